@@ -1,0 +1,28 @@
+AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include $(DEPS_CFLAGS)
+# Scores and block-max pairs must round as tantivy's do, so multiply and add never fuse.
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion \
+	-Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Wundef
+if WERROR
+AM_CFLAGS += -Werror
+endif
+ARFLAGS = cr
+LDADD = libfastfs.a $(DEPS_LIBS)
+
+noinst_LIBRARIES = libfastfs.a
+libfastfs_a_SOURCES =
+bin_PROGRAMS = fastfs
+fastfs_SOURCES =
+fastfs_CPPFLAGS = $(AM_CPPFLAGS) $(FUSE_CFLAGS)
+fastfs_LDADD = $(LDADD) $(FUSE_LIBS)
+EXTRA_DIST = LICENSE
+
+# Lowest layer first. Each calls only into those above it in this list.
+include src/base/Makefile.inc
+include src/codec/Makefile.inc
+include src/format/Makefile.inc
+include src/index/Makefile.inc
+include src/tree/Makefile.inc
+include src/fuse/Makefile.inc
+include src/cli/Makefile.inc
+
+include tests/Makefile.inc

@@ -1,0 +1,27 @@
+AC_INIT([fastfs], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_C_BIGENDIAN([AC_MSG_ERROR([fastfs needs a little-endian machine])])
+AC_PATH_PROG([PYTHON], [python3], [python3])
+
+PKG_CHECK_MODULES([FUSE], [fuse3 >= 3.12])
+PKG_CHECK_MODULES([DEPS], [json-c libdeflate liblz4 libxxhash libzstd zlib])
+AC_SEARCH_LIBS([u8_check], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
+AC_SEARCH_LIBS([sb_stemmer_new], [stemmer], [], [AC_MSG_ERROR([libstemmer is missing])])
+AC_SEARCH_LIBS([__b64_ntop], [resolv], [], [AC_MSG_ERROR([libresolv is missing])])
+AC_SEARCH_LIBS([log], [m])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "x$enable_werror" = xyes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,21 @@
+/* The few things that fastfs asks of json-c. */
+#ifndef FFS_BASE_JSON_H
+#define FFS_BASE_JSON_H
+
+#include <json.h>
+
+#include "base/cursor.h"
+
+/* Parses the JSON value at the cursor and moves past it. A JSON null is an error too. */
+struct json_object *ffs_json_read(struct ffs_cursor *c);
+/* The same for text that must be one value and no more. */
+struct json_object *ffs_json_parse(struct ffs_slice text, struct ffs_error *err);
+
+/* A member of that type, or NULL. `object` may be anything. */
+struct json_object *ffs_json_member(struct json_object *object, const char *key, enum json_type type);
+const char *ffs_json_string(struct json_object *object, const char *key);
+bool ffs_json_flag(struct json_object *object, const char *key);
+/* False unless the member is an integer from 0 to `max`. */
+bool ffs_json_uint(struct json_object *object, const char *key, uint64_t max, uint64_t *out);
+
+#endif

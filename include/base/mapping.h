@@ -1,0 +1,38 @@
+/* A file mapped read-only, with its descriptor closed. */
+#ifndef FFS_BASE_MAPPING_H
+#define FFS_BASE_MAPPING_H
+
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+
+struct ffs_mapping {
+	atomic_uint references;
+	struct ffs_bytes bytes;
+	struct stat status;
+	atomic_bool changed; /* the file was cut or rewritten, so the bytes mean nothing */
+	char name[];
+};
+
+/* Opens a regular file, without following a symbolic link unless `dir` is AT_FDCWD. */
+struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err);
+struct ffs_mapping *ffs_mapping_retain(struct ffs_mapping *mapping);
+void ffs_mapping_release(struct ffs_mapping *mapping);
+
+/* Appends a small file, opened in the same way, to `text`. `status` may be NULL. */
+bool ffs_read_file(int dir, const char *name, size_t limit, struct ffs_buffer *text, struct stat *status,
+		   struct ffs_error *err);
+
+/* False if the file is known to have changed under the mapping. */
+bool ffs_mapping_intact(struct ffs_mapping *mapping);
+/* Looks at the file in `dir` for changes that no fault has shown. */
+void ffs_mapping_recheck(struct ffs_mapping *mapping, int dir);
+
+/*
+ * Reading past the end of a file that was cut yields zeros in place of SIGBUS, and raises this count.
+ * Whatever was decoded while it rose must be decoded again, and will then find its mapping not intact.
+ */
+unsigned ffs_mapping_faults(void);
+
+#endif

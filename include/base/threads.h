@@ -1,0 +1,19 @@
+/* Running one function on several cores, and telling the time. */
+#ifndef FFS_BASE_THREADS_H
+#define FFS_BASE_THREADS_H
+
+#include <stdint.h>
+
+#define FFS_MAX_THREADS 64
+
+/* The cores that this process may use, at most FFS_MAX_THREADS. */
+unsigned ffs_core_count(void);
+
+/* Runs `work` on up to `threads` threads, the caller's among them, and waits. Any one must be able to do it
+ * all. */
+void ffs_run_parallel(uint64_t threads, void *(*work)(void *context), void *context);
+
+/* Milliseconds on a clock that only rises. */
+uint64_t ffs_now_ms(void);
+
+#endif

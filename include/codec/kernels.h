@@ -1,0 +1,46 @@
+/* The inner loops, in a set for each kind of CPU. Every set gives the scalar set's results. */
+#ifndef FFS_CODEC_KERNELS_H
+#define FFS_CODEC_KERNELS_H
+
+#include "codec/bits.h"
+
+#define FFS_BLOCK_LEN 128
+#define FFS_DECIMAL_SLOT 24
+
+struct ffs_kernels {
+	const char *name;
+	bool (*usable)(void);
+	/* A posting or position block: 16 * bits bytes in four interleaved lanes; bits <= 32. */
+	void (*unpack_block)(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN]);
+	/* values[i] += step + values[i - 1], with `base` before the first. */
+	void (*prefix_sum)(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step);
+	/* Values `first` onwards of a bit stream, as ffs_bits_at() reads them. */
+	void (*unpack_stream)(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count,
+			      uint64_t *out);
+	/* values[i] = base + factor * (values[i] + line(x + i)) */
+	void (*add_line)(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
+			 uint64_t factor);
+	/*
+	 * Value i's digits are the len[i] bytes at text + start[i], with zeros before them to a multiple
+	 * of 8. `text` holds FFS_DECIMAL_SLOT bytes for each value.
+	 */
+	void (*print_decimals)(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
+			       uint32_t *len);
+	/* The sum of those lengths. */
+	uint64_t (*count_digits)(const uint64_t *values, size_t count);
+	/* How many leading bytes JSON takes as they are: not a control, quote, backslash or non-ASCII byte.
+	 */
+	size_t (*json_plain_length)(struct ffs_bytes text);
+};
+
+extern const struct ffs_kernels ffs_scalar_kernels;
+#ifdef __x86_64__
+extern const struct ffs_kernels ffs_avx2_kernels;
+#endif
+
+/* NULL or "" gives the best set. A named set that cannot run here gives NULL, never a substitute. */
+const struct ffs_kernels *ffs_kernels_select(const char *name);
+/* The set that FASTFS_KERNELS names, chosen once. NULL if it names none, which a front checks first. */
+const struct ffs_kernels *ffs_kernels(void);
+
+#endif

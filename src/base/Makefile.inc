@@ -1,0 +1,16 @@
+libfastfs_a_SOURCES += include/base/buffer.h
+libfastfs_a_SOURCES += include/base/bytes.h
+libfastfs_a_SOURCES += include/base/cursor.h
+libfastfs_a_SOURCES += include/base/error.h
+libfastfs_a_SOURCES += include/base/json.h
+libfastfs_a_SOURCES += include/base/lazy.h
+libfastfs_a_SOURCES += include/base/mapping.h
+libfastfs_a_SOURCES += include/base/printable.h
+libfastfs_a_SOURCES += include/base/threads.h
+libfastfs_a_SOURCES += src/base/buffer.c
+libfastfs_a_SOURCES += src/base/cursor.c
+libfastfs_a_SOURCES += src/base/error.c
+libfastfs_a_SOURCES += src/base/json.c
+libfastfs_a_SOURCES += src/base/lazy.c
+libfastfs_a_SOURCES += src/base/printable.c
+libfastfs_a_SOURCES += src/base/threads.c

@@ -1,0 +1,33 @@
+#include "base/threads.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <time.h>
+
+#include "base/bytes.h"
+
+unsigned ffs_core_count(void)
+{
+	cpu_set_t cores;
+	int count = sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : FFS_MAX_THREADS;
+	return (unsigned)FFS_MIN(count, FFS_MAX_THREADS);
+}
+
+void ffs_run_parallel(uint64_t threads, void *(*work)(void *context), void *context)
+{
+	pthread_t others[FFS_MAX_THREADS];
+	size_t started = 0;
+	while (started + 1 < FFS_MIN(threads, FFS_MAX_THREADS) &&
+	       pthread_create(&others[started], NULL, work, context) == 0)
+		started++;
+	work(context);
+	while (started)
+		pthread_join(others[--started], NULL);
+}
+
+uint64_t ffs_now_ms(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}

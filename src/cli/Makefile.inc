@@ -1,0 +1,1 @@
+fastfs_SOURCES += src/cli/main.c

@@ -1,0 +1,267 @@
+#include "codec/decimal.h"
+#include "codec/kernels.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt")))
+#define LOAD(at) _mm256_loadu_si256((const __m256i *)(const void *)(at))
+#define STORE(at, vector) _mm256_storeu_si256((__m256i *)(void *)(at), vector)
+#define LOAD_HALF(at) _mm_loadu_si128((const __m128i *)(const void *)(at))
+#define STORE_HALF(at, vector) _mm_storeu_si128((__m128i *)(void *)(at), vector)
+#define ALL64(value) _mm256_set1_epi64x((long long)(value))
+
+static bool usable(void)
+{
+	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+AVX2 static void unpack_block(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN])
+{
+	if (!bits) {
+		memset(out, 0, FFS_BLOCK_LEN * sizeof(*out));
+		return;
+	}
+	__m128i mask = _mm_set1_epi32((int)ffs_low_mask(bits));
+	for (size_t row = 0, bit = 0; row < FFS_BLOCK_LEN / 4; row++, bit += bits) {
+		/* Where a value lies in one word, the bits taken from the "next" fall outside the mask. */
+		__m128i low = LOAD_HALF(packed + bit / 32 * 16),
+			high = LOAD_HALF(packed + (bit + bits - 1) / 32 * 16);
+		low = _mm_srl_epi32(low, _mm_cvtsi32_si128((int)(bit % 32)));
+		high = _mm_sll_epi32(high, _mm_cvtsi32_si128((int)(32 - bit % 32)));
+		STORE_HALF(out + row * 4, _mm_and_si128(_mm_or_si128(low, high), mask));
+	}
+}
+
+AVX2 static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step)
+{
+	__m256i carry = _mm256_set1_epi32((int)base), steps = _mm256_set1_epi32((int)step);
+	for (size_t i = 0; i < FFS_BLOCK_LEN; i += 8) {
+		__m256i sums = _mm256_add_epi32(LOAD(values + i), steps);
+		sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
+		sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
+		__m256i halves = _mm256_shuffle_epi32(sums, 0xff);
+		sums = _mm256_add_epi32(sums, _mm256_permute2x128_si256(halves, halves, 0x08));
+		STORE(values + i, _mm256_add_epi32(sums, carry));
+		carry = _mm256_add_epi32(carry, _mm256_permutevar8x32_epi32(sums, _mm256_set1_epi32(7)));
+	}
+}
+
+/* Eight values fill `bits` bytes, so the shuffle and shifts for values k to k + 3 serve every eight. */
+struct quad_plan {
+	size_t low_at, high_at;
+	__m256i shuffle, shift;
+};
+
+AVX2 static struct quad_plan plan_quad(uint64_t bit, unsigned bits)
+{
+	uint64_t at[4], shuffle[4], shift[4];
+	for (size_t k = 0; k < 4; k++) {
+		at[k] = (bit + k * bits) / 8;
+		shift[k] = (bit + k * bits) % 8;
+		shuffle[k] = 0x0706050403020100 + (at[k] - at[k & 2]) * 0x0101010101010101;
+	}
+	return (struct quad_plan){ at[0], at[2], LOAD(shuffle), LOAD(shift) };
+}
+
+AVX2 static inline __m256i unpack_quad(const uint8_t *group, const struct quad_plan *plan, __m256i mask)
+{
+	__m256i bytes = _mm256_set_m128i(LOAD_HALF(group + plan->high_at), LOAD_HALF(group + plan->low_at));
+	return _mm256_and_si256(_mm256_srlv_epi64(_mm256_shuffle_epi8(bytes, plan->shuffle), plan->shift),
+				mask);
+}
+
+AVX2 static void unpack_stream(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count,
+			       uint64_t *out)
+{
+	if (!bits) {
+		memset(out, 0, count * sizeof(*out));
+		return;
+	}
+	size_t done = 0;
+	if (count >= 8) {
+		uint64_t bit = first * bits;
+		struct quad_plan front = plan_quad(bit % 8, bits),
+				 back = plan_quad(bit % 8 + (uint64_t)4 * bits, bits);
+		__m256i mask = ALL64(ffs_low_mask(bits));
+		for (uint64_t at = bit / 8; done + 8 <= count && at + back.high_at + 16 <= stream.len;
+		     at += bits, done += 8) {
+			STORE(out + done, unpack_quad(stream.data + at, &front, mask));
+			STORE(out + done + 4, unpack_quad(stream.data + at, &back, mask));
+		}
+	}
+	ffs_scalar_kernels.unpack_stream(stream, bits, first + done, count - done, out + done);
+}
+
+AVX2 static inline __m256i multiply64(__m256i a, uint64_t b)
+{
+	__m256i cross = _mm256_add_epi64(_mm256_mul_epu32(_mm256_srli_epi64(a, 32), ALL64(b)),
+					 _mm256_mul_epu32(a, ALL64(b >> 32)));
+	return _mm256_add_epi64(_mm256_mul_epu32(a, ALL64(b)), _mm256_slli_epi64(cross, 32));
+}
+
+AVX2 static void add_line(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
+			  uint64_t factor)
+{
+	__m256i product = multiply64(_mm256_add_epi64(ALL64(x), _mm256_setr_epi64x(0, 1, 2, 3)), line.slope);
+	__m256i offset = ALL64(base + factor * line.intercept), stride = ALL64(4 * line.slope);
+	size_t i = 0;
+	for (; i + 4 <= count; i += 4, product = _mm256_add_epi64(product, stride)) {
+		__m256i rise = _mm256_blend_epi32(_mm256_srli_epi64(product, 32),
+						  _mm256_srai_epi32(product, 31), 0xaa);
+		__m256i sum = _mm256_add_epi64(LOAD(values + i), rise);
+		STORE(values + i, _mm256_add_epi64(factor == 1 ? sum : multiply64(sum, factor), offset));
+	}
+	ffs_scalar_kernels.add_line(values + i, count - i, line, x + i, base, factor);
+}
+
+/* Four numbers below 10^8, each as eight digits from 0 to 9, the first in the lowest byte. */
+AVX2 static inline __m256i eight_digits(__m256i numbers)
+{
+	__m256i high = _mm256_srli_epi64(_mm256_mul_epu32(numbers, ALL64(109951163)), 40);
+	__m256i low = _mm256_sub_epi64(numbers, _mm256_mul_epu32(high, ALL64(10000)));
+	__m256i fours = _mm256_or_si256(high, _mm256_slli_epi64(low, 32));
+	high = _mm256_srli_epi16(_mm256_mulhi_epu16(fours, _mm256_set1_epi16(5243)), 3);
+	low = _mm256_sub_epi16(fours, _mm256_mullo_epi16(high, _mm256_set1_epi16(100)));
+	__m256i twos = _mm256_or_si256(high, _mm256_slli_epi32(low, 16));
+	high = _mm256_mulhi_epu16(twos, _mm256_set1_epi16(6554));
+	low = _mm256_sub_epi16(twos, _mm256_mullo_epi16(high, _mm256_set1_epi16(10)));
+	return _mm256_or_si256(high, _mm256_slli_epi16(low, 8));
+}
+
+AVX2 static inline __m256i as_text(__m256i digits)
+{
+	return _mm256_or_si256(digits, _mm256_set1_epi8('0'));
+}
+
+/* How many of each eight digits remain without leading zeros; at least 1. */
+AVX2 static inline __m128i significant_digits(__m256i digits)
+{
+	digits = _mm256_or_si256(digits, ALL64(UINT64_C(1) << 56));
+	__m256i from_first = _mm256_or_si256(digits, _mm256_sub_epi64(_mm256_setzero_si256(), digits));
+	__m256i marks = _mm256_min_epu8(from_first, _mm256_set1_epi8(1));
+	__m256i counts = _mm256_sad_epu8(marks, _mm256_setzero_si256());
+	return _mm256_castsi256_si128(
+		_mm256_permutevar8x32_epi32(counts, _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0)));
+}
+
+AVX2 static void print_short(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
+			     uint32_t *len)
+{
+	__m128i ends = _mm_setr_epi32(8, 16, 24, 32);
+	for (size_t i = 0; i < count; i += 4, ends = _mm_add_epi32(ends, _mm_set1_epi32(32))) {
+		__m256i digits = eight_digits(LOAD(values + i));
+		__m128i lengths = significant_digits(digits);
+		STORE(text + i * 8, as_text(digits));
+		STORE_HALF(len + i, lengths);
+		STORE_HALF(start + i, _mm_sub_epi32(ends, lengths));
+	}
+}
+
+AVX2 static void print_long(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
+			    uint32_t *len)
+{
+	/* The groups of eight digits are laid out where their text goes, and converted in place. */
+	for (size_t i = 0; i < count; i++) {
+		uint64_t upper = values[i] / FFS_1E8, top = values[i] / ((uint64_t)FFS_1E8 * FFS_1E8);
+		uint64_t middle = upper - top * FFS_1E8, bottom = values[i] - upper * FFS_1E8;
+		memcpy(text + i * FFS_DECIMAL_SLOT, &top, 8);
+		memcpy(text + i * FFS_DECIMAL_SLOT + 8, &middle, 8);
+		memcpy(text + i * FFS_DECIMAL_SLOT + 16, &bottom, 8);
+		len[i] = ffs_digit_count(values[i]);
+		start[i] = (uint32_t)(i + 1) * FFS_DECIMAL_SLOT - len[i];
+	}
+	for (size_t at = 0; at < count * FFS_DECIMAL_SLOT; at += 32)
+		STORE(text + at, as_text(eight_digits(LOAD(text + at))));
+}
+
+/* A bound on the values, of which there are a multiple of 4: at most twice the largest. */
+AVX2 static uint64_t all_bits(const uint64_t *values, size_t count)
+{
+	__m256i any = _mm256_setzero_si256();
+	for (size_t i = 0; i < count; i += 4)
+		any = _mm256_or_si256(any, LOAD(values + i));
+	uint64_t lanes[4];
+	STORE(lanes, any);
+	return lanes[0] | lanes[1] | lanes[2] | lanes[3];
+}
+
+AVX2 static bool all_short(const uint64_t *values, size_t count)
+{
+	/* As unsigned 32-bit halves, so the high half must be 0 and the low one below 10^8. */
+	__m256i limit = ALL64(FFS_1E8 - 1), largest = limit;
+	for (size_t i = 0; i < count; i += 4)
+		largest = _mm256_max_epu32(largest, LOAD(values + i));
+	return _mm256_movemask_epi8(_mm256_cmpeq_epi32(largest, limit)) == -1;
+}
+
+AVX2 static void print_decimals(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
+				uint32_t *len)
+{
+	size_t whole = count & ~(size_t)3;
+	if (all_short(values, whole))
+		print_short(values, whole, text, start, len);
+	else
+		print_long(values, whole, text, start, len);
+	ffs_scalar_kernels.print_decimals(values + whole, count - whole, text + whole * FFS_DECIMAL_SLOT,
+					  start + whole, len + whole);
+	for (size_t i = whole; i < count; i++)
+		start[i] += (uint32_t)whole * FFS_DECIMAL_SLOT;
+}
+
+/* Counts, for each power of ten from the top down, the values that reach it, until all do. */
+AVX2 static uint64_t count_digits(const uint64_t *values, size_t count)
+{
+	size_t whole = count & ~(size_t)3;
+	uint64_t sum = ffs_scalar_kernels.count_digits(values + whole, count - whole);
+	unsigned power = ffs_digit_count(all_bits(values, whole)) - 1;
+	__m256i sign = ALL64(UINT64_C(1) << 63);
+	for (; power; power--) {
+		__m256i below = _mm256_xor_si256(ALL64(ffs_powers_of_ten[power] - 1), sign),
+			counts = _mm256_setzero_si256();
+		for (size_t i = 0; i < whole; i += 4)
+			counts = _mm256_sub_epi64(
+				counts, _mm256_cmpgt_epi64(_mm256_xor_si256(LOAD(values + i), sign), below));
+		uint64_t lanes[4];
+		STORE(lanes, counts);
+		uint64_t reaching = lanes[0] + lanes[1] + lanes[2] + lanes[3];
+		if (reaching == whole)
+			break;
+		sum += reaching;
+	}
+	return sum + (power + 1) * whole;
+}
+
+AVX2 static inline unsigned json_special_bytes(const uint8_t *at)
+{
+	__m128i bytes = LOAD_HALF(at);
+	__m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
+				     _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
+	return (unsigned)_mm_movemask_epi8(_mm_or_si128(marks, _mm_cmplt_epi8(bytes, _mm_set1_epi8(0x20))));
+}
+
+AVX2 static size_t json_plain_length(struct ffs_bytes text)
+{
+	if (text.len < 16)
+		return ffs_scalar_kernels.json_plain_length(text);
+	for (size_t at = 0;; at = FFS_MIN(at + 16, text.len - 16)) {
+		unsigned special = json_special_bytes(text.data + at);
+		if (special)
+			return at + (size_t)__builtin_ctz(special);
+		if (at + 16 == text.len)
+			return text.len;
+	}
+}
+
+const struct ffs_kernels ffs_avx2_kernels = {
+	.name = "avx2",
+	.usable = usable,
+	.unpack_block = unpack_block,
+	.prefix_sum = prefix_sum,
+	.unpack_stream = unpack_stream,
+	.add_line = add_line,
+	.print_decimals = print_decimals,
+	.count_digits = count_digits,
+	.json_plain_length = json_plain_length,
+};
+#endif

@@ -1,0 +1,86 @@
+#include "codec/decimal.h"
+#include "codec/kernels.h"
+
+static bool usable(void)
+{
+	return true;
+}
+
+static void unpack_block(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN])
+{
+	if (!bits) {
+		memset(out, 0, FFS_BLOCK_LEN * sizeof(*out));
+		return;
+	}
+	for (size_t i = 0; i < FFS_BLOCK_LEN; i++) {
+		size_t bit = i / 4 * bits, shift = bit % 32;
+		const uint8_t *word = packed + bit / 32 * 16 + i % 4 * 4;
+		uint64_t pair = ffs_load_u32(word);
+		if (shift + bits > 32)
+			pair |= (uint64_t)ffs_load_u32(word + 16) << 32;
+		out[i] = (uint32_t)((pair >> shift) & ffs_low_mask(bits));
+	}
+}
+
+static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step)
+{
+	for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
+		values[i] = base += values[i] + step;
+}
+
+static void unpack_stream(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count, uint64_t *out)
+{
+	for (size_t i = 0; i < count; i++)
+		out[i] = ffs_bits_at(stream, (first + i) * bits, bits);
+}
+
+static void add_line(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
+		     uint64_t factor)
+{
+	for (size_t i = 0; i < count; i++)
+		values[i] = base + factor * (values[i] + ffs_line_at(line, x + i));
+}
+
+static void print_decimals(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
+			   uint32_t *len)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t end = (i + 1) * FFS_DECIMAL_SLOT, at = end;
+		uint64_t rest = values[i];
+		do {
+			uint64_t digits = ffs_eight_digits((uint32_t)(rest % FFS_1E8));
+			memcpy(text + (at -= 8), &digits, 8);
+		} while (rest /= FFS_1E8);
+		len[i] = ffs_digit_count(values[i]);
+		start[i] = (uint32_t)end - len[i];
+	}
+}
+
+static uint64_t count_digits(const uint64_t *values, size_t count)
+{
+	uint64_t sum = 0;
+	for (size_t i = 0; i < count; i++)
+		sum += ffs_digit_count(values[i]);
+	return sum;
+}
+
+static size_t json_plain_length(struct ffs_bytes text)
+{
+	size_t i = 0;
+	while (i < text.len && text.data[i] >= 0x20 && text.data[i] < 0x80 && text.data[i] != '"' &&
+	       text.data[i] != '\\')
+		i++;
+	return i;
+}
+
+const struct ffs_kernels ffs_scalar_kernels = {
+	.name = "scalar",
+	.usable = usable,
+	.unpack_block = unpack_block,
+	.prefix_sum = prefix_sum,
+	.unpack_stream = unpack_stream,
+	.add_line = add_line,
+	.print_decimals = print_decimals,
+	.count_digits = count_digits,
+	.json_plain_length = json_plain_length,
+};

@@ -1,0 +1,53 @@
+#include "codec/varint.h"
+
+FFS_INLINE uint64_t read_groups(struct ffs_cursor *c, unsigned last_mark, const char *what)
+{
+	uint64_t value = 0;
+	for (size_t i = 0; i < FFS_MIN(c->rest.len, 10); i++) {
+		uint8_t byte = c->rest.data[i];
+		value |= (uint64_t)(byte & 0x7f) << (7 * i);
+		if ((byte & 0x80U) == last_mark) {
+			c->rest = ffs_slice_from(c->rest, i + 1);
+			return value;
+		}
+	}
+	ffs_cursor_overrun(c, what);
+	return 0;
+}
+
+uint64_t ffs_read_long_vint(struct ffs_cursor *c, const char *what)
+{
+	return read_groups(c, 0x80, what);
+}
+
+uint64_t ffs_read_leb128(struct ffs_cursor *c, const char *what)
+{
+	return read_groups(c, 0, what);
+}
+
+ffs_u128 ffs_read_vint128(struct ffs_cursor *c, const char *what)
+{
+	ffs_u128 value = 0;
+	for (unsigned shift = 0; shift < 128 && c->rest.len; shift += 7) {
+		uint8_t byte = ffs_read_u8(c, what);
+		value |= (ffs_u128)(byte & 0x7f) << shift;
+		if (byte & 0x80)
+			return value;
+	}
+	ffs_cursor_overrun(c, what);
+	return 0;
+}
+
+void ffs_write_vint(struct ffs_buffer *out, ffs_u128 value)
+{
+	for (; value >= 0x80; value >>= 7)
+		ffs_buffer_add_byte(out, value & 0x7f);
+	ffs_buffer_add_byte(out, (uint8_t)(value | 0x80));
+}
+
+void ffs_write_leb128(struct ffs_buffer *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		ffs_buffer_add_byte(out, (uint8_t)(value | 0x80));
+	ffs_buffer_add_byte(out, (uint8_t)value);
+}

@@ -1,0 +1,11 @@
+check_PROGRAMS =
+check_PROGRAMS += tests/unit/kernels
+check_PROGRAMS += tests/unit/spelling
+
+INTEGRATION_TESTS =
+
+TESTS = $(check_PROGRAMS) $(INTEGRATION_TESTS)
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = $(PYTHON) -B
+AM_TESTS_ENVIRONMENT = export FASTFS='$(abs_top_builddir)/fastfs';
+EXTRA_DIST += $(INTEGRATION_TESTS) tests/unit/check.h tests/integration/harness.py

@@ -1,0 +1,104 @@
+/* Every kernel set that runs here against the scalar one. Inputs are allocated to the byte, for the
+ * sanitizers. */
+#include "codec/kernels.h"
+
+#include <inttypes.h>
+
+#include "check.h"
+
+#define MOST 300
+
+static const struct ffs_kernels *const scalar = &ffs_scalar_kernels;
+
+static uint8_t *random_bytes(uint64_t *seed, size_t len)
+{
+	uint8_t *bytes = malloc(len ? len : 1);
+	CHECK(bytes);
+	for (size_t i = 0; i < len; i++)
+		bytes[i] = (uint8_t)next_random(seed);
+	return bytes;
+}
+
+static void test_blocks(const struct ffs_kernels *set, uint64_t *seed)
+{
+	for (unsigned bits = 0; bits <= 32; bits++) {
+		uint8_t *packed = random_bytes(seed, (size_t)16 * bits);
+		uint32_t got[FFS_BLOCK_LEN], want[FFS_BLOCK_LEN], base = (uint32_t)next_random(seed);
+		set->unpack_block(packed, bits, got);
+		scalar->unpack_block(packed, bits, want);
+		CHECK(memcmp(got, want, sizeof(got)) == 0);
+		set->prefix_sum(got, base, bits % 2);
+		scalar->prefix_sum(want, base, bits % 2);
+		CHECK(memcmp(got, want, sizeof(got)) == 0);
+		free(packed);
+	}
+}
+
+static void test_streams(const struct ffs_kernels *set, uint64_t *seed)
+{
+	for (unsigned bits = 0; bits <= 64; bits += bits == 56 ? 8 : 1) {
+		size_t first = next_random(seed) % 20, count = next_random(seed) % MOST;
+		size_t len = ffs_div_ceil((first + count) * bits, 8);
+		uint8_t *stream = random_bytes(seed, len);
+		uint64_t got[MOST], want[MOST], base = next_random(seed),
+						factor = bits % 2 ? 1 : next_random(seed);
+		struct ffs_line line = { next_random(seed), next_random(seed) };
+		set->unpack_stream(ffs_bytes_at(stream, len), bits, first, count, got);
+		scalar->unpack_stream(ffs_bytes_at(stream, len), bits, first, count, want);
+		CHECK(memcmp(got, want, count * sizeof(*got)) == 0);
+		set->add_line(got, count, line, first, base, factor);
+		scalar->add_line(want, count, line, first, base, factor);
+		CHECK(memcmp(got, want, count * sizeof(*got)) == 0);
+		free(stream);
+	}
+}
+
+static void test_decimals(const struct ffs_kernels *set, uint64_t *seed)
+{
+	for (unsigned bits = 1; bits <= 64; bits++) {
+		size_t count = next_random(seed) % MOST;
+		uint64_t values[MOST] = { 0 }, power = 1, total = 0;
+		for (size_t i = 0; i < count; i++) {
+			power = power <= ffs_low_mask(bits) / 10 ? power * 10 : 1;
+			values[i] = i % 3 ? next_random(seed) & ffs_low_mask(bits)
+					  : power - next_random(seed) % 2;
+		}
+		uint8_t text[MOST * FFS_DECIMAL_SLOT];
+		uint32_t start[MOST], len[MOST];
+		set->print_decimals(values, count, text, start, len);
+		for (size_t i = 0; i < count; i++) {
+			char want[32];
+			CHECK(snprintf(want, sizeof(want), "%" PRIu64, values[i]) == (int)len[i]);
+			CHECK(memcmp(text + start[i], want, len[i]) == 0);
+			total += len[i];
+		}
+		CHECK(set->count_digits(values, count) == total);
+	}
+}
+
+static void test_json_scan(const struct ffs_kernels *set, uint64_t *seed)
+{
+	for (unsigned byte = 0; byte < 256; byte++) {
+		size_t len = 1 + next_random(seed) % 70, at = next_random(seed) % len;
+		uint8_t *text = random_bytes(seed, len);
+		memset(text, 'x', len);
+		text[at] = (uint8_t)byte;
+		bool special = byte < 0x20 || byte > 0x7f || byte == '"' || byte == '\\';
+		CHECK(set->json_plain_length(ffs_bytes_at(text, len)) == (special ? at : len));
+		free(text);
+	}
+}
+
+int main(void)
+{
+	const struct ffs_kernels *sets[] = { ffs_kernels_select(NULL), ffs_kernels_select("scalar") };
+	CHECK(sets[1] == scalar && !ffs_kernels_select("abacus"));
+	uint64_t seed = 1;
+	for (size_t round = 0; round < 100; round++) {
+		test_blocks(sets[round % 2], &seed);
+		test_streams(sets[round % 2], &seed);
+		test_decimals(sets[round % 2], &seed);
+		test_json_scan(sets[round % 2], &seed);
+	}
+	return 0;
+}
