@@ -21,6 +21,7 @@ include src/base/Makefile.inc
 include src/codec/Makefile.inc
 include src/format/Makefile.inc
 include src/index/Makefile.inc
+include src/ingest/Makefile.inc
 include src/tree/Makefile.inc
 include src/fuse/Makefile.inc
 include src/cli/Makefile.inc

@@ -1,1 +1,2 @@
+fastfs_SOURCES += include/cli/ingest.h
 fastfs_SOURCES += src/cli/main.c

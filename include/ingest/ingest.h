@@ -1,0 +1,25 @@
+/* Turns one input file into one commit. */
+#ifndef FFS_INGEST_INGEST_H
+#define FFS_INGEST_INGEST_H
+
+#include "base/error.h"
+
+#define FFS_DEFAULT_MEMORY (UINT64_C(512) << 20)
+
+/* Zero is the default of each. The strings are borrowed. */
+struct ffs_ingest_options {
+	const char *schema_file;  /* tantivy's schema array or a whole meta.json, for a new index */
+	const char *format;       /* csv, tsv, jsonl, json, text, combined, gv32 or gv64; else the name decides */
+	const char *encoding;     /* as iconv names it; else UTF-8 */
+	const char *null;         /* a cell that means no value */
+	const char *const *types; /* NAME=TYPE, for columns whose type is not to be inferred */
+	size_t type_count;
+	bool dry_run;
+	uint64_t memory; /* bytes */
+	unsigned threads;
+};
+
+/* Fails with FFS_INVALID on a format, encoding or type that does not exist, which is wrong usage. */
+bool ffs_ingest_options_check(const struct ffs_ingest_options *options, struct ffs_error *err);
+
+#endif

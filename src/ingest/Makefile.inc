@@ -1,0 +1,1 @@
+libfastfs_a_SOURCES += include/ingest/ingest.h
