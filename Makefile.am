@@ -20,6 +20,7 @@ EXTRA_DIST = LICENSE
 include src/base/Makefile.inc
 include src/codec/Makefile.inc
 include src/format/Makefile.inc
+include src/analysis/Makefile.inc
 include src/index/Makefile.inc
 include src/ingest/Makefile.inc
 include src/tree/Makefile.inc

@@ -1,6 +1,7 @@
 check_PROGRAMS =
 check_PROGRAMS += tests/unit/kernels
 check_PROGRAMS += tests/unit/spelling
+check_PROGRAMS += tests/unit/tokenizer
 
 INTEGRATION_TESTS =
 

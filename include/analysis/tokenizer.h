@@ -1,0 +1,65 @@
+/* tantivy's built-in tokenizers: text into terms and their positions. */
+#ifndef FFS_ANALYSIS_TOKENIZER_H
+#define FFS_ANALYSIS_TOKENIZER_H
+
+#include "format/footer.h"
+
+/* Indexing drops longer tokens, whatever the tokenizer. */
+#define FFS_MAX_TOKEN_LEN 65530
+/* Lower-casing lengthens a word by at most a half. */
+#define FFS_WORD_ROOM 400
+
+enum ffs_tokenizer_kind {
+	FFS_TOKENIZER_RAW,
+	FFS_TOKENIZER_WHITESPACE,
+	FFS_TOKENIZER_DEFAULT,
+	FFS_TOKENIZER_EN_STEM
+};
+
+/* What an index's segments tell of the program that wrote them. */
+struct ffs_dialect {
+	struct ffs_release release; /* the newest among them */
+	bool quickwit;              /* their term dictionaries are sstables */
+};
+
+/* That of an index without segments. */
+#define FFS_NEWEST_DIALECT ((struct ffs_dialect){ .release = { 0, 27, 0, FFS_NEWEST_INDEX_FORMAT } })
+
+struct ffs_tokenizer {
+	/* The current token. Its text lasts until the next call. */
+	struct ffs_bytes token;
+	uint32_t position; /* counts dropped tokens too */
+	/*
+	 * Only in Quickwit's dialect: of Quickwit and tantivy built with its dictionaries, one keeps a token
+	 * of this length and the other drops it, and nothing in the index tells which wrote it.
+	 */
+	bool disputed;
+
+	enum ffs_tokenizer_kind kind;
+	bool quickwit;
+	struct ffs_bytes rest;
+	uint32_t next_position;
+	struct sb_stemmer *stemmer;
+	uint8_t word[FFS_WORD_ROOM];
+};
+
+/* Fails with FFS_UNSUPPORTED and the reason unless fastfs makes the same terms as `name` in that dialect. */
+bool ffs_tokenizer_find(const char *name, struct ffs_dialect dialect, enum ffs_tokenizer_kind *kind,
+			struct ffs_error *err);
+
+/* Fails in the same way. Free it also after a failure. One thread uses it at a time. */
+bool ffs_tokenizer_open(struct ffs_tokenizer *tokenizer, const char *name, struct ffs_dialect dialect,
+			struct ffs_error *err);
+void ffs_tokenizer_free(struct ffs_tokenizer *tokenizer);
+
+/* Borrows `text`. Bytes that are not UTF-8 separate words. */
+static inline void ffs_tokenizer_start(struct ffs_tokenizer *tokenizer, struct ffs_bytes text)
+{
+	tokenizer->rest = text;
+	tokenizer->next_position = 0;
+}
+
+/* False at the end, or with the error set if the stemmer is out of memory. */
+bool ffs_tokenizer_next(struct ffs_tokenizer *tokenizer, struct ffs_error *err);
+
+#endif
