@@ -1,7 +1,10 @@
 check_PROGRAMS =
+check_PROGRAMS += tests/unit/group_varint
 check_PROGRAMS += tests/unit/kernels
 check_PROGRAMS += tests/unit/spelling
 check_PROGRAMS += tests/unit/tokenizer
+
+noinst_PROGRAMS = tests/bench/group_varint
 
 INTEGRATION_TESTS =
 

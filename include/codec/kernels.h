@@ -31,6 +31,11 @@ struct ffs_kernels {
 	/* How many leading bytes JSON takes as they are: not a control, quote, backslash or non-ASCII byte.
 	 */
 	size_t (*json_plain_length)(struct ffs_bytes text);
+	/*
+	 * Up to `most` groups of 32-bit GroupVarint, for as long as the longest group would fit in `*rest`.
+	 * Moves past them and returns their number.
+	 */
+	size_t (*decode_gv32)(struct ffs_bytes *rest, size_t most, uint32_t *out);
 };
 
 extern const struct ffs_kernels ffs_scalar_kernels;

@@ -1,4 +1,5 @@
 #include "codec/decimal.h"
+#include "codec/group_varint.h"
 #include "codec/kernels.h"
 
 static bool usable(void)
@@ -73,6 +74,23 @@ static size_t json_plain_length(struct ffs_bytes text)
 	return i;
 }
 
+static size_t decode_gv32(struct ffs_bytes *rest, size_t most, uint32_t *out)
+{
+	static const uint32_t masks[] = { 0xff, 0xffff, 0xffffff, 0xffffffff };
+	struct ffs_bytes stream = *rest;
+	size_t groups = 0, at = 0;
+	for (; groups < most && at + FFS_GV32_MAX_BYTES <= stream.len; groups++) {
+		size_t lengths = stream.data[at++];
+#pragma GCC unroll 4
+		for (size_t i = 0; i < FFS_GV32_VALUES; i++, lengths >>= 2) {
+			*out++ = ffs_load_u32(stream.data + at) & masks[lengths & 3];
+			at += 1 + (lengths & 3);
+		}
+	}
+	*rest = ffs_bytes_after(stream, at);
+	return groups;
+}
+
 const struct ffs_kernels ffs_scalar_kernels = {
 	.name = "scalar",
 	.usable = usable,
@@ -83,4 +101,5 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.print_decimals = print_decimals,
 	.count_digits = count_digits,
 	.json_plain_length = json_plain_length,
+	.decode_gv32 = decode_gv32,
 };
