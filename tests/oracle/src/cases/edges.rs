@@ -75,21 +75,27 @@ pub fn names() -> Recipe {
         .redeclared(only_indexed("text"))
 }
 
-/// Names are cut above 255 bytes, tokens dropped above 65,530, and column values cut at 65,535.
-pub fn long_terms() -> Recipe {
-    let mut terms = vec!["é".repeat(40_000), "x".repeat(65_530), "x".repeat(65_531)];
-    terms.extend([254, 255, 256, 257, 1000].map(|length| "x".repeat(length)));
+/// Names are cut above 255 bytes.
+pub fn long_names() -> Recipe {
+    let mut terms = [254, 255, 256, 257, 1000].map(|length| "x".repeat(length)).to_vec();
     for padding in 233..238 {
         terms.extend(["/", "é", "🦀"].map(|tail| "x".repeat(padding) + &tail.repeat(30)));
     }
     terms.extend(["/".repeat(85), "/".repeat(86), ".".repeat(254), "y".repeat(250) + "@i64"]);
-    let count = terms.len() as u64;
-    let in_json = terms[3..].iter().map(|term| {
+    let in_json = terms.iter().map(|term| {
         OwnedValue::Object(vec![("k".into(), term.as_str().into()), ("k".repeat(300), true.into())])
     });
-    Recipe::new(23, &[count, 5])
+    Recipe::new(23, &[terms.len() as u64, 5])
         .one(entry("json", "json_object"), cycle(in_json.collect::<Vec<_>>()))
         .one(entry("bytes", "bytes"), |_, row| OwnedValue::Bytes(vec![0xff; 170 + row as usize]))
         .one(entry("text", "text"), cycle(terms))
         .store("zstd", 16_384)
+}
+
+/// Tokens are dropped above 65,530 bytes, and column values cut at 65,535, even inside a character.
+pub fn long_terms() -> Recipe {
+    let terms = ["é".repeat(40_000), "x".repeat(65_530), "x".repeat(65_531), "x".into()];
+    Recipe::new(24, &[4, 2])
+        .one(entry("bytes", "bytes"), |_, row| OwnedValue::Bytes(vec![row as u8; 20_000 << row]))
+        .one(entry("text", "text"), cycle(terms))
 }

@@ -44,6 +44,7 @@ const CASES: &[Case] = &[
     ("extremes", edges::extremes),
     ("floats", edges::floats),
     ("names", edges::names),
+    ("long-names", edges::long_names),
     ("long-terms", edges::long_terms),
     ("reference-columns", reference::columns),
     ("reference-postings", reference::postings),

@@ -9,7 +9,7 @@ pub fn columns() -> Recipe {
         .many(column("opt", "u64"), |_, row| (row % 10 == 0).then_some(row))
         .many(column("multi", "u64"), |_, row| 10 * row..10 * row + row % 3)
         .unused(entry("tie", "tie_breaker"))
-        .store("zstd", 4096)
+        .store("zstd", 1024)
 }
 
 pub fn postings() -> Recipe {
