@@ -6,8 +6,10 @@ use std::net::Ipv6Addr;
 use base64::prelude::{Engine, BASE64_STANDARD};
 use tantivy::schema::document::{ReferenceValue, ReferenceValueLeaf};
 use tantivy::schema::{Schema, Value};
-use tantivy::time::OffsetDateTime;
+use tantivy::time::Date;
 use tantivy::{DateTime, DocId, TantivyDocument};
+
+const JULIAN_DAY_OF_1970: i32 = 2_440_588;
 
 /// A value that is spelled the same in a column, a term and a stored document.
 pub trait Spell: Copy {
@@ -44,6 +46,7 @@ impl Spell for bool {
     }
 }
 
+#[inline(always)]
 fn fill_digits(digits: &mut [u8], mut number: u32) {
     for digit in digits.iter_mut().rev() {
         *digit = b'0' + (number % 10) as u8;
@@ -54,24 +57,26 @@ fn fill_digits(digits: &mut [u8], mut number: u32) {
 impl Spell for DateTime {
     fn spell(self, out: &mut Vec<u8>) {
         let nanos = self.into_timestamp_nanos();
-        let utc = OffsetDateTime::from_unix_timestamp(nanos.div_euclid(1_000_000_000))
-            .expect("64 bits of nanoseconds are within the calendar");
+        let seconds = nanos.div_euclid(1_000_000_000);
         let fraction = nanos.rem_euclid(1_000_000_000) as u32;
-        let (year, month, day) = utc.to_calendar_date();
-        let mut text = *b"0000-00-00T00:00:00.000000000";
+        let clock = seconds.rem_euclid(86_400) as u32;
+        let date = Date::from_julian_day(JULIAN_DAY_OF_1970 + seconds.div_euclid(86_400) as i32);
+        let (year, month, day) = date.expect("64 bits fit the calendar").to_calendar_date();
+        let start = out.len();
+        out.extend_from_slice(b"0000-00-00T00:00:00.000000000");
+        let text = &mut out[start..start + 29];
         fill_digits(&mut text[..4], year as u32);
         fill_digits(&mut text[5..7], month as u32);
         fill_digits(&mut text[8..10], day.into());
-        fill_digits(&mut text[11..13], utc.hour().into());
-        fill_digits(&mut text[14..16], utc.minute().into());
-        fill_digits(&mut text[17..19], utc.second().into());
-        if fraction == 0 {
-            out.extend_from_slice(&text[..19]);
-        } else {
+        fill_digits(&mut text[11..13], clock / 3600);
+        fill_digits(&mut text[14..16], clock / 60 % 60);
+        fill_digits(&mut text[17..19], clock % 60);
+        let mut length = 19;
+        if fraction > 0 {
             fill_digits(&mut text[20..], fraction);
-            let unused = text.rchunks(3).take_while(|digits| digits == b"000").count();
-            out.extend_from_slice(&text[..text.len() - 3 * unused]);
+            length = 29 - 3 * text.rchunks(3).take_while(|digits| digits == b"000").count();
         }
+        out.truncate(start + length);
         out.push(b'Z');
     }
 }

@@ -1,7 +1,6 @@
 //! values.csv: `get_range` in blocks, and each dictionary decoded and quoted once.
 
 use std::fmt::Debug;
-use std::ops::Range;
 
 use tantivy::columnar::column_index::MultiValueIndex;
 use tantivy::columnar::{BytesColumn, Column, ColumnIndex, DynamicColumn};
@@ -12,12 +11,7 @@ use crate::source::{Segment, Source};
 use crate::spell::{self, Spell};
 use crate::Result;
 
-const BLOCK_VALUES: u32 = 1024;
-
-fn blocks(count: u32) -> impl Iterator<Item = Range<u32>> {
-    let starts = (0..count).step_by(BLOCK_VALUES as usize);
-    starts.map(move |start| start..count.min(start + BLOCK_VALUES))
-}
+const BLOCK_VALUES: usize = 1024;
 
 /// `docs` gives the document of each value in turn.
 fn print_rows<T: PartialOrd + Copy + Debug + Send + Sync + 'static>(
@@ -28,10 +22,11 @@ fn print_rows<T: PartialOrd + Copy + Debug + Send + Sync + 'static>(
     out: &mut Output,
 ) -> Result<()> {
     let alive = segment.reader.alive_bitset();
-    let mut buffer = vec![column.min_value(); BLOCK_VALUES as usize];
-    for block in blocks(column.values.num_vals()) {
-        let values = &mut buffer[..block.len()];
-        column.values.get_range(block.start.into(), values);
+    let mut buffer = vec![column.min_value(); BLOCK_VALUES];
+    let count = column.values.num_vals() as usize;
+    for start in (0..count).step_by(BLOCK_VALUES) {
+        let values = &mut buffer[..BLOCK_VALUES.min(count - start)];
+        column.values.get_range(start as u64, values);
         for (&value, doc) in values.iter().zip(&mut docs) {
             if alive.is_none_or(|alive| alive.is_alive(doc)) {
                 (segment.first_doc + doc).spell(&mut out.text);
@@ -50,15 +45,17 @@ fn multivalued_docs(index: &MultiValueIndex) -> Result<impl Iterator<Item = DocI
     let MultiValueIndex::MultiValueIndexV2(index) = index else {
         return Err("the peer reads only the multivalued index of 0.24 and later".into());
     };
-    let offsets = &index.start_index_column;
-    let ends = blocks(offsets.num_vals()).flat_map(|block| {
-        let mut ends = vec![0; block.len()];
-        offsets.get_range(block.start.into(), &mut ends);
-        ends
-    });
-    let counts = ends.skip(1).scan(0, |start, end| Some(end - std::mem::replace(start, end)));
-    let docs = index.optional_index.iter_non_null_docs();
-    Ok(docs.zip(counts).flat_map(|(doc, count)| std::iter::repeat_n(doc, count as usize)))
+    let mut offsets = vec![0; index.start_index_column.num_vals() as usize];
+    index.start_index_column.get_range(0, &mut offsets);
+    let mut docs = index.optional_index.iter_non_null_docs();
+    let (mut doc, mut rank) = (0, 0);
+    Ok((0..).map_while(move |value| {
+        if value == offsets[rank] {
+            doc = docs.next()?;
+            rank += 1;
+        }
+        Some(doc)
+    }))
 }
 
 fn print_column<T: PartialOrd + Copy + Debug + Send + Sync + 'static>(
