@@ -11,7 +11,7 @@ struct ffs_mapping {
 	atomic_uint references;
 	struct ffs_bytes bytes;
 	struct stat status;
-	atomic_bool changed; /* the file was cut or rewritten, so the bytes mean nothing */
+	size_t slot; /* in the table that the SIGBUS handler searches */
 	char name[];
 };
 
@@ -25,9 +25,9 @@ bool ffs_read_file(int dir, const char *name, size_t limit, struct ffs_buffer *t
 		   struct ffs_error *err);
 
 /* False if the file is known to have changed under the mapping. */
-bool ffs_mapping_intact(struct ffs_mapping *mapping);
-/* Looks at the file in `dir` for changes that no fault has shown. */
-void ffs_mapping_recheck(struct ffs_mapping *mapping, int dir);
+bool ffs_mapping_intact(const struct ffs_mapping *mapping);
+/* Whether the name in `dir` is still this file, unchanged. A change in place counts as a fault. */
+bool ffs_mapping_is_current(const struct ffs_mapping *mapping, int dir);
 
 /*
  * Reading past the end of a file that was cut yields zeros in place of SIGBUS, and raises this count.

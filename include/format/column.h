@@ -39,6 +39,9 @@ bool ffs_column_row(const struct ffs_column *column, uint32_t row, uint32_t *fir
 bool ffs_column_value(const struct ffs_column *column, uint64_t code, struct ffs_sstable_cursor *dictionary,
 		      struct ffs_value *value, struct ffs_error *err);
 
+/* Fails unless the ordinal is in the column's dictionary. */
+bool ffs_column_has_ordinal(const struct ffs_column *column, uint64_t ordinal, struct ffs_error *err);
+
 #define FFS_SCAN_BATCH 512
 
 /* The (row, code) pairs of a range of rows, a batch at a time. */

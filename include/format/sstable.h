@@ -40,7 +40,7 @@ struct ffs_sstable_cursor {
 	struct ffs_term_info value;
 
 	bool positioned;
-	uint64_t block_start, next_block;
+	uint64_t next_block;
 	struct ffs_slice values, keys; /* what is left of the block */
 	struct ffs_buffer unpacked;
 	struct ffs_origin unpacked_origin;

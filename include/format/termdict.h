@@ -22,6 +22,9 @@ bool ffs_termdict_open(struct ffs_slice section, struct ffs_termdict *dict, stru
 bool ffs_termdict_get(const struct ffs_termdict *dict, struct ffs_bytes key, struct ffs_term_info *info,
 		      struct ffs_error *err);
 
+/* For messages about a key. */
+struct ffs_slice ffs_termdict_place(const struct ffs_termdict *dict);
+
 /* It must not move after a seek. */
 struct ffs_term_cursor {
 	struct ffs_termdict dict;

@@ -12,5 +12,6 @@ libfastfs_a_SOURCES += src/base/cursor.c
 libfastfs_a_SOURCES += src/base/error.c
 libfastfs_a_SOURCES += src/base/json.c
 libfastfs_a_SOURCES += src/base/lazy.c
+libfastfs_a_SOURCES += src/base/mapping.c
 libfastfs_a_SOURCES += src/base/printable.c
 libfastfs_a_SOURCES += src/base/threads.c
