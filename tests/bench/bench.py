@@ -14,7 +14,7 @@ from pathlib import Path
 import columns
 import figures
 import growth
-import ingest
+import indexing
 import logs
 from measure import Failure
 from setting import Setting
@@ -31,7 +31,7 @@ GROUPS = {
     "document": logs.document,
     "search": logs.search,
     "find": logs.find,
-    "ingest": ingest.ingest,
+    "ingest": indexing.ingest,
     "growth": growth.growth,
 }
 # Its data takes minutes and gigabytes.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import columns
-import ingest
+import indexing
 from figures import Figure, under, within
 from setting import Setting
 
@@ -23,6 +23,6 @@ def growth(setting: Setting) -> Iterator[Figure]:
     for path in ("fields/body/postings.csv", "store/docs.jsonl"):
         yield per_row(path, *setting.race(*(size.cat(size.logs(), path) for size in sizes)))
     yield from columns.footprint(large, ", 10x", 256)
-    large_cost, small_cost = (ingest.run_once(size, ingest.by_command) for size in sizes)
+    large_cost, small_cost = (indexing.run_once(size, indexing.by_command) for size in sizes)
     yield per_row("ingest", large_cost.seconds, small_cost.seconds)
     yield under("ingest, peak memory, 10x", large_cost.mib, DEFAULT_INGEST_MIB, "MiB")
