@@ -1,6 +1,6 @@
 """Measures fastfs beside tantivy, after checking that both print the same, and shows each ratio with its target.
 
-The environment names the programs: FASTFS, ORACLE and, for the comparison with constant bytes, CONSTFS.
+The environment names the programs: FASTFS and ORACLE, and for the figures that need them CONSTFS and GROUP_VARINT.
 The exit status is 1 if a command fails or outputs differ; a missed target is only marked.
 """
 
@@ -15,6 +15,7 @@ import columns
 import figures
 import growth
 import indexing
+import kernels
 import logs
 from measure import Failure
 from setting import Setting
@@ -31,6 +32,7 @@ GROUPS = {
     "document": logs.document,
     "search": logs.search,
     "find": logs.find,
+    "kernels": kernels.group_varint,
     "ingest": indexing.ingest,
     "growth": growth.growth,
 }
@@ -78,7 +80,8 @@ def run_groups(setting: Setting, names: list[str]) -> tuple[list[figures.Figure]
 
 def main() -> int:
     arguments = parse_arguments()
-    programs = program("FASTFS"), program("ORACLE"), program("CONSTFS") if "CONSTFS" in os.environ else None
+    programs = [program("FASTFS"), program("ORACLE")]
+    programs += [program(name) if name in os.environ else None for name in ("CONSTFS", "GROUP_VARINT")]
     with tempfile.TemporaryDirectory(prefix="fastfs-bench-") as scratch:
         data = (arguments.data or Path(scratch)).resolve()
         data.mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,7 @@ class Setting:
     fastfs: str
     oracle: str
     constfs: str | None
+    group_varint: str | None
     data: Path
     scale: float
     runs: int

@@ -46,13 +46,15 @@ impl Spell for bool {
     }
 }
 
-#[inline(always)]
-fn fill_digits(digits: &mut [u8], mut number: u32) {
-    for digit in digits.iter_mut().rev() {
-        *digit = b'0' + (number % 10) as u8;
-        number /= 10;
+const DIGIT_PAIRS: [[u8; 2]; 100] = {
+    let mut pairs = [[0; 2]; 100];
+    let mut number = 0;
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
     }
-}
+    pairs
+};
 
 impl Spell for DateTime {
     fn spell(self, out: &mut Vec<u8>) {
@@ -65,15 +67,24 @@ impl Spell for DateTime {
         let start = out.len();
         out.extend_from_slice(b"0000-00-00T00:00:00.000000000");
         let text = &mut out[start..start + 29];
-        fill_digits(&mut text[..4], year as u32);
-        fill_digits(&mut text[5..7], month as u32);
-        fill_digits(&mut text[8..10], day.into());
-        fill_digits(&mut text[11..13], clock / 3600);
-        fill_digits(&mut text[14..16], clock / 60 % 60);
-        fill_digits(&mut text[17..19], clock % 60);
+        let year = year as u32;
+        let parts = [
+            year / 100,
+            year % 100,
+            month as u32,
+            day.into(),
+            clock / 3600,
+            clock / 60 % 60,
+            clock % 60,
+        ];
+        for (at, part) in [0, 2, 5, 8, 11, 14, 17].into_iter().zip(parts) {
+            text[at..at + 2].copy_from_slice(&DIGIT_PAIRS[part as usize]);
+        }
         let mut length = 19;
         if fraction > 0 {
-            fill_digits(&mut text[20..], fraction);
+            let mut digits = itoa::Buffer::new();
+            let digits = digits.format(fraction).as_bytes();
+            text[29 - digits.len()..].copy_from_slice(digits);
             length = 29 - 3 * text.rchunks(3).take_while(|digits| digits == b"000").count();
         }
         out.truncate(start + length);

@@ -73,7 +73,7 @@ pub fn codecs() -> Recipe {
         .one(column("falling", "i64"), |rng, row| 500 - 37 * row as i64 + rng.i64(0..4))
         .one(column("gcd", "u64"), |rng, _| 11 + 250 * rng.u64(..40))
         .one(column("steps", "u64"), |rng, row| ((row / 512) << 50) + rng.u64(..4))
-        .one(column("steep", "u64"), |_, row| row << 40 | row % 2)
+        .one(column("steep", "u64"), |_, row| (row << 40) + row % 2)
         .one(column("seconds", "date"), |rng, row| {
             DateTime::from_timestamp_secs(86_000 + 60 * row as i64 + rng.i64(0..3))
         })

@@ -89,7 +89,7 @@ pub fn word(rank: usize) -> String {
         word.push(VOWELS[syllable / CONSONANTS.len()].into());
         rest = (rest - 1) / (CONSONANTS.len() * VOWELS.len());
     }
-    if rank % 3 > 0 {
+    if !rank.is_multiple_of(3) {
         word.push(CONSONANTS[rank % 7].into());
     }
     word

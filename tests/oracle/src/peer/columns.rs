@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use tantivy::columnar::column_index::MultiValueIndex;
+use tantivy::columnar::column_index::{MultiValueIndex, Set};
 use tantivy::columnar::{BytesColumn, Column, ColumnIndex, DynamicColumn};
 use tantivy::DocId;
 
@@ -22,7 +22,7 @@ fn print_rows<T: PartialOrd + Copy + Debug + Send + Sync + 'static>(
     out: &mut Output,
 ) -> Result<()> {
     let alive = segment.reader.alive_bitset();
-    let mut buffer = vec![column.min_value(); BLOCK_VALUES];
+    let mut buffer = [column.min_value(); BLOCK_VALUES];
     let count = column.values.num_vals() as usize;
     for start in (0..count).step_by(BLOCK_VALUES) {
         let values = &mut buffer[..BLOCK_VALUES.min(count - start)];
@@ -47,7 +47,9 @@ fn multivalued_docs(index: &MultiValueIndex) -> Result<impl Iterator<Item = DocI
     };
     let mut offsets = vec![0; index.start_index_column.num_vals() as usize];
     index.start_index_column.get_range(0, &mut offsets);
-    let mut docs = index.optional_index.iter_non_null_docs();
+    // In the dense blocks of the benchmark's column, a test of each document beats a select.
+    let present = &index.optional_index;
+    let mut docs = (0..present.num_docs()).filter(|&doc| present.contains(doc));
     let (mut doc, mut rank) = (0, 0);
     Ok((0..).map_while(move |value| {
         if value == offsets[rank] {
