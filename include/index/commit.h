@@ -21,6 +21,11 @@ struct ffs_view {
 	struct ffs_lazy columns, fields; /* see index/catalog.h */
 };
 
+struct ffs_single_view {
+	struct ffs_view view;
+	struct ffs_member member;
+};
+
 struct ffs_commit {
 	atomic_uint references;
 	uint64_t generation; /* rises with each commit that a source sees */
@@ -29,12 +34,15 @@ struct ffs_commit {
 	struct ffs_buffer meta_text; /* empty if the source has no one meta.json */
 	struct ffs_buffer members;
 	struct ffs_view all;
-	struct ffs_view *single; /* a view for each segment */
+	struct ffs_single_view *single; /* one for each segment */
+	bool schemaless;                /* the fields were inferred, and columns belong to none of them */
 };
 
 struct ffs_commit *ffs_commit_new(struct ffs_error *err);
 /* Takes over the reference to `segment`, also when it fails. */
 bool ffs_commit_add(struct ffs_commit *commit, struct ffs_segment *segment, struct ffs_error *err);
+/* Empties a commit that is not yet sealed. */
+void ffs_commit_clear(struct ffs_commit *commit);
 /* Makes the views, once `meta` and the segments are there. */
 bool ffs_commit_seal(struct ffs_commit *commit, struct ffs_error *err);
 struct ffs_commit *ffs_commit_retain(struct ffs_commit *commit);

@@ -24,7 +24,7 @@ enum ffs_component {
 
 struct ffs_segment_file {
 	char name[FFS_FILE_NAME_SIZE]; /* empty if the segment has no such file */
-	int failure;                   /* the errno of mapping it */
+	char *failure;                 /* why a file that is there could not be mapped */
 	struct ffs_mapping *mapping;
 	struct ffs_origin origin;
 	struct ffs_slice bytes;
@@ -52,6 +52,9 @@ struct ffs_segment *ffs_segment_new(const struct ffs_segment_meta *info, struct 
 /* `bytes` lie in `mapping`, to which the segment takes a reference. */
 void ffs_segment_attach(struct ffs_segment *segment, enum ffs_component component,
 			struct ffs_mapping *mapping, struct ffs_bytes bytes);
+/* Attaches the file of its name in `dir`. One that cannot be had fails at its first use, not here. */
+bool ffs_segment_map(struct ffs_segment *segment, enum ffs_component component, int dir,
+		     struct ffs_error *err);
 struct ffs_segment *ffs_segment_retain(struct ffs_segment *segment);
 void ffs_segment_release(struct ffs_segment *segment);
 

@@ -1,0 +1,16 @@
+/* The names in a directory. */
+#ifndef FFS_BASE_FOLDER_H
+#define FFS_BASE_FOLDER_H
+
+#include "base/buffer.h"
+
+struct ffs_names {
+	char **names; /* in byte order, without . and .. */
+	size_t count;
+};
+
+/* Free them also after a failure. */
+bool ffs_names_read(int dir, struct ffs_names *names, struct ffs_error *err);
+void ffs_names_free(struct ffs_names *names);
+
+#endif
