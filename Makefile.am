@@ -23,6 +23,7 @@ include src/codec/Makefile.inc
 include src/format/Makefile.inc
 include src/analysis/Makefile.inc
 include src/index/Makefile.inc
+include src/search/Makefile.inc
 include src/ingest/Makefile.inc
 include src/tree/Makefile.inc
 include src/fuse/Makefile.inc

@@ -14,6 +14,10 @@ struct ffs_kernels {
 	void (*unpack_block)(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN]);
 	/* values[i] += step + values[i - 1], with `base` before the first. */
 	void (*prefix_sum)(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step);
+	/* For each target, the index of the first of a block's sorted values that is not below it. There must
+	 * be one. */
+	void (*locate)(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+		       uint8_t *places);
 	/* Values `first` onwards of a bit stream, as ffs_bits_at() reads them. */
 	void (*unpack_stream)(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count,
 			      uint64_t *out);

@@ -37,6 +37,27 @@ struct ffs_postings {
 	uint32_t docs[FFS_BLOCK_LEN], tfs[FFS_BLOCK_LEN];
 };
 
+/* What a skip entry tells of its block's scores. As it is on disk: only entering a block checks it. */
+struct ffs_skip_entry {
+	uint32_t last_doc;
+	uint8_t tf_bits, max_fieldnorm_id, max_tf;
+};
+
+static inline size_t ffs_skip_entry_size(enum ffs_record record)
+{
+	return record == FFS_RECORD_POSITION ? 12 : record == FFS_RECORD_FREQ ? 8 : 5;
+}
+
+/* Of any block below `packed_blocks`, without moving. */
+static inline struct ffs_skip_entry ffs_postings_entry(const struct ffs_postings *postings, uint32_t block)
+{
+	size_t size = ffs_skip_entry_size(postings->record);
+	const uint8_t *entry = postings->skip.data + block * size;
+	if (postings->record == FFS_RECORD_BASIC)
+		return (struct ffs_skip_entry){ .last_doc = ffs_load_u32(entry) };
+	return (struct ffs_skip_entry){ ffs_load_u32(entry), entry[5], entry[size - 2], entry[size - 1] };
+}
+
 /* Leaves it on the first block. `record` is the field's. */
 bool ffs_postings_open(struct ffs_postings *postings, struct ffs_slice bytes, uint32_t doc_freq,
 		       enum ffs_record record, uint32_t max_doc, struct ffs_error *err);

@@ -48,6 +48,28 @@ AVX2 static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint3
 	}
 }
 
+/* A bit for each of eight values that is not below the target. */
+AVX2 static inline unsigned reaching(__m256i values, __m256i target)
+{
+	__m256i marks = _mm256_cmpeq_epi32(_mm256_max_epu32(values, target), values);
+	return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(marks));
+}
+
+/* Finds the sixteen values that hold the place, and then the place among them. */
+AVX2 static void locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+			uint8_t *places)
+{
+	__m256i lasts = _mm256_setr_epi32((int)block[15], (int)block[31], (int)block[47], (int)block[63],
+					  (int)block[79], (int)block[95], (int)block[111], -1);
+	for (size_t i = 0; i < count; i++) {
+		__m256i target = _mm256_set1_epi32((int)targets[i]);
+		size_t start = (size_t)16 * _tzcnt_u32(reaching(lasts, target));
+		unsigned reached = reaching(LOAD(block + start), target) |
+				   reaching(LOAD(block + start + 8), target) << 8;
+		places[i] = (uint8_t)(start + _tzcnt_u32(reached));
+	}
+}
+
 /* Eight values fill `bits` bytes, so the shuffle and shifts for values k to k + 3 serve every eight. */
 struct quad_plan {
 	size_t low_at, high_at;
@@ -326,6 +348,7 @@ const struct ffs_kernels ffs_avx2_kernels = {
 	.usable = usable,
 	.unpack_block = unpack_block,
 	.prefix_sum = prefix_sum,
+	.locate = locate,
 	.unpack_stream = unpack_stream,
 	.add_line = add_line,
 	.print_decimals = print_decimals,

@@ -29,6 +29,18 @@ static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t s
 		values[i] = base += values[i] + step;
 }
 
+static void locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+		   uint8_t *places)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t place = 0;
+#pragma GCC unroll 7
+		for (size_t step = FFS_BLOCK_LEN / 2; step; step /= 2)
+			place += step * (block[place + step - 1] < targets[i]);
+		places[i] = (uint8_t)place;
+	}
+}
+
 static void unpack_stream(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count, uint64_t *out)
 {
 	for (size_t i = 0; i < count; i++)
@@ -96,6 +108,7 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.usable = usable,
 	.unpack_block = unpack_block,
 	.prefix_sum = prefix_sum,
+	.locate = locate,
 	.unpack_stream = unpack_stream,
 	.add_line = add_line,
 	.print_decimals = print_decimals,

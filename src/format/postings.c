@@ -4,24 +4,19 @@
 
 #include "codec/varint.h"
 
-static const size_t entry_sizes[] = {
-	[FFS_RECORD_BASIC] = 5, [FFS_RECORD_FREQ] = 8, [FFS_RECORD_POSITION] = 12
-};
-
 static bool read_skip_entry(struct ffs_postings *postings, struct ffs_error *err)
 {
-	size_t size = entry_sizes[postings->record], at = postings->place.block * size;
+	size_t at = postings->place.block * ffs_skip_entry_size(postings->record);
 	const uint8_t *entry = postings->skip.data + at;
 	uint8_t width = entry[4];
 	postings->count = FFS_BLOCK_LEN;
-	postings->last_doc = ffs_load_u32(entry);
+	struct ffs_skip_entry told = ffs_postings_entry(postings, postings->place.block);
+	postings->last_doc = told.last_doc;
+	postings->tf_bits = told.tf_bits;
+	postings->max_fieldnorm_id = told.max_fieldnorm_id;
+	postings->max_tf = told.max_tf;
 	postings->minus_one = width & FFS_MINUS_ONE_FLAG;
 	postings->doc_bits = width & (uint8_t)~FFS_MINUS_ONE_FLAG;
-	if (postings->record != FFS_RECORD_BASIC) {
-		postings->tf_bits = entry[5];
-		postings->max_fieldnorm_id = entry[size - 2];
-		postings->max_tf = entry[size - 1];
-	}
 	if (postings->record == FFS_RECORD_POSITION)
 		postings->tf_sum = ffs_load_u32(entry + 6);
 	postings->doc_bytes = (size_t)16 * postings->doc_bits;
@@ -61,9 +56,9 @@ bool ffs_postings_open(struct ffs_postings *postings, struct ffs_slice bytes, ui
 	postings->packed_blocks = doc_freq / FFS_BLOCK_LEN;
 	if (postings->packed_blocks) {
 		postings->skip = ffs_take(&c, ffs_read_vint(&c, "the skip data"), "the skip data");
-		if (postings->skip.len == postings->packed_blocks * entry_sizes[FFS_RECORD_BASIC])
+		if (postings->skip.len == postings->packed_blocks * ffs_skip_entry_size(FFS_RECORD_BASIC))
 			postings->record = FFS_RECORD_BASIC;
-		else if (postings->skip.len != postings->packed_blocks * entry_sizes[record])
+		else if (postings->skip.len != postings->packed_blocks * ffs_skip_entry_size(record))
 			return ffs_corrupt(bytes, err,
 					   "the skip data does not fit %u documents recorded as %s", doc_freq,
 					   ffs_record_name(record));
@@ -84,10 +79,21 @@ bool ffs_postings_next_block(struct ffs_postings *postings, struct ffs_error *er
 
 bool ffs_postings_skip_to(struct ffs_postings *postings, uint32_t doc, struct ffs_error *err)
 {
-	while (postings->last_doc < doc)
-		if (!ffs_postings_next_block(postings, err))
-			return false;
-	return true;
+	if (postings->last_doc >= doc)
+		return true;
+	if (!postings->packed)
+		return ffs_postings_next_block(postings, err);
+	struct ffs_postings_place place = postings->place;
+	size_t size = ffs_skip_entry_size(postings->record);
+	const uint8_t *entry = postings->skip.data + place.block * size;
+	bool has_tfs = postings->record != FFS_RECORD_BASIC,
+	     has_sum = postings->record == FFS_RECORD_POSITION;
+	for (; place.block < postings->packed_blocks && ffs_load_u32(entry) < doc;
+	     place.block++, entry += size) {
+		place.offset += UINT64_C(16) * ((entry[4] & ~FFS_MINUS_ONE_FLAG) + (has_tfs ? entry[5] : 0));
+		place.positions_before += has_sum ? ffs_load_u32(entry + 6) : 0;
+	}
+	return ffs_postings_resume(postings, place, err);
 }
 
 bool ffs_postings_resume(struct ffs_postings *postings, struct ffs_postings_place place,
@@ -95,8 +101,7 @@ bool ffs_postings_resume(struct ffs_postings *postings, struct ffs_postings_plac
 {
 	uint32_t before = FFS_MIN(place.block, postings->packed_blocks);
 	postings->place = place;
-	postings->previous_doc =
-		before ? ffs_load_u32(postings->skip.data + (before - 1) * entry_sizes[postings->record]) : 0;
+	postings->previous_doc = before ? ffs_postings_entry(postings, before - 1).last_doc : 0;
 	return enter_block(postings, err);
 }
 

@@ -34,6 +34,21 @@ static void test_blocks(const struct ffs_kernels *set, uint64_t *seed)
 	}
 }
 
+static void test_locate(const struct ffs_kernels *set, uint64_t *seed)
+{
+	uint32_t block[FFS_BLOCK_LEN], targets[FFS_BLOCK_LEN], doc = (uint32_t)next_random(seed) / 3 * 2;
+	size_t count = 1 + next_random(seed) % FFS_BLOCK_LEN;
+	memset(block, 0xff, sizeof(block));
+	for (size_t i = 0; i < count; i++) {
+		block[i] = doc += 2 + (uint32_t)(next_random(seed) % 1000000);
+		targets[i] = doc - (uint32_t)(next_random(seed) % 2);
+	}
+	uint8_t places[FFS_BLOCK_LEN];
+	set->locate(block, targets, count, places);
+	for (size_t i = 0; i < count; i++)
+		CHECK(places[i] == i);
+}
+
 static void test_streams(const struct ffs_kernels *set, uint64_t *seed)
 {
 	for (unsigned bits = 0; bits <= 64; bits += bits == 56 ? 8 : 1) {
@@ -96,6 +111,7 @@ int main(void)
 	uint64_t seed = 1;
 	for (size_t round = 0; round < 100; round++) {
 		test_blocks(sets[round % 2], &seed);
+		test_locate(sets[round % 2], &seed);
 		test_streams(sets[round % 2], &seed);
 		test_decimals(sets[round % 2], &seed);
 		test_json_scan(sets[round % 2], &seed);

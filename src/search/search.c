@@ -1,0 +1,189 @@
+#include "search/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "match_boolean.h"
+
+/* Takes a query through the windows of one member after another. */
+struct walk {
+	struct ffs_run run;
+	struct ffs_hits *hits;
+	struct ffs_matcher *root; /* NULL if nothing in the member matches */
+	const uint8_t *alive;
+	uint32_t next, end;
+};
+
+static bool walk_start(struct walk *walk, const struct ffs_query *query,
+		       const struct ffs_search_options *options, struct ffs_error *err)
+{
+	*walk = (struct walk){
+		.run = { .query = query, .options = options, .kernels = ffs_kernels(), .err = err }
+	};
+	walk->hits = malloc(sizeof(*walk->hits));
+	walk->run.weights = (struct ffs_bm25 **)ffs_arena_alloc(
+		&walk->run.lasting, FFS_ITEM_COUNT(&query->terms, struct ffs_query_term),
+		sizeof(struct ffs_bm25 *), err);
+	return walk->run.weights && (walk->hits || ffs_fail_nomem(err));
+}
+
+static bool walk_end(struct walk *walk)
+{
+	struct ffs_run *run = &walk->run;
+	if (run->options->blocks_unpacked)
+		*run->options->blocks_unpacked += run->blocks_unpacked;
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&run->workspaces, void *); i++)
+		free(FFS_ITEMS(&run->workspaces, void *)[i]);
+	ffs_buffer_free(&run->workspaces);
+	ffs_buffer_free(&run->starts);
+	ffs_buffer_free(&run->positions);
+	ffs_arena_free(&run->matchers);
+	ffs_arena_free(&run->lasting);
+	free(walk->hits);
+	return ffs_ok(run->err);
+}
+
+static bool walk_enter(struct walk *walk, size_t member, bool scored)
+{
+	struct ffs_run *run = &walk->run;
+	ffs_arena_free(&run->matchers);
+	run->member = member;
+	run->segment = run->query->view->members[member].segment;
+	walk->next = 0;
+	walk->end = run->segment->info.max_doc;
+	walk->root = ffs_match_clause(run, run->query->root, scored, 0);
+	return ffs_ok(run->err) &&
+	       (run->options->deleted || ffs_segment_alive(run->segment, &walk->alive, run->err));
+}
+
+/* Fills the hits from the next window that may hold any. False at the end of the member, or on an error. */
+static bool walk_next(struct walk *walk, double floor)
+{
+	struct ffs_hits *hits = walk->hits;
+	if (!walk->root || walk->next >= walk->end || !ffs_run_continues(&walk->run))
+		return false;
+	uint32_t first = ffs_matcher_seek(walk->root, walk->next, floor);
+	if (first >= walk->end)
+		return false;
+	walk->next = first + FFS_MIN(walk->end - first, FFS_WINDOW);
+	ffs_matcher_collect(walk->root, first, walk->next, floor, hits);
+	if (walk->alive) {
+		size_t kept = 0;
+		for (size_t i = 0, count = hits->count; i < count; i++)
+			kept = ffs_hits_keep(hits, kept, i, ffs_is_alive(walk->alive, hits->docs[i]));
+		hits->count = kept;
+	}
+	return ffs_ok(walk->run.err);
+}
+
+static uint64_t count_member(struct walk *walk)
+{
+	uint64_t count = 0;
+	if (walk->root && !walk->alive) {
+		if (walk->root->counted)
+			return walk->root->cost;
+		count = ffs_union_set_aside_commonest(walk->root);
+	}
+	while (walk_next(walk, FFS_NO_FLOOR))
+		count += walk->hits->count;
+	return count;
+}
+
+bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_options *options,
+		      uint64_t *count, struct ffs_error *err)
+{
+	struct walk walk;
+	*count = 0;
+	if (walk_start(&walk, query, options, err))
+		for (size_t i = 0; i < query->view->count && walk_enter(&walk, i, false); i++)
+			*count += count_member(&walk);
+	return walk_end(&walk);
+}
+
+bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_options *options, size_t member,
+		     uint32_t first, uint32_t end, struct ffs_buffer *docs, struct ffs_error *err)
+{
+	struct walk walk;
+	if (walk_start(&walk, query, options, err) && walk_enter(&walk, member, false)) {
+		walk.next = first;
+		walk.end = FFS_MIN(walk.end, end);
+		while (walk_next(&walk, FFS_NO_FLOOR))
+			ffs_buffer_add(docs, walk.hits->docs, walk.hits->count * sizeof(uint32_t));
+	}
+	return walk_end(&walk) && ffs_buffer_ok(docs, err);
+}
+
+static bool worse(struct ffs_ranked a, struct ffs_ranked b)
+{
+	return a.score < b.score || (a.score == b.score && a.doc > b.doc);
+}
+
+/* Puts `hit` at or below `at` in a heap that has its worst on top. */
+static void sift_down(struct ffs_ranked *heap, size_t count, size_t at, struct ffs_ranked hit)
+{
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && worse(heap[child + 1], heap[child]);
+		if (!worse(heap[child], hit))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = hit;
+}
+
+static void make_heap(struct ffs_ranked *heap, size_t count)
+{
+	for (size_t at = count / 2; at--;)
+		sift_down(heap, count, at, heap[at]);
+}
+
+/* Returns the floor, which only a full ranking has. Documents rise, so a tie does not beat it. */
+static double rank_hits(const struct ffs_hits *hits, uint64_t first_doc, size_t most,
+			struct ffs_buffer *ranked)
+{
+	size_t i = 0, full = most * sizeof(struct ffs_ranked);
+	for (; i < hits->count && ranked->len < full; i++) {
+		ffs_buffer_add(ranked,
+			       &(struct ffs_ranked){ first_doc + hits->docs[i], (float)hits->scores[i] },
+			       sizeof(struct ffs_ranked));
+		if (ranked->len == full)
+			make_heap(FFS_ITEMS(ranked, struct ffs_ranked), most);
+	}
+	if (ranked->len < full)
+		return FFS_NO_FLOOR;
+	struct ffs_ranked *heap = FFS_ITEMS(ranked, struct ffs_ranked);
+	for (; i < hits->count; i++)
+		if ((float)hits->scores[i] > heap->score)
+			sift_down(heap, most, 0,
+				  (struct ffs_ranked){ first_doc + hits->docs[i], (float)hits->scores[i] });
+	/* A sum of scores this close still rounds to a tie. */
+	return heap->score + 0.49 * (nextafterf(heap->score, INFINITY) - heap->score);
+}
+
+static void sort_best_first(struct ffs_ranked *ranked, size_t count, struct ffs_run *run)
+{
+	make_heap(ranked, count);
+	while (count-- > 1 && (count % FFS_WINDOW || ffs_run_continues(run))) {
+		struct ffs_ranked last = ranked[count];
+		ranked[count] = ranked[0];
+		sift_down(ranked, count, 0, last);
+	}
+}
+
+bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_options *options, uint64_t most,
+		    struct ffs_buffer *ranked, struct ffs_error *err)
+{
+	const struct ffs_view *view = query->view;
+	most = FFS_MIN(most, view->docs);
+	if (most > FFS_MAX_RANKED)
+		return ffs_fail(err, FFS_INVALID, "at most %d documents can be ranked", FFS_MAX_RANKED);
+	struct walk walk;
+	double floor = FFS_NO_FLOOR;
+	if (walk_start(&walk, query, options, err) && most) {
+		for (size_t i = 0; i < view->count && walk_enter(&walk, i, true); i++)
+			while (walk_next(&walk, options->exhaustive ? FFS_NO_FLOOR : floor))
+				floor = rank_hits(walk.hits, view->members[i].first_doc, most, ranked);
+		sort_best_first(FFS_ITEMS(ranked, struct ffs_ranked),
+				FFS_ITEM_COUNT(ranked, struct ffs_ranked), &walk.run);
+	}
+	return walk_end(&walk) && ffs_buffer_ok(ranked, err);
+}

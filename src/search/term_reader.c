@@ -1,0 +1,135 @@
+#include "term_reader.h"
+
+/* With gaps this narrow the term is in any window that a block covers, so a seek need not unpack it. */
+#define DENSE_BITS 8
+
+bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_run *run,
+			  const struct ffs_query_term *term, const struct ffs_bm25 *bm25,
+			  struct ffs_positions *positions)
+{
+	struct ffs_inverted inverted;
+	struct ffs_term_info info;
+	struct ffs_error *err = run->err;
+	reader->run = run;
+	if (!ffs_inverted_open(&inverted, run->segment, term->field, err) ||
+	    !ffs_termdict_get(&inverted.terms, term->key, &info, err) || !info.doc_freq)
+		return false;
+	if (positions && inverted.field->record != FFS_RECORD_POSITION)
+		return ffs_fail(err, FFS_INVALID,
+				"a phrase needs positions, which the field \"%s\" lacks in segment %s",
+				term->field->name, run->segment->info.id);
+	return ffs_inverted_postings(&inverted, &info, &reader->postings, err) &&
+	       (!bm25 || ffs_scorer_init(&reader->scorer, bm25, &inverted, err)) &&
+	       (!positions || ffs_inverted_positions(&inverted, &info, positions, err));
+}
+
+static bool skip_to(struct ffs_term_reader *reader, uint32_t doc)
+{
+	if (reader->postings.last_doc < doc && ffs_ok(reader->run->err)) {
+		reader->has_docs = reader->has_tfs = false;
+		ffs_postings_skip_to(&reader->postings, doc, reader->run->err);
+	}
+	return reader->postings.count && ffs_ok(reader->run->err);
+}
+
+bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
+{
+	/* Only unpacking the tail shows where it ends, so it may have to be passed in a second round. */
+	while (skip_to(reader, doc)) {
+		if (reader->has_docs)
+			return true;
+		reader->run->blocks_unpacked++;
+		reader->has_docs = ffs_postings_unpack_docs(&reader->postings, reader->run->err);
+	}
+	return false;
+}
+
+const uint32_t *ffs_term_reader_tfs(struct ffs_term_reader *reader)
+{
+	if (!reader->has_tfs)
+		reader->has_tfs = ffs_postings_unpack_tfs(&reader->postings, reader->run->err);
+	return reader->postings.tfs;
+}
+
+/* The index of the first document from `doc` on in the loaded block, which reaches it. */
+static size_t place_of(const struct ffs_term_reader *reader, uint32_t doc)
+{
+	uint8_t place = 0;
+	if (reader->postings.docs[0] < doc)
+		reader->run->kernels->locate(reader->postings.docs, &doc, 1, &place);
+	return place;
+}
+
+/* Where the first block starts that may beat the floor, by skip entries alone, but stopping from `end` on. */
+static uint32_t pass_weak_blocks(const struct ffs_term_reader *reader, uint32_t doc, uint32_t end,
+				 double floor)
+{
+	const struct ffs_postings *postings = &reader->postings;
+	if (floor < 0)
+		return doc;
+	if (reader->scorer.bm25->weight <= floor)
+		return FFS_NO_DOC;
+	for (uint32_t block = postings->place.block; block < postings->packed_blocks && doc < end; block++) {
+		struct ffs_skip_entry entry = ffs_postings_entry(postings, block);
+		if (entry.last_doc < doc)
+			continue;
+		if (entry.last_doc >= postings->max_doc || ffs_scorer_bound(&reader->scorer, entry) > floor)
+			break;
+		doc = entry.last_doc + 1;
+	}
+	return doc;
+}
+
+uint32_t ffs_term_reader_seek(struct ffs_term_reader *reader, uint32_t doc, double floor)
+{
+	const struct ffs_postings *postings = &reader->postings;
+	doc = pass_weak_blocks(reader, doc, FFS_NO_DOC, floor);
+	if (doc == FFS_NO_DOC || !skip_to(reader, doc))
+		return FFS_NO_DOC;
+	if (postings->packed && postings->doc_bits <= DENSE_BITS)
+		return doc;
+	return ffs_term_reader_load(reader, doc) ? postings->docs[place_of(reader, doc)] : FFS_NO_DOC;
+}
+
+double ffs_term_reader_bound(const struct ffs_term_reader *reader, uint32_t first, uint32_t end)
+{
+	const struct ffs_postings *postings = &reader->postings;
+	double most = 0;
+	for (uint32_t block = postings->place.block; block < postings->packed_blocks; block++) {
+		struct ffs_skip_entry entry = ffs_postings_entry(postings, block);
+		if (entry.last_doc < first)
+			continue;
+		double bound = ffs_scorer_bound(&reader->scorer, entry);
+		most = FFS_MAX(most, bound);
+		if (entry.last_doc >= end - 1)
+			return most;
+	}
+	return reader->scorer.bm25->weight;
+}
+
+uint32_t ffs_term_reader_collect_block(struct ffs_term_reader *reader, uint32_t first, uint32_t end,
+				       double floor, struct ffs_hits *hits)
+{
+	const uint32_t *docs = reader->postings.docs;
+	first = pass_weak_blocks(reader, first, end, floor);
+	if (first >= end || !ffs_term_reader_load(reader, first))
+		return end;
+	bool whole = reader->postings.last_doc < end;
+	size_t from = place_of(reader, first), to = whole ? reader->postings.count : place_of(reader, end);
+	if (!reader->scorer.bm25) {
+		memcpy(hits->docs + hits->count, docs + from, (to - from) * sizeof(*docs));
+		hits->count += to - from;
+	} else if (from < to) {
+		const uint32_t *tfs = ffs_term_reader_tfs(reader);
+		struct ffs_scorer scorer = reader->scorer;
+		size_t count = hits->count;
+		for (size_t i = from; i < to; i++) {
+			double score = ffs_score(&scorer, docs[i], tfs[i]);
+			hits->docs[count] = docs[i];
+			hits->scores[count] = score;
+			count += score > floor;
+		}
+		hits->count = count;
+	}
+	return whole ? reader->postings.last_doc + 1 : end;
+}
