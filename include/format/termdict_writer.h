@@ -1,0 +1,29 @@
+/* Writes a field's section of .term. */
+#ifndef FFS_FORMAT_TERMDICT_WRITER_H
+#define FFS_FORMAT_TERMDICT_WRITER_H
+
+#include "format/fst_writer.h"
+#include "format/sstable_writer.h"
+#include "format/termdict.h"
+
+struct ffs_termdict_writer {
+	struct ffs_sink *out;
+	enum ffs_termdict_kind kind;
+	struct ffs_sstable_writer table;
+
+	struct ffs_fst_writer fst;
+	struct ffs_buffer records, packed;
+	size_t pending;
+	struct ffs_term_info infos[FFS_TERM_INFO_BLOCK_LEN];
+};
+
+/* Running out of memory shows in `out`. */
+void ffs_termdict_writer_start(struct ffs_termdict_writer *writer, struct ffs_sink *out,
+			       enum ffs_termdict_kind kind);
+/* Keys rise, and each term's postings and positions start where the last one's ended. */
+void ffs_termdict_writer_add(struct ffs_termdict_writer *writer, struct ffs_bytes key,
+			     const struct ffs_term_info *info);
+/* Also frees the writer. */
+void ffs_termdict_writer_end(struct ffs_termdict_writer *writer);
+
+#endif
