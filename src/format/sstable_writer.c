@@ -6,7 +6,7 @@
 #include "codec/varint.h"
 #include "format/fst_writer.h"
 
-#define VERSION 3
+#define TABLE_VERSION 3
 #define BLOCK_KEY_BYTES 4000
 #define COMPRESS_ABOVE 2048
 #define ZSTD_LEVEL 3
@@ -224,7 +224,7 @@ void ffs_sstable_writer_end(struct ffs_sstable_writer *writer)
 	ffs_write_uint(&out->buffer, fst_len, 8);
 	ffs_write_uint(&out->buffer, index_offset, 8);
 	ffs_write_uint(&out->buffer, writer->count, 8);
-	ffs_write_uint(&out->buffer, VERSION, 4);
+	ffs_write_uint(&out->buffer, TABLE_VERSION, 4);
 
 	struct ffs_buffer *buffers[] = { &writer->last_key, &writer->values, &writer->keys,
 					 &writer->plain,    &writer->blocks, &writer->separators };
