@@ -4,7 +4,7 @@ check_PROGRAMS += tests/unit/kernels
 check_PROGRAMS += tests/unit/spelling
 check_PROGRAMS += tests/unit/tokenizer
 
-noinst_PROGRAMS = tests/bench/group_varint
+noinst_PROGRAMS = tests/bench/group_varint tests/bench/pruning
 
 INTEGRATION_TESTS =
 

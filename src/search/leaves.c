@@ -62,7 +62,7 @@ static bool find_target(struct ffs_resolver *r, const struct ffs_syntax *leaf, s
 static bool require_indexed(struct ffs_resolver *r, const struct ffs_syntax *leaf,
 			    const struct ffs_field *field)
 {
-	bool has_ranges = ffs_ranges_use_column(field) && field->type != FFS_STR && field->type != FFS_BOOL;
+	bool has_ranges = ffs_ranges_use_column(field) && field->type != FFS_STR;
 	return field->indexed || refuse(r, leaf->at, "the field \"%s\" is not indexed%s", field->name,
 					has_ranges ? "; a range such as [a TO a] searches its column" : "");
 }
@@ -338,11 +338,8 @@ static bool resolve_bound(struct ffs_resolver *r, const struct ffs_syntax *words
 	if (field->type == FFS_JSON && !column)
 		return refuse(r, words->at, "a range in the JSON field \"%s\" needs it to be fast",
 			      field->name);
-	if (((!column || field->type == FFS_STR) && !require_indexed(r, words, field)) ||
-	    !parse_single(r, words, field, &bound->value, &tokenized))
-		return false;
-	return !column || bound->value.type != FFS_BOOL ||
-	       refuse(r, words->text_at, "a column of booleans has no ranges");
+	return ((column && field->type != FFS_STR) || require_indexed(r, words, field)) &&
+	       parse_single(r, words, field, &bound->value, &tokenized);
 }
 
 static bool prepare_bitmaps(struct ffs_resolver *r, const struct ffs_syntax *range, struct ffs_clause *clause)

@@ -1,0 +1,120 @@
+"""Random queries give tantivy's counts, hits and rankings, and fastfs refuses what tantivy refuses."""
+
+import json
+import math
+import os
+import random
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+import harness
+import queries
+
+SEED = int(os.environ.get("SEED", "1"))
+BATCH = 250
+TOLERANCE = 1e-5
+# No ranking this long ever fills up, so nothing is pruned.
+EXHAUSTIVE = "top1000000.csv"
+# Ranges over a column of booleans, and between numbers of two types.
+ONLY_FASTFS_ANSWERS = re.compile("Expected term with u64|unsupported value bytes type|tantivy panicked")
+
+
+def folder_of(query):
+    return "search/" + re.sub(r"^\.|[%/\t]", lambda found: f"%{ord(found[0]):02X}", query)
+
+
+def ask_tantivy(index, texts, quickwit):
+    lines = harness.oracle("search", index, quickwit=quickwit, input="".join(f"{text}\n" for text in texts).encode())
+    return [json.loads(line) for line in lines.splitlines()]
+
+
+def read_all(index, texts, file, header, env):
+    """One file of each query, without its header."""
+    output = harness.run("cat", index, *(f"{folder_of(text)}/{file}" for text in texts), env=env).stdout
+    return output.split(header)[1:] if header else output.split()
+
+
+def ranking(text):
+    return [
+        (int(doc), float(score)) for doc, score in (line.split(b",") for line in text.split(b"\n", 10)[:10] if line)
+    ]
+
+
+def same_ranking(ours, theirs, all_scores):
+    """Documents whose scores are within the tolerance may trade places."""
+
+    def our_score(doc):
+        return float(re.search(rb"(?m)^%d,(.*)$" % doc, all_scores)[1])
+
+    return len(ours) == len(theirs) and all(
+        math.isclose(score, their_score, rel_tol=TOLERANCE)
+        and (doc == their_doc or math.isclose(our_score(their_doc), score, rel_tol=TOLERANCE))
+        for (doc, score), (their_doc, their_score) in zip(ours, theirs, strict=True)
+    )
+
+
+class Search(unittest.TestCase):
+    def build(self, segments, deleted_lots, quickwit=False):
+        """`segments` has the number of documents and the stretch of their texts."""
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        schema, docs, index = folder / "schema.json", folder / "docs.jsonl", folder / "index"
+        schema.write_text(json.dumps(queries.SCHEMA))
+        for number, (count, stretch) in enumerate(segments):
+            docs.write_text(queries.documents(SEED * 100 + number, count, stretch))
+            harness.oracle("index", schema, docs, index, quickwit=quickwit)
+            for lot in deleted_lots if number == len(segments) // 2 else ():
+                harness.oracle("delete", index, "lot", str(lot), quickwit=quickwit)
+        return index
+
+    def compare_answers(self, index, answers, quickwit, env):
+        texts = list(answers)
+        files = [("count", b""), ("hits.csv", b"doc\n"), ("top10.csv", b"doc,score\n"), (EXHAUSTIVE, b"doc,score\n")]
+        outputs = [read_all(index, texts, file, header, env) for file, header in files]
+        for text, count, hits, top, all_scores in zip(texts, *outputs, strict=True):
+            with self.subTest(text):
+                answer, ours = answers[text], ranking(top)
+                self.assertEqual(int(count), answer["count"])
+                self.assertTrue(list(map(int, hits.split())) == answer["hits"], "the hits differ")
+                self.assertEqual(ours, ranking(all_scores))
+                self.assertEqual(ours, sorted(ours, key=lambda hit: (-hit[1], hit[0])))
+                if not same_ranking(ours, answer["top"], all_scores):
+                    # tantivy's pruning can lose hits, and it does not prune under a boost.
+                    (unpruned,) = ask_tantivy(index, [f"({text})^1.0000002"], quickwit)
+                    self.assertTrue(same_ranking(ours, unpruned["top"], all_scores), f"{ours} {answer['top']}")
+
+    def compare(self, index, make, count, quickwit=False, env=None):
+        rng, answered = random.Random(SEED), 0
+        for _ in range(count // BATCH):
+            texts = [make(rng) for _ in range(BATCH)]
+            answers = {}
+            for text, answer in zip(texts, ask_tantivy(index, texts, quickwit), strict=True):
+                if "error" not in answer:
+                    answers[text] = answer
+                elif not ONLY_FASTFS_ANSWERS.search(answer["error"]):
+                    with self.subTest(text, tantivy=answer["error"]):
+                        done = harness.run("cat", index, f"{folder_of(text)}/count", check=False)
+                        self.assertRegex(done.stderr, rb"position \d+: ")
+                        self.assertEqual((done.returncode, done.stdout), (1, b""))
+            self.compare_answers(index, answers, quickwit, env)
+            answered += sum(answer["count"] > 0 for answer in answers.values())
+        self.assertGreater(answered, count // 10)
+
+    def test_segments_with_deletes(self):
+        index = self.build([(5000, 1), (1, 1), (1500, 4), (700, 1), (130, 2)], [3, 11])
+        self.compare(index, queries.query, 2000)
+
+    def test_one_long_segment(self):
+        self.compare(self.build([(14000, 1)], []), queries.query, 750)
+
+    def test_sstable_dictionaries_and_scalar_kernels(self):
+        index = self.build([(900, 3), (900, 1)], [5], quickwit=True)
+        self.compare(index, queries.without_long_words, 750, quickwit=True, env={"FASTFS_KERNELS": "scalar"})
+
+    def test_mistyped_queries(self):
+        self.compare(self.build([(200, 1)], []), queries.mistyped, 1500)
+
+
+if __name__ == "__main__":
+    unittest.main()
