@@ -5,7 +5,15 @@
 #include "codec/bits.h"
 
 #define FFS_BLOCK_LEN 128
+#define FFS_MAX_TARGETS 64
 #define FFS_DECIMAL_SLOT 24
+
+/* BM25's last step. */
+static inline float ffs_saturate(float weight, uint32_t tf, float norm)
+{
+	float count = (float)(int32_t)FFS_MIN(tf, INT32_MAX);
+	return weight * (count / (count + norm));
+}
 
 struct ffs_kernels {
 	const char *name;
@@ -14,10 +22,18 @@ struct ffs_kernels {
 	void (*unpack_block)(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN]);
 	/* values[i] += step + values[i - 1], with `base` before the first. */
 	void (*prefix_sum)(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step);
-	/* For each target, the index of the first of a block's sorted values that is not below it. There must
-	 * be one. */
-	void (*locate)(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
-		       uint8_t *places);
+	/*
+	 * For each of up to FFS_MAX_TARGETS, the index of the first of a block's sorted values that is not
+	 * below it, of which there must be one. All are below 2^31. Returns a bit for each target that is in
+	 * the block.
+	 */
+	uint64_t (*locate)(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+			   uint8_t *places);
+	/*
+	 * Turns the first `count` of FFS_MAX_TARGETS norms into scores, as ffs_saturate() does, and may
+	 * overwrite the rest. Returns a bit for each score above the floor.
+	 */
+	uint64_t (*score)(const uint32_t *tfs, float *scores, size_t count, float weight, float floor);
 	/* Values `first` onwards of a bit stream, as ffs_bits_at() reads them. */
 	void (*unpack_stream)(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count,
 			      uint64_t *out);

@@ -66,7 +66,7 @@ bool ffs_postings_next_block(struct ffs_postings *postings, struct ffs_error *er
 bool ffs_postings_skip_to(struct ffs_postings *postings, uint32_t doc, struct ffs_error *err);
 bool ffs_postings_resume(struct ffs_postings *postings, struct ffs_postings_place place,
 			 struct ffs_error *err);
-/* Fills docs[], which then rise and are below max_doc. After a tail they are UINT32_MAX. */
+/* Fills docs[], which then rise and are below max_doc.  */
 bool ffs_postings_unpack_docs(struct ffs_postings *postings, struct ffs_error *err);
 /* Fills tfs[], with 1 where none is recorded. Call it after ffs_postings_unpack_docs(). */
 bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *err);

@@ -17,26 +17,69 @@ static bool usable(void)
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
 
+/* Two rows of four values. Where a value lies in one word, the bits taken from the "next" fall outside the
+ * mask. */
+AVX2 FFS_INLINE void unpack_rows(const uint8_t *packed, size_t bits, size_t row, uint32_t *out)
+{
+	size_t first = row * bits, second = first + bits;
+	__m256i shift =
+		_mm256_setr_m128i(_mm_set1_epi32((int)(first % 32)), _mm_set1_epi32((int)(second % 32)));
+	__m256i values = _mm256_srlv_epi32(
+		_mm256_setr_m128i(LOAD_HALF(packed + first / 32 * 16), LOAD_HALF(packed + second / 32 * 16)),
+		shift);
+	if (first % 32 + bits > 32 || second % 32 + bits > 32) {
+		__m256i next = _mm256_setr_m128i(LOAD_HALF(packed + (second - 1) / 32 * 16),
+						 LOAD_HALF(packed + (second + bits - 1) / 32 * 16));
+		values = _mm256_or_si256(
+			values, _mm256_sllv_epi32(next, _mm256_sub_epi32(_mm256_set1_epi32(32), shift)));
+	}
+	STORE(out + row * 4, _mm256_and_si256(values, _mm256_set1_epi32((int)ffs_low_mask((unsigned)bits))));
+}
+
+AVX2 FFS_INLINE void unpack_width(const uint8_t *restrict packed, size_t bits, uint32_t *restrict out)
+{
+#pragma GCC unroll 16
+	for (size_t row = 0; row < FFS_BLOCK_LEN / 4; row += 2)
+		unpack_rows(packed, bits, row, out);
+}
+
+#define WIDTH(bits)                                                                                          \
+	case bits:                                                                                           \
+		unpack_width(packed, bits, out);                                                             \
+		break
+
+/* Each usual width has its own copy of the loop, in which offsets and shifts are constants. */
 AVX2 static void unpack_block(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN])
 {
-	if (!bits) {
+	switch (bits) {
+	case 0:
 		memset(out, 0, FFS_BLOCK_LEN * sizeof(*out));
-		return;
-	}
-	__m128i mask = _mm_set1_epi32((int)ffs_low_mask(bits));
-	for (size_t row = 0, bit = 0; row < FFS_BLOCK_LEN / 4; row++, bit += bits) {
-		/* Where a value lies in one word, the bits taken from the "next" fall outside the mask. */
-		__m128i low = LOAD_HALF(packed + bit / 32 * 16),
-			high = LOAD_HALF(packed + (bit + bits - 1) / 32 * 16);
-		low = _mm_srl_epi32(low, _mm_cvtsi32_si128((int)(bit % 32)));
-		high = _mm_sll_epi32(high, _mm_cvtsi32_si128((int)(32 - bit % 32)));
-		STORE_HALF(out + row * 4, _mm_and_si128(_mm_or_si128(low, high), mask));
+		break;
+		WIDTH(1);
+		WIDTH(2);
+		WIDTH(3);
+		WIDTH(4);
+		WIDTH(5);
+		WIDTH(6);
+		WIDTH(7);
+		WIDTH(8);
+		WIDTH(9);
+		WIDTH(10);
+		WIDTH(11);
+		WIDTH(12);
+		WIDTH(13);
+		WIDTH(14);
+		WIDTH(15);
+		WIDTH(16);
+	default:
+		unpack_width(packed, bits, out);
 	}
 }
 
 AVX2 static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step)
 {
 	__m256i carry = _mm256_set1_epi32((int)base), steps = _mm256_set1_epi32((int)step);
+#pragma GCC unroll 16
 	for (size_t i = 0; i < FFS_BLOCK_LEN; i += 8) {
 		__m256i sums = _mm256_add_epi32(LOAD(values + i), steps);
 		sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
@@ -48,26 +91,43 @@ AVX2 static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint3
 	}
 }
 
-/* A bit for each of eight values that is not below the target. */
-AVX2 static inline unsigned reaching(__m256i values, __m256i target)
-{
-	__m256i marks = _mm256_cmpeq_epi32(_mm256_max_epu32(values, target), values);
-	return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(marks));
-}
-
 /* Finds the sixteen values that hold the place, and then the place among them. */
-AVX2 static void locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
-			uint8_t *places)
+AVX2 static uint64_t locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+			    uint8_t *places)
 {
 	__m256i lasts = _mm256_setr_epi32((int)block[15], (int)block[31], (int)block[47], (int)block[63],
-					  (int)block[79], (int)block[95], (int)block[111], -1);
-	for (size_t i = 0; i < count; i++) {
+					  (int)block[79], (int)block[95], (int)block[111], INT32_MAX);
+	uint64_t found = 0;
+	for (size_t i = count; i--;) {
 		__m256i target = _mm256_set1_epi32((int)targets[i]);
-		size_t start = (size_t)16 * _tzcnt_u32(reaching(lasts, target));
-		unsigned reached = reaching(LOAD(block + start), target) |
-				   reaching(LOAD(block + start + 8), target) << 8;
-		places[i] = (uint8_t)(start + _tzcnt_u32(reached));
+		size_t place = 4 * (size_t)_mm_popcnt_u64(
+					   (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi32(target, lasts)));
+		__m256i below = _mm256_packs_epi32(_mm256_cmpgt_epi32(target, LOAD(block + place)),
+						   _mm256_cmpgt_epi32(target, LOAD(block + place + 8)));
+		place += (size_t)_mm_popcnt_u64((uint32_t)_mm256_movemask_epi8(below)) / 2;
+		found = 2 * found + (block[place] == targets[i]);
+		places[i] = (uint8_t)place;
 	}
+	return found;
+}
+
+AVX2 static uint64_t score(const uint32_t *tfs, float *scores, size_t count, float weight, float floor)
+{
+	uint64_t strong = 0;
+	for (size_t i = 0; i < count; i += 8) {
+		__m256i inside = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count - i)),
+						    _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+		__m256i counts = _mm256_maskload_epi32((const int *)tfs + i, inside);
+		__m256 tf = _mm256_cvtepi32_ps(_mm256_min_epu32(counts, _mm256_set1_epi32(INT32_MAX)));
+		__m256 eight =
+			_mm256_mul_ps(_mm256_set1_ps(weight),
+				      _mm256_div_ps(tf, _mm256_add_ps(tf, _mm256_loadu_ps(scores + i))));
+		_mm256_storeu_ps(scores + i, eight);
+		strong |=
+			(uint64_t)_mm256_movemask_ps(_mm256_cmp_ps(eight, _mm256_set1_ps(floor), _CMP_GT_OQ))
+			<< i;
+	}
+	return strong & ffs_low_mask((unsigned)count);
 }
 
 /* Eight values fill `bits` bytes, so the shuffle and shifts for values k to k + 3 serve every eight. */
@@ -349,6 +409,7 @@ const struct ffs_kernels ffs_avx2_kernels = {
 	.unpack_block = unpack_block,
 	.prefix_sum = prefix_sum,
 	.locate = locate,
+	.score = score,
 	.unpack_stream = unpack_stream,
 	.add_line = add_line,
 	.print_decimals = print_decimals,

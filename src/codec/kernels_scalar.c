@@ -29,16 +29,29 @@ static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t s
 		values[i] = base += values[i] + step;
 }
 
-static void locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
-		   uint8_t *places)
+static uint64_t locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+		       uint8_t *places)
 {
+	uint64_t found = 0;
 	for (size_t i = 0; i < count; i++) {
 		size_t place = 0;
 #pragma GCC unroll 7
 		for (size_t step = FFS_BLOCK_LEN / 2; step; step /= 2)
 			place += step * (block[place + step - 1] < targets[i]);
+		found |= (uint64_t)(block[place] == targets[i]) << i;
 		places[i] = (uint8_t)place;
 	}
+	return found;
+}
+
+static uint64_t score(const uint32_t *tfs, float *scores, size_t count, float weight, float floor)
+{
+	uint64_t strong = 0;
+	for (size_t i = 0; i < count; i++) {
+		scores[i] = ffs_saturate(weight, tfs[i], scores[i]);
+		strong |= (uint64_t)(scores[i] > floor) << i;
+	}
+	return strong;
 }
 
 static void unpack_stream(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count, uint64_t *out)
@@ -109,6 +122,7 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.unpack_block = unpack_block,
 	.prefix_sum = prefix_sum,
 	.locate = locate,
+	.score = score,
 	.unpack_stream = unpack_stream,
 	.add_line = add_line,
 	.print_decimals = print_decimals,

@@ -2,14 +2,13 @@
 
 #include "format/fieldnorm.h"
 
-#define K1 1.2F
-#define B 0.75F
-
-void ffs_length_norms_init(struct ffs_length_norms *norms, uint64_t tokens, uint32_t docs)
+void ffs_length_norms_init(struct ffs_length_norms *norms, uint64_t tokens, uint64_t docs)
 {
 	float average = (float)tokens / (float)docs;
 	for (size_t id = 0; id < FFS_COUNT(norms->of); id++)
-		norms->of[id] = K1 * (1 - B + B * (float)ffs_fieldnorm_length((uint8_t)id) / average);
+		norms->of[id] =
+			FFS_BM25_K1 *
+			(1 - FFS_BM25_B + FFS_BM25_B * (float)ffs_fieldnorm_length((uint8_t)id) / average);
 }
 
 struct ffs_block_max ffs_block_max_choose(const struct ffs_length_norms *norms, const uint8_t *fieldnorm_ids,

@@ -4,7 +4,7 @@
 
 #include "codec/varint.h"
 
-static bool read_skip_entry(struct ffs_postings *postings, struct ffs_error *err)
+FFS_INLINE bool read_skip_entry(struct ffs_postings *restrict postings, struct ffs_error *err)
 {
 	size_t at = postings->place.block * ffs_skip_entry_size(postings->record);
 	const uint8_t *entry = postings->skip.data + at;
@@ -28,7 +28,7 @@ static bool read_skip_entry(struct ffs_postings *postings, struct ffs_error *err
 	return true;
 }
 
-static bool enter_block(struct ffs_postings *postings, struct ffs_error *err)
+FFS_INLINE bool enter_block(struct ffs_postings *postings, struct ffs_error *err)
 {
 	postings->packed = postings->place.block < postings->packed_blocks;
 	if (postings->packed)
@@ -48,7 +48,7 @@ bool ffs_postings_open(struct ffs_postings *postings, struct ffs_slice bytes, ui
 {
 	struct ffs_cursor c = ffs_cursor_on(bytes, err);
 	memset(postings, 0, offsetof(struct ffs_postings, docs));
-	if (doc_freq > max_doc)
+	if (doc_freq > max_doc || max_doc > INT32_MAX)
 		return ffs_corrupt(bytes, err, "a term is in %u of %u documents", doc_freq, max_doc);
 	postings->doc_freq = doc_freq;
 	postings->max_doc = max_doc;
@@ -139,8 +139,6 @@ static bool unpack_tail_docs(struct ffs_postings *postings, struct ffs_slice byt
 			return ffs_corrupt(c.rest, err, "a term's documents do not rise within the segment");
 		postings->docs[i] = (uint32_t)doc;
 	}
-	memset(postings->docs + postings->count, 0xff,
-	       (FFS_BLOCK_LEN - postings->count) * sizeof(*postings->docs));
 	if (postings->count) {
 		postings->last_doc = (uint32_t)doc;
 		postings->doc_bytes = bytes.len - c.rest.len;

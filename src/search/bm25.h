@@ -3,12 +3,16 @@
 #define FFS_SEARCH_BM25_H
 
 #include "clause.h"
+#include "format/block_max.h"
+#include "format/fieldnorm.h"
 #include "index/inverted.h"
+
+#define FFS_ROUNDING_MARGIN 1.00001
 
 /* What a term or a phrase weighs, from the statistics of the whole view. */
 struct ffs_bm25 {
 	float weight, average_length;
-	float norms[256]; /* by fieldnorm id */
+	struct ffs_length_norms norms;
 };
 
 /* That, in one segment. */
@@ -25,17 +29,30 @@ bool ffs_bm25_init(struct ffs_bm25 *bm25, const struct ffs_query *query, const s
 		   struct ffs_error *err);
 bool ffs_scorer_init(struct ffs_scorer *scorer, const struct ffs_bm25 *bm25, struct ffs_inverted *inverted,
 		     struct ffs_error *err);
-/* The most that any document of a packed block scores. */
-double ffs_scorer_bound(const struct ffs_scorer *scorer, struct ffs_skip_entry block);
 
 static inline float ffs_bm25_score(const struct ffs_bm25 *bm25, uint8_t fieldnorm_id, uint32_t tf)
 {
-	return bm25->weight * ((float)tf / ((float)tf + bm25->norms[fieldnorm_id]));
+	return ffs_saturate(bm25->weight, tf, bm25->norms.of[fieldnorm_id]);
 }
 
 static inline float ffs_score(const struct ffs_scorer *scorer, uint32_t doc, uint32_t tf)
 {
 	return ffs_bm25_score(scorer->bm25, scorer->fieldnorms ? scorer->fieldnorms[doc] : 1, tf);
+}
+
+/* The most that any document of a packed block scores. */
+FFS_INLINE double ffs_scorer_bound(const struct ffs_scorer *scorer, struct ffs_skip_entry block)
+{
+	const struct ffs_bm25 *bm25 = scorer->bm25;
+	if (block.max_tf == UINT8_MAX || block.tf_bits >= 16)
+		return bm25->weight;
+	/* Without a best document, the width of the frequencies limits them. */
+	if (!block.max_tf || !scorer->fieldnorms)
+		return ffs_bm25_score(bm25, 1, 1U << block.tf_bits);
+	if (scorer->same_average)
+		return ffs_bm25_score(bm25, block.max_fieldnorm_id, block.max_tf);
+	double norm = scorer->base + scorer->slope * ffs_fieldnorm_length(block.max_fieldnorm_id);
+	return bm25->weight * FFS_MIN(block.max_tf / (block.max_tf + norm) * FFS_ROUNDING_MARGIN, 1);
 }
 
 #endif

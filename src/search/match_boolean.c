@@ -210,8 +210,13 @@ static struct workspace *find_workspace(struct ffs_run *run, size_t depth)
 	if (!ffs_buffer_ok(&run->workspaces, run->err))
 		return NULL;
 	void **work = FFS_ITEMS(&run->workspaces, void *) + depth;
-	if (!*work)
-		*work = ffs_alloc(1, sizeof(struct workspace), run->err);
+	if (*work)
+		return *work;
+	*work = malloc(sizeof(struct workspace));
+	if (*work)
+		memset(*work, 0, offsetof(struct workspace, hits));
+	else
+		ffs_error_set(run->err, FFS_NOMEM, "out of memory");
 	return *work;
 }
 
@@ -250,11 +255,12 @@ struct ffs_matcher *ffs_match_boolean(struct ffs_run *run, struct ffs_part *part
 	return &b->matcher;
 }
 
-uint64_t ffs_union_set_aside_commonest(struct ffs_matcher *m)
+struct ffs_matcher *ffs_union_take_commonest(struct ffs_matcher *m)
 {
 	struct boolean *b = (struct boolean *)m;
 	if (m->ops != &boolean_ops || b->musts < b->shoulds || b->nots < b->end ||
 	    !b->nots[-1].matcher->counted)
-		return 0;
-	return (--b->nots)->matcher->cost;
+		return NULL;
+	b->end = --b->nots;
+	return b->end->matcher;
 }

@@ -16,10 +16,7 @@ struct ffs_part {
  */
 struct ffs_matcher *ffs_match_boolean(struct ffs_run *run, struct ffs_part *parts, size_t count, bool scored,
 				      size_t depth);
-/*
- * If `m` is a union that does not score, and its commonest part is counted, makes it leave out the matches of
- * that part, which then need not be read, and returns their number. Else 0.
- */
-uint64_t ffs_union_set_aside_commonest(struct ffs_matcher *m);
+/* If `m` is a union that does not score and its commonest part is counted, takes that part out. Else NULL. */
+struct ffs_matcher *ffs_union_take_commonest(struct ffs_matcher *m);
 
 #endif

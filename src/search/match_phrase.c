@@ -12,7 +12,7 @@ struct word {
 	uint32_t offset;                 /* in the phrase */
 	uint32_t summed_block;           /* plus one */
 	uint32_t tf_sums[FFS_BLOCK_LEN]; /* of that block, up to and with each document */
-	uint8_t places[FFS_BLOCK_LEN];   /* of the candidates in the current block */
+	uint8_t places[FFS_MAX_TARGETS]; /* of the candidates in the current block */
 };
 
 struct phrase {
@@ -86,28 +86,20 @@ static uint32_t count_occurrences(struct phrase *phrase, size_t candidate)
 
 /*
  * Looks for the first few of `docs` in one block of each word. Returns how many those are, or 0 if a word has
- * ended, and lists the ones that hold every word.
+ * ended. `candidates` gets a bit for each that holds every word.
  */
-static size_t find_candidates(struct phrase *phrase, const uint32_t *docs, size_t count, uint8_t *candidates,
-			      size_t *found)
+static size_t find_candidates(struct phrase *phrase, const uint32_t *docs, size_t count, uint64_t *candidates)
 {
 	for (size_t i = 0; i < phrase->count; i++) {
 		if (!ffs_term_reader_load(&phrase->words[i].reader, docs[0]))
 			return 0;
 		count = ffs_docs_through(docs, count, phrase->words[i].reader.postings.last_doc);
 	}
-	for (size_t i = 0; i < count; i++)
-		candidates[i] = (uint8_t)i;
-	*found = count;
-	for (struct word *word = phrase->words; word < phrase->words + phrase->count && *found; word++) {
-		const uint32_t *block = word->reader.postings.docs;
-		phrase->matcher.run->kernels->locate(block, docs, count, word->places);
-		size_t kept = 0;
-		for (size_t i = 0, total = *found; i < total; i++) {
-			uint8_t candidate = candidates[kept] = candidates[i];
-			kept += block[word->places[candidate]] == docs[candidate];
-		}
-		*found = kept;
+	*candidates = UINT64_MAX;
+	for (struct word *word = phrase->words + phrase->count; word > phrase->words && *candidates;) {
+		word--;
+		*candidates &= phrase->matcher.run->kernels->locate(word->reader.postings.docs, docs, count,
+								    word->places);
 	}
 	return count;
 }
@@ -126,16 +118,16 @@ static bool may_beat(struct phrase *phrase, size_t candidate, uint32_t doc, doub
 static void verify(struct phrase *phrase, struct ffs_hits *hits, size_t done, double floor)
 {
 	const struct ffs_scorer *scorer = &phrase->words[0].reader.scorer;
-	uint8_t candidates[FFS_BLOCK_LEN];
-	size_t kept = done, taken, found;
+	uint64_t candidates;
+	size_t kept = done, taken;
 	for (; done < hits->count &&
-	       (taken = find_candidates(phrase, hits->docs + done, hits->count - done, candidates, &found));
+	       (taken = find_candidates(phrase, hits->docs + done, hits->count - done, &candidates));
 	     done += taken) {
-		for (size_t i = 0; i < found; i++) {
-			size_t hit = done + candidates[i];
-			if (floor >= 0 && !may_beat(phrase, candidates[i], hits->docs[hit], floor))
+		for (; candidates; candidates &= candidates - 1) {
+			size_t candidate = (size_t)__builtin_ctzll(candidates), hit = done + candidate;
+			if (floor >= 0 && !may_beat(phrase, candidate, hits->docs[hit], floor))
 				continue;
-			uint32_t tf = count_occurrences(phrase, candidates[i]);
+			uint32_t tf = count_occurrences(phrase, candidate);
 			if (tf && scorer->bm25)
 				hits->scores[hit] += ffs_score(scorer, hits->docs[hit], tf);
 			kept = ffs_hits_keep(hits, kept, hit, tf);

@@ -30,23 +30,21 @@ static void collect(struct ffs_matcher *m, uint32_t first, uint32_t end, double 
 static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 {
 	struct ffs_term_reader *reader = reader_of(m);
-	const uint32_t *docs = reader->postings.docs;
 	size_t kept = 0, total = hits->count;
-	for (size_t done = 0; done < total && ffs_term_reader_load(reader, hits->docs[done]);) {
-		uint8_t places[FFS_BLOCK_LEN];
-		size_t count = ffs_docs_through(hits->docs + done, total - done, reader->postings.last_doc),
-		       before = kept;
-		m->run->kernels->locate(docs, hits->docs + done, count, places);
-		for (size_t i = 0; i < count; i++, done++) {
-			uint8_t place = places[i];
-			places[kept - before] = place;
-			kept = ffs_hits_keep(hits, kept, done, docs[place] == hits->docs[done]);
+	for (size_t done = 0, count; done < total && ffs_term_reader_load(reader, hits->docs[done]);
+	     done += count) {
+		uint8_t places[FFS_MAX_TARGETS];
+		count = ffs_docs_through(hits->docs + done, total - done, reader->postings.last_doc);
+		uint64_t found =
+			m->run->kernels->locate(reader->postings.docs, hits->docs + done, count, places);
+		const uint32_t *tfs = found && reader->scorer.bm25 ? ffs_term_reader_tfs(reader) : NULL;
+		for (; found; found &= found - 1) {
+			size_t i = (size_t)__builtin_ctzll(found);
+			if (tfs)
+				hits->scores[done + i] +=
+					ffs_score(&reader->scorer, hits->docs[done + i], tfs[places[i]]);
+			kept = ffs_hits_keep(hits, kept, done + i, true);
 		}
-		if (!reader->scorer.bm25 || kept == before)
-			continue;
-		const uint32_t *tfs = ffs_term_reader_tfs(reader);
-		for (size_t i = before; i < kept; i++)
-			hits->scores[i] += ffs_score(&reader->scorer, hits->docs[i], tfs[places[i - before]]);
 	}
 	hits->count = kept;
 }

@@ -76,22 +76,31 @@ static bool walk_next(struct walk *walk, double floor)
 	return ffs_ok(walk->run.err);
 }
 
+/* Without deleted documents, the commonest part of a union is only read where the others match. */
 static uint64_t count_member(struct walk *walk)
 {
-	uint64_t count = 0;
-	if (walk->root && !walk->alive) {
-		if (walk->root->counted)
-			return walk->root->cost;
-		count = ffs_union_set_aside_commonest(walk->root);
-	}
-	while (walk_next(walk, FFS_NO_FLOOR))
+	bool intact = walk->root && !walk->alive;
+	if (intact && walk->root->counted)
+		return walk->root->cost;
+	struct ffs_matcher *commonest = intact ? ffs_union_take_commonest(walk->root) : NULL;
+	uint64_t count = commonest ? commonest->cost : 0;
+	while (walk_next(walk, FFS_NO_FLOOR)) {
 		count += walk->hits->count;
+		if (commonest) {
+			ffs_matcher_filter(commonest, walk->hits);
+			count -= walk->hits->count;
+		}
+	}
 	return count;
 }
 
 bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_options *options,
 		      uint64_t *count, struct ffs_error *err)
 {
+	const struct ffs_clause *root = query->root;
+	if (root->kind == FFS_CLAUSE_TERMS && root->term_count == 1 &&
+	    (options->deleted || !query->view->deleted))
+		return ffs_query_doc_freq(query, ffs_clause_terms(query, root), count, err);
 	struct walk walk;
 	*count = 0;
 	if (walk_start(&walk, query, options, err))

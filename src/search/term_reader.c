@@ -1,5 +1,8 @@
 #include "term_reader.h"
 
+#include <float.h>
+#include <math.h>
+
 /* With gaps this narrow the term is in any window that a block covers, so a seek need not unpack it. */
 #define DENSE_BITS 8
 
@@ -23,7 +26,7 @@ bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_run *run,
 	       (!positions || ffs_inverted_positions(&inverted, &info, positions, err));
 }
 
-static bool skip_to(struct ffs_term_reader *reader, uint32_t doc)
+FFS_INLINE bool skip_to(struct ffs_term_reader *reader, uint32_t doc)
 {
 	if (reader->postings.last_doc < doc && ffs_ok(reader->run->err)) {
 		reader->has_docs = reader->has_tfs = false;
@@ -35,13 +38,16 @@ static bool skip_to(struct ffs_term_reader *reader, uint32_t doc)
 bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
 {
 	/* Only unpacking the tail shows where it ends, so it may have to be passed in a second round. */
-	while (skip_to(reader, doc)) {
-		if (reader->has_docs)
-			return true;
+	while (!reader->has_docs || reader->postings.last_doc < doc) {
+		if (!skip_to(reader, doc))
+			return false;
 		reader->run->blocks_unpacked++;
 		reader->has_docs = ffs_postings_unpack_docs(&reader->postings, reader->run->err);
+		/* A whole block is searched, so the tail is filled up to stay sorted. */
+		for (size_t i = reader->postings.count; i < FFS_BLOCK_LEN; i++)
+			reader->postings.docs[i] = INT32_MAX;
 	}
-	return false;
+	return true;
 }
 
 const uint32_t *ffs_term_reader_tfs(struct ffs_term_reader *reader)
@@ -60,20 +66,27 @@ static size_t place_of(const struct ffs_term_reader *reader, uint32_t doc)
 	return place;
 }
 
-/* Where the first block starts that may beat the floor, by skip entries alone, but stopping from `end` on. */
-static uint32_t pass_weak_blocks(const struct ffs_term_reader *reader, uint32_t doc, uint32_t end,
-				 double floor)
+/* The first packed block that reaches `doc`, or one past them all. */
+static uint32_t look_ahead(struct ffs_term_reader *reader, uint32_t doc)
 {
 	const struct ffs_postings *postings = &reader->postings;
-	if (floor < 0)
-		return doc;
+	uint32_t block = FFS_MAX(reader->ahead, postings->place.block);
+	while (block < postings->packed_blocks && ffs_postings_entry(postings, block).last_doc < doc)
+		block++;
+	return reader->ahead = block;
+}
+
+/* Where the first block starts that may beat the floor, by skip entries alone, but stopping from `end` on. */
+static uint32_t pass_weak_blocks(struct ffs_term_reader *reader, uint32_t doc, uint32_t end, double floor)
+{
+	const struct ffs_postings *postings = &reader->postings;
 	if (reader->scorer.bm25->weight <= floor)
 		return FFS_NO_DOC;
-	for (uint32_t block = postings->place.block; block < postings->packed_blocks && doc < end; block++) {
+	for (uint32_t block = look_ahead(reader, doc); block < postings->packed_blocks && doc < end;
+	     block++) {
 		struct ffs_skip_entry entry = ffs_postings_entry(postings, block);
-		if (entry.last_doc < doc)
-			continue;
-		if (entry.last_doc >= postings->max_doc || ffs_scorer_bound(&reader->scorer, entry) > floor)
+		if (entry.last_doc < doc || entry.last_doc >= postings->max_doc ||
+		    ffs_scorer_bound(&reader->scorer, entry) > floor)
 			break;
 		doc = entry.last_doc + 1;
 	}
@@ -83,7 +96,8 @@ static uint32_t pass_weak_blocks(const struct ffs_term_reader *reader, uint32_t 
 uint32_t ffs_term_reader_seek(struct ffs_term_reader *reader, uint32_t doc, double floor)
 {
 	const struct ffs_postings *postings = &reader->postings;
-	doc = pass_weak_blocks(reader, doc, FFS_NO_DOC, floor);
+	if (floor >= 0)
+		doc = pass_weak_blocks(reader, doc, FFS_NO_DOC, floor);
 	if (doc == FFS_NO_DOC || !skip_to(reader, doc))
 		return FFS_NO_DOC;
 	if (postings->packed && postings->doc_bits <= DENSE_BITS)
@@ -91,14 +105,12 @@ uint32_t ffs_term_reader_seek(struct ffs_term_reader *reader, uint32_t doc, doub
 	return ffs_term_reader_load(reader, doc) ? postings->docs[place_of(reader, doc)] : FFS_NO_DOC;
 }
 
-double ffs_term_reader_bound(const struct ffs_term_reader *reader, uint32_t first, uint32_t end)
+double ffs_term_reader_bound(struct ffs_term_reader *reader, uint32_t first, uint32_t end)
 {
 	const struct ffs_postings *postings = &reader->postings;
 	double most = 0;
-	for (uint32_t block = postings->place.block; block < postings->packed_blocks; block++) {
+	for (uint32_t block = look_ahead(reader, first); block < postings->packed_blocks; block++) {
 		struct ffs_skip_entry entry = ffs_postings_entry(postings, block);
-		if (entry.last_doc < first)
-			continue;
 		double bound = ffs_scorer_bound(&reader->scorer, entry);
 		most = FFS_MAX(most, bound);
 		if (entry.last_doc >= end - 1)
@@ -107,11 +119,36 @@ double ffs_term_reader_bound(const struct ffs_term_reader *reader, uint32_t firs
 	return reader->scorer.bm25->weight;
 }
 
+/* Appends those of up to FFS_MAX_TARGETS documents of the block that may beat the floor. */
+static void add_scored(struct ffs_term_reader *reader, size_t from, size_t count, double floor,
+		       struct ffs_hits *hits)
+{
+	const struct ffs_bm25 *bm25 = reader->scorer.bm25;
+	const uint8_t *fieldnorms = reader->scorer.fieldnorms;
+	const uint32_t *docs = reader->postings.docs + from;
+	float scores[FFS_MAX_TARGETS], low_floor = (float)floor;
+	if (low_floor > floor)
+		low_floor -= fabsf(low_floor) * FLT_EPSILON + FLT_TRUE_MIN;
+	for (size_t i = 0; !fieldnorms && i < count; i++)
+		scores[i] = bm25->norms.of[1];
+#pragma GCC unroll 4
+	for (size_t i = 0; fieldnorms && i < count; i++)
+		scores[i] = bm25->norms.of[fieldnorms[docs[i]]];
+	uint64_t strong = reader->run->kernels->score(ffs_term_reader_tfs(reader) + from, scores, count,
+						      bm25->weight, low_floor);
+	for (count = hits->count; strong; strong &= strong - 1, count++) {
+		hits->docs[count] = docs[__builtin_ctzll(strong)];
+		hits->scores[count] = scores[__builtin_ctzll(strong)];
+	}
+	hits->count = count;
+}
+
 uint32_t ffs_term_reader_collect_block(struct ffs_term_reader *reader, uint32_t first, uint32_t end,
 				       double floor, struct ffs_hits *hits)
 {
 	const uint32_t *docs = reader->postings.docs;
-	first = pass_weak_blocks(reader, first, end, floor);
+	if (floor >= 0)
+		first = pass_weak_blocks(reader, first, end, floor);
 	if (first >= end || !ffs_term_reader_load(reader, first))
 		return end;
 	bool whole = reader->postings.last_doc < end;
@@ -119,17 +156,9 @@ uint32_t ffs_term_reader_collect_block(struct ffs_term_reader *reader, uint32_t 
 	if (!reader->scorer.bm25) {
 		memcpy(hits->docs + hits->count, docs + from, (to - from) * sizeof(*docs));
 		hits->count += to - from;
-	} else if (from < to) {
-		const uint32_t *tfs = ffs_term_reader_tfs(reader);
-		struct ffs_scorer scorer = reader->scorer;
-		size_t count = hits->count;
-		for (size_t i = from; i < to; i++) {
-			double score = ffs_score(&scorer, docs[i], tfs[i]);
-			hits->docs[count] = docs[i];
-			hits->scores[count] = score;
-			count += score > floor;
-		}
-		hits->count = count;
+	} else {
+		for (; from < to; from += FFS_MAX_TARGETS)
+			add_scored(reader, from, FFS_MIN(to - from, FFS_MAX_TARGETS), floor, hits);
 	}
 	return whole ? reader->postings.last_doc + 1 : end;
 }

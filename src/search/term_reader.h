@@ -8,6 +8,7 @@ struct ffs_term_reader {
 	struct ffs_run *run;
 	struct ffs_scorer scorer; /* its `bm25` is NULL if it does not score */
 	bool has_docs, has_tfs;   /* of the current block */
+	uint32_t ahead;           /* how far bounds have been read */
 	struct ffs_postings postings;
 };
 
@@ -21,18 +22,21 @@ const uint32_t *ffs_term_reader_tfs(struct ffs_term_reader *reader);
 
 /* As those of a matcher. */
 uint32_t ffs_term_reader_seek(struct ffs_term_reader *reader, uint32_t doc, double floor);
-double ffs_term_reader_bound(const struct ffs_term_reader *reader, uint32_t first, uint32_t end);
+double ffs_term_reader_bound(struct ffs_term_reader *reader, uint32_t first, uint32_t end);
 /* Appends the matches of one block only, and returns where to go on. */
 uint32_t ffs_term_reader_collect_block(struct ffs_term_reader *reader, uint32_t first, uint32_t end,
 				       double floor, struct ffs_hits *hits);
 
-/* How many of up to a block's worth of rising documents do not pass `last`. */
+/* How many of these rising documents do not pass `last`, up to FFS_MAX_TARGETS. The first does not. */
 static inline size_t ffs_docs_through(const uint32_t *docs, size_t count, uint32_t last)
 {
-	size_t through = 0;
-	for (count = FFS_MIN(count, FFS_BLOCK_LEN); count > 1; count -= count / 2)
-		through += docs[through + count / 2 - 1] <= last ? count / 2 : 0;
-	return through + (docs[through] <= last);
+	size_t through = 1;
+	count = FFS_MIN(count, FFS_MAX_TARGETS);
+	if (docs[count - 1] <= last)
+		return count;
+	while (docs[through] <= last)
+		through++;
+	return through;
 }
 
 #endif

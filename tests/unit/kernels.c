@@ -36,17 +36,38 @@ static void test_blocks(const struct ffs_kernels *set, uint64_t *seed)
 
 static void test_locate(const struct ffs_kernels *set, uint64_t *seed)
 {
-	uint32_t block[FFS_BLOCK_LEN], targets[FFS_BLOCK_LEN], doc = (uint32_t)next_random(seed) / 3 * 2;
+	uint32_t block[FFS_BLOCK_LEN], targets[FFS_BLOCK_LEN], doc = (uint32_t)next_random(seed) / 3;
 	size_t count = 1 + next_random(seed) % FFS_BLOCK_LEN;
-	memset(block, 0xff, sizeof(block));
+	memset(block, 0x7f, sizeof(block));
 	for (size_t i = 0; i < count; i++) {
 		block[i] = doc += 2 + (uint32_t)(next_random(seed) % 1000000);
 		targets[i] = doc - (uint32_t)(next_random(seed) % 2);
 	}
 	uint8_t places[FFS_BLOCK_LEN];
-	set->locate(block, targets, count, places);
-	for (size_t i = 0; i < count; i++)
-		CHECK(places[i] == i);
+	size_t first = count - FFS_MIN(count, FFS_MAX_TARGETS);
+	uint64_t found = set->locate(block, targets + first, count - first, places);
+	for (size_t i = first; i < count; i++, found >>= 1)
+		CHECK(places[i - first] == i && (found & 1) == (block[i] == targets[i]));
+	CHECK(!found);
+}
+
+static void test_scores(const struct ffs_kernels *set, uint64_t *seed)
+{
+	size_t count = 1 + next_random(seed) % FFS_MAX_TARGETS;
+	uint32_t *tfs = (uint32_t *)(void *)random_bytes(seed, count * sizeof(*tfs));
+	float norms[FFS_MAX_TARGETS] = { 0 }, scores[FFS_MAX_TARGETS];
+	for (size_t i = 0; i < count; i++) {
+		tfs[i] >>= i % 2 ? 29 : i % 32;
+		norms[i] = (float)(1 + next_random(seed) % 1000) / 300;
+	}
+	memcpy(scores, norms, sizeof(scores));
+	float floor = ffs_saturate(2.5F, tfs[count / 2], norms[count / 2]);
+	uint64_t strong = set->score(tfs, scores, count, 2.5F, floor);
+	for (size_t i = 0; i < count; i++, strong >>= 1)
+		CHECK(scores[i] == ffs_saturate(2.5F, tfs[i], norms[i]) &&
+		      (strong & 1) == (scores[i] > floor));
+	CHECK(!strong);
+	free(tfs);
 }
 
 static void test_streams(const struct ffs_kernels *set, uint64_t *seed)
@@ -112,6 +133,7 @@ int main(void)
 	for (size_t round = 0; round < 100; round++) {
 		test_blocks(sets[round % 2], &seed);
 		test_locate(sets[round % 2], &seed);
+		test_scores(sets[round % 2], &seed);
 		test_streams(sets[round % 2], &seed);
 		test_decimals(sets[round % 2], &seed);
 		test_json_scan(sets[round % 2], &seed);
