@@ -1,0 +1,21 @@
+/* The folder that takes the rows, and the schema that they must fit. */
+#ifndef FFS_INGEST_DESTINATION_H
+#define FFS_INGEST_DESTINATION_H
+
+#include "format/schema.h"
+
+#define FFS_MAX_SCHEMA_BYTES ((size_t)64 << 20)
+
+/* Fails with EROFS unless `dir` is writable, and holds an index or nothing like one. */
+bool ffs_destination_check(int dir, struct ffs_error *err);
+
+/* The index's schema. Its `json` is NULL if there is no index yet. Free it also after a failure. */
+bool ffs_destination_schema(int dir, struct ffs_schema *schema, struct ffs_error *err);
+/* The same, but a missing index gets the schema in `text`, and one that exists must agree with it. */
+bool ffs_destination_schema_given(int dir, const char *file, struct ffs_bytes text, struct ffs_schema *schema,
+				  struct ffs_error *err);
+
+/* Whether the index's meta.json lists a segment. */
+bool ffs_destination_has_segment(int dir, struct ffs_bytes id, bool *found, struct ffs_error *err);
+
+#endif

@@ -1,0 +1,201 @@
+#include "cli/ingest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/printable.h"
+#include "base/threads.h"
+#include "ingest/destination.h"
+#include "ingest/file_name.h"
+#include "ingest/folder.h"
+#include "ingest/job.h"
+#include "ingest/journal.h"
+
+#define PROGRESS_INTERVAL_MS 100
+#define PIPE_CHUNK ((size_t)4 << 20)
+#define CLEAR_LINE "\r\033[K"
+
+struct command {
+	const struct ffs_ingest_options *options;
+	int dir;
+	struct ffs_buffer schema;
+	char name[PATH_MAX]; /* of the file in hand, safe to print */
+	uint64_t size, shown_at;
+	bool shows_progress;
+};
+
+static void show_progress(void *context, const struct ffs_progress *progress)
+{
+	struct command *command = context;
+	uint64_t now = ffs_now_ms();
+	if (now - command->shown_at < PROGRESS_INTERVAL_MS)
+		return;
+	command->shown_at = now;
+	fprintf(stderr, CLEAR_LINE "%.40s: %s, %" PRIu64 " rows", command->name,
+		progress->writing ? "indexing" : "checking", progress->rows);
+	if (command->size)
+		fprintf(stderr, ", %" PRIu64 "%%", progress->bytes * 100 / command->size);
+}
+
+static void show_summary(struct command *command, const struct ffs_outcome *outcome)
+{
+	/* A dry run's standard output is the schema alone. */
+	FILE *out = command->options->dry_run ? stderr : stdout;
+	struct ffs_bytes ids = ffs_buffer_bytes(&outcome->commit.segments),
+			 notes = ffs_buffer_bytes(&outcome->notes);
+	size_t segments = ids.len > 0;
+	for (size_t i = 0; i < ids.len; i++)
+		segments += ids.data[i] == ' ';
+	for (const uint8_t *end; notes.len && (end = memchr(notes.data, '\n', notes.len));
+	     notes = ffs_bytes_after(notes, (size_t)(end - notes.data) + 1))
+		fprintf(stderr, "fastfs: %s: note: %.*s\n", command->name, (int)(end - notes.data),
+			notes.data);
+	fprintf(out, "%s: %" PRIu64 " row%s", command->name, outcome->commit.docs,
+		outcome->commit.docs == 1 ? "" : "s");
+	if (command->options->dry_run)
+		fputs(" checked, nothing written\n", out);
+	else
+		fprintf(out, " in %zu segment%s%s\n", segments, segments == 1 ? "" : "s",
+			outcome->inferred ? ", with the inferred schema" : "");
+	if (outcome->inferred && !command->options->dry_run)
+		fwrite(outcome->schema.data, 1, outcome->schema.len, stdout);
+}
+
+/* A pipe is copied to a file as it is read, since the input may be needed twice. */
+static bool copy_pipe(struct ffs_job *job, int from, int to, uint64_t *size, struct ffs_error *err)
+{
+	uint8_t *chunk = ffs_alloc(PIPE_CHUNK, 1, err);
+	*size = 0;
+	for (ssize_t got = 1; chunk && got > 0;) {
+		size_t len = 0;
+		while (len < PIPE_CHUNK &&
+		       (got = TEMP_FAILURE_RETRY(read(from, chunk + len, PIPE_CHUNK - len))) > 0)
+			len += (size_t)got;
+		if (got < 0)
+			ffs_error_set_system(err, errno, "cannot read");
+		if (!ffs_ok(err) ||
+		    !ffs_write_at(to, ffs_bytes_at(chunk, len), *size, "a copy of the input", err) ||
+		    !ffs_job_read(job, *size += len, true, err))
+			break;
+	}
+	free(chunk);
+	return ffs_ok(err);
+}
+
+static int open_nameless_file(const struct command *command, struct ffs_error *err)
+{
+	const char *fallback = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+	int flags = O_TMPFILE | O_RDWR | O_CLOEXEC;
+	int fd = command->options->dry_run ? -1 : openat(command->dir, ".", flags, S_IRUSR | S_IWUSR);
+	if (fd < 0)
+		fd = open(fallback, flags, S_IRUSR | S_IWUSR);
+	if (fd < 0)
+		ffs_error_set_system(err, errno, "cannot make a temporary file in %s", fallback);
+	return fd;
+}
+
+static bool ingest_descriptor(struct command *command, const char *file, int fd, struct ffs_outcome *outcome,
+			      struct ffs_error *err)
+{
+	struct stat status;
+	if (fstat(fd, &status) != 0)
+		return ffs_fail_system(err, errno, "cannot read");
+	/* Files in /proc have a size of 0. */
+	bool whole_file = S_ISREG(status.st_mode) && status.st_size && lseek(fd, 0, SEEK_CUR) == 0;
+	int copy = whole_file ? -1 : open_nameless_file(command, err);
+	struct ffs_job_request request = {
+		.dir = command->dir,
+		.input = { file, whole_file ? fd : copy, fd == STDIN_FILENO || !whole_file },
+		.options = command->options,
+		.schema = ffs_buffer_bytes(&command->schema),
+		.on_progress = command->shows_progress ? show_progress : NULL,
+		.context = command,
+	};
+	uint64_t size = command->size = whole_file ? (uint64_t)status.st_size : 0;
+	struct ffs_job *job = ffs_ok(err) ? ffs_job_new(&request, err) : NULL;
+	bool ok = job && (command->options->dry_run || ffs_writer_lock_is_free(command->dir, err)) &&
+		  (whole_file || copy_pipe(job, fd, copy, &size, err)) &&
+		  ffs_job_prepare(job, size, outcome, err) && ffs_job_commit(job, err);
+	ffs_job_free(job);
+	ffs_close(copy);
+	return ok;
+}
+
+static bool report(const char *name, const struct ffs_error *err)
+{
+	if (!ffs_ok(err))
+		fprintf(stderr, "fastfs: %s: %s\n", name, err->message);
+	return ffs_ok(err);
+}
+
+static bool ingest_file(struct command *command, const char *file)
+{
+	struct ffs_error err = { 0 }, log_err = { 0 };
+	struct ffs_outcome outcome = { 0 };
+	bool standard_input = strcmp(file, "-") == 0;
+	int fd = standard_input ? STDIN_FILENO : open(file, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		ffs_error_set_system(&err, errno, "cannot open");
+	ffs_printable(ffs_bytes_of(standard_input ? "standard input" : file), command->name,
+		      sizeof(command->name));
+	bool ok = fd >= 0 && ingest_descriptor(command, file, fd, &outcome, &err);
+	if (command->shows_progress)
+		fputs(CLEAR_LINE, stderr);
+	if (report(command->name, &err))
+		show_summary(command, &outcome);
+	if (fd >= 0 && !command->options->dry_run)
+		ffs_journal_record(command->dir, basename(file), &outcome, &err, &log_err);
+	/* The rows are in, so a log that cannot be written must not make a script add them again. */
+	report(command->name, &log_err);
+	if (ok && command->options->dry_run && outcome.schema.len) {
+		/* The next file is checked against the schema that this one would have set. */
+		ffs_buffer_free(&command->schema);
+		ffs_buffer_add_bytes(&command->schema, ffs_buffer_bytes(&outcome.schema));
+	}
+	ffs_outcome_free(&outcome);
+	if (!standard_input)
+		ffs_close(fd);
+	return ok;
+}
+
+static bool open_source(struct command *command, const char *source, struct ffs_error *err)
+{
+	const struct ffs_ingest_options *options = command->options;
+	command->dir = open(source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (command->dir < 0 && errno == ENOTDIR)
+		return ffs_fail_system(err, EROFS,
+				       "only an index's folder takes rows, not a split or another file");
+	if (command->dir < 0)
+		return ffs_fail_system(err, errno, "cannot open the index's folder%s",
+				       errno == ENOENT ? " (mkdir makes an empty one)" : "");
+	return (options->dry_run || ffs_destination_check(command->dir, err)) &&
+	       ffs_ingest_read_schema(options, &command->schema, err);
+}
+
+int ffs_command_ingest(const struct ffs_ingest_options *options, const char *source, char *const *files,
+		       size_t count)
+{
+	struct command command = { .options = options, .shows_progress = isatty(STDERR_FILENO) };
+	struct ffs_error err = { 0 };
+	ffs_printable(ffs_bytes_of(source), command.name, sizeof(command.name));
+	open_source(&command, source, &err);
+	bool opened = report(command.name, &err), ok = opened;
+	/* As with cp, a refused file does not hold up the others; but they must not set a schema in its
+	 * place. */
+	for (size_t i = 0; opened && i < count; i++) {
+		bool done = ingest_file(&command, files[i]);
+		ok &= done;
+		opened = done || !ffs_file_name_is_schema(files[i]);
+	}
+	if (options->dry_run && ok && command.schema.len)
+		fwrite(command.schema.data, 1, command.schema.len, stdout);
+	ffs_buffer_free(&command.schema);
+	ffs_close(command.dir);
+	return !ok;
+}

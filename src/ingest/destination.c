@@ -1,0 +1,115 @@
+#include "ingest/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/mapping.h"
+#include "format/meta.h"
+#include "index/writer.h"
+#include "ingest/folder.h"
+
+static bool has(int dir, const char *name)
+{
+	return faccessat(dir, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
+}
+
+static bool refuse_index_file(void *context, const char *name, struct ffs_error *err)
+{
+	static const char *const suffixes[] = { ".split", ".columnar", ".fast", ".idx", ".term", ".store" };
+	(void)context;
+	for (size_t i = 0; i < FFS_COUNT(suffixes); i++)
+		if (ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(suffixes[i])))
+			return ffs_fail_system(err, EROFS,
+					       "cannot add to a folder that has %s but no meta.json", name);
+	return true;
+}
+
+bool ffs_destination_check(int dir, struct ffs_error *err)
+{
+	if (faccessat(dir, ".", W_OK, AT_EACCESS) != 0)
+		return ffs_fail_system(err, EROFS, "cannot write to the index's folder");
+	return has(dir, "meta.json") || has(dir, FFS_STATE_FOLDER) ||
+	       ffs_folder_each(dir, refuse_index_file, NULL, err);
+}
+
+/* NULL without an error if there is none. */
+static struct ffs_meta *read_meta(int dir, struct ffs_error *err)
+{
+	struct ffs_buffer text = { 0 };
+	struct ffs_meta *meta = NULL;
+	if (has(dir, "meta.json") &&
+	    ffs_read_file(dir, "meta.json", FFS_MAX_SCHEMA_BYTES, &text, NULL, err)) {
+		struct ffs_origin origin = { "meta.json", text.data, 0 };
+		meta = ffs_meta_parse((struct ffs_slice){ text.data, text.len, &origin }, err);
+	}
+	ffs_buffer_free(&text);
+	return meta;
+}
+
+bool ffs_destination_schema(int dir, struct ffs_schema *schema, struct ffs_error *err)
+{
+	struct ffs_meta *meta = read_meta(dir, err);
+	*schema = (struct ffs_schema){ 0 };
+	if (meta) {
+		ffs_schema_read(meta->schema.json, schema, err);
+		ffs_meta_release(meta);
+	}
+	return ffs_ok(err);
+}
+
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* By meaning, since tantivy spells out the options that a schema file may leave to their defaults. */
+static bool same_field(const struct ffs_field *a, const struct ffs_field *b)
+{
+	return same_text(a->name, b->name) && a->type == b->type && a->indexed == b->indexed &&
+	       a->stored == b->stored && a->fast == b->fast && a->fieldnorms == b->fieldnorms &&
+	       a->expand_dots == b->expand_dots && a->record == b->record && a->precision == b->precision &&
+	       same_text(a->tokenizer, b->tokenizer) && same_text(a->fast_tokenizer, b->fast_tokenizer);
+}
+
+static bool check_agreement(const struct ffs_schema *own, const struct ffs_schema *given, const char *file,
+			    struct ffs_error *err)
+{
+	for (size_t id = 0; id < FFS_MAX(own->count, given->count); id++)
+		if (id >= FFS_MIN(own->count, given->count) ||
+		    !same_field(&own->fields[id], &given->fields[id]))
+			return ffs_fail(
+				err, FFS_INVALID,
+				"an index keeps its schema, and %s differs from it at the field \"%s\"", file,
+				(id < given->count ? given : own)->fields[id].name);
+	return true;
+}
+
+bool ffs_destination_schema_given(int dir, const char *file, struct ffs_bytes text, struct ffs_schema *schema,
+				  struct ffs_error *err)
+{
+	struct ffs_origin origin = { file, text.data, 0 };
+	struct ffs_schema given;
+	if (!ffs_destination_schema(dir, schema, err))
+		return false;
+	if (!ffs_schema_parse((struct ffs_slice){ text.data, text.len, &origin }, &given, err))
+		err->status = err->status == FFS_NOMEM ? FFS_NOMEM : FFS_INVALID;
+	else if (schema->json)
+		check_agreement(schema, &given, file, err);
+	else
+		ffs_schema_read(given.json, schema, err);
+	ffs_schema_free(&given);
+	return ffs_ok(err);
+}
+
+bool ffs_destination_has_segment(int dir, struct ffs_bytes id, bool *found, struct ffs_error *err)
+{
+	struct ffs_meta *meta = read_meta(dir, err);
+	*found = false;
+	if (!meta)
+		return ffs_ok(err);
+	for (size_t i = 0; i < meta->segment_count; i++)
+		*found |= ffs_bytes_equal(id, ffs_bytes_of(meta->segments[i].id));
+	ffs_meta_release(meta);
+	return true;
+}

@@ -1,0 +1,275 @@
+#include "ingest/job.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/threads.h"
+#include "ingest/destination.h"
+#include "ingest/file_name.h"
+#include "ingest/inference.h"
+#include "ingest/mapper.h"
+
+#define ROWS_PER_REPORT 4096
+
+struct ffs_job {
+	struct ffs_job_request request;
+	uint64_t size, rows;
+	struct ffs_schema schema;  /* its `json` is NULL while it is being inferred */
+	struct ffs_reader *reader; /* NULL before the first pass */
+	struct ffs_inference inference;
+	struct ffs_mapper *mapper;
+	struct ffs_writer *writer; /* holds every row that was read, or is NULL */
+	struct ffs_error failure;
+};
+
+void ffs_outcome_free(struct ffs_outcome *outcome)
+{
+	ffs_buffer_free(&outcome->commit.segments);
+	ffs_buffer_free(&outcome->schema);
+	ffs_buffer_free(&outcome->notes);
+}
+
+struct ffs_job *ffs_job_new(const struct ffs_job_request *request, struct ffs_error *err)
+{
+	struct ffs_job *job = ffs_alloc(1, sizeof(*job), err);
+	if (job) {
+		job->request = *request;
+		job->inference.options = request->options;
+	}
+	return job;
+}
+
+bool ffs_job_is_building(const struct ffs_job *job)
+{
+	return job->writer != NULL;
+}
+
+void ffs_job_shed(struct ffs_job *job)
+{
+	if (job->writer)
+		ffs_writer_close(job->writer);
+	job->writer = NULL;
+}
+
+static void forget(struct ffs_job *job)
+{
+	ffs_job_shed(job);
+	ffs_reader_close(job->reader);
+	ffs_mapper_free(job->mapper);
+	ffs_inference_free(&job->inference);
+	ffs_schema_free(&job->schema);
+	job->reader = NULL;
+	job->mapper = NULL;
+	ffs_error_clear(&job->failure);
+}
+
+void ffs_job_free(struct ffs_job *job)
+{
+	if (job)
+		forget(job);
+	free(job);
+}
+
+static bool open_writer(struct ffs_job *job, struct ffs_error *err)
+{
+	const struct ffs_ingest_options *options = job->request.options;
+	struct ffs_writer_options limits = { options->memory ? options->memory : FFS_DEFAULT_MEMORY,
+					     options->threads ? options->threads : ffs_core_count() };
+	job->writer = ffs_writer_open(job->request.dir, &job->schema, &limits, err);
+	return job->writer != NULL;
+}
+
+static bool start_pass(struct ffs_job *job, struct ffs_error *err)
+{
+	ffs_reader_close(job->reader);
+	job->reader = ffs_reader_open(&job->request.input, job->request.options, err);
+	job->rows = 0;
+	return job->reader != NULL;
+}
+
+static bool can_write(const struct ffs_job *job, const struct ffs_schema *schema, struct ffs_error *err)
+{
+	return ffs_writer_can_append(job->request.dir, err) && ffs_writer_can_create(schema, err);
+}
+
+/* Starts afresh unless the rows so far were read for the schema that the index has now. */
+static bool plan(struct ffs_job *job, bool build, struct ffs_error *err)
+{
+	const struct ffs_job_request *request = &job->request;
+	const char *file = request->options->schema_file ? request->options->schema_file : "the schema";
+	struct ffs_schema schema;
+	bool ok = request->schema.data
+			  ? ffs_destination_schema_given(request->dir, file, request->schema, &schema, err)
+			  : ffs_destination_schema(request->dir, &schema, err);
+	if (!ok || (job->reader && job->size >= FFS_MAGIC_BYTES &&
+		    json_object_equal(schema.json, job->schema.json))) {
+		ffs_schema_free(&schema);
+		return ok;
+	}
+	forget(job);
+	job->schema = schema;
+	if (schema.json && can_write(job, &schema, err))
+		job->mapper = ffs_mapper_new(&job->schema, request->options, ffs_bytes_at(NULL, 0), err);
+	if (job->mapper && build && !request->options->dry_run)
+		open_writer(job, err);
+	return ffs_ok(err) && start_pass(job, err);
+}
+
+static bool take(struct ffs_job *job, const struct ffs_input_record *record, struct ffs_error *err)
+{
+	if (++job->rows % ROWS_PER_REPORT == 0 && job->request.on_progress)
+		job->request.on_progress(job->request.context,
+					 &(struct ffs_progress){ job->writer != NULL,
+								 ffs_reader_offset(job->reader), job->rows });
+	if (!job->mapper)
+		return ffs_inference_add(&job->inference, record, ffs_reader_types(job->reader), err);
+	const struct ffs_conversion *document = ffs_mapper_map(job->mapper, record, err);
+	if (!document)
+		return false;
+	if (document->guessed)
+		ffs_job_shed(job);
+	if (!job->writer || ffs_writer_add(job->writer, FFS_ITEMS(&document->items, struct ffs_item),
+					   FFS_ITEM_COUNT(&document->items, struct ffs_item), err))
+		return true;
+	if (err->status == FFS_INVALID || err->status == FFS_LIMIT)
+		ffs_error_prefix(err, "line %" PRIu64, record->line);
+	return false;
+}
+
+static bool take_all(struct ffs_job *job, struct ffs_error *err)
+{
+	const struct ffs_input_record *record;
+	while (ffs_reader_next(job->reader, job->size, &record, err) == FFS_STEP_DONE &&
+	       take(job, record, err))
+		continue;
+	return ffs_ok(err);
+}
+
+static bool take_last(struct ffs_job *job, struct ffs_error *err)
+{
+	return ffs_reader_end(job->reader, err) && take_all(job, err) &&
+	       (!job->mapper || ffs_mapper_settle(job->mapper, err));
+}
+
+static bool is_schema(const struct ffs_job *job)
+{
+	return ffs_file_name_is_schema(job->request.input.name);
+}
+
+/* The input is schema.json. */
+static bool read_schema(struct ffs_job *job, struct ffs_error *err)
+{
+	if (job->size > FFS_MAX_SCHEMA_BYTES)
+		return ffs_fail(err, FFS_LIMIT, "the schema is over the limit of %zu MiB",
+				FFS_MAX_SCHEMA_BYTES >> 20);
+	uint8_t *text = ffs_alloc(job->size, 1, err);
+	ssize_t len = text ? pread(job->request.input.fd, text, job->size, 0) : 0;
+	if (len < 0)
+		ffs_error_set_system(err, errno, "cannot read");
+	forget(job);
+	bool ok = ffs_ok(err) &&
+		  ffs_destination_schema_given(job->request.dir, "schema.json",
+					       ffs_bytes_at(text, (size_t)len), &job->schema, err) &&
+		  can_write(job, &job->schema, err);
+	free(text);
+	return ok;
+}
+
+bool ffs_job_read(struct ffs_job *job, uint64_t size, bool build, struct ffs_error *err)
+{
+	if (!is_schema(job) && !plan(job, build, err))
+		return false;
+	job->size = size;
+	if (job->reader && ffs_ok(&job->failure) && !take_all(job, &job->failure))
+		ffs_job_shed(job);
+	return ffs_error_merge(err, &job->failure);
+}
+
+bool ffs_job_try_ending(struct ffs_job *job, struct ffs_error *err)
+{
+	if (is_schema(job))
+		return read_schema(job, err);
+	struct ffs_job trial = {
+		.request = job->request, .size = job->size, .reader = job->reader, .mapper = job->mapper
+	};
+	struct ffs_inferred inferred = { 0 };
+	if (!ffs_inference_copy(&job->inference, &trial.inference, err)) {
+		ffs_inference_free(&trial.inference);
+		return false;
+	}
+	if (job->mapper)
+		ffs_mapper_mark(job->mapper);
+	if (take_last(&trial, err) && trial.inference.records)
+		ffs_inference_conclude(&trial.inference, &inferred, err);
+	if (job->mapper)
+		ffs_mapper_rewind(job->mapper);
+	ffs_reader_resume(job->reader);
+	ffs_inference_free(&trial.inference);
+	ffs_inferred_free(&inferred);
+	return ffs_ok(err);
+}
+
+static bool adopt_inferred(struct ffs_job *job, struct ffs_outcome *outcome, struct ffs_error *err)
+{
+	struct ffs_inferred inferred = { 0 };
+	if (ffs_inference_conclude(&job->inference, &inferred, err)) {
+		struct ffs_origin origin = { "the inferred schema", inferred.schema.data, 0 };
+		if (ffs_schema_parse((struct ffs_slice){ inferred.schema.data, inferred.schema.len, &origin },
+				     &job->schema, err) &&
+		    can_write(job, &job->schema, err))
+			job->mapper = ffs_mapper_new(&job->schema, job->request.options,
+						     ffs_buffer_bytes(&inferred.styles), err);
+	}
+	outcome->inferred = true;
+	ffs_buffer_add_bytes(&outcome->schema, ffs_buffer_bytes(&inferred.schema));
+	ffs_buffer_add_bytes(&outcome->notes, ffs_buffer_bytes(&inferred.notes));
+	ffs_inferred_free(&inferred);
+	return job->mapper != NULL;
+}
+
+static void print_schema(const struct ffs_schema *schema, struct ffs_buffer *out)
+{
+	ffs_buffer_add_byte(out, '[');
+	for (size_t id = 0; id < schema->count; id++)
+		ffs_buffer_printf(out, "%s%s", id ? ",\n " : "",
+				  json_object_to_json_string_ext(schema->fields[id].json,
+								 JSON_C_TO_STRING_NOSLASHESCAPE));
+	ffs_buffer_add_string(out, "]\n");
+}
+
+/* Ends the first pass, and makes a second if that could not index. */
+static bool read_to_end(struct ffs_job *job, struct ffs_outcome *outcome, struct ffs_error *err)
+{
+	if (!take_last(job, err))
+		return false;
+	ffs_reader_notes(job->reader, &outcome->notes);
+	outcome->commit.docs = job->rows;
+	/* A file without rows must not fix a schema without fields. */
+	if (job->writer || !job->rows)
+		return true;
+	if (!job->mapper && !adopt_inferred(job, outcome, err))
+		return false;
+	return (job->request.options->dry_run || open_writer(job, err)) && start_pass(job, err) &&
+	       take_all(job, err) && take_last(job, err);
+}
+
+bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *outcome, struct ffs_error *err)
+{
+	if (!ffs_job_read(job, size, true, err) ||
+	    !(is_schema(job) ? read_schema(job, err) : read_to_end(job, outcome, err)))
+		return false;
+	if (job->schema.json && job->request.options->dry_run) {
+		if (!outcome->inferred)
+			print_schema(&job->schema, &outcome->schema);
+	} else if (job->schema.json && (job->writer || open_writer(job, err))) {
+		ffs_writer_prepare(job->writer, &outcome->commit, err);
+	}
+	return ffs_ok(err) && ffs_buffer_ok(&outcome->schema, err) && ffs_buffer_ok(&outcome->notes, err);
+}
+
+bool ffs_job_commit(struct ffs_job *job, struct ffs_error *err)
+{
+	return !job->writer || ffs_writer_commit(job->writer, err);
+}
