@@ -1,0 +1,247 @@
+#include "inverter.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "format/term_key.h"
+
+/* tantivy's keys in memory have 65,535 bytes, of which the field takes 4, and a JSON path 4 more. */
+#define MAX_KEY_LEN 65531
+#define MAX_JSON_KEY_LEN 65527
+#define FIRST_RELEASE_OF_WHOLE_FLOATS 26
+
+/* The positions of a field, or of a JSON path, run on from value to value within a document. */
+struct path {
+	uint32_t doc, next_position;
+};
+
+/* What the terms of one value share. */
+struct value_place {
+	struct ffs_inverted_field *field;
+	uint32_t path;
+	uint8_t letter; /* the type of a JSON leaf, or 0 */
+};
+
+bool ffs_inverter_init(struct ffs_inverter *inverter, const struct ffs_segment_style *style,
+		       struct ffs_error *err)
+{
+	*inverter = (struct ffs_inverter){ .style = style };
+	inverter->fields = ffs_alloc(style->schema->count, sizeof(*inverter->fields), err);
+	if (!inverter->fields || !ffs_keys_init(&inverter->paths, sizeof(struct path), err) ||
+	    !ffs_keys_init(&inverter->terms, sizeof(struct ffs_occurrences), err))
+		return false;
+	for (uint32_t id = 0; id < style->schema->count && ffs_ok(err); id++) {
+		const char *tokenizer = style->schema->fields[id].tokenizer;
+		struct ffs_inverted_field *field = &inverter->fields[id];
+		field->path = ffs_keys_intern(&inverter->paths, id, ffs_bytes_of(""), err);
+		field->tokenizer = tokenizer ? ffs_alloc(1, sizeof(*field->tokenizer), err) : NULL;
+		if (field->tokenizer)
+			ffs_tokenizer_open(field->tokenizer, tokenizer, style->dialect, err);
+	}
+	return ffs_ok(err);
+}
+
+void ffs_inverter_free(struct ffs_inverter *inverter)
+{
+	for (uint32_t id = 0; inverter->fields && id < inverter->style->schema->count; id++) {
+		if (inverter->fields[id].tokenizer)
+			ffs_tokenizer_free(inverter->fields[id].tokenizer);
+		free(inverter->fields[id].tokenizer);
+	}
+	free(inverter->fields);
+	ffs_keys_free(&inverter->paths);
+	ffs_keys_free(&inverter->terms);
+	ffs_region_free(&inverter->pool.memory);
+	ffs_buffer_free(&inverter->leaves.path);
+	ffs_buffer_free(&inverter->queued_keys);
+}
+
+uint64_t ffs_inverter_memory(const struct ffs_inverter *inverter)
+{
+	/* Writing holds one field's fieldnorms, and one term's blocks, which pack its words to under an
+	 * eighth. */
+	uint64_t pool = ffs_word_pool_bytes(&inverter->pool);
+	return ffs_keys_memory(&inverter->paths) + ffs_keys_memory(&inverter->terms) + pool + pool / 8 +
+	       inverter->doc;
+}
+
+FFS_INLINE void add_occurrence(struct ffs_word_pool *pool, struct ffs_occurrences *term, uint32_t doc,
+			       uint32_t position, struct ffs_error *err)
+{
+	uint32_t gap = doc - term->last_doc;
+	term->last_doc = doc;
+	ffs_words_add(pool, &term->list,
+		      FFS_MIN(gap, FFS_LONG_GAP) << FFS_POSITION_BITS | FFS_MIN(position, FFS_LONG_POSITION),
+		      err);
+	if (gap >= FFS_LONG_GAP)
+		ffs_words_add(pool, &term->list, gap, err);
+	if (position >= FFS_LONG_POSITION)
+		ffs_words_add(pool, &term->list, position, err);
+}
+
+/* Each loop asks for the memory that the next one needs: slots, then entries, then the ends of the lists. */
+static void empty_queue(struct ffs_inverter *inverter, struct ffs_error *err)
+{
+	struct ffs_key_table *terms = &inverter->terms;
+	const struct ffs_queued_token *queue = inverter->queue;
+	size_t count = ffs_buffer_ok(&inverter->queued_keys, err) ? inverter->queued : 0;
+	uint32_t handles[FFS_TOKEN_QUEUE];
+	inverter->queued = inverter->queued_keys.len = 0;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(ffs_keys_record(terms, ffs_keys_slot(terms, queue[i].hash)->handle));
+	for (size_t i = 0; i < count; i++) {
+		struct ffs_bytes key =
+			ffs_bytes_at(inverter->queued_keys.data + queue[i].key_start, queue[i].key_len);
+		handles[i] = ffs_keys_intern_hashed(terms, queue[i].path, key, queue[i].hash, err);
+		if (!handles[i])
+			return;
+		const struct ffs_occurrences *term = ffs_keys_record(terms, handles[i]);
+		if (term->list.at)
+			__builtin_prefetch((uint32_t *)inverter->pool.memory.data + term->list.at);
+	}
+	for (size_t i = 0; i < count; i++)
+		add_occurrence(&inverter->pool, ffs_keys_record(terms, handles[i]), queue[i].doc,
+			       queue[i].position, err);
+}
+
+static void add_term(struct ffs_inverter *inverter, struct value_place place, const struct ffs_value *value,
+		     uint32_t position, struct ffs_error *err)
+{
+	struct ffs_buffer *keys = &inverter->queued_keys;
+	size_t start = keys->len;
+	if (!ffs_buffer_reserve(keys, 1)) {
+		ffs_buffer_ok(keys, err);
+		return;
+	}
+	if (place.letter)
+		keys->data[keys->len++] = place.letter;
+	ffs_term_key_write(keys, value);
+	size_t len = FFS_MIN(keys->len - start, place.letter ? MAX_JSON_KEY_LEN : MAX_KEY_LEN);
+	uint32_t hash = ffs_keys_hash(&inverter->terms, place.path, ffs_bytes_at(keys->data + start, len));
+	__builtin_prefetch(ffs_keys_slot(&inverter->terms, hash));
+	keys->len = start + len;
+	place.field->tokens++;
+	inverter->queue[inverter->queued++] =
+		(struct ffs_queued_token){ place.path,      hash,         inverter->doc, position,
+					   (uint32_t)start, (uint32_t)len };
+	if (inverter->queued == FFS_TOKEN_QUEUE)
+		empty_queue(inverter, err);
+}
+
+static void add_token(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes token,
+		      uint32_t position, struct ffs_error *err)
+{
+	add_term(inverter, place, &(struct ffs_value){ .type = FFS_STR, .bytes = token }, position, err);
+}
+
+static void add_text(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes text,
+		     struct ffs_error *err)
+{
+	struct ffs_tokenizer *tokenizer = place.field->tokenizer;
+	struct path *path = ffs_keys_record(&inverter->paths, place.path);
+	uint32_t start = path->doc == inverter->doc ? path->next_position : 0, end = start;
+	for (ffs_tokenizer_start(tokenizer, text); ffs_tokenizer_next(tokenizer, err);) {
+		if (tokenizer->token.len > FFS_MAX_TOKEN_LEN)
+			continue;
+		add_token(inverter, place, tokenizer->token, start + tokenizer->position, err);
+		end = start + tokenizer->position + 1;
+	}
+	/* A position is left out, so that no phrase spans two values. */
+	*path = (struct path){ inverter->doc, end + 1 };
+}
+
+/* The root, each ancestor and the facet itself. */
+static void add_facet(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes facet,
+		      struct ffs_error *err)
+{
+	for (size_t len = 0; len <= FFS_MIN(facet.len, FFS_MAX_TOKEN_LEN); len++)
+		if (!len || len == facet.len || !facet.data[len])
+			add_token(inverter, place, ffs_bytes_at(facet.data, len), 0, err);
+}
+
+static void add_value(struct ffs_inverter *inverter, struct value_place place, struct ffs_value value,
+		      struct ffs_error *err)
+{
+	if (value.type == FFS_DATE)
+		value.code = ffs_cut_date(value.code, FFS_SECOND);
+	if (value.type == FFS_STR)
+		add_text(inverter, place, value.bytes, err);
+	else if (value.type == FFS_FACET)
+		add_facet(inverter, place, value.bytes, err);
+	else
+		add_term(inverter, place, &value, 0, err);
+}
+
+/* Gives a JSON number the first of i64, u64 and f64 that holds it. False if it has no term. */
+static bool narrow_number(struct ffs_value *value, struct ffs_release release)
+{
+	if (value->type == FFS_U64 && value->code <= INT64_MAX)
+		*value = (struct ffs_value){ .type = FFS_I64,
+					     .code = ffs_code_from_i64((int64_t)value->code) };
+	if (value->type != FFS_F64 || release.minor < FIRST_RELEASE_OF_WHOLE_FLOATS)
+		return true;
+	double number = ffs_code_to_f64(value->code);
+	if (number != trunc(number) || number < -0x1p63 || number > 0x1p64)
+		return isfinite(number);
+	/* Both upper bounds count as fitting, and become the largest integer. */
+	if (number <= 0x1p63)
+		*value = (struct ffs_value){ .type = FFS_I64,
+					     .code = ffs_code_from_i64(number < 0x1p63 ? (int64_t)number
+										       : INT64_MAX) };
+	else
+		*value = (struct ffs_value){ .type = FFS_U64,
+					     .code = number < 0x1p64 ? (uint64_t)number : UINT64_MAX };
+	return true;
+}
+
+/* Returns the item after the value. */
+static const struct ffs_item *add_json(struct ffs_inverter *inverter, const struct ffs_field *field,
+				       const struct ffs_item *item, struct ffs_error *err)
+{
+	struct ffs_json_leaves *leaves = &inverter->leaves;
+	ffs_json_leaves_start(leaves, field, item);
+	for (const struct ffs_value *leaf; (leaf = ffs_json_leaves_next(leaves));) {
+		struct ffs_value value = *leaf;
+		if (!narrow_number(&value, inverter->style->dialect.release))
+			continue;
+		struct ffs_bytes path =
+			ffs_bytes_after(ffs_buffer_bytes(&leaves->path), leaves->path.len > 0);
+		struct value_place place = { &inverter->fields[field->id],
+					     ffs_keys_intern(&inverter->paths, field->id, path, err),
+					     ffs_json_type_letter(value.type) };
+		if (place.path)
+			add_value(inverter, place, value, err);
+	}
+	ffs_buffer_ok(&leaves->path, err);
+	return leaves->next;
+}
+
+void ffs_inverter_add(struct ffs_inverter *inverter, const struct ffs_item *items, size_t count,
+		      struct ffs_error *err)
+{
+	for (const struct ffs_item *item = items; item < items + count;) {
+		const struct ffs_field *field = &inverter->style->schema->fields[item->field];
+		struct ffs_inverted_field *state = &inverter->fields[item->field];
+		if (field->indexed && field->type == FFS_JSON) {
+			item = add_json(inverter, field, item, err);
+			continue;
+		}
+		uint64_t tokens_before = state->tokens;
+		if (field->indexed)
+			add_value(inverter, (struct value_place){ state, state->path, 0 }, item->value, err);
+		if (field->fieldnorms)
+			add_occurrence(&inverter->pool, &state->lengths, inverter->doc,
+				       (uint32_t)(state->tokens - tokens_before), err);
+		item++;
+	}
+	inverter->doc++;
+}
+
+void ffs_inverter_sort(struct ffs_inverter *inverter, struct ffs_error *err)
+{
+	empty_queue(inverter, err);
+	if (!ffs_ok(err))
+		return;
+	ffs_keys_sort(&inverter->paths);
+	ffs_keys_sort(&inverter->terms);
+}
