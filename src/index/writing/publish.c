@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "index/source.h"
+#include "../loaders.h"
 
 #define MANAGED_FILE ".managed.json"
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../loaders.h"
 #include "format/term_key.h"
 #include "format/termdict.h"
-#include "index/source.h"
 #include "index/writer.h"
 
 #define DEFAULT_BLOCK_SIZE 16384
