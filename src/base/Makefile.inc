@@ -1,5 +1,6 @@
 libfastfs_a_SOURCES += include/base/buffer.h
 libfastfs_a_SOURCES += include/base/bytes.h
+libfastfs_a_SOURCES += include/base/cancel.h
 libfastfs_a_SOURCES += include/base/cursor.h
 libfastfs_a_SOURCES += include/base/error.h
 libfastfs_a_SOURCES += include/base/folder.h

@@ -54,7 +54,7 @@ static bool find_target(struct ffs_resolver *r, const struct ffs_syntax *leaf, s
 		i += name.data[i] == '\\' && i + 1 < name.len;
 		ffs_buffer_add_byte(&r->key, name.data[i]);
 	}
-	if (!target->field || (target->path.len && target->field->type != FFS_JSON))
+	if (!target->field)
 		return refuse(r, leaf->at, "there is no field \"%.*s\"", FFS_QUOTED(name));
 	return ffs_buffer_ok(&r->key, r->err);
 }
@@ -93,7 +93,8 @@ static bool add_term(struct ffs_resolver *r, const struct ffs_syntax *leaf, stru
 		     const struct ffs_value *value, struct ffs_query_term term, struct ffs_clause *clause)
 {
 	struct ffs_buffer *terms = &r->query->terms;
-	if (FFS_ITEM_COUNT(terms, struct ffs_query_term) == FFS_MAX_QUERY_TERMS)
+	r->over_limit = FFS_ITEM_COUNT(terms, struct ffs_query_term) == FFS_MAX_QUERY_TERMS;
+	if (r->over_limit)
 		return refuse(r, leaf->at, "the query becomes more than %d terms", FFS_MAX_QUERY_TERMS);
 	r->key.len = 0;
 	if (target.field->type == FFS_JSON) {
@@ -110,12 +111,6 @@ static bool add_term(struct ffs_resolver *r, const struct ffs_syntax *leaf, stru
 	return ffs_buffer_ok(terms, r->err);
 }
 
-/* A field found without a schema is searched as text. */
-static bool holds_text(const struct ffs_field *field)
-{
-	return field->type == FFS_STR || field->type == FFS_UNKNOWN;
-}
-
 static bool parse_typed(struct ffs_resolver *r, const struct ffs_syntax *words, const struct ffs_field *field,
 			struct ffs_value *value)
 {
@@ -124,6 +119,9 @@ static bool parse_typed(struct ffs_resolver *r, const struct ffs_syntax *words, 
 			   : type == FFS_BYTES ? ", in base64"
 			   : type == FFS_FACET ? ", such as \"/a/b\""
 					       : "";
+	if (type == FFS_UNKNOWN)
+		return refuse(r, words->at, "the type of the field \"%s\" is not known without the schema",
+			      field->name);
 	return ffs_value_parse(type, words->text, &r->decoded, value) ||
 	       refuse(r, words->text_at, "\"%.*s\" is not a value of the %s field \"%s\"%s",
 		      FFS_QUOTED(words->text), ffs_type_name(type), field->name, form);
@@ -208,7 +206,7 @@ static bool parse_single(struct ffs_resolver *r, const struct ffs_syntax *words,
 {
 	struct ffs_arena *arena = &r->query->arena;
 	*tokenized = false;
-	if (!holds_text(field)) {
+	if (field->type != FFS_STR) {
 		if (field->type == FFS_JSON)
 			*value = guess_json_value(r, words->text);
 		else if (!parse_typed(r, words, field, value))
@@ -287,7 +285,7 @@ static bool resolve_bare_words(struct ffs_resolver *r, const struct ffs_syntax *
 	bool searched = false;
 	for (const struct ffs_field *field = schema->fields; field < schema->fields + schema->count;
 	     field++) {
-		if (!field->indexed || !holds_text(field))
+		if (!field->indexed || field->type != FFS_STR)
 			continue;
 		searched = true;
 		if (!add_text(r, words, (struct target){ .field = field }, any, &lacking))
@@ -303,7 +301,7 @@ static bool resolve_words(struct ffs_resolver *r, const struct ffs_syntax *words
 			  struct ffs_clause *any)
 {
 	const struct ffs_field *lacking = NULL;
-	bool text = holds_text(target.field);
+	bool text = target.field->type == FFS_STR;
 	if (!require_indexed(r, words, target.field) || (!text && !add_typed(r, words, target, any)))
 		return false;
 	if ((text || target.field->type == FFS_JSON) && !add_text(r, words, target, any, &lacking))
@@ -354,7 +352,8 @@ static bool prepare_bitmaps(struct ffs_resolver *r, const struct ffs_syntax *ran
 	if (!needed)
 		return true;
 	r->bitmap_bytes += view->docs / 8 + view->count * sizeof(struct ffs_lazy);
-	if (r->bitmap_bytes > MAX_BITMAP_BYTES)
+	r->over_limit = r->bitmap_bytes > MAX_BITMAP_BYTES;
+	if (r->over_limit)
 		return refuse(r, range->at, "the ranges over fields that are not fast need more than %u MiB",
 			      MAX_BITMAP_BYTES >> 20);
 	clause->bitmaps = ffs_arena_alloc(&query->arena, view->count, sizeof(struct ffs_lazy), r->err);
@@ -383,17 +382,11 @@ static bool resolve_range(struct ffs_resolver *r, const struct ffs_syntax *range
 	return name_column(r, target, clause) && prepare_bitmaps(r, range, clause);
 }
 
-static bool resolve_into(struct ffs_resolver *r, const struct ffs_syntax *leaf, struct ffs_clause *clause)
+static bool resolve_in_field(struct ffs_resolver *r, const struct ffs_syntax *leaf, struct target target,
+			     struct ffs_clause *clause)
 {
-	if (!leaf->field.len && leaf->kind == FFS_SYNTAX_WORDS)
-		return resolve_bare_words(r, leaf, clause);
-	if (!leaf->field.len && leaf->kind == FFS_SYNTAX_STAR) {
-		clause->kind = FFS_CLAUSE_ALL;
-		return true;
-	}
-	struct target target;
-	if (!find_target(r, leaf, &target))
-		return false;
+	if (target.path.len && target.field->type != FFS_JSON)
+		return refuse(r, leaf->at, "there is no field \"%.*s\"", FFS_QUOTED(leaf->field));
 	switch (leaf->kind) {
 	case FFS_SYNTAX_WORDS:
 		return resolve_words(r, leaf, target, clause);
@@ -410,10 +403,44 @@ static bool resolve_into(struct ffs_resolver *r, const struct ffs_syntax *leaf, 
 	}
 }
 
+static struct ffs_clause *only_child_or_itself(struct ffs_clause *clause)
+{
+	return clause->children && !clause->children->next ? clause->children : clause;
+}
+
+/* Splits may give one name several types. It is searched in each that can take the leaf. */
+static bool resolve_named(struct ffs_resolver *r, const struct ffs_syntax *leaf, struct ffs_clause *any)
+{
+	const struct ffs_schema *schema = r->query->view->schema;
+	struct ffs_error refusal = { 0 };
+	struct target target;
+	if (!find_target(r, leaf, &target))
+		return false;
+	const char *name = target.field->name;
+	for (target.field = schema->fields; target.field < schema->fields + schema->count; target.field++) {
+		if (strcmp(target.field->name, name) != 0)
+			continue;
+		struct ffs_clause *clause = ffs_clause_new(r, FFS_CLAUSE_BOOLEAN, any->boost);
+		if (clause && resolve_in_field(r, leaf, target, clause)) {
+			add_alternative(any, only_child_or_itself(clause));
+			continue;
+		}
+		if (!clause || r->err->status != FFS_INVALID || r->over_limit)
+			return false;
+		ffs_error_merge(&refusal, r->err);
+		ffs_error_clear(r->err);
+		r->query->terms.len = clause->first_term * sizeof(struct ffs_query_term);
+	}
+	return any->children || ffs_error_merge(r->err, &refusal);
+}
+
 struct ffs_clause *ffs_resolve_leaf(struct ffs_resolver *r, const struct ffs_syntax *leaf, float boost)
 {
-	struct ffs_clause *clause = ffs_clause_new(r, FFS_CLAUSE_BOOLEAN, boost);
-	if (!clause || !resolve_into(r, leaf, clause))
+	if (!leaf->field.len && leaf->kind == FFS_SYNTAX_STAR)
+		return ffs_clause_new(r, FFS_CLAUSE_ALL, boost);
+	struct ffs_clause *any = ffs_clause_new(r, FFS_CLAUSE_BOOLEAN, boost);
+	bool bare = !leaf->field.len && leaf->kind == FFS_SYNTAX_WORDS;
+	if (!any || !(bare ? resolve_bare_words(r, leaf, any) : resolve_named(r, leaf, any)))
 		return NULL;
-	return clause->children && !clause->children->next ? clause->children : clause;
+	return only_child_or_itself(any);
 }

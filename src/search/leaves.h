@@ -9,6 +9,7 @@ struct ffs_resolver {
 	struct ffs_bytes text;
 	struct ffs_buffer key, decoded;
 	uint64_t bitmap_bytes;
+	bool over_limit; /* the error is the whole query's, and not one field's */
 	struct ffs_error *err;
 };
 

@@ -202,21 +202,21 @@ static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 
 static const struct ffs_matcher_ops boolean_ops = { seek, bound, collect, filter };
 
-static struct workspace *find_workspace(struct ffs_run *run, size_t depth)
+static struct workspace *find_workspace(struct ffs_search *search, size_t depth)
 {
 	struct workspace *none = NULL;
-	while (FFS_ITEM_COUNT(&run->workspaces, void *) <= depth && !run->workspaces.failed)
-		ffs_buffer_add(&run->workspaces, (const void *)&none, sizeof(void *));
-	if (!ffs_buffer_ok(&run->workspaces, run->err))
+	while (FFS_ITEM_COUNT(&search->workspaces, void *) <= depth && !search->workspaces.failed)
+		ffs_buffer_add(&search->workspaces, (const void *)&none, sizeof(void *));
+	if (!ffs_buffer_ok(&search->workspaces, search->err))
 		return NULL;
-	void **work = FFS_ITEMS(&run->workspaces, void *) + depth;
+	void **work = FFS_ITEMS(&search->workspaces, void *) + depth;
 	if (*work)
 		return *work;
 	*work = malloc(sizeof(struct workspace));
 	if (*work)
 		memset(*work, 0, offsetof(struct workspace, hits));
 	else
-		ffs_error_set(run->err, FFS_NOMEM, "out of memory");
+		ffs_error_set(search->err, FFS_NOMEM, "out of memory");
 	return *work;
 }
 
@@ -228,15 +228,15 @@ static int working_order(const void *a, const void *b)
 	return (left->matcher->cost > right->matcher->cost) - (left->matcher->cost < right->matcher->cost);
 }
 
-struct ffs_matcher *ffs_match_boolean(struct ffs_run *run, struct ffs_part *parts, size_t count, bool scored,
-				      size_t depth)
+struct ffs_matcher *ffs_match_boolean(struct ffs_search *search, struct ffs_part *parts, size_t count,
+				      bool scored, size_t depth)
 {
 	if (count == 1)
 		return parts->matcher;
-	struct boolean *b = ffs_matcher_new(run, sizeof(*b), &boolean_ops, 0);
-	if (!b || !(b->work = find_workspace(run, depth)) ||
-	    !(b->by_next = (struct ffs_matcher **)ffs_arena_alloc(&run->matchers, count, sizeof(*b->by_next),
-								  run->err)))
+	struct boolean *b = ffs_matcher_new(search, sizeof(*b), &boolean_ops, 0);
+	if (!b || !(b->work = find_workspace(search, depth)) ||
+	    !(b->by_next = (struct ffs_matcher **)ffs_arena_alloc(&search->matchers, count,
+								  sizeof(*b->by_next), search->err)))
 		return NULL;
 	qsort(parts, count, sizeof(*parts), working_order);
 	b->scored = scored;

@@ -18,11 +18,11 @@ static void collect(struct ffs_matcher *m, uint32_t first, uint32_t end, double 
 	const struct column_range range = *(struct column_range *)m;
 	struct ffs_column_scan scan;
 	end = FFS_MIN(end, range.column->rows);
-	if (first >= end || !ffs_column_scan_start(&scan, range.column, first, end, m->run->err))
+	if (first >= end || !ffs_column_scan_start(&scan, range.column, first, end, m->search->err))
 		return;
 	/* A row with several values counts once, and `first` moves past it. */
 	size_t count = 0;
-	while (ffs_column_scan_next(&scan, m->run->err) && scan.count) {
+	while (ffs_column_scan_next(&scan, m->search->err) && scan.count) {
 		for (size_t i = 0; i < scan.count; i++) {
 			uint32_t row = scan.rows[i];
 			bool matches =
@@ -39,7 +39,7 @@ static bool row_matches(const struct column_range *range, uint32_t row)
 {
 	uint32_t value, end;
 	if (row >= range->column->rows ||
-	    !ffs_column_row(range->column, row, &value, &end, range->matcher.run->err))
+	    !ffs_column_row(range->column, row, &value, &end, range->matcher.search->err))
 		return false;
 	while (value < end && ffs_values_get(&range->column->values, value) - range->lowest > range->span)
 		value++;
@@ -54,11 +54,11 @@ static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 	hits->count = kept;
 }
 
-static struct ffs_matcher *match_codes(struct ffs_run *run, const struct ffs_column *column, uint64_t lowest,
-				       uint64_t highest)
+static struct ffs_matcher *match_codes(struct ffs_search *search, const struct ffs_column *column,
+				       uint64_t lowest, uint64_t highest)
 {
 	static const struct ffs_matcher_ops ops = { ffs_seek_here, NULL, collect, filter };
-	struct column_range *range = ffs_matcher_new(run, sizeof(*range), &ops, column->values.count);
+	struct column_range *range = ffs_matcher_new(search, sizeof(*range), &ops, column->values.count);
 	if (!range)
 		return NULL;
 	range->column = column;
@@ -67,11 +67,12 @@ static struct ffs_matcher *match_codes(struct ffs_run *run, const struct ffs_col
 	return &range->matcher;
 }
 
-struct ffs_matcher *ffs_match_any_value(struct ffs_run *run, const struct ffs_column *column)
+struct ffs_matcher *ffs_match_any_value(struct ffs_search *search, const struct ffs_column *column)
 {
 	if (!column->values.count)
 		return NULL;
-	return column->cardinality == FFS_FULL ? ffs_match_all(run) : match_codes(run, column, 0, UINT64_MAX);
+	return column->cardinality == FFS_FULL ? ffs_match_all(search)
+					       : match_codes(search, column, 0, UINT64_MAX);
 }
 
 /* Each of these three gives the first code whose value is not below the bound, or with `above` is above it.
@@ -125,12 +126,12 @@ static wide_code first_code(const struct ffs_column *column, const struct ffs_va
 	return first_number_code(column->type, bound, above);
 }
 
-struct ffs_matcher *ffs_match_column_range(struct ffs_run *run, const struct ffs_clause *clause)
+struct ffs_matcher *ffs_match_column_range(struct ffs_search *search, const struct ffs_clause *clause)
 {
 	const struct ffs_bound *lower = &clause->lower, *upper = &clause->upper;
 	enum ffs_type type = (lower->present ? lower : upper)->value.type;
 	struct ffs_column_set set;
-	if (!ffs_segment_columns(run->segment, clause->column, &set, run->err))
+	if (!ffs_segment_columns(search->segment, clause->column, &set, search->err))
 		return NULL;
 	const struct ffs_column *column = NULL;
 	for (size_t i = 0; i < set.count && !column; i++)
@@ -140,15 +141,15 @@ struct ffs_matcher *ffs_match_column_range(struct ffs_run *run, const struct ffs
 		return NULL;
 	wide_code min = column->values.min, max = column->values.max;
 	wide_code lowest =
-		lower->present ? first_code(column, &lower->value, !lower->inclusive, run->err) : min;
+		lower->present ? first_code(column, &lower->value, !lower->inclusive, search->err) : min;
 	wide_code highest =
-		upper->present ? first_code(column, &upper->value, upper->inclusive, run->err) - 1 : max;
+		upper->present ? first_code(column, &upper->value, upper->inclusive, search->err) - 1 : max;
 	lowest = FFS_MAX(lowest, min);
 	highest = FFS_MIN(highest, max);
 	if (lowest > highest)
 		return NULL;
 	/* tantivy takes no such short cut for addresses, which shows in the scores. */
 	if (lowest == min && highest == max && type != FFS_IP)
-		return ffs_match_any_value(run, column);
-	return match_codes(run, column, (uint64_t)lowest, (uint64_t)highest);
+		return ffs_match_any_value(search, column);
+	return match_codes(search, column, (uint64_t)lowest, (uint64_t)highest);
 }

@@ -9,7 +9,7 @@ struct constant {
 uint32_t ffs_seek_here(struct ffs_matcher *m, uint32_t doc, double floor)
 {
 	(void)floor;
-	return doc < m->run->segment->info.max_doc ? doc : FFS_NO_DOC;
+	return doc < m->search->segment->info.max_doc ? doc : FFS_NO_DOC;
 }
 
 static void collect_all(struct ffs_matcher *m, uint32_t first, uint32_t end, double floor,
@@ -26,10 +26,10 @@ static void keep_all(struct ffs_matcher *m, struct ffs_hits *hits)
 	(void)m, (void)hits;
 }
 
-struct ffs_matcher *ffs_match_all(struct ffs_run *run)
+struct ffs_matcher *ffs_match_all(struct ffs_search *search)
 {
 	static const struct ffs_matcher_ops ops = { ffs_seek_here, NULL, collect_all, keep_all };
-	struct ffs_matcher *m = ffs_matcher_new(run, sizeof(*m), &ops, run->segment->info.max_doc);
+	struct ffs_matcher *m = ffs_matcher_new(search, sizeof(*m), &ops, search->segment->info.max_doc);
 	if (m)
 		m->all = m->counted = true;
 	return m;
@@ -60,7 +60,7 @@ struct ffs_matcher *ffs_match_constant(struct ffs_matcher *inner, float score)
 {
 	static const struct ffs_matcher_ops ops = { seek, NULL, collect, filter };
 	struct constant *constant =
-		inner ? ffs_matcher_new(inner->run, sizeof(*constant), &ops, inner->cost) : NULL;
+		inner ? ffs_matcher_new(inner->search, sizeof(*constant), &ops, inner->cost) : NULL;
 	if (!constant)
 		return NULL;
 	constant->inner = inner;

@@ -41,16 +41,16 @@ static uint32_t word_tf(struct word *word, size_t candidate)
 
 static bool read_positions(struct word *word, size_t candidate, struct ffs_buffer *out)
 {
-	struct ffs_run *run = word->reader.run;
+	struct ffs_search *search = word->reader.search;
 	const struct ffs_postings *postings = &word->reader.postings;
 	uint32_t tf = word_tf(word, candidate);
 	if (word->summed_block != postings->place.block + 1) {
 		word->summed_block = postings->place.block + 1;
 		memcpy(word->tf_sums, postings->tfs, sizeof(word->tf_sums));
-		run->kernels->prefix_sum(word->tf_sums, 0, 0);
+		search->kernels->prefix_sum(word->tf_sums, 0, 0);
 	}
 	uint64_t first = postings->place.positions_before + (word->tf_sums[word->places[candidate]] - tf);
-	return ffs_positions_read(&word->positions, first, tf, out, run->err);
+	return ffs_positions_read(&word->positions, first, tf, out, search->err);
 }
 
 /* Keeps those of `starts` that have one of `positions` at `distance` from them. Returns their number. */
@@ -71,14 +71,14 @@ static size_t keep_followed(uint32_t *starts, size_t count, const struct ffs_buf
 
 static uint32_t count_occurrences(struct phrase *phrase, size_t candidate)
 {
-	struct ffs_run *run = phrase->matcher.run;
-	if (!read_positions(&phrase->words[0], candidate, &run->starts))
+	struct ffs_search *search = phrase->matcher.search;
+	if (!read_positions(&phrase->words[0], candidate, &search->starts))
 		return 0;
-	size_t count = FFS_ITEM_COUNT(&run->starts, uint32_t);
+	size_t count = FFS_ITEM_COUNT(&search->starts, uint32_t);
 	for (struct word *word = phrase->words + 1; word < phrase->words + phrase->count && count; word++) {
-		if (!read_positions(word, candidate, &run->positions))
+		if (!read_positions(word, candidate, &search->positions))
 			return 0;
-		count = keep_followed(FFS_ITEMS(&run->starts, uint32_t), count, &run->positions,
+		count = keep_followed(FFS_ITEMS(&search->starts, uint32_t), count, &search->positions,
 				      (int64_t)word->offset - phrase->words[0].offset);
 	}
 	return (uint32_t)count;
@@ -98,8 +98,8 @@ static size_t find_candidates(struct phrase *phrase, const uint32_t *docs, size_
 	*candidates = UINT64_MAX;
 	for (struct word *word = phrase->words + phrase->count; word > phrase->words && *candidates;) {
 		word--;
-		*candidates &= phrase->matcher.run->kernels->locate(word->reader.postings.docs, docs, count,
-								    word->places);
+		*candidates &= phrase->matcher.search->kernels->locate(word->reader.postings.docs, docs,
+								       count, word->places);
 	}
 	return count;
 }
@@ -159,19 +159,19 @@ static int rarest_first(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-struct ffs_matcher *ffs_match_phrase(struct ffs_run *run, const struct ffs_clause *clause,
+struct ffs_matcher *ffs_match_phrase(struct ffs_search *search, const struct ffs_clause *clause,
 				     const struct ffs_bm25 *bm25)
 {
 	static const struct ffs_matcher_ops ops = { seek, bound, collect, filter };
 	struct phrase *phrase =
-		ffs_matcher_new(run, sizeof(*phrase) + clause->term_count * sizeof(struct word), &ops, 0);
+		ffs_matcher_new(search, sizeof(*phrase) + clause->term_count * sizeof(struct word), &ops, 0);
 	if (!phrase)
 		return NULL;
-	for (const struct ffs_query_term *term = ffs_clause_terms(run->query, clause);
+	for (const struct ffs_query_term *term = ffs_clause_terms(search->query, clause);
 	     phrase->count < clause->term_count; term++) {
 		struct word *word = &phrase->words[phrase->count++];
 		word->offset = term->position;
-		if (!ffs_term_reader_open(&word->reader, run, term, bm25, &word->positions))
+		if (!ffs_term_reader_open(&word->reader, search, term, bm25, &word->positions))
 			return NULL;
 	}
 	qsort(phrase->words, phrase->count, sizeof(struct word), rarest_first);

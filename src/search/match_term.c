@@ -36,7 +36,7 @@ static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 		uint8_t places[FFS_MAX_TARGETS];
 		count = ffs_docs_through(hits->docs + done, total - done, reader->postings.last_doc);
 		uint64_t found =
-			m->run->kernels->locate(reader->postings.docs, hits->docs + done, count, places);
+			m->search->kernels->locate(reader->postings.docs, hits->docs + done, count, places);
 		const uint32_t *tfs = found && reader->scorer.bm25 ? ffs_term_reader_tfs(reader) : NULL;
 		for (; found; found &= found - 1) {
 			size_t i = (size_t)__builtin_ctzll(found);
@@ -49,12 +49,12 @@ static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 	hits->count = kept;
 }
 
-struct ffs_matcher *ffs_match_term(struct ffs_run *run, const struct ffs_query_term *term,
+struct ffs_matcher *ffs_match_term(struct ffs_search *search, const struct ffs_query_term *term,
 				   const struct ffs_bm25 *bm25)
 {
 	static const struct ffs_matcher_ops ops = { seek, bound, collect, filter };
-	struct ffs_matcher *m = ffs_matcher_new(run, sizeof(struct term), &ops, 0);
-	if (!m || !ffs_term_reader_open(reader_of(m), run, term, bm25, NULL))
+	struct ffs_matcher *m = ffs_matcher_new(search, sizeof(struct term), &ops, 0);
+	if (!m || !ffs_term_reader_open(reader_of(m), search, term, bm25, NULL))
 		return NULL;
 	m->cost = reader_of(m)->postings.doc_freq;
 	m->counted = true;

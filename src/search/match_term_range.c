@@ -38,16 +38,16 @@ static bool add_postings(struct ffs_inverted *inverted, const struct ffs_term_cu
 static void add_terms(struct term_range *range, struct ffs_inverted *inverted, struct ffs_bytes lowest,
 		      struct ffs_bytes highest, struct bitmap *bitmap)
 {
-	struct ffs_run *run = range->matcher.run;
+	struct ffs_search *search = range->matcher.search;
 	const struct ffs_bound *lower = &range->clause->lower, *upper = &range->clause->upper;
 	struct ffs_term_cursor cursor;
 	ffs_term_cursor_init(&cursor, &inverted->terms);
-	ffs_term_cursor_seek_key(&cursor, lowest, run->err);
-	while (ffs_run_continues(run) && ffs_term_cursor_valid(&cursor) &&
+	ffs_term_cursor_seek_key(&cursor, lowest, search->err);
+	while (ffs_search_continues(search) && ffs_term_cursor_valid(&cursor) &&
 	       (!upper->present || ffs_bytes_compare(cursor.key, highest) < upper->inclusive)) {
 		bool excluded = lower->present && !lower->inclusive && ffs_bytes_equal(cursor.key, lowest);
-		if (excluded || add_postings(inverted, &cursor, bitmap, run->err))
-			ffs_term_cursor_next(&cursor, run->err);
+		if (excluded || add_postings(inverted, &cursor, bitmap, search->err))
+			ffs_term_cursor_next(&cursor, search->err);
 	}
 	ffs_term_cursor_free(&cursor);
 }
@@ -56,7 +56,7 @@ static void *build_bitmap(void *context, struct ffs_error *err)
 {
 	struct term_range *range = context;
 	const struct ffs_clause *clause = range->clause;
-	struct ffs_segment *segment = range->matcher.run->segment;
+	struct ffs_segment *segment = range->matcher.search->segment;
 	struct ffs_buffer lowest = { 0 }, highest = { 0 };
 	struct ffs_inverted inverted;
 	if (clause->lower.present)
@@ -99,14 +99,14 @@ static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 	hits->count = kept;
 }
 
-struct ffs_matcher *ffs_match_term_range(struct ffs_run *run, const struct ffs_clause *clause)
+struct ffs_matcher *ffs_match_term_range(struct ffs_search *search, const struct ffs_clause *clause)
 {
 	static const struct ffs_matcher_ops ops = { ffs_seek_here, NULL, collect, filter };
-	struct term_range *range = ffs_matcher_new(run, sizeof(*range), &ops, 0);
+	struct term_range *range = ffs_matcher_new(search, sizeof(*range), &ops, 0);
 	if (!range)
 		return NULL;
 	range->clause = clause;
-	range->bitmap = ffs_lazy_get(&clause->bitmaps[run->member], build_bitmap, range, run->err);
+	range->bitmap = ffs_lazy_get(&clause->bitmaps[search->member], build_bitmap, range, search->err);
 	if (!range->bitmap)
 		return NULL;
 	range->matcher.cost = range->bitmap->count;

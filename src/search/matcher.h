@@ -24,7 +24,7 @@ struct ffs_hits {
 };
 
 /* One search, on one thread. An error sticks; matchers then run dry, and the caller checks it. */
-struct ffs_run {
+struct ffs_search {
 	const struct ffs_query *query;
 	const struct ffs_search_options *options;
 	const struct ffs_kernels *kernels;
@@ -56,7 +56,7 @@ struct ffs_matcher_ops {
 
 struct ffs_matcher {
 	const struct ffs_matcher_ops *ops;
-	struct ffs_run *run;
+	struct ffs_search *search;
 	uint64_t cost; /* about how many documents it matches */
 	bool counted;  /* the cost is exactly that */
 	bool all;      /* tantivy knows it to match everything, and scores it by rules of its own */
@@ -65,23 +65,24 @@ struct ffs_matcher {
 };
 
 /* Each of these is NULL if nothing can match, or with the error set. */
-struct ffs_matcher *ffs_match_clause(struct ffs_run *run, const struct ffs_clause *clause, bool scored,
+struct ffs_matcher *ffs_match_clause(struct ffs_search *search, const struct ffs_clause *clause, bool scored,
 				     size_t depth);
-struct ffs_matcher *ffs_match_term(struct ffs_run *run, const struct ffs_query_term *term,
+struct ffs_matcher *ffs_match_term(struct ffs_search *search, const struct ffs_query_term *term,
 				   const struct ffs_bm25 *bm25);
-struct ffs_matcher *ffs_match_phrase(struct ffs_run *run, const struct ffs_clause *phrase,
+struct ffs_matcher *ffs_match_phrase(struct ffs_search *search, const struct ffs_clause *phrase,
 				     const struct ffs_bm25 *bm25);
-struct ffs_matcher *ffs_match_all(struct ffs_run *run);
+struct ffs_matcher *ffs_match_all(struct ffs_search *search);
 /* Gives the matches of one that does not score a constant score. */
 struct ffs_matcher *ffs_match_constant(struct ffs_matcher *inner, float score);
-struct ffs_matcher *ffs_match_term_range(struct ffs_run *run, const struct ffs_clause *range);
-struct ffs_matcher *ffs_match_column_range(struct ffs_run *run, const struct ffs_clause *range);
-struct ffs_matcher *ffs_match_any_value(struct ffs_run *run, const struct ffs_column *column);
+struct ffs_matcher *ffs_match_term_range(struct ffs_search *search, const struct ffs_clause *range);
+struct ffs_matcher *ffs_match_column_range(struct ffs_search *search, const struct ffs_clause *range);
+struct ffs_matcher *ffs_match_any_value(struct ffs_search *search, const struct ffs_column *column);
 
 /* Zeroed, of `size` bytes that start with a matcher. */
-void *ffs_matcher_new(struct ffs_run *run, size_t size, const struct ffs_matcher_ops *ops, uint64_t cost);
+void *ffs_matcher_new(struct ffs_search *search, size_t size, const struct ffs_matcher_ops *ops,
+		      uint64_t cost);
 /* False once the search has failed or is cancelled. */
-bool ffs_run_continues(struct ffs_run *run);
+bool ffs_search_continues(struct ffs_search *search);
 /* The seek of a matcher that has to look at every document. */
 uint32_t ffs_seek_here(struct ffs_matcher *m, uint32_t doc, double floor);
 

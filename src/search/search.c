@@ -7,7 +7,7 @@
 
 /* Takes a query through the windows of one member after another. */
 struct walk {
-	struct ffs_run run;
+	struct ffs_search search;
 	struct ffs_hits *hits;
 	struct ffs_matcher *root; /* NULL if nothing in the member matches */
 	const uint8_t *alive;
@@ -18,49 +18,49 @@ static bool walk_start(struct walk *walk, const struct ffs_query *query,
 		       const struct ffs_search_options *options, struct ffs_error *err)
 {
 	*walk = (struct walk){
-		.run = { .query = query, .options = options, .kernels = ffs_kernels(), .err = err }
+		.search = { .query = query, .options = options, .kernels = ffs_kernels(), .err = err }
 	};
 	walk->hits = malloc(sizeof(*walk->hits));
-	walk->run.weights = (struct ffs_bm25 **)ffs_arena_alloc(
-		&walk->run.lasting, FFS_ITEM_COUNT(&query->terms, struct ffs_query_term),
+	walk->search.weights = (struct ffs_bm25 **)ffs_arena_alloc(
+		&walk->search.lasting, FFS_ITEM_COUNT(&query->terms, struct ffs_query_term),
 		sizeof(struct ffs_bm25 *), err);
-	return walk->run.weights && (walk->hits || ffs_fail_nomem(err));
+	return walk->search.weights && (walk->hits || ffs_fail_nomem(err));
 }
 
 static bool walk_end(struct walk *walk)
 {
-	struct ffs_run *run = &walk->run;
-	if (run->options->blocks_unpacked)
-		*run->options->blocks_unpacked += run->blocks_unpacked;
-	for (size_t i = 0; i < FFS_ITEM_COUNT(&run->workspaces, void *); i++)
-		free(FFS_ITEMS(&run->workspaces, void *)[i]);
-	ffs_buffer_free(&run->workspaces);
-	ffs_buffer_free(&run->starts);
-	ffs_buffer_free(&run->positions);
-	ffs_arena_free(&run->matchers);
-	ffs_arena_free(&run->lasting);
+	struct ffs_search *search = &walk->search;
+	if (search->options->blocks_unpacked)
+		*search->options->blocks_unpacked += search->blocks_unpacked;
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&search->workspaces, void *); i++)
+		free(FFS_ITEMS(&search->workspaces, void *)[i]);
+	ffs_buffer_free(&search->workspaces);
+	ffs_buffer_free(&search->starts);
+	ffs_buffer_free(&search->positions);
+	ffs_arena_free(&search->matchers);
+	ffs_arena_free(&search->lasting);
 	free(walk->hits);
-	return ffs_ok(run->err);
+	return ffs_ok(search->err);
 }
 
 static bool walk_enter(struct walk *walk, size_t member, bool scored)
 {
-	struct ffs_run *run = &walk->run;
-	ffs_arena_free(&run->matchers);
-	run->member = member;
-	run->segment = run->query->view->members[member].segment;
+	struct ffs_search *search = &walk->search;
+	ffs_arena_free(&search->matchers);
+	search->member = member;
+	search->segment = search->query->view->members[member].segment;
 	walk->next = 0;
-	walk->end = run->segment->info.max_doc;
-	walk->root = ffs_match_clause(run, run->query->root, scored, 0);
-	return ffs_ok(run->err) &&
-	       (run->options->deleted || ffs_segment_alive(run->segment, &walk->alive, run->err));
+	walk->end = search->segment->info.max_doc;
+	walk->root = ffs_match_clause(search, search->query->root, scored, 0);
+	return ffs_ok(search->err) &&
+	       (search->options->deleted || ffs_segment_alive(search->segment, &walk->alive, search->err));
 }
 
 /* Fills the hits from the next window that may hold any. False at the end of the member, or on an error. */
 static bool walk_next(struct walk *walk, double floor)
 {
 	struct ffs_hits *hits = walk->hits;
-	if (!walk->root || walk->next >= walk->end || !ffs_run_continues(&walk->run))
+	if (!walk->root || walk->next >= walk->end || !ffs_search_continues(&walk->search))
 		return false;
 	uint32_t first = ffs_matcher_seek(walk->root, walk->next, floor);
 	if (first >= walk->end)
@@ -73,7 +73,7 @@ static bool walk_next(struct walk *walk, double floor)
 			kept = ffs_hits_keep(hits, kept, i, ffs_is_alive(walk->alive, hits->docs[i]));
 		hits->count = kept;
 	}
-	return ffs_ok(walk->run.err);
+	return ffs_ok(walk->search.err);
 }
 
 /* Without deleted documents, the commonest part of a union is only read where the others match. */
@@ -109,11 +109,13 @@ bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_opt
 	return walk_end(&walk);
 }
 
-bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_options *options, size_t member,
-		     uint32_t first, uint32_t end, struct ffs_buffer *docs, struct ffs_error *err)
+bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_options *options,
+		     const struct ffs_member *member, uint32_t first, uint32_t end, struct ffs_buffer *docs,
+		     struct ffs_error *err)
 {
 	struct walk walk;
-	if (walk_start(&walk, query, options, err) && walk_enter(&walk, member, false)) {
+	if (walk_start(&walk, query, options, err) &&
+	    walk_enter(&walk, (size_t)(member - query->view->members), false)) {
 		walk.next = first;
 		walk.end = FFS_MIN(walk.end, end);
 		while (walk_next(&walk, FFS_NO_FLOOR))
@@ -168,10 +170,10 @@ static double rank_hits(const struct ffs_hits *hits, uint64_t first_doc, size_t 
 	return heap->score + 0.49 * (nextafterf(heap->score, INFINITY) - heap->score);
 }
 
-static void sort_best_first(struct ffs_ranked *ranked, size_t count, struct ffs_run *run)
+static void sort_best_first(struct ffs_ranked *ranked, size_t count, struct ffs_search *search)
 {
 	make_heap(ranked, count);
-	while (count-- > 1 && (count % FFS_WINDOW || ffs_run_continues(run))) {
+	while (count-- > 1 && (count % FFS_WINDOW || ffs_search_continues(search))) {
 		struct ffs_ranked last = ranked[count];
 		ranked[count] = ranked[0];
 		sift_down(ranked, count, 0, last);
@@ -192,7 +194,7 @@ bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_optio
 			while (walk_next(&walk, options->exhaustive ? FFS_NO_FLOOR : floor))
 				floor = rank_hits(walk.hits, view->members[i].first_doc, most, ranked);
 		sort_best_first(FFS_ITEMS(ranked, struct ffs_ranked),
-				FFS_ITEM_COUNT(ranked, struct ffs_ranked), &walk.run);
+				FFS_ITEM_COUNT(ranked, struct ffs_ranked), &walk.search);
 	}
 	return walk_end(&walk) && ffs_buffer_ok(ranked, err);
 }

@@ -6,21 +6,21 @@
 /* With gaps this narrow the term is in any window that a block covers, so a seek need not unpack it. */
 #define DENSE_BITS 8
 
-bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_run *run,
+bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_search *search,
 			  const struct ffs_query_term *term, const struct ffs_bm25 *bm25,
 			  struct ffs_positions *positions)
 {
 	struct ffs_inverted inverted;
 	struct ffs_term_info info;
-	struct ffs_error *err = run->err;
-	reader->run = run;
-	if (!ffs_inverted_open(&inverted, run->segment, term->field, err) ||
+	struct ffs_error *err = search->err;
+	reader->search = search;
+	if (!ffs_inverted_open(&inverted, search->segment, term->field, err) ||
 	    !ffs_termdict_get(&inverted.terms, term->key, &info, err) || !info.doc_freq)
 		return false;
 	if (positions && inverted.field->record != FFS_RECORD_POSITION)
 		return ffs_fail(err, FFS_INVALID,
 				"a phrase needs positions, which the field \"%s\" lacks in segment %s",
-				term->field->name, run->segment->info.id);
+				term->field->name, search->segment->info.id);
 	return ffs_inverted_postings(&inverted, &info, &reader->postings, err) &&
 	       (!bm25 || ffs_scorer_init(&reader->scorer, bm25, &inverted, err)) &&
 	       (!positions || ffs_inverted_positions(&inverted, &info, positions, err));
@@ -28,11 +28,11 @@ bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_run *run,
 
 FFS_INLINE bool skip_to(struct ffs_term_reader *reader, uint32_t doc)
 {
-	if (reader->postings.last_doc < doc && ffs_ok(reader->run->err)) {
+	if (reader->postings.last_doc < doc && ffs_ok(reader->search->err)) {
 		reader->has_docs = reader->has_tfs = false;
-		ffs_postings_skip_to(&reader->postings, doc, reader->run->err);
+		ffs_postings_skip_to(&reader->postings, doc, reader->search->err);
 	}
-	return reader->postings.count && ffs_ok(reader->run->err);
+	return reader->postings.count && ffs_ok(reader->search->err);
 }
 
 bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
@@ -41,8 +41,8 @@ bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
 	while (!reader->has_docs || reader->postings.last_doc < doc) {
 		if (!skip_to(reader, doc))
 			return false;
-		reader->run->blocks_unpacked++;
-		reader->has_docs = ffs_postings_unpack_docs(&reader->postings, reader->run->err);
+		reader->search->blocks_unpacked++;
+		reader->has_docs = ffs_postings_unpack_docs(&reader->postings, reader->search->err);
 		/* A whole block is searched, so the tail is filled up to stay sorted. */
 		for (size_t i = reader->postings.count; i < FFS_BLOCK_LEN; i++)
 			reader->postings.docs[i] = INT32_MAX;
@@ -53,7 +53,7 @@ bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
 const uint32_t *ffs_term_reader_tfs(struct ffs_term_reader *reader)
 {
 	if (!reader->has_tfs)
-		reader->has_tfs = ffs_postings_unpack_tfs(&reader->postings, reader->run->err);
+		reader->has_tfs = ffs_postings_unpack_tfs(&reader->postings, reader->search->err);
 	return reader->postings.tfs;
 }
 
@@ -62,7 +62,7 @@ static size_t place_of(const struct ffs_term_reader *reader, uint32_t doc)
 {
 	uint8_t place = 0;
 	if (reader->postings.docs[0] < doc)
-		reader->run->kernels->locate(reader->postings.docs, &doc, 1, &place);
+		reader->search->kernels->locate(reader->postings.docs, &doc, 1, &place);
 	return place;
 }
 
@@ -134,8 +134,8 @@ static void add_scored(struct ffs_term_reader *reader, size_t from, size_t count
 #pragma GCC unroll 4
 	for (size_t i = 0; fieldnorms && i < count; i++)
 		scores[i] = bm25->norms.of[fieldnorms[docs[i]]];
-	uint64_t strong = reader->run->kernels->score(ffs_term_reader_tfs(reader) + from, scores, count,
-						      bm25->weight, low_floor);
+	uint64_t strong = reader->search->kernels->score(ffs_term_reader_tfs(reader) + from, scores, count,
+							 bm25->weight, low_floor);
 	for (count = hits->count; strong; strong &= strong - 1, count++) {
 		hits->docs[count] = docs[__builtin_ctzll(strong)];
 		hits->scores[count] = scores[__builtin_ctzll(strong)];

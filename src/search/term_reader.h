@@ -5,7 +5,7 @@
 #include "matcher.h"
 
 struct ffs_term_reader {
-	struct ffs_run *run;
+	struct ffs_search *search;
 	struct ffs_scorer scorer; /* its `bm25` is NULL if it does not score */
 	bool has_docs, has_tfs;   /* of the current block */
 	uint32_t ahead;           /* how far bounds have been read */
@@ -13,7 +13,7 @@ struct ffs_term_reader {
 };
 
 /* False if the segment lacks the term, or with the error set. `bm25` and `positions` may be NULL. */
-bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_run *run,
+bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_search *search,
 			  const struct ffs_query_term *term, const struct ffs_bm25 *bm25,
 			  struct ffs_positions *positions);
 /* Unpacks the documents of the first block that reaches `doc`. False if there is none. */

@@ -32,8 +32,8 @@ static void check_answers(const struct ffs_view *view, const struct ffs_query *q
 	CHECK(ffs_search_count(query, &options, &count, &err));
 	for (size_t i = 0; i < view->count; i++) {
 		uint32_t half = view->members[i].segment->info.max_doc / 2;
-		CHECK(ffs_search_hits(query, &options, i, 0, half, &hits, &err));
-		CHECK(ffs_search_hits(query, &options, i, half, UINT32_MAX, &hits, &err));
+		CHECK(ffs_search_hits(query, &options, &view->members[i], 0, half, &hits, &err));
+		CHECK(ffs_search_hits(query, &options, &view->members[i], half, UINT32_MAX, &hits, &err));
 	}
 	CHECK(FFS_ITEM_COUNT(&hits, uint32_t) == count);
 	CHECK(ffs_search_top(query, &options, 3, &best, &err) &&
