@@ -22,6 +22,8 @@ bool ffs_sync(int fd, const char *what, struct ffs_error *err);
 /* Does nothing for -1. */
 void ffs_close(int fd);
 
+/* Whether it names something directly inside a folder. */
+bool ffs_is_entry_name(const char *name);
 /* Whether it says that a file is missing. */
 bool ffs_is_missing(const struct ffs_error *err);
 

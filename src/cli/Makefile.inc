@@ -1,2 +1,3 @@
 fastfs_SOURCES += include/cli/ingest.h
+fastfs_SOURCES += src/cli/ingest.c
 fastfs_SOURCES += src/cli/main.c

@@ -16,6 +16,7 @@
 #include "ingest/folder.h"
 #include "ingest/job.h"
 #include "ingest/journal.h"
+#include "ingest/spool.h"
 
 #define PROGRESS_INTERVAL_MS 100
 #define PIPE_CHUNK ((size_t)4 << 20)
@@ -174,7 +175,8 @@ static bool open_source(struct command *command, const char *source, struct ffs_
 	if (command->dir < 0)
 		return ffs_fail_system(err, errno, "cannot open the index's folder%s",
 				       errno == ENOENT ? " (mkdir makes an empty one)" : "");
-	return (options->dry_run || ffs_destination_check(command->dir, err)) &&
+	return (options->dry_run ||
+		(ffs_destination_check(command->dir, err) && ffs_spool_recover(command->dir, err))) &&
 	       ffs_ingest_read_schema(options, &command->schema, err);
 }
 

@@ -102,14 +102,14 @@ bool ffs_destination_schema_given(int dir, const char *file, struct ffs_bytes te
 	return ffs_ok(err);
 }
 
-bool ffs_destination_has_segment(int dir, struct ffs_bytes id, bool *found, struct ffs_error *err)
+bool ffs_destination_has_segment(int dir, const char *ids, bool *found, struct ffs_error *err)
 {
 	struct ffs_meta *meta = read_meta(dir, err);
 	*found = false;
 	if (!meta)
 		return ffs_ok(err);
 	for (size_t i = 0; i < meta->segment_count; i++)
-		*found |= ffs_bytes_equal(id, ffs_bytes_of(meta->segments[i].id));
+		*found |= strstr(ids, meta->segments[i].id) != NULL;
 	ffs_meta_release(meta);
 	return true;
 }

@@ -1,10 +1,11 @@
 #include "ingest/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/folder.h"
 
 /* So that a drop by one user leaves the others who can write to the index able to drop. */
 static void inherit(int fd, int parent, mode_t mask)
@@ -27,7 +28,7 @@ int ffs_folder_open(int parent, const char *name, bool create, struct ffs_error 
 	if (folder < 0)
 		ffs_error_set_system(err, errno, "cannot open the folder %s", name);
 	else if (made)
-		inherit(folder, parent, ACCESSPERMS | S_ISGID);
+		inherit(folder, parent, ACCESSPERMS | S_ISGID | S_ISVTX);
 	return folder;
 }
 
@@ -58,18 +59,11 @@ int ffs_folder_shared_file(int folder, const char *name, struct ffs_error *err)
 bool ffs_folder_each(int folder, bool (*visit)(void *context, const char *name, struct ffs_error *err),
 		     void *context, struct ffs_error *err)
 {
-	int fd = ffs_folder_open(folder, ".", false, err);
-	DIR *listing = fd >= 0 ? fdopendir(fd) : NULL;
-	if (!listing) {
-		ffs_error_set_system(err, errno, "cannot list a folder");
-		ffs_close(fd);
-		return false;
-	}
-	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-		    !visit(context, entry->d_name, err))
-			break;
-	closedir(listing);
+	struct ffs_names names;
+	ffs_names_read(folder, &names, err);
+	for (size_t i = 0; i < names.count && visit(context, names.names[i], err); i++)
+		continue;
+	ffs_names_free(&names);
 	return ffs_ok(err);
 }
 
@@ -94,6 +88,11 @@ void ffs_close(int fd)
 {
 	if (fd >= 0)
 		close(fd);
+}
+
+bool ffs_is_entry_name(const char *name)
+{
+	return *name && !strchr(name, '/') && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
 }
 
 bool ffs_is_missing(const struct ffs_error *err)
