@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include $(DEPS_CFLAGS)
 # Scores and block-max pairs must round as tantivy's do, so multiply and add never fuse.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -ftree-vectorize \
-	-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion \
+	-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers \
 	-Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Wundef
 if WERROR
 AM_CFLAGS += -Werror

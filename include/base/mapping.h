@@ -31,7 +31,7 @@ bool ffs_mapping_is_current(const struct ffs_mapping *mapping, int dir);
 
 /*
  * Reading past the end of a file that was cut yields zeros in place of SIGBUS, and raises this count.
- * Whatever was decoded while it rose must be decoded again, and will then find its mapping not intact.
+ * Whatever was decoded since it last rose holds only if its mappings are still intact.
  */
 unsigned ffs_mapping_faults(void);
 

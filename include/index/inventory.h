@@ -5,14 +5,16 @@
 
 #include "index/source.h"
 
+#define FFS_RELEASE_NAME_SIZE 40
+
 enum ffs_file_state { FFS_FILE_LIVE, FFS_FILE_ORPHAN, FFS_FILE_MISSING };
 
 struct ffs_inventory_file {
 	char *name;
 	uint64_t bytes;
 	enum ffs_file_state state;
-	bool managed;     /* .managed.json lists it, so tantivy deletes it once no commit needs it */
-	char version[40]; /* of the tantivy that wrote it; empty if no footer says */
+	bool managed; /* .managed.json lists it, so tantivy deletes it once no commit needs it */
+	char version[FFS_RELEASE_NAME_SIZE]; /* of the tantivy that wrote it; empty if no footer says */
 };
 
 struct ffs_inventory {
@@ -34,6 +36,6 @@ bool ffs_plugin_file_size(const struct ffs_source *source, const struct ffs_segm
 uint64_t ffs_segment_size(const struct ffs_source *source, const struct ffs_segment *segment);
 
 /* "0.27.0" */
-void ffs_release_name(const struct ffs_release *release, char *name, size_t size);
+void ffs_release_name(const struct ffs_release *release, char name[FFS_RELEASE_NAME_SIZE]);
 
 #endif

@@ -58,6 +58,9 @@ bool ffs_segment_map(struct ffs_segment *segment, enum ffs_component component, 
 struct ffs_segment *ffs_segment_retain(struct ffs_segment *segment);
 void ffs_segment_release(struct ffs_segment *segment);
 
+/* Fails if the file was cut or rewritten under its mapping. */
+bool ffs_segment_file_intact(const struct ffs_segment_file *file, struct ffs_error *err);
+
 /* Each of these is NULL, or false, with the error set. */
 const struct ffs_footer *ffs_segment_footer(struct ffs_segment *segment, enum ffs_component component,
 					    struct ffs_error *err);

@@ -8,9 +8,9 @@
 #include "base/folder.h"
 #include "loaders.h"
 
-void ffs_release_name(const struct ffs_release *release, char *name, size_t size)
+void ffs_release_name(const struct ffs_release *release, char name[FFS_RELEASE_NAME_SIZE])
 {
-	snprintf(name, size, "%u.%u.%u", release->major, release->minor, release->patch);
+	snprintf(name, FFS_RELEASE_NAME_SIZE, "%u.%u.%u", release->major, release->minor, release->patch);
 }
 
 const char *ffs_plugin_extension(const struct ffs_segment *segment, size_t index)
@@ -78,7 +78,7 @@ static void read_version(int dir, struct ffs_inventory_file *file)
 	struct ffs_footer footer;
 	if (mapping && ffs_footer_read((struct ffs_slice){ mapping->bytes.data, mapping->bytes.len, NULL },
 				       &footer, &no_version))
-		ffs_release_name(&footer.release, file->version, sizeof(file->version));
+		ffs_release_name(&footer.release, file->version);
 	ffs_mapping_release(mapping);
 }
 
@@ -95,7 +95,7 @@ static void add_segment(const struct ffs_source *source, struct ffs_segment *seg
 		const struct ffs_footer *footer =
 			file && !segment->bare ? ffs_segment_footer(segment, component, &no_version) : NULL;
 		if (footer)
-			ffs_release_name(&footer->release, file->version, sizeof(file->version));
+			ffs_release_name(&footer->release, file->version);
 	}
 	const char *extension;
 	for (size_t i = 0; (extension = ffs_plugin_extension(segment, i)); i++) {

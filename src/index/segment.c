@@ -94,6 +94,12 @@ void ffs_segment_release(struct ffs_segment *segment)
 	free(segment);
 }
 
+bool ffs_segment_file_intact(const struct ffs_segment_file *file, struct ffs_error *err)
+{
+	return !file->mapping || ffs_mapping_intact(file->mapping) ||
+	       ffs_corrupt(file->bytes, err, "the file was cut or rewritten while it was open");
+}
+
 /* A file that a commit needs and cannot have is damage, whatever the errno was. */
 static bool is_readable(const struct ffs_segment_file *file, struct ffs_error *err)
 {
@@ -101,8 +107,7 @@ static bool is_readable(const struct ffs_segment_file *file, struct ffs_error *e
 		return ffs_fail(err, FFS_CORRUPT, "%s", file->failure);
 	if (!file->mapping)
 		return ffs_fail(err, FFS_CORRUPT, "%s: offset 0: the file is missing", file->name);
-	return ffs_mapping_intact(file->mapping) ||
-	       ffs_corrupt(file->bytes, err, "the file was cut or rewritten while it was open");
+	return ffs_segment_file_intact(file, err);
 }
 
 static void *read_footer(void *context, struct ffs_error *err)

@@ -1,0 +1,167 @@
+#include "dictionaries.h"
+
+#include <stdlib.h>
+
+#include "tree/batch.h"
+
+/* The cache is charged this much at a time. */
+#define CHARGE_STEP (64U << 10)
+
+struct ffs_dictionary_slot {
+	pthread_mutex_t lock; /* held while it is filled or emptied */
+	atomic_uint users;
+	enum { EMPTY, FILLED, TOO_LARGE } state;
+	uint64_t charged;
+	struct ffs_quoted_dictionary quoted;
+};
+
+struct ffs_dictionaries {
+	struct ffs_tree *tree;
+	size_t count;
+	struct ffs_dictionary_slot slots[];
+};
+
+struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, size_t slots, struct ffs_error *err)
+{
+	struct ffs_dictionaries *dictionaries =
+		ffs_alloc(1, sizeof(*dictionaries) + slots * sizeof(*dictionaries->slots), err);
+	if (!dictionaries)
+		return NULL;
+	dictionaries->tree = tree;
+	for (; dictionaries->count < slots; dictionaries->count++)
+		pthread_mutex_init(&dictionaries->slots[dictionaries->count].lock, NULL);
+	return dictionaries;
+}
+
+static void empty(struct ffs_tree *tree, struct ffs_dictionary_slot *slot)
+{
+	tree->cache_used -= slot->charged;
+	slot->charged = 0;
+	slot->state = EMPTY;
+	ffs_buffer_free(&slot->quoted.text);
+	ffs_buffer_free(&slot->quoted.starts);
+}
+
+void ffs_dictionaries_free(struct ffs_dictionaries *dictionaries)
+{
+	for (size_t i = 0; dictionaries && i < dictionaries->count; i++) {
+		empty(dictionaries->tree, &dictionaries->slots[i]);
+		pthread_mutex_destroy(&dictionaries->slots[i].lock);
+	}
+	free(dictionaries);
+}
+
+static void evict_idle(struct ffs_dictionaries *dictionaries)
+{
+	for (size_t i = 0; i < dictionaries->count; i++) {
+		struct ffs_dictionary_slot *slot = &dictionaries->slots[i];
+		if (slot->users || pthread_mutex_trylock(&slot->lock) != 0)
+			continue;
+		if (slot->state == FILLED && !slot->users)
+			empty(dictionaries->tree, slot);
+		pthread_mutex_unlock(&slot->lock);
+	}
+}
+
+static bool charge(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot, uint64_t step)
+{
+	struct ffs_tree *tree = dictionaries->tree;
+	uint64_t needed = slot->quoted.text.len + slot->quoted.starts.len;
+	if (needed <= slot->charged)
+		return true;
+	tree->cache_used += needed + step - slot->charged;
+	slot->charged = needed + step;
+	if (tree->cache_used > tree->options.cache)
+		evict_idle(dictionaries);
+	return tree->cache_used <= tree->options.cache && needed < INT32_MAX;
+}
+
+static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
+		 struct ffs_speller *speller, struct ffs_error *err)
+{
+	struct ffs_quoted_dictionary *quoted = &slot->quoted;
+	struct ffs_sstable_cursor *cursor = &speller->cursor;
+	uint32_t start = 0;
+	bool fits = true;
+	ffs_buffer_add(&quoted->starts, &start, sizeof(start));
+	for (bool ok = ffs_sstable_seek_ordinal(cursor, 0, err);
+	     ok && fits && cursor->ordinal < cursor->table.count; ok = ffs_sstable_next(cursor, err)) {
+		ffs_quote_value(&quoted->text, speller->style,
+				&(struct ffs_value){ .type = speller->type,
+						     .bytes = ffs_buffer_bytes(&cursor->key) });
+		quoted->longest = FFS_MAX(quoted->longest, (uint32_t)quoted->text.len - start);
+		start = (uint32_t)quoted->text.len;
+		ffs_buffer_add(&quoted->starts, &start, sizeof(start));
+		fits = charge(dictionaries, slot, FFS_MIN(slot->charged, CHARGE_STEP));
+	}
+	ffs_buffer_add(&quoted->text, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
+	if (!fits || !ffs_buffer_ok(&quoted->text, err) || !ffs_buffer_ok(&quoted->starts, err) ||
+	    !ffs_ok(err))
+		empty(dictionaries->tree, slot);
+	if (ffs_ok(err))
+		slot->state = fits ? FILLED : TOO_LARGE;
+	return ffs_ok(err);
+}
+
+void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *column, enum ffs_type type,
+		      struct ffs_style style)
+{
+	*speller = (struct ffs_speller){
+		.column = column, .type = type, .style = style, .cursor.table = column->dictionary
+	};
+}
+
+bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t index,
+			   struct ffs_error *err)
+{
+	if (!ffs_type_is_text(speller->type))
+		return true;
+	struct ffs_dictionary_slot *slot = speller->slot = &dictionaries->slots[index];
+	slot->users++;
+	pthread_mutex_lock(&slot->lock);
+	bool ok = slot->state != EMPTY || fill(dictionaries, slot, speller, err);
+	speller->quoted = slot->state == FILLED ? &slot->quoted : NULL;
+	pthread_mutex_unlock(&slot->lock);
+	return ok;
+}
+
+bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buffer *out,
+		     struct ffs_error *err)
+{
+	if (speller->quoted) {
+		if (!ffs_column_has_ordinal(speller->column, code, err))
+			return false;
+		const uint32_t *start = FFS_ITEMS(&speller->quoted->starts, uint32_t) + code;
+		ffs_buffer_add(out, speller->quoted->text.data + start[0], start[1] - start[0]);
+		return true;
+	}
+	struct ffs_value value;
+	if (!ffs_column_value(speller->column, code, &speller->cursor, &value, err))
+		return false;
+	value.type = speller->type;
+	ffs_quote_value(out, speller->style, &value);
+	return true;
+}
+
+size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs_buffer *out,
+			   struct ffs_error *err)
+{
+	uint32_t first, end;
+	if (!ffs_column_row(speller->column, row, &first, &end, err))
+		return 0;
+	for (uint32_t at = first;
+	     at < end && ffs_speller_add(speller, ffs_values_get(&speller->column->values, at), out, err);
+	     at++) {
+		if (out->len > FFS_MAX_PIECE_BYTES)
+			break;
+		ffs_buffer_add_byte(out, ',');
+	}
+	return end - first;
+}
+
+void ffs_speller_free(struct ffs_speller *speller)
+{
+	if (speller->slot)
+		speller->slot->users--;
+	ffs_sstable_cursor_free(&speller->cursor);
+}
