@@ -1,0 +1,1 @@
+fastfs_SOURCES += include/fuse/mount.h

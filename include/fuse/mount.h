@@ -1,0 +1,19 @@
+/* The tree as a mounted file system. */
+#ifndef FFS_FUSE_MOUNT_H
+#define FFS_FUSE_MOUNT_H
+
+#include "ingest/ingest.h"
+#include "tree/tree.h"
+
+struct ffs_mount_options {
+	const char *point;
+	bool foreground, read_only, direct_io, allow_other;
+	struct ffs_buffer passed; /* options for libfuse and the kernel, each after a comma */
+};
+
+/* Serves until it is unmounted. In the background, the process that called it exits once the tree is
+ * readable. */
+bool ffs_mount(struct ffs_tree *tree, const struct ffs_mount_options *options,
+	       const struct ffs_ingest_options *ingest, struct ffs_error *err);
+
+#endif
