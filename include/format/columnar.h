@@ -22,6 +22,7 @@ struct ffs_column_entry {
 
 struct ffs_columnar {
 	uint32_t rows, version;
+	struct ffs_sstable directory;
 	struct ffs_column_entry *entries; /* by name, then type */
 	size_t count;
 	struct ffs_buffer names;

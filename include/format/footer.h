@@ -23,5 +23,8 @@ bool ffs_footer_read(struct ffs_slice file, struct ffs_footer *footer, struct ff
 /* Refuses, by name and version, a file from before tantivy 0.20 or of a newer index format. */
 bool ffs_footer_supported(const struct ffs_footer *footer, struct ffs_error *err);
 bool ffs_footer_verify(const struct ffs_footer *footer, struct ffs_error *err);
+/* The same in parts: the checksum is the XOR of those of ranges that cover the body, in any order. */
+uint32_t ffs_footer_partial_crc(const struct ffs_footer *footer, size_t start, size_t end);
+bool ffs_footer_has_crc(const struct ffs_footer *footer, uint32_t crc, struct ffs_error *err);
 
 #endif

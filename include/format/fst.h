@@ -24,6 +24,9 @@ bool ffs_fst_open(struct ffs_slice bytes, struct ffs_fst *fst, struct ffs_error 
 /* `ordinal` is fst->count if there is no such key. Allocates nothing. */
 bool ffs_fst_get(const struct ffs_fst *fst, struct ffs_bytes key, uint64_t *ordinal, struct ffs_error *err);
 
+/* Checks every node, with the table of inputs that tantivy searches and fastfs does not. */
+bool ffs_fst_verify(const struct ffs_fst *fst, struct ffs_error *err);
+
 /* Zero it, set `fst` and seek. It is past the end when ordinal == fst.count. */
 struct ffs_fst_cursor {
 	struct ffs_fst fst;

@@ -26,6 +26,8 @@ struct ffs_optional_index {
 /* Free it also after a failure. */
 bool ffs_optional_open(struct ffs_slice bytes, struct ffs_optional_index *index, struct ffs_error *err);
 void ffs_optional_free(struct ffs_optional_index *index);
+/* Checks every block's rows against its count and ranks. */
+bool ffs_optional_verify(const struct ffs_optional_index *index, struct ffs_error *err);
 /* How many rows before `row` have a value; at most index->count. */
 uint32_t ffs_optional_rank(const struct ffs_optional_index *index, uint32_t row);
 /* The rows of ranks `first` onwards, which then rise and are below index->rows. */

@@ -37,6 +37,12 @@ const struct ffs_field *ffs_schema_find(const struct ffs_schema *schema, struct 
 /* Its entry for a field of another schema: the one of the same name and type, or NULL. */
 const struct ffs_field *ffs_schema_match(const struct ffs_schema *schema, const struct ffs_field *field);
 
+/* FFS_COLUMN_TYPES or more where no one column holds the field. */
+static inline enum ffs_type ffs_field_column_type(const struct ffs_field *field)
+{
+	return field->type == FFS_FACET ? FFS_STR : field->type == FFS_TIE_BREAKER ? FFS_I64 : field->type;
+}
+
 /* As meta.json spells them: "text", "ip_addr", "json_object", ...; "basic", "freq", "position". */
 const char *ffs_schema_type_name(enum ffs_type type);
 const char *ffs_record_name(enum ffs_record record);

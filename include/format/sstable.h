@@ -30,6 +30,9 @@ struct ffs_sstable {
 bool ffs_sstable_open(struct ffs_slice bytes, enum ffs_sstable_values values, struct ffs_sstable *table,
 		      struct ffs_error *err);
 
+/* Checks that the keys rise and are as many as stated, and that the index leads to each block. */
+bool ffs_sstable_verify(const struct ffs_sstable *table, struct ffs_error *err);
+
 /* Zero it, set `table` and seek; then it must not move. It is past the end when ordinal == table.count. */
 struct ffs_sstable_cursor {
 	struct ffs_sstable table;

@@ -22,13 +22,15 @@ struct ffs_store_checkpoint {
 struct ffs_store {
 	uint32_t version;
 	enum ffs_compressor compressor;
-	struct ffs_slice blocks;
+	struct ffs_slice blocks, index;
 	size_t block_count;
 	struct ffs_store_checkpoint checkpoints[]; /* one more than blocks */
 };
 
 /* The caller frees it. */
 struct ffs_store *ffs_store_open(struct ffs_slice body, struct ffs_error *err);
+/* Checks the upper layers of the skip index, which tantivy searches and fastfs does not. */
+bool ffs_store_verify_index(const struct ffs_store *store, struct ffs_error *err);
 const char *ffs_compressor_name(enum ffs_compressor compressor);
 
 /* Keeps the block that it read last. Zero it and set `store`; it must not move. */

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/printable.h"
-#include "base/threads.h"
+#include "cli/progress.h"
 #include "ingest/destination.h"
 #include "ingest/file_name.h"
 #include "ingest/folder.h"
@@ -18,30 +18,26 @@
 #include "ingest/journal.h"
 #include "ingest/spool.h"
 
-#define PROGRESS_INTERVAL_MS 100
 #define PIPE_CHUNK ((size_t)4 << 20)
-#define CLEAR_LINE "\r\033[K"
 
 struct command {
 	const struct ffs_ingest_options *options;
 	int dir;
 	struct ffs_buffer schema;
 	char name[PATH_MAX]; /* of the file in hand, safe to print */
-	uint64_t size, shown_at;
+	uint64_t size;
+	struct ffs_progress_line line;
 	bool shows_progress;
 };
 
 static void show_progress(void *context, const struct ffs_progress *progress)
 {
 	struct command *command = context;
-	uint64_t now = ffs_now_ms();
-	if (now - command->shown_at < PROGRESS_INTERVAL_MS)
-		return;
-	command->shown_at = now;
-	fprintf(stderr, CLEAR_LINE "%.40s: %s, %" PRIu64 " rows", command->name,
-		progress->writing ? "indexing" : "checking", progress->rows);
+	char share[32] = "";
 	if (command->size)
-		fprintf(stderr, ", %" PRIu64 "%%", progress->bytes * 100 / command->size);
+		snprintf(share, sizeof(share), ", %" PRIu64 "%%", progress->bytes * 100 / command->size);
+	ffs_progress_show(&command->line, "%.40s: %s, %" PRIu64 " rows%s", command->name,
+			  progress->writing ? "indexing" : "checking", progress->rows, share);
 }
 
 static void show_summary(struct command *command, const struct ffs_outcome *outcome)
@@ -147,7 +143,7 @@ static bool ingest_file(struct command *command, const char *file)
 		      sizeof(command->name));
 	bool ok = fd >= 0 && ingest_descriptor(command, file, fd, &outcome, &err);
 	if (command->shows_progress)
-		fputs(CLEAR_LINE, stderr);
+		ffs_progress_clear();
 	if (report(command->name, &err))
 		show_summary(command, &outcome);
 	if (fd >= 0 && !command->options->dry_run)

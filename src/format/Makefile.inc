@@ -63,6 +63,7 @@ libfastfs_a_SOURCES += src/format/split.c
 libfastfs_a_SOURCES += src/format/sstable.c
 libfastfs_a_SOURCES += src/format/sstable_index.c
 libfastfs_a_SOURCES += src/format/sstable_index.h
+libfastfs_a_SOURCES += src/format/sstable_verify.c
 libfastfs_a_SOURCES += src/format/sstable_writer.c
 libfastfs_a_SOURCES += src/format/store.c
 libfastfs_a_SOURCES += src/format/store_writer.c

@@ -37,6 +37,7 @@ static bool read_directory(struct ffs_columnar *columnar, struct ffs_slice direc
 		  ffs_sstable_seek_ordinal(&cursor, 0, err);
 	while (ok && cursor.ordinal < cursor.table.count)
 		ok = add_entry(columnar, &entries, &cursor, columns, err) && ffs_sstable_next(&cursor, err);
+	columnar->directory = cursor.table;
 	ffs_sstable_cursor_free(&cursor);
 
 	columnar->entries = FFS_ITEMS(&entries, struct ffs_column_entry);

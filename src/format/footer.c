@@ -1,6 +1,7 @@
 #include "format/footer.h"
 
 #include <libdeflate.h>
+#include <zlib.h>
 
 #include "base/json.h"
 
@@ -51,9 +52,19 @@ bool ffs_footer_supported(const struct ffs_footer *footer, struct ffs_error *err
 				   : "new: fastfs reads up to format 7; upgrade fastfs");
 }
 
+uint32_t ffs_footer_partial_crc(const struct ffs_footer *footer, size_t start, size_t end)
+{
+	uint32_t crc = libdeflate_crc32(0, ffs_slice_from(footer->body, start).data, end - start);
+	return (uint32_t)crc32_combine(crc, 0, (z_off_t)(footer->body.len - end));
+}
+
 bool ffs_footer_verify(const struct ffs_footer *footer, struct ffs_error *err)
 {
-	uint32_t crc = libdeflate_crc32(0, footer->body.data, footer->body.len);
+	return ffs_footer_has_crc(footer, ffs_footer_partial_crc(footer, 0, footer->body.len), err);
+}
+
+bool ffs_footer_has_crc(const struct ffs_footer *footer, uint32_t crc, struct ffs_error *err)
+{
 	return crc == footer->crc ||
 	       ffs_corrupt(footer->body, err,
 			   "the checksum of these %zu bytes is %08x, but the footer says %08x",

@@ -148,6 +148,31 @@ bool ffs_fst_get(const struct ffs_fst *fst, struct ffs_bytes key, uint64_t *ordi
 	return false;
 }
 
+static bool table_matches_inputs(const struct ffs_fst *fst, const struct node *node)
+{
+	const uint8_t *table = fst->bytes.data + node->inputs;
+	size_t used = 0;
+	for (size_t byte = 0; byte < 256; byte++) {
+		if (table[byte] < node->count && input_of(fst, node, table[byte]) != byte)
+			return false;
+		used += table[byte] < node->count;
+	}
+	return used == node->count;
+}
+
+bool ffs_fst_verify(const struct ffs_fst *fst, struct ffs_error *err)
+{
+	struct node node;
+	for (uint64_t address = fst->root; address >= HEADER_BYTES; address = node.first - 1) {
+		if (!read_node(fst, address, &node, err))
+			return false;
+		if (node.count > FFS_FST_TABLE_THRESHOLD && !table_matches_inputs(fst, &node))
+			return ffs_corrupt(ffs_slice_from(fst->bytes, node.inputs), err,
+					   "an FST node's table does not match its transitions");
+	}
+	return true;
+}
+
 /* Remembers that the node's transitions from `next` are still to be visited. */
 FFS_INLINE void push_fork(struct ffs_fst_cursor *cursor, const struct node *node, size_t next,
 			  uint64_t output)

@@ -117,6 +117,13 @@ static bool select_sparse(const struct ffs_optional_block *block, uint32_t rank,
 	return rising;
 }
 
+static bool bad_block(const struct ffs_optional_index *index, const struct ffs_optional_block *block,
+		      struct ffs_error *err)
+{
+	return ffs_corrupt(ffs_slice_from(index->bytes, (uint64_t)(block->data - index->bytes.data)), err,
+			   "a block's rows do not match its count");
+}
+
 bool ffs_optional_select(const struct ffs_optional_index *index, uint32_t first, size_t count, uint32_t *rows,
 			 struct ffs_error *err)
 {
@@ -131,12 +138,35 @@ bool ffs_optional_select(const struct ffs_optional_index *index, uint32_t first,
 		if (!(is_dense(block) ? select_dense : select_sparse)(block, rank, run, rows) ||
 		    rows[run - 1] >= index->rows ||
 		    rank_in_block(block, rows[run - 1] - block->first_row) != rank + run - 1)
-			return ffs_corrupt(
-				ffs_slice_from(index->bytes, (uint64_t)(block->data - index->bytes.data)),
-				err, "a block's rows do not match its count");
+			return bad_block(index, block, err);
 		first += (uint32_t)run;
 		rows += run;
 		count -= run;
 	}
 	return true;
+}
+
+static bool counts_up(const struct ffs_optional_block *block)
+{
+	bool sound = true;
+	uint32_t rank = 0;
+	if (is_dense(block)) {
+		for (size_t word = 0; word < DENSE_WORDS; word++) {
+			sound &= dense_rank(block, word) == rank;
+			rank += (uint32_t)__builtin_popcountll(dense_word(block, word));
+		}
+	} else {
+		for (rank = 1; rank < block->count; rank++)
+			sound &= sparse_row(block, rank) > sparse_row(block, rank - 1);
+	}
+	return sound && rank == block->count;
+}
+
+bool ffs_optional_verify(const struct ffs_optional_index *index, struct ffs_error *err)
+{
+	for (size_t i = 0; i < index->block_count; i++)
+		if (!counts_up(&index->blocks[i]))
+			return bad_block(index, &index->blocks[i], err);
+	uint32_t last_row;
+	return !index->count || ffs_optional_select(index, index->count - 1, 1, &last_row, err);
 }

@@ -55,30 +55,62 @@ static bool address_of_block(const struct ffs_sstable *table, uint64_t block,
 			       ffs_corrupt(record, err, "a block starts after the last key"));
 }
 
+static bool next_old_block(struct ffs_block_walk *walk, struct ffs_error *err)
+{
+	struct ffs_sstable_cursor *cursor = &walk->old;
+	if (!walk->started)
+		cursor->table = (struct ffs_sstable){ .values = FFS_SSTABLE_BLOCK_ADDRESSES,
+						      .count = UINT64_MAX,
+						      .blocks = walk->table->index };
+	if (!(walk->started ? ffs_sstable_next(cursor, err) : ffs_sstable_seek_ordinal(cursor, 0, err)))
+		return false;
+	uint64_t first_ordinal = (cursor->next_block == walk->index_block ? walk->address.first_ordinal : 0) +
+				 cursor->value.doc_freq;
+	walk->index_block = cursor->next_block;
+	walk->separator = ffs_buffer_bytes(&cursor->key);
+	walk->address.offset = cursor->value.postings_start;
+	walk->address.first_ordinal =
+		cursor->positioned ? FFS_MIN(first_ordinal, walk->table->count) : walk->table->count;
+	return true;
+}
+
+static bool next_block(struct ffs_block_walk *walk, struct ffs_error *err)
+{
+	struct ffs_fst_cursor *cursor = &walk->fst;
+	cursor->fst = walk->table->separators;
+	if (!(walk->started ? ffs_fst_next(cursor, err) : ffs_fst_seek_ordinal(cursor, 0, err)))
+		return false;
+	walk->separator = ffs_buffer_bytes(&cursor->key);
+	walk->address.first_ordinal = walk->table->count;
+	return cursor->ordinal == cursor->fst.count ||
+	       address_of_block(walk->table, cursor->ordinal, &walk->address, err);
+}
+
+bool ffs_block_walk_next(struct ffs_block_walk *walk, struct ffs_error *err)
+{
+	bool ok = walk->table->version == 2 ? next_old_block(walk, err) : next_block(walk, err);
+	walk->started = true;
+	return ok;
+}
+
+void ffs_block_walk_free(struct ffs_block_walk *walk)
+{
+	ffs_sstable_cursor_free(&walk->old);
+	ffs_fst_cursor_free(&walk->fst);
+}
+
 /* By key if there is one, else by ordinal. */
 static bool scan_old_index(const struct ffs_sstable *table, const struct ffs_bytes *key, uint64_t ordinal,
 			   struct ffs_block_address *address, struct ffs_error *err)
 {
-	struct ffs_sstable_cursor cursor = { .table = { .values = FFS_SSTABLE_BLOCK_ADDRESSES,
-							.count = UINT64_MAX,
-							.blocks = table->index } };
-	uint64_t first_ordinal = 0, index_block = 0;
-	*address = (struct ffs_block_address){ .first_ordinal = key ? table->count : 0 };
-	for (bool ok = ffs_sstable_seek_ordinal(&cursor, 0, err); ok && cursor.ordinal < cursor.table.count;
-	     ok = ffs_sstable_next(&cursor, err)) {
-		first_ordinal =
-			(cursor.next_block == index_block ? first_ordinal : 0) + cursor.value.doc_freq;
-		index_block = cursor.next_block;
-		if (!key && first_ordinal > ordinal)
-			break;
-		if (key && ffs_bytes_compare(ffs_buffer_bytes(&cursor.key), *key) < 0)
-			continue;
-		*address = (struct ffs_block_address){ cursor.value.postings_start,
-						       FFS_MIN(first_ordinal, table->count) };
-		if (key)
+	struct ffs_block_walk walk = { .table = table };
+	while (ffs_block_walk_next(&walk, err) && (key || walk.address.first_ordinal <= ordinal)) {
+		*address = walk.address;
+		if (address->first_ordinal == table->count ||
+		    (key && ffs_bytes_compare(walk.separator, *key) >= 0))
 			break;
 	}
-	ffs_sstable_cursor_free(&cursor);
+	ffs_block_walk_free(&walk);
 	return ffs_ok(err);
 }
 

@@ -15,37 +15,83 @@ const char *ffs_compressor_name(enum ffs_compressor compressor)
 	return compressor == FFS_STORE_LZ4 ? "lz4" : compressor == FFS_STORE_ZSTD ? "zstd" : "none";
 }
 
-static struct ffs_slice last_layer(struct ffs_slice index, struct ffs_error *err)
+/* Enough for 2^32 blocks in groups of 8. */
+#define MAX_LAYERS 12
+
+struct layers {
+	size_t count;
+	struct ffs_slice of[MAX_LAYERS]; /* from the top down */
+};
+
+static struct layers read_layers(struct ffs_slice index, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(index, err);
-	uint64_t start = 0, end = 0;
-	for (uint64_t layers = ffs_read_vint(&c, "the store's index"); layers && ffs_ok(err); layers--) {
-		start = end;
-		end = ffs_read_vint(&c, "the store's index");
-	}
-	struct ffs_slice layer;
-	ffs_slice_range(c.rest, start, end, "a layer of the store's index", &layer, err);
-	return layer;
+	uint64_t count = ffs_read_vint(&c, "the store's index"), ends[MAX_LAYERS + 1] = { 0 };
+	if (count > MAX_LAYERS)
+		ffs_slice_error(index, err, FFS_CORRUPT, "the store's index has %ju layers",
+				(uintmax_t)count);
+	struct layers layers = { .count = ffs_ok(err) ? count : 0 };
+	for (size_t i = 0; i < layers.count; i++)
+		ends[i + 1] = ffs_read_vint(&c, "the store's index");
+	for (size_t i = 0; i < layers.count; i++)
+		ffs_slice_range(c.rest, ends[i], ends[i + 1], "a layer of the store's index", &layers.of[i],
+				err);
+	return layers;
 }
 
-static bool read_checkpoints(struct ffs_store *store, struct ffs_slice layer, struct ffs_error *err)
+/* A layer's checkpoints in turn. `doc` and `offset` are where the last one read ends. */
+struct layer_reader {
+	struct ffs_cursor c;
+	uint32_t left_in_group;
+	uint64_t doc, offset;
+};
+
+/* False at the end too. */
+static bool next_checkpoint(struct layer_reader *layer)
 {
-	struct ffs_cursor c = ffs_cursor_on(layer, err);
+	struct ffs_cursor *c = &layer->c;
 	const char *what = "a checkpoint of the store";
-	uint64_t doc = 0, offset = 0;
-	while (c.rest.len) {
-		uint32_t count = ffs_read_vint32(&c, what);
-		if (count && (ffs_read_vint(&c, what) != doc || ffs_read_vint(&c, what) != offset))
-			return ffs_corrupt(c.rest, err, "the store's checkpoints do not follow one another");
-		for (; count; count--) {
-			uint32_t docs = ffs_read_vint32(&c, what);
-			doc += docs;
-			offset += ffs_read_vint32(&c, what);
-			if (!ffs_ok(err) || !docs || doc > UINT32_MAX || offset > store->blocks.len)
-				return ffs_corrupt(c.rest, err, "bad checkpoint of the store");
-			store->checkpoints[++store->block_count] =
-				(struct ffs_store_checkpoint){ (uint32_t)doc, offset };
-		}
+	while (!layer->left_in_group) {
+		if (!c->rest.len || !ffs_ok(c->err))
+			return false;
+		layer->left_in_group = ffs_read_vint32(c, what);
+		if (layer->left_in_group &&
+		    (ffs_read_vint(c, what) != layer->doc || ffs_read_vint(c, what) != layer->offset))
+			return ffs_corrupt(c->rest, c->err,
+					   "the store's checkpoints do not follow one another");
+	}
+	uint32_t docs = ffs_read_vint32(c, what);
+	layer->left_in_group--;
+	layer->doc += docs;
+	layer->offset += ffs_read_vint32(c, what);
+	return (ffs_ok(c->err) && docs && layer->doc <= UINT32_MAX) ||
+	       ffs_corrupt(c->rest, c->err, "bad checkpoint of the store");
+}
+
+static bool read_checkpoints(struct ffs_store *store, struct ffs_slice bytes, struct ffs_error *err)
+{
+	struct layer_reader layer = { .c = ffs_cursor_on(bytes, err) };
+	while (next_checkpoint(&layer))
+		store->checkpoints[++store->block_count] =
+			(struct ffs_store_checkpoint){ (uint32_t)layer.doc, layer.offset };
+	return ffs_ok(err) &&
+	       (layer.offset == store->blocks.len ||
+		ffs_corrupt(store->index, err, "the store's checkpoints do not end with its blocks"));
+}
+
+bool ffs_store_verify_index(const struct ffs_store *store, struct ffs_error *err)
+{
+	struct layers layers = read_layers(store->index, err);
+	for (size_t i = 1; i < layers.count; i++) {
+		struct layer_reader upper = { .c = ffs_cursor_on(layers.of[i - 1], err) },
+				    lower = { .c = ffs_cursor_on(layers.of[i], err) };
+		bool agree = true;
+		while (agree && next_checkpoint(&lower))
+			agree = lower.left_in_group || (next_checkpoint(&upper) && upper.doc == lower.doc &&
+							upper.offset == layers.of[i].len - lower.c.rest.len);
+		if (!agree || next_checkpoint(&upper))
+			return ffs_corrupt(upper.c.rest, err,
+					   "a layer of the store's index does not lead to the next");
 	}
 	return ffs_ok(err);
 }
@@ -68,8 +114,9 @@ struct ffs_store *ffs_store_open(struct ffs_slice body, struct ffs_error *err)
 				compressor == 2   ? "brotli"
 				: compressor == 3 ? "snappy"
 						  : "unknown");
-	struct ffs_slice blocks = ffs_take(&c, blocks_len, "the store's blocks"),
-			 layer = last_layer(c.rest, err);
+	struct ffs_slice blocks = ffs_take(&c, blocks_len, "the store's blocks");
+	struct layers layers = read_layers(c.rest, err);
+	struct ffs_slice layer = layers.of[layers.count ? layers.count - 1 : 0];
 	struct ffs_store *store =
 		ffs_ok(err) ? ffs_alloc(1, sizeof(*store) + (layer.len / 2 + 1) * sizeof(*store->checkpoints),
 					err)
@@ -79,6 +126,7 @@ struct ffs_store *ffs_store_open(struct ffs_slice body, struct ffs_error *err)
 	store->version = version;
 	store->compressor = (enum ffs_compressor)compressor;
 	store->blocks = blocks;
+	store->index = c.rest;
 	if (read_checkpoints(store, layer, err))
 		return store;
 	free(store);
@@ -96,6 +144,8 @@ static bool unpack(struct ffs_store_reader *reader, struct ffs_slice *block, str
 		    ? !ffs_unpack_lz4(c.rest, size, &reader->unpacked, err)
 		    : !ffs_unpack_zstd(&reader->zstd, c.rest, size, &reader->unpacked, err))
 		return false;
+	if (reader->unpacked.len != size)
+		return ffs_corrupt(*block, err, "a store block is shorter than it says");
 	reader->unpacked_origin = ffs_origin_inside(*block);
 	*block = (struct ffs_slice){ reader->unpacked.data, reader->unpacked.len, &reader->unpacked_origin };
 	return ffs_ok(err);

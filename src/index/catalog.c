@@ -142,9 +142,7 @@ static void add_columns(struct builder *b)
 	bool schema_tells = !view->commit->schemaless;
 	for (uint32_t id = 0; id < view->schema->count; id++) {
 		const struct ffs_field *field = &view->schema->fields[id];
-		enum ffs_type type = field->type == FFS_FACET         ? FFS_STR
-				     : field->type == FFS_TIE_BREAKER ? FFS_I64
-								      : field->type;
+		enum ffs_type type = ffs_field_column_type(field);
 		if (field->fast && type < FFS_COLUMN_TYPES)
 			add_column(b, ffs_bytes_of(field->name), type);
 		schema_tells &= !field->fast || type != FFS_JSON;

@@ -32,6 +32,9 @@ static void sample_keys(struct ffs_slice section, struct evidence *field)
 		struct ffs_bytes key = cursor.key;
 		const uint8_t *path_end = key.len ? memchr(key.data, FFS_PATH_END, key.len) : NULL;
 		struct ffs_value value;
+		struct ffs_term_info info;
+		field->positions |=
+			ffs_term_cursor_info(&cursor, &info, &left_for_readers) && info.positions_end;
 		field->keys++;
 		field->keys_of_8 += key.len == 8;
 		field->keys_of_16 += key.len == 16;
@@ -54,7 +57,6 @@ static size_t gather(struct ffs_segment *segment, enum ffs_component component, 
 		struct evidence *field = &fields[section->field];
 		count = section->field + 1;
 		field->indexed = true;
-		field->positions |= component == FFS_POS && section->bytes.len;
 		field->fieldnorms |= component == FFS_FIELDNORM;
 		if (component == FFS_TERM)
 			sample_keys(section->bytes, field);

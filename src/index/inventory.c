@@ -149,23 +149,36 @@ static void add_orphans(const struct ffs_source *source, const char *prefix, str
 	ffs_names_free(&names);
 }
 
+struct json_object *ffs_read_managed_list(int dir, struct ffs_error *err)
+{
+	struct ffs_buffer text = { 0 };
+	bool found = ffs_read_file(dir, ".managed.json", FFS_MAX_META_BYTES, &text, NULL, err);
+	struct ffs_origin origin = { ".managed.json", text.data, 0 };
+	struct ffs_slice slice = { text.data, text.len, &origin };
+	struct json_object *list = found ? ffs_json_parse(slice, err) : NULL;
+	bool sound = json_object_is_type(list, json_type_array);
+	for (size_t i = 0; sound && i < json_object_array_length(list); i++)
+		sound = json_object_is_type(json_object_array_get_idx(list, i), json_type_string);
+	if (!sound) {
+		ffs_slice_error(slice, err, FFS_CORRUPT, "not an array of file names");
+		json_object_put(list);
+	}
+	ffs_buffer_free(&text);
+	return sound ? list : NULL;
+}
+
 static void mark_managed(int dir, struct ffs_inventory *inventory)
 {
 	struct ffs_error manages_nothing = { 0 };
-	struct ffs_buffer text = { 0 };
-	struct json_object *list = NULL;
-	if (ffs_read_file(dir, ".managed.json", FFS_MAX_META_BYTES, &text, NULL, &manages_nothing))
-		list = ffs_json_parse((struct ffs_slice){ text.data, text.len, NULL }, &manages_nothing);
-	for (size_t i = 0; json_object_is_type(list, json_type_array) && i < json_object_array_length(list);
-	     i++) {
-		const char *name = json_object_get_string(json_object_array_get_idx(list, i));
+	struct json_object *list = ffs_read_managed_list(dir, &manages_nothing);
+	for (size_t i = 0; list && i < json_object_array_length(list); i++) {
 		struct ffs_inventory_file *file =
-			name ? find(inventory->files, inventory->count, name) : NULL;
+			find(inventory->files, inventory->count,
+			     json_object_get_string(json_object_array_get_idx(list, i)));
 		if (file)
 			file->managed = true;
 	}
 	json_object_put(list);
-	ffs_buffer_free(&text);
 }
 
 bool ffs_inventory_take(const struct ffs_source *source, const struct ffs_view *view,

@@ -16,7 +16,7 @@ static bool docs_in_file(struct ffs_segment *segment, enum ffs_component compone
 			 struct ffs_error *err)
 {
 	const struct ffs_footer *footer = ffs_segment_footer(segment, component, err);
-	if (!footer || (!segment->bare && !ffs_footer_supported(footer, err)))
+	if (!footer || !ffs_segment_trusts(segment, footer, err))
 		return false;
 	if (component == FFS_FAST) {
 		struct ffs_columnar *columnar = ffs_columnar_open(footer->body, err);
@@ -66,7 +66,8 @@ static void count_deleted(struct ffs_segment *segment)
 	uint64_t alive = 0;
 	for (size_t at = sizeof(uint32_t); footer && at < footer->body.len; at++)
 		alive += (uint64_t)__builtin_popcount(footer->body.data[at]);
-	if (footer && alive <= segment->info.max_doc)
+	if (footer && alive <= segment->info.max_doc &&
+	    ffs_segment_trusts(segment, footer, &left_for_readers))
 		segment->info.deleted = segment->info.max_doc - (uint32_t)alive;
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "codec/bits.h"
+#include "loaders.h"
 
 const char *ffs_component_name(enum ffs_component component)
 {
@@ -159,13 +160,19 @@ static bool holds_every_doc(const struct ffs_segment *segment, uint32_t docs, st
 			   "the file has %u documents, but the segment %u", docs, segment->info.max_doc);
 }
 
+bool ffs_segment_trusts(const struct ffs_segment *segment, const struct ffs_footer *footer,
+			struct ffs_error *err)
+{
+	return segment->bare ||
+	       (ffs_footer_supported(footer, err) && (!segment->verify || ffs_footer_verify(footer, err)));
+}
+
 static void *read_contents(void *context, struct ffs_error *err)
 {
 	const struct ffs_segment_file *file = context;
 	const struct ffs_segment *segment = file->segment;
 	const struct ffs_footer *footer = atomic_load(&file->footer.value);
-	if (!segment->bare &&
-	    !(ffs_footer_supported(footer, err) && (!segment->verify || ffs_footer_verify(footer, err))))
+	if (!ffs_segment_trusts(segment, footer, err))
 		return NULL;
 	if (file == &segment->files[FFS_DEL])
 		return read_deletes(&segment->info, footer->body, err);

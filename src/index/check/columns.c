@@ -1,0 +1,131 @@
+/* Each column against the schema, its row index, its dictionary and its own bounds. */
+#include "checker.h"
+#include "index/catalog.h"
+
+static bool fits_schema(const struct ffs_schema *schema, const struct ffs_column_entry *entry,
+			struct ffs_error *err)
+{
+	const struct ffs_field *own = ffs_schema_find(schema, entry->name),
+			       *root = ffs_schema_find(schema, ffs_column_root(entry->name));
+	return (own && own->fast && ffs_field_column_type(own) == entry->type) ||
+	       (root && root->fast && root->type == FFS_JSON) ||
+	       ffs_corrupt(entry->bytes, err, "the schema has no fast field for this %s column",
+			   ffs_type_name(entry->type));
+}
+
+static struct ffs_slice place_of(const struct ffs_values *values, uint64_t index)
+{
+	bool blockwise = values->codec == FFS_BLOCKWISE_LINEAR;
+	const struct ffs_value_block *block = &values->blocks[blockwise ? index / FFS_VALUE_BLOCK_LEN : 0];
+	return ffs_slice_from(values->data,
+			      block->offset +
+				      (blockwise ? index % FFS_VALUE_BLOCK_LEN : index) * block->bits / 8);
+}
+
+/* Leaves the least and the greatest code in `seen`. */
+static bool check_codes(const struct ffs_values *values, bool rising, uint64_t seen[2], struct ffs_error *err)
+{
+	uint64_t codes[FFS_SCAN_BATCH], low = UINT64_MAX, high = 0;
+	for (uint64_t first = 0; first < values->count; first += FFS_SCAN_BATCH) {
+		size_t count = FFS_MIN(values->count - first, FFS_SCAN_BATCH);
+		ffs_values_read(values, (uint32_t)first, count, codes);
+		for (size_t i = 0; i < count; i++) {
+			if (codes[i] < values->min || codes[i] > values->max)
+				return ffs_corrupt(place_of(values, first + i), err,
+						   "value %ju lies outside the column's bounds",
+						   (uintmax_t)(first + i));
+			if (rising && codes[i] < high)
+				return ffs_corrupt(place_of(values, first + i), err,
+						   "a column's row index does not rise");
+			low = FFS_MIN(low, codes[i]);
+			high = FFS_MAX(high, codes[i]);
+		}
+	}
+	seen[0] = low;
+	seen[1] = high;
+	return true;
+}
+
+static bool check_addresses(const struct ffs_values *values, const uint64_t seen[2], struct ffs_error *err)
+{
+	for (size_t i = 1; i < values->range_count; i++) {
+		const struct ffs_ip_range *range = &values->ranges[i];
+		if (range->first <= range[-1].first ||
+		    range->first - range[-1].first < range->first_code - range[-1].first_code)
+			return ffs_corrupt(ffs_slice_from(values->data, values->data.len), err,
+					   "the ranges of addresses do not rise");
+	}
+	ffs_u128 low, high;
+	return ffs_values_ip(values, seen[0], &low, err) && ffs_values_ip(values, seen[1], &high, err) &&
+	       ((values->min_ip <= low && high <= values->max_ip) ||
+		ffs_corrupt(values->data, err, "an address lies outside the column's bounds"));
+}
+
+static bool check_values(const struct ffs_column *column, struct ffs_error *err)
+{
+	uint64_t seen[2];
+	if ((column->has_present && !ffs_optional_verify(&column->present, err)) ||
+	    !check_codes(&column->offsets, true, seen, err) ||
+	    (ffs_type_is_text(column->type) && !ffs_sstable_verify(&column->dictionary, err)) ||
+	    !check_codes(&column->values, false, seen, err))
+		return false;
+	if (!column->values.count)
+		return true;
+	if (ffs_type_is_text(column->type))
+		return ffs_column_has_ordinal(column, seen[1], err);
+	if (column->type == FFS_IP)
+		return check_addresses(&column->values, seen, err);
+	return column->type != FFS_BOOL || seen[1] <= 1 ||
+	       ffs_corrupt(column->values.bytes, err, "a bool is neither 0 nor 1");
+}
+
+static void check_column(struct ffs_check_task *task, struct ffs_error *err)
+{
+	struct ffs_segment *segment = task->checked->segment;
+	const struct ffs_columnar *columnar = ffs_segment_columnar(segment, err);
+	const struct ffs_column_entry *entry = columnar ? &columnar->entries[task->first] : NULL;
+	if (!entry ||
+	    (!task->checked->checker->schemaless && !fits_schema(&segment->meta->schema, entry, err)))
+		return;
+	/* Its own copy, as the segment would keep every column open. */
+	struct ffs_column column;
+	if (ffs_column_open(entry->bytes, entry->type, columnar->rows, columnar->version, &column, err))
+		check_values(&column, err);
+	ffs_column_free(&column);
+}
+
+static void check_directory(struct ffs_check_task *task, struct ffs_error *err)
+{
+	struct ffs_segment *segment = task->checked->segment;
+	const struct ffs_schema *schema = &segment->meta->schema;
+	const struct ffs_columnar *columnar = ffs_segment_columnar(segment, err);
+	if (!columnar || !ffs_sstable_verify(&columnar->directory, err))
+		return;
+	for (uint32_t id = 0; ffs_ok(err) && id < schema->count; id++) {
+		const struct ffs_field *field = &schema->fields[id];
+		task->field = ffs_bytes_of(field->name);
+		size_t at = ffs_columnar_lower_bound(columnar, task->field);
+		if (field->fast && ffs_field_column_type(field) < FFS_COLUMN_TYPES &&
+		    (at == columnar->count || !ffs_bytes_equal(columnar->entries[at].name, task->field)))
+			ffs_slice_error(columnar->directory.blocks, err, FFS_CORRUPT,
+					"a fast field has no column");
+	}
+}
+
+void ffs_plan_columns(struct ffs_checked *checked)
+{
+	struct ffs_error opened_before = { 0 };
+	const struct ffs_columnar *columnar =
+		checked->footers[FFS_FAST] ? ffs_segment_columnar(checked->segment, &opened_before) : NULL;
+	if (!columnar)
+		return;
+	ffs_check_add(
+		(struct ffs_check_task){ .run = check_directory, .checked = checked, .component = FFS_FAST });
+	for (size_t i = 0; i < columnar->count; i++)
+		ffs_check_add((struct ffs_check_task){ .run = check_column,
+						       .checked = checked,
+						       .component = FFS_FAST,
+						       .first = i,
+						       .bytes = columnar->entries[i].bytes.len,
+						       .field = columnar->entries[i].name });
+}
