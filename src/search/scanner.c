@@ -6,6 +6,7 @@
 #include <unistr.h>
 
 #define SPACES " \t\r\n"
+#define DIGITS "0123456789"
 #define WORD_ENDS "^`:{}\"'[]()"
 #define NAME_ENDS WORD_ENDS "+!* "
 #define BOUND_ENDS "{}\"[]()"
@@ -76,7 +77,7 @@ bool ffs_scan_spaces(struct ffs_scanner *s)
 
 bool ffs_scan_digits(struct ffs_scanner *s)
 {
-	return scan_run(s, "0123456789");
+	return scan_run(s, DIGITS);
 }
 
 bool ffs_scan_keyword(struct ffs_scanner *s, const char *keyword)
@@ -168,9 +169,31 @@ static bool scan_quoted(struct ffs_scanner *s, struct ffs_bytes *text)
 	return keep_scratch(s, text);
 }
 
-static bool scan_word(struct ffs_scanner *s, struct ffs_bytes *text)
+/* tantivy takes the operators of other query languages as text, and then silently finds nothing. */
+static bool check_plain_word(struct ffs_scanner *s, size_t start)
 {
 	static const char *const keywords[] = { "AND", "OR", "NOT", "IN" };
+	struct ffs_bytes word = ffs_scan_since(s, start);
+	for (size_t i = 0; i < FFS_COUNT(keywords); i++)
+		if (ffs_bytes_equal(word, ffs_bytes_of(keywords[i])))
+			return ffs_scan_fail(s, start, "%s is out of place; quote it to search for the word",
+					     keywords[i]);
+	if (ffs_bytes_equal(word, ffs_bytes_of("&&")) || ffs_bytes_equal(word, ffs_bytes_of("||")))
+		return ffs_scan_fail(s, start, "write AND for && and OR for ||");
+	const uint8_t *star = memchr(word.data, '*', word.len);
+	if (star)
+		return ffs_scan_fail(s, (size_t)(star - s->text.data),
+				     "a wildcard is not supported; use a range such as [ab TO ac} for a "
+				     "prefix, or quote the word");
+	size_t last = s->at - 1;
+	while (last > start && among(s->text.data[last], DIGITS))
+		last--;
+	return last == start || s->text.data[last] != '~' ||
+	       ffs_scan_fail(s, last, "a fuzzy word is not supported; quote the word to search for the ~");
+}
+
+static bool scan_word(struct ffs_scanner *s, struct ffs_bytes *text)
+{
 	size_t start = s->at;
 	if (ffs_scan_peek(s) == '-' || at_word_end(s, WORD_ENDS))
 		return ffs_scan_expected(s, "a word, a phrase, a range or a group");
@@ -184,11 +207,7 @@ static bool scan_word(struct ffs_scanner *s, struct ffs_bytes *text)
 		}
 		ffs_buffer_add_byte(&s->scratch, s->text.data[s->at]);
 	}
-	for (size_t i = 0; i < FFS_COUNT(keywords); i++)
-		if (ffs_bytes_equal(ffs_scan_since(s, start), ffs_bytes_of(keywords[i])))
-			return ffs_scan_fail(s, start, "%s is out of place; quote it to search for the word",
-					     keywords[i]);
-	return keep_scratch(s, text);
+	return check_plain_word(s, start) && keep_scratch(s, text);
 }
 
 bool ffs_scan_term(struct ffs_scanner *s, struct ffs_bytes *text, char *quote)

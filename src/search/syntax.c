@@ -226,6 +226,9 @@ static struct ffs_syntax *parse_clause(struct parser *p, bool first, enum joint 
 	enum ffs_occur mark = ffs_scan_literal(s, "-")   ? FFS_MUST_NOT
 			      : ffs_scan_literal(s, "+") ? FFS_MUST
 							 : FFS_UNMARKED;
+	size_t at = s->at;
+	bool negated = ffs_scan_keyword(s, "NOT");
+	s->at = at;
 	struct ffs_syntax *clause = parse_boosted(p);
 	if (!clause)
 		return NULL;
@@ -241,6 +244,12 @@ static struct ffs_syntax *parse_clause(struct parser *p, bool first, enum joint 
 	enum ffs_occur implied = before == AND || after == AND ? FFS_MUST
 				 : before == OR || after == OR ? FFS_SHOULD
 							       : FFS_UNMARKED;
+	/* tantivy makes a group of it, which only excludes and so never matches. */
+	if (negated && implied != FFS_UNMARKED) {
+		ffs_query_error(s->text, at, s->err,
+				"beside AND or OR, NOT would match nothing; write a AND -b, or a OR (* -b)");
+		return NULL;
+	}
 	*joint = after;
 	clause->occur = mark == FFS_UNMARKED ? implied : mark;
 	if (mark == FFS_MUST_NOT && implied == FFS_SHOULD && (clause = wrap(p, FFS_SYNTAX_GROUP, clause)))

@@ -22,6 +22,7 @@ libfastfs_a_SOURCES += src/tree/out.c
 libfastfs_a_SOURCES += src/tree/piece.h
 libfastfs_a_SOURCES += src/tree/quoting.c
 libfastfs_a_SOURCES += src/tree/root.c
+libfastfs_a_SOURCES += src/tree/search.c
 libfastfs_a_SOURCES += src/tree/select.c
 libfastfs_a_SOURCES += src/tree/selection.c
 libfastfs_a_SOURCES += src/tree/space.c

@@ -6,7 +6,7 @@
 #include "tree/file.h"
 
 extern const struct ffs_folder ffs_root_folder, ffs_fast_folder, ffs_idx_folder, ffs_fields_folder,
-	ffs_field_folder, ffs_store_folder, ffs_doc_folder;
+	ffs_field_folder, ffs_store_folder, ffs_doc_folder, ffs_search_folder;
 
 extern const struct ffs_file ffs_errors_file, ffs_files_file, ffs_space_file;
 extern const struct ffs_file ffs_values_file, ffs_values_gv64_file, ffs_dictionary_file;

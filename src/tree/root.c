@@ -183,6 +183,7 @@ static const struct ffs_entry root_entries[] = {
 	{ "fields", .folder = &ffs_fields_folder },
 	{ "doc", .folder = &ffs_doc_folder },
 	{ "select", .folder = &ffs_select_folder },
+	{ "search", .folder = &ffs_search_folder },
 	{ "segments", .folder = &segments_folder, .exists = ffs_is_whole_index },
 	{ 0 },
 };

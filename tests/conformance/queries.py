@@ -4,8 +4,11 @@ import base64
 import itertools
 import json
 import random
+import re
 from datetime import UTC, datetime
 
+# To tantivy it is text; fastfs refuses it as a wildcard.
+STAR_IN_A_WORD = re.compile(r"\\.\*|[^ :(\[{+-]\*|[^ (][+-]\*|\*[^ )\]}^]")
 LONG_WORD = "x" * 45
 WORDS = [*(f"w{number}" for number in range(600)), "Straße", "ÉTÉ", "it's", LONG_WORD, "42", "true", "AND"]
 WEIGHTS = list(itertools.accumulate(1 / (rank + 1) if rank < 600 else 0.01 for rank in range(len(WORDS))))
@@ -153,9 +156,11 @@ def clause(rng, depth):
         text = f"({query(rng, depth + 1)})"
     elif way < 0.24:
         text = f"{rng.choice(list(TEXTS))}:({quoted(rng, word(rng))} {rng.choice(['', '+', 'OR '])}{word(rng)})"
+    elif way < 0.3:
+        text = f"({rng.choice(['', f'{leaf(rng)} '])}NOT {leaf(rng)})"
     else:
         text = leaf(rng)
-    mark = rng.choice(["", "", "", "", "", "", "+", "+", "-", "NOT "])
+    mark = rng.choice(["", "", "", "", "", "", "+", "+", "-"])
     return mark + text + (rng.choice(["^2", "^0.25", "^1", "^0"]) if rng.random() < 0.08 else "")
 
 
@@ -175,4 +180,5 @@ def mistyped(rng):
     """A query with one character lost or added. tantivy misreads a JSON range whose bounds differ in type."""
     text = next(text for text in iter(lambda: query(rng, 2), None) if not ("attrs." in text and " TO " in text))
     at = rng.randrange(len(text))
-    return text[:at] + rng.choice([text[at + 1 :], rng.choice(" \t\u00a0()[]{}\"'\\:+-^<=.!") + text[at:]])
+    text = text[:at] + rng.choice([text[at + 1 :], rng.choice(" \t\u00a0()[]{}\"'\\:+-^<=.!") + text[at:]])
+    return mistyped(rng) if STAR_IN_A_WORD.search(text) else text
