@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "cli/check.h"
 #include "cli/ingest.h"
 #include "cli/options.h"
 #include "cli/read.h"
@@ -20,6 +21,9 @@ static int run_on_source(struct ffs_arguments *arguments, struct ffs_error *err)
 	switch (arguments->command) {
 	case FFS_CAT:
 		status = ffs_command_cat(&tree, arguments->operands, arguments->operand_count);
+		break;
+	case FFS_CHECK:
+		status = ffs_command_check(source, arguments->quick, arguments->tree.threads);
 		break;
 	case FFS_LS:
 		status = ffs_command_ls(&tree, arguments->operand_count ? *arguments->operands : ".");

@@ -24,8 +24,8 @@ static bool has_usual_release(const struct ffs_footer *const footers[FFS_COMPONE
 		if (votes <= FFS_DEL / 2 || same_release(own, footers[other]))
 			continue;
 		char ours[FFS_RELEASE_NAME_SIZE], theirs[FFS_RELEASE_NAME_SIZE];
-		ffs_release_name(&own->release, ours, sizeof(ours));
-		ffs_release_name(&footers[other]->release, theirs, sizeof(theirs));
+		ffs_release_name(&own->release, ours);
+		ffs_release_name(&footers[other]->release, theirs);
 		return ffs_corrupt(
 			ffs_slice_from(own->body, own->body.len), err,
 			"the footer says tantivy %s and format %u, but the segment's other files %s and %u",
