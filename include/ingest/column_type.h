@@ -11,7 +11,7 @@
 struct ffs_column_type {
 	enum ffs_type type;
 	bool raw;        /* text that is one term */
-	unsigned styles; /* those of enum ffs_style that it may be written in */
+	unsigned styles; /* those of enum ffs_notation that it may be written in */
 };
 
 bool ffs_column_type_parse(const char *text, struct ffs_bytes *name, struct ffs_column_type *type,

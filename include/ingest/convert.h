@@ -37,9 +37,9 @@ void ffs_conversion_free(struct ffs_conversion *conversion);
 
 /* Appends the values of a column: none, one, or an array's members. */
 bool ffs_convert(struct ffs_conversion *conversion, struct ffs_converter *converter, uint32_t field,
-		 const struct ffs_node *column, struct ffs_error *err);
+		 const struct ffs_input_node *column, struct ffs_error *err);
 /* Appends a node with its key and members, as a part of a JSON field. */
-void ffs_convert_json(struct ffs_conversion *conversion, uint32_t field, const struct ffs_node *node);
+void ffs_convert_json(struct ffs_conversion *conversion, uint32_t field, const struct ffs_input_node *node);
 
 /* Fails if the whole input left the style of a doubtful cell open. */
 bool ffs_converter_is_settled(const struct ffs_converter *converter, struct ffs_bytes name,

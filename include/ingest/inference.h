@@ -24,7 +24,7 @@ void ffs_inference_free(struct ffs_inference *inference);
 /* Zero it before use. */
 struct ffs_inferred {
 	struct ffs_buffer schema; /* tantivy's JSON, a field on each line */
-	struct ffs_buffer styles; /* a byte for each field: its enum ffs_style */
+	struct ffs_buffer styles; /* a byte for each field: its enum ffs_notation */
 	struct ffs_buffer notes;  /* a line for each choice that may surprise */
 };
 

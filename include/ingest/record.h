@@ -20,7 +20,7 @@ enum ffs_node_kind {
 };
 
 /* An array or object is followed by its members. */
-struct ffs_node {
+struct ffs_input_node {
 	struct ffs_bytes key, text;
 	enum ffs_node_kind kind;
 	uint32_t members;
@@ -28,7 +28,7 @@ struct ffs_node {
 };
 
 struct ffs_input_record {
-	struct ffs_buffer nodes; /* struct ffs_node: the columns, one after another */
+	struct ffs_buffer nodes; /* struct ffs_input_node: the columns, one after another */
 	uint64_t line;
 	size_t size;          /* of its text */
 	bool tabular;         /* every record has the same columns in the same order */
@@ -80,33 +80,33 @@ static inline enum ffs_step ffs_scan_line_end(struct ffs_scan *scan)
 }
 
 /* Appends a node. The result lasts until the next is added; NULL sets the error. */
-static inline struct ffs_node *ffs_scan_add(struct ffs_scan *scan, struct ffs_bytes key,
-					    enum ffs_node_kind kind, struct ffs_bytes text)
+static inline struct ffs_input_node *ffs_scan_add(struct ffs_scan *scan, struct ffs_bytes key,
+						  enum ffs_node_kind kind, struct ffs_bytes text)
 {
 	struct ffs_buffer *nodes = &scan->record->nodes;
-	if (nodes->len >= FFS_MAX_RECORD_VALUES * sizeof(struct ffs_node)) {
+	if (nodes->len >= FFS_MAX_RECORD_VALUES * sizeof(struct ffs_input_node)) {
 		ffs_scan_error(scan, FFS_LIMIT, "the record is over the limit of %d values",
 			       FFS_MAX_RECORD_VALUES);
 		return NULL;
 	}
-	struct ffs_node *node = (void *)ffs_buffer_reserve(nodes, sizeof(*node));
+	struct ffs_input_node *node = (void *)ffs_buffer_reserve(nodes, sizeof(*node));
 	if (!node) {
 		ffs_error_set(scan->err, FFS_NOMEM, "out of memory");
 		return NULL;
 	}
 	nodes->len += sizeof(*node);
-	*node = (struct ffs_node){ key, text, kind, 0, 1 };
+	*node = (struct ffs_input_node){ key, text, kind, 0, 1 };
 	return node;
 }
 
-static inline const struct ffs_node *ffs_record_begin(const struct ffs_input_record *record)
+static inline const struct ffs_input_node *ffs_record_begin(const struct ffs_input_record *record)
 {
-	return FFS_ITEMS(&record->nodes, const struct ffs_node);
+	return FFS_ITEMS(&record->nodes, const struct ffs_input_node);
 }
 
 static inline size_t ffs_record_count(const struct ffs_input_record *record)
 {
-	return FFS_ITEM_COUNT(&record->nodes, struct ffs_node);
+	return FFS_ITEM_COUNT(&record->nodes, struct ffs_input_node);
 }
 
 #endif

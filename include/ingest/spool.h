@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "base/folder.h"
 #include "ingest/job.h"
 
 #define FFS_ERROR_SUFFIX ".error"
@@ -45,8 +46,8 @@ void ffs_spool_end(struct ffs_spooled *file);
 /* Settles the drops of processes that died: each was committed, or is now kept. */
 bool ffs_spool_recover(int dir, struct ffs_error *err);
 
-/* The names of the kept files and of the drops not yet committed, sorted, each ending in NUL. */
-bool ffs_spool_list(int dir, struct ffs_buffer *names, struct ffs_error *err);
+/* The names of the kept files and of the drops not yet committed. Free them also after a failure. */
+bool ffs_spool_list(int dir, struct ffs_names *names, struct ffs_error *err);
 /* Opens one of them, or returns -1. Only a kept file opens for writing. */
 int ffs_spool_open(int dir, const char *name, int flags, struct ffs_error *err);
 /* Removes a kept file, but not its error. */

@@ -11,7 +11,8 @@ static bool read_ip(struct ffs_bytes text, struct ffs_value *value)
 	return text.len + 2 < sizeof(room) && ffs_value_parse(FFS_IP, text, &scratch, value);
 }
 
-bool ffs_cell_read(enum ffs_type type, struct ffs_bytes text, enum ffs_style style, struct ffs_value *value)
+bool ffs_cell_read(enum ffs_type type, struct ffs_bytes text, enum ffs_notation style,
+		   struct ffs_value *value)
 {
 	struct ffs_number number;
 	int64_t nanos;
@@ -35,7 +36,7 @@ bool ffs_cell_read(enum ffs_type type, struct ffs_bytes text, enum ffs_style sty
 	}
 }
 
-unsigned ffs_cell_types(struct ffs_bytes text, enum ffs_style style, unsigned wanted)
+unsigned ffs_cell_types(struct ffs_bytes text, enum ffs_notation style, unsigned wanted)
 {
 	struct ffs_number number;
 	struct ffs_value value;

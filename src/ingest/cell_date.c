@@ -62,7 +62,7 @@ static bool take_month_name(struct ffs_bytes *text, int *month)
 }
 
 /* 2024-01-31, 2024/1/31, Jan 31, 2024, 31 Jan 2024, 31-Jan-2024, 31.01.2024, 31/01/2024 or 1/31/2024 */
-static bool take_day(struct ffs_bytes *text, enum ffs_style style, struct moment *at)
+static bool take_day(struct ffs_bytes *text, enum ffs_notation style, struct moment *at)
 {
 	char mark[2] = "";
 	if (take_number(text, 4, 4, &at->year)) {
@@ -161,7 +161,7 @@ static bool to_nanos(const struct moment *at, int64_t *nanos)
 	return ffs_parse_date(ffs_bytes_at(text, (size_t)(end - text)), nanos);
 }
 
-bool ffs_date_read(struct ffs_bytes text, enum ffs_style style, int64_t *nanos, bool *exact)
+bool ffs_date_read(struct ffs_bytes text, enum ffs_notation style, int64_t *nanos, bool *exact)
 {
 	struct moment at = { 0 };
 	*exact = true;

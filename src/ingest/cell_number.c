@@ -35,7 +35,7 @@ static bool take_prefix(struct ffs_bytes *text, const char *prefix)
 }
 
 /* The marks between thousands: the style's own, and the two no-break spaces. */
-static bool take_group_mark(struct ffs_bytes *text, enum ffs_style style)
+static bool take_group_mark(struct ffs_bytes *text, enum ffs_notation style)
 {
 	return take_prefix(text, style == FFS_DECIMAL_POINT ? "," : ".") || take_prefix(text, "\xc2\xa0") ||
 	       take_prefix(text, "\xe2\x80\xaf");
@@ -55,7 +55,7 @@ static bool take_exponent(struct ffs_bytes *text, struct ffs_number *number)
 	return len > 0;
 }
 
-bool ffs_number_read(struct ffs_bytes text, enum ffs_style style, struct ffs_number *number)
+bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_number *number)
 {
 	if (text.len > FFS_MAX_DIGITS)
 		return false;

@@ -77,7 +77,7 @@ static struct ffs_value json_cell(struct ffs_bytes text)
 	return first_fit(text, types == FFS_TYPE_BIT(FFS_DATE) && ffs_cell_has_style(text) ? 0 : types);
 }
 
-static struct ffs_value json_value(const struct ffs_node *node)
+static struct ffs_value json_value(const struct ffs_input_node *node)
 {
 	int64_t nanos;
 	switch (node->kind) {
@@ -100,15 +100,16 @@ static struct ffs_value json_value(const struct ffs_node *node)
 	}
 }
 
-void ffs_convert_json(struct ffs_conversion *conversion, uint32_t field, const struct ffs_node *node)
+void ffs_convert_json(struct ffs_conversion *conversion, uint32_t field, const struct ffs_input_node *node)
 {
 	for (size_t i = 0; i < node->span; i++)
 		add_item(conversion, field, node[i].key, json_value(&node[i]));
 }
 
-static bool convert_to_json(struct ffs_conversion *conversion, uint32_t field, const struct ffs_node *node)
+static bool convert_to_json(struct ffs_conversion *conversion, uint32_t field,
+			    const struct ffs_input_node *node)
 {
-	const struct ffs_node *members = node + 1;
+	const struct ffs_input_node *members = node + 1;
 	size_t count = node->span - 1;
 	struct ffs_value value = json_value(node);
 	if (node->kind == FFS_NODE_CELL) {
@@ -127,12 +128,12 @@ static bool convert_to_json(struct ffs_conversion *conversion, uint32_t field, c
 }
 
 /* The style to read a cell in, after learning from it. */
-static enum ffs_style learn_style(struct ffs_conversion *conversion, struct ffs_converter *converter,
-				  struct ffs_bytes text)
+static enum ffs_notation learn_style(struct ffs_conversion *conversion, struct ffs_converter *converter,
+				     struct ffs_bytes text)
 {
 	bool date = converter->type == FFS_DATE;
 	if (converter->styles != FFS_EITHER_STYLE)
-		return (enum ffs_style)converter->styles;
+		return (enum ffs_notation)converter->styles;
 	if ((!date && conversion->record->comma_separated) || !ffs_cell_has_style(text))
 		return FFS_DECIMAL_POINT;
 	struct ffs_value values[2];
@@ -167,7 +168,7 @@ static bool read_zigzag(enum ffs_type type, struct ffs_bytes text, struct ffs_va
 }
 
 static bool read_leaf(struct ffs_conversion *conversion, struct ffs_converter *converter,
-		      const struct ffs_node *node, struct ffs_value *value)
+		      const struct ffs_input_node *node, struct ffs_value *value)
 {
 	enum ffs_type type = converter->type;
 	bool text = node->kind == FFS_NODE_CELL || node->kind == FFS_NODE_STRING;
@@ -194,7 +195,7 @@ static bool read_leaf(struct ffs_conversion *conversion, struct ffs_converter *c
 }
 
 static bool convert_value(struct ffs_conversion *conversion, struct ffs_converter *converter, uint32_t field,
-			  const struct ffs_node *node)
+			  const struct ffs_input_node *node)
 {
 	struct ffs_value value;
 	if (node->kind == FFS_NODE_NULL)
@@ -221,7 +222,7 @@ static const char *style_hint(const struct ffs_converter *converter, struct ffs_
 }
 
 bool ffs_convert(struct ffs_conversion *conversion, struct ffs_converter *converter, uint32_t field,
-		 const struct ffs_node *column, struct ffs_error *err)
+		 const struct ffs_input_node *column, struct ffs_error *err)
 {
 	for (size_t i = column->kind == FFS_NODE_ARRAY; i < column->span; i += column[i].span) {
 		if (!convert_value(conversion, converter, field, &column[i])) {

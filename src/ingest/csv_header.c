@@ -49,6 +49,8 @@ static bool survey(struct ffs_scan scan, struct layout *layout)
 		after_gap = !row.filled;
 		if (row.filled)
 			layout->rows[layout->count++] = row;
+		else if (scan.at - first > LOOKAHEAD_BYTES)
+			break;
 	}
 	return true;
 }
@@ -89,13 +91,14 @@ static bool is_better(const struct layout *layout, const struct layout *best)
 
 static int compare_names(const void *a, const void *b)
 {
-	return ffs_bytes_compare(((const struct ffs_node *)a)->text, ((const struct ffs_node *)b)->text);
+	return ffs_bytes_compare(((const struct ffs_input_node *)a)->text,
+				 ((const struct ffs_input_node *)b)->text);
 }
 
 /* Sorts the row. */
 static enum ffs_step check_names(struct ffs_scan *scan)
 {
-	struct ffs_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_node);
+	struct ffs_input_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node);
 	size_t count = ffs_record_count(scan->record);
 	if (ffs_cell_is_typed(cells[0].text))
 		return ffs_scan_fail(scan, FFS_INVALID,
@@ -111,7 +114,7 @@ static enum ffs_step check_names(struct ffs_scan *scan)
 
 static enum ffs_step keep_names(struct ffs_scan *scan, struct ffs_csv *csv)
 {
-	struct ffs_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_node);
+	struct ffs_input_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node);
 	size_t count = ffs_record_count(scan->record), total = 0;
 	/* pandas and R leave the name of their row labels empty. */
 	if (!cells[0].text.len && count > 1 && cells[1].text.len)
@@ -160,6 +163,9 @@ enum ffs_step ffs_csv_start(struct ffs_scan *scan, const char *separators, struc
 	}
 	ffs_csv_free(csv);
 	csv->separator = best.separator;
+	if (!best.count && scan->end - scan->at > LOOKAHEAD_BYTES)
+		return ffs_scan_fail(scan, FFS_LIMIT, "found no header within the limit of %d MiB",
+				     LOOKAHEAD_BYTES >> 20);
 	if (!best.count)
 		return FFS_STEP_DONE;
 	if (best.header)

@@ -95,7 +95,7 @@ static size_t filled_width(const struct ffs_input_record *record)
 
 static enum ffs_step name_cells(struct ffs_scan *scan, const struct ffs_csv *csv, size_t width)
 {
-	struct ffs_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_node);
+	struct ffs_input_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node);
 	const struct ffs_bytes *names = FFS_ITEMS(&csv->names, struct ffs_bytes);
 	size_t count = ffs_record_count(scan->record);
 	if (count < csv->named || width > FFS_ITEM_COUNT(&csv->names, struct ffs_bytes)) {

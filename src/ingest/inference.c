@@ -111,7 +111,7 @@ static bool holds_white_space(struct ffs_bytes text)
 }
 
 /* A JSON string is never a number, except those that JSON has no number for. */
-static unsigned types_of(const struct ffs_node *node, struct ffs_bytes text, enum ffs_style style)
+static unsigned types_of(const struct ffs_input_node *node, struct ffs_bytes text, enum ffs_notation style)
 {
 	struct ffs_value value;
 	if (node->kind != FFS_NODE_STRING)
@@ -121,7 +121,7 @@ static unsigned types_of(const struct ffs_node *node, struct ffs_bytes text, enu
 	return ffs_cell_types(text, style, FFS_TYPE_BIT(FFS_DATE) | FFS_TYPE_BIT(FFS_IP));
 }
 
-static void narrow(struct column *column, const struct ffs_node *node, struct ffs_bytes text,
+static void narrow(struct column *column, const struct ffs_input_node *node, struct ffs_bytes text,
 		   const struct ffs_input_record *record)
 {
 	struct ffs_value ignored;
@@ -149,7 +149,8 @@ static void narrow(struct column *column, const struct ffs_node *node, struct ff
 		column->misfit = (struct ffs_witness){ record->line, ffs_excerpt(text) };
 }
 
-static void observe(struct column *column, const struct ffs_node *node, const struct ffs_input_record *record)
+static void observe(struct column *column, const struct ffs_input_node *node,
+		    const struct ffs_input_record *record)
 {
 	struct ffs_bytes text = ffs_trim(node->text);
 	if (node->kind == FFS_NODE_NULL || !text.len)
@@ -188,10 +189,10 @@ bool ffs_inference_add(struct ffs_inference *inference, const struct ffs_input_r
 		return false;
 	if (!ffs_conversion_start(&inference->trial, record, err))
 		return false;
-	const struct ffs_node *nodes = ffs_record_begin(record);
+	const struct ffs_input_node *nodes = ffs_record_begin(record);
 	size_t next = 0;
 	for (size_t i = 0; i < ffs_record_count(record); i += nodes[i].span) {
-		const struct ffs_node *node = &nodes[i];
+		const struct ffs_input_node *node = &nodes[i];
 		if (record->tabular && !node->key.len)
 			continue;
 		bool in_order = next < column_count(inference) &&

@@ -204,7 +204,7 @@ static enum ffs_step read_container(struct ffs_scan *scan, struct ffs_bytes key,
 			  ffs_bytes_at(start, 0)))
 		return FFS_STEP_FAILED;
 	enum ffs_step step = read_members(scan, depth + 1, &members);
-	struct ffs_node *node = FFS_ITEMS(&scan->record->nodes, struct ffs_node) + index;
+	struct ffs_input_node *node = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node) + index;
 	node->text.len = (size_t)(scan->at - start);
 	node->members = members;
 	node->span = (uint32_t)(ffs_record_count(scan->record) - index);

@@ -97,7 +97,7 @@ static void match_loosely(struct ffs_mapper *mapper, const struct ffs_input_reco
 /* Records mostly repeat the columns of the one before. */
 static const struct ffs_field **find_fields(struct ffs_mapper *mapper, const struct ffs_input_record *record)
 {
-	const struct ffs_node *nodes = ffs_record_begin(record);
+	const struct ffs_input_node *nodes = ffs_record_begin(record);
 	size_t known = FFS_ITEM_COUNT(&mapper->fields, const struct ffs_field *), column = 0;
 	if (record->tabular && known)
 		return FFS_ITEMS(&mapper->fields, const struct ffs_field *);
@@ -116,19 +116,19 @@ static const struct ffs_field **find_fields(struct ffs_mapper *mapper, const str
 	return fields;
 }
 
-static void add_extra(struct ffs_mapper *mapper, const struct ffs_node *node)
+static void add_extra(struct ffs_mapper *mapper, const struct ffs_input_node *node)
 {
-	ffs_buffer_add(&mapper->extras, &node, sizeof(const struct ffs_node *));
+	ffs_buffer_add(&mapper->extras, &node, sizeof(const struct ffs_input_node *));
 }
 
 static int compare_keys(const void *a, const void *b)
 {
-	return ffs_bytes_compare((*(const struct ffs_node *const *)a)->key,
-				 (*(const struct ffs_node *const *)b)->key);
+	return ffs_bytes_compare((*(const struct ffs_input_node *const *)a)->key,
+				 (*(const struct ffs_input_node *const *)b)->key);
 }
 
 /* One object of the columns that have no field, and of the members of the record's own _dynamic. */
-static bool map_extras(struct ffs_mapper *mapper, const struct ffs_node *own, struct ffs_error *err)
+static bool map_extras(struct ffs_mapper *mapper, const struct ffs_input_node *own, struct ffs_error *err)
 {
 	struct ffs_conversion *conversion = &mapper->conversion;
 	uint32_t id = mapper->dynamic->id;
@@ -142,8 +142,8 @@ static bool map_extras(struct ffs_mapper *mapper, const struct ffs_node *own, st
 		for (size_t i = 1; own && i < own->span; i += own[i].span)
 			add_extra(mapper, &own[i]);
 	}
-	const struct ffs_node **extras = FFS_ITEMS(&mapper->extras, const struct ffs_node *);
-	size_t count = FFS_ITEM_COUNT(&mapper->extras, const struct ffs_node *);
+	const struct ffs_input_node **extras = FFS_ITEMS(&mapper->extras, const struct ffs_input_node *);
+	size_t count = FFS_ITEM_COUNT(&mapper->extras, const struct ffs_input_node *);
 	if (!count)
 		return true;
 	struct ffs_item object = { .field = id, .value = { .type = FFS_OBJECT, .code = count } };
@@ -152,7 +152,7 @@ static bool map_extras(struct ffs_mapper *mapper, const struct ffs_node *own, st
 		ffs_convert_json(conversion, id, extras[i]);
 	if (conversion->record->tabular)
 		return true;
-	qsort(extras, count, sizeof(const struct ffs_node *), compare_keys);
+	qsort(extras, count, sizeof(const struct ffs_input_node *), compare_keys);
 	for (size_t i = 1; i < count; i++) {
 		if (compare_keys(&extras[i - 1], &extras[i]) == 0) {
 			ffs_error_set(err, FFS_INVALID, FFS_REPEATED_COLUMN);
@@ -165,11 +165,11 @@ static bool map_extras(struct ffs_mapper *mapper, const struct ffs_node *own, st
 static bool map_columns(struct ffs_mapper *mapper, const struct ffs_input_record *record,
 			const struct ffs_field **fields, struct ffs_error *err)
 {
-	const struct ffs_node *nodes = ffs_record_begin(record), *own_dynamic = NULL;
+	const struct ffs_input_node *nodes = ffs_record_begin(record), *own_dynamic = NULL;
 	mapper->records++;
 	mapper->extras.len = 0;
 	for (size_t i = 0; i < ffs_record_count(record); i += nodes[i].span) {
-		const struct ffs_node *node = &nodes[i];
+		const struct ffs_input_node *node = &nodes[i];
 		const struct ffs_field *field = *fields++;
 		if (node->kind == FFS_NODE_NULL ||
 		    (field ? field->type == FFS_TIE_BREAKER

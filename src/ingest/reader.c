@@ -214,7 +214,7 @@ static void name_last_line(const struct ffs_reader *reader, struct ffs_error *er
 
 static void blank_nulls(struct ffs_reader *reader)
 {
-	struct ffs_node *nodes = FFS_ITEMS(&reader->record.nodes, struct ffs_node);
+	struct ffs_input_node *nodes = FFS_ITEMS(&reader->record.nodes, struct ffs_input_node);
 	for (size_t i = 0; i < ffs_record_count(&reader->record); i += nodes[i].span)
 		if (nodes[i].kind < FFS_NODE_ARRAY && ffs_bytes_equal(nodes[i].text, reader->null))
 			nodes[i].kind = FFS_NODE_NULL;

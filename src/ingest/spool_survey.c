@@ -16,7 +16,7 @@ struct survey {
 	bool abandoned_only;
 	/* Gets each drop in progress. Its `name` is empty if only the folder is left. */
 	bool (*visit)(struct survey *survey, struct ffs_spooled *file, struct ffs_error *err);
-	struct ffs_buffer *names;
+	struct ffs_buffer *names; /* char *, each allocated */
 	const char *wanted;
 	int flags, fd;
 };
@@ -121,10 +121,12 @@ static bool is_uncommitted(const struct ffs_spooled *file)
 	return file->name[0] && fate != FFS_SPOOL_COMMITTED;
 }
 
-static bool add_name(void *names, const char *name, struct ffs_error *err)
+static bool add_name(struct ffs_buffer *names, const char *name, struct ffs_error *err)
 {
-	ffs_buffer_add(names, name, strlen(name) + 1);
-	return ffs_buffer_ok(names, err);
+	char *copy = ffs_buffer_reserve(names, sizeof(copy)) ? strdup(name) : NULL;
+	if (copy)
+		ffs_buffer_add(names, &copy, sizeof(copy));
+	return copy || ffs_fail_nomem(err);
 }
 
 static bool list_drop(struct survey *survey, struct ffs_spooled *file, struct ffs_error *err)
@@ -145,37 +147,32 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static bool add_sorted(const struct ffs_buffer *found, struct ffs_buffer *names, struct ffs_error *err)
+static void sort_without_repeats(struct ffs_names *names)
 {
-	struct ffs_buffer pointers = { 0 };
-	for (size_t at = 0; at < found->len;) {
-		const char *name = (const char *)found->data + at;
-		ffs_buffer_add(&pointers, &name, sizeof(name));
-		at += strlen(name) + 1;
+	size_t kept = 0;
+	if (names->count)
+		qsort(names->names, names->count, sizeof(*names->names), compare_names);
+	for (size_t i = 0; i < names->count; i++) {
+		if (kept && strcmp(names->names[kept - 1], names->names[i]) == 0)
+			free(names->names[i]);
+		else
+			names->names[kept++] = names->names[i];
 	}
-	const char **sorted = FFS_ITEMS(&pointers, const char *);
-	size_t count = FFS_ITEM_COUNT(&pointers, const char *);
-	if (count)
-		qsort(sorted, count, sizeof(*sorted), compare_names);
-	for (size_t i = 0; i < count; i++)
-		if (!i || strcmp(sorted[i - 1], sorted[i]) != 0)
-			add_name(names, sorted[i], err);
-	ffs_buffer_ok(&pointers, err);
-	ffs_buffer_free(&pointers);
-	return ffs_ok(err);
+	names->count = kept;
 }
 
-bool ffs_spool_list(int dir, struct ffs_buffer *names, struct ffs_error *err)
+bool ffs_spool_list(int dir, struct ffs_names *names, struct ffs_error *err)
 {
 	struct ffs_buffer found = { 0 };
 	struct survey survey = { .dir = dir, .visit = list_drop, .names = &found };
 	/* In this order a file that is being moved to the kept ones is seen at least once. */
 	survey.area = run_survey(&survey, err) ? open_area(dir, FFS_SPOOL_KEPT, err) : -1;
-	bool ok = ffs_ok(err) && (survey.area < 0 || ffs_folder_each(survey.area, list_kept, &survey, err)) &&
-		  add_sorted(&found, names, err);
+	if (survey.area >= 0)
+		ffs_folder_each(survey.area, list_kept, &survey, err);
 	ffs_close(survey.area);
-	ffs_buffer_free(&found);
-	return ok;
+	*names = (struct ffs_names){ FFS_ITEMS(&found, char *), FFS_ITEM_COUNT(&found, char *) };
+	sort_without_repeats(names);
+	return ffs_ok(err);
 }
 
 static bool open_drop(struct survey *survey, struct ffs_spooled *file, struct ffs_error *err)

@@ -16,6 +16,7 @@ libfastfs_a_SOURCES += src/tree/field.c
 libfastfs_a_SOURCES += src/tree/field_postings.c
 libfastfs_a_SOURCES += src/tree/files.h
 libfastfs_a_SOURCES += src/tree/idx.c
+libfastfs_a_SOURCES += src/tree/ingest.c
 libfastfs_a_SOURCES += src/tree/measure.c
 libfastfs_a_SOURCES += src/tree/node.c
 libfastfs_a_SOURCES += src/tree/out.c

@@ -8,7 +8,9 @@
 extern const struct ffs_folder ffs_root_folder, ffs_fast_folder, ffs_idx_folder, ffs_fields_folder,
 	ffs_field_folder, ffs_store_folder, ffs_doc_folder, ffs_search_folder;
 
-extern const struct ffs_file ffs_errors_file, ffs_files_file, ffs_space_file;
+extern const struct ffs_folder ffs_ingest_folder;
+
+extern const struct ffs_file ffs_ingest_log_file, ffs_errors_file, ffs_files_file, ffs_space_file;
 extern const struct ffs_file ffs_values_file, ffs_values_gv64_file, ffs_dictionary_file;
 extern const struct ffs_file ffs_term_blocks_file, ffs_term_postings_file, ffs_term_positions_file,
 	ffs_term_gv32_file;

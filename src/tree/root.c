@@ -185,6 +185,8 @@ static const struct ffs_entry root_entries[] = {
 	{ "select", .folder = &ffs_select_folder },
 	{ "search", .folder = &ffs_search_folder },
 	{ "segments", .folder = &segments_folder, .exists = ffs_is_whole_index },
+	{ "ingest", .folder = &ffs_ingest_folder, .exists = ffs_is_whole_index },
+	{ "ingest", .file = &ffs_ingest_log_file, .exists = ffs_is_whole_index },
 	{ 0 },
 };
 
