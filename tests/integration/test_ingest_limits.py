@@ -1,0 +1,71 @@
+"""Input past a stated limit is refused by name, in little time and memory."""
+
+import gzip
+import json
+import unittest
+from pathlib import Path
+
+from harness import FASTFS, execute
+from ingesting import IngestCase, documents, index_files
+
+MIB = 1 << 20
+# A sanitizer reserves terabytes of addresses, and is several times slower.
+SANITIZED = b"san_init" in Path(FASTFS).read_bytes()
+CAPS = ["--cpu=60"] if SANITIZED else ["--cpu=10", f"--as={1024 * MIB}"]
+
+
+def repeated(start, piece, mebibytes):
+    """A gzip file of many members, which is quick to make."""
+    return gzip.compress(start) + gzip.compress(piece * (MIB // len(piece))) * mebibytes
+
+
+class Limits(IngestCase):
+    def assert_over(self, name, content, *words):
+        index = self.folder()
+        done = execute(["prlimit", *CAPS, FASTFS, "ingest", index, self.file(name, content)], check=False)
+        self.assertEqual(done.returncode, 1)
+        for word in words:
+            self.assertIn(word, done.stderr.decode())
+        self.assertEqual(index_files(index), {})
+
+    def test_record_size(self):
+        for name, start in (("a.txt", b""), ("a.log", b""), ("a.csv", b'a,b\n1,"'), ("a.jsonl", b'{"a":"')):
+            with self.subTest(name):
+                self.assert_over(name + ".gz", repeated(start, b"x", 4096), "record size", "64 MiB")
+
+    def test_a_document_must_fit_the_memory(self):
+        row = json.dumps({"a": "x " * 2 * MIB})
+        self.assert_refused("a.jsonl", row, "line 1", "raise the memory option", options=["--memory", "32M"])
+        self.assertEqual(documents(self.ingest("a.jsonl", row)), [json.loads(row)])
+
+    def test_values_in_a_record(self):
+        self.assert_over("a.jsonl.gz", repeated(b'{"a":[', b"1,", 4096), "line 1", "1000000 values")
+
+    def test_nesting(self):
+        self.assert_over("a.jsonl", '{"a":' * 1000000, "line 1", "nesting", "128")
+        self.assert_over("a.jsonl", '{"a":' + "[" * 1000000, "line 1", "nesting", "128")
+        deepest = '{"a":' * 128 + "1" + "}" * 128
+        self.assertEqual(documents(self.ingest("a.jsonl", deepest)), [json.loads(deepest)])
+
+    def test_columns(self):
+        self.assert_over("a.csv", ",".join(f"c{n}" for n in range(16385)) + "\n", "line 1", "16384 columns")
+        self.assert_over("a.jsonl", "".join(f'{{"c{n}":1}}\n' for n in range(20000)), "line 16385", "16384 columns")
+
+    def test_a_wide_table_is_taken(self):
+        row = {f"c{n}": n for n in range(5000)}
+        content = ",".join(row) + "\n" + ",".join(map(str, row.values()))
+        self.assertEqual(documents(self.ingest("a.csv", content)), [row])
+
+    def test_compression_bombs(self):
+        def bomb(piece):
+            return execute(["zstd", "-c"], input=piece * (16 * MIB // len(piece))).stdout * 4096
+
+        self.assert_over("a.txt.zst", bomb(b"x" * 1023 + b"\n"), "compression ratio", "1000 to 1")
+        self.assert_over("a.csv.zst", bomb(b"\n"), "no header", "1 MiB")
+        self.assert_over("a.json.zst", bomb(b" "), "record size")
+        window_of_2_gib = bytes.fromhex("28b52ffd 00 a8 090000 78")
+        self.assert_over("a.txt.zst", window_of_2_gib, "decompression window", "128 MiB")
+
+
+if __name__ == "__main__":
+    unittest.main()
