@@ -172,6 +172,9 @@ bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *er
 		for (uint32_t i = 0; i < postings->count; i++)
 			postings->tfs[i] = ffs_read_vint32(&c, "a frequency");
 	}
+	/* Before 0.22, a JSON number was written with a frequency of 0, for none. */
+	for (uint32_t i = 0; !(postings->packed && postings->minus_one) && i < postings->count; i++)
+		postings->tfs[i] += !postings->tfs[i];
 	return ffs_ok(err) && (postings->packed || !c.rest.len ||
 			       ffs_corrupt(c.rest, err, "bytes follow a term's postings"));
 }

@@ -64,7 +64,7 @@ bool ffs_commit_seal(struct ffs_commit *commit, struct ffs_error *err)
 		struct ffs_single_view *single = &commit->single[i];
 		struct ffs_segment *segment = commit->all.members[i].segment;
 		single->member.segment = segment;
-		single->view = (struct ffs_view){ .schema = &segment->meta->schema,
+		single->view = (struct ffs_view){ .schema = commit->all.schema,
 						  .members = &single->member,
 						  .count = 1,
 						  .docs = segment->info.max_doc,

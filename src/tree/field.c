@@ -120,14 +120,14 @@ static void emit_lengths(const struct ffs_text *text, struct ffs_run *run, struc
 {
 	const uint8_t *ids;
 	struct ffs_cells cells[2];
-	if (!ffs_segment_fieldnorms(run->member->segment, text->node.named->field, &ids, out->err))
+	if (!ffs_segment_fieldnorms(run->member->segment, text->node.named->field, &ids, out->err) || !ids)
 		return;
 	while (run->first < run->end && !ffs_out_pause(out)) {
 		uint32_t docs[FFS_BATCH], lengths[FFS_BATCH];
 		size_t count = 0;
 		for (; count < FFS_BATCH && run->first < run->end; run->first++) {
 			docs[count] = run->first;
-			lengths[count] = ids ? ffs_fieldnorm_length(ids[run->first]) : 0;
+			lengths[count] = ffs_fieldnorm_length(ids[run->first]);
 			count += ffs_is_alive(run->alive, run->first);
 		}
 		ffs_cells_docs(out, &cells[0], run->member->first_doc, docs, count);
