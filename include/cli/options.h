@@ -2,6 +2,7 @@
 #ifndef FFS_CLI_OPTIONS_H
 #define FFS_CLI_OPTIONS_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "fuse/mount.h"
@@ -21,6 +22,7 @@ struct ffs_arguments {
 	struct ffs_mount_options mount;
 	bool quick;
 	struct ffs_buffer types;
+	char schema_path[PATH_MAX];
 };
 
 /* Any failure is wrong usage. Free them also then. */

@@ -49,6 +49,9 @@ struct ffs_node {
 
 /* Follows a path in the latest commit. Free the node also after a failure. */
 bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *path, struct ffs_error *err);
+/* The same in a commit that the caller holds. */
+bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_commit *commit,
+		      const char *path, struct ffs_error *err);
 /* Moves into a child. */
 bool ffs_node_enter(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err);
 void ffs_node_free(struct ffs_node *node);

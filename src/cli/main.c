@@ -12,6 +12,9 @@ static int run_on_source(struct ffs_arguments *arguments, struct ffs_error *err)
 {
 	/* One command's files are all of one commit. */
 	arguments->opening.snapshot |= arguments->command != FFS_MOUNT;
+	/* A mount reads the schema again later, from another working directory. */
+	if (arguments->opening.schema && realpath(arguments->opening.schema, arguments->schema_path))
+		arguments->opening.schema = arguments->ingest.schema_file = arguments->schema_path;
 	struct ffs_source *source = ffs_source_open(arguments->source, &arguments->opening, err);
 	if (!source)
 		return EXIT_FAILURE;
@@ -29,7 +32,8 @@ static int run_on_source(struct ffs_arguments *arguments, struct ffs_error *err)
 		status = ffs_command_ls(&tree, arguments->operand_count ? *arguments->operands : ".");
 		break;
 	default:
-		status = 1;
+		arguments->mount.point = *arguments->operands;
+		status = !ffs_mount(&tree, &arguments->mount, &arguments->ingest, err);
 	}
 	ffs_tree_end(&tree);
 	ffs_source_close(source);

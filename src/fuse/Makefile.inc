@@ -1,1 +1,15 @@
 fastfs_SOURCES += include/fuse/mount.h
+fastfs_SOURCES += src/fuse/contents.c
+fastfs_SOURCES += src/fuse/contents.h
+fastfs_SOURCES += src/fuse/daemon.h
+fastfs_SOURCES += src/fuse/folders.c
+fastfs_SOURCES += src/fuse/inodes.c
+fastfs_SOURCES += src/fuse/inodes.h
+fastfs_SOURCES += src/fuse/mount.c
+fastfs_SOURCES += src/fuse/mount_point.c
+fastfs_SOURCES += src/fuse/mount_point.h
+fastfs_SOURCES += src/fuse/operations.c
+fastfs_SOURCES += src/fuse/permissions.c
+fastfs_SOURCES += src/fuse/permissions.h
+fastfs_SOURCES += src/fuse/spans.c
+fastfs_SOURCES += src/fuse/spans.h

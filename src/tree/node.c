@@ -57,13 +57,12 @@ bool ffs_node_enter(struct ffs_node *node, struct ffs_bytes name, struct ffs_err
 			(const char *)name.data);
 }
 
-bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *path, struct ffs_error *err)
+bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_commit *commit,
+		      const char *path, struct ffs_error *err)
 {
-	struct ffs_error news = { 0 };
 	*node = (struct ffs_node){ .tree = tree,
-				   .view = &ffs_source_commit(tree->source, &news)->all,
+				   .view = &ffs_commit_retain(commit)->all,
 				   .folder = &ffs_root_folder };
-	ffs_tree_report(tree, "meta.json", &news);
 	while (*(path += strspn(path, "/"))) {
 		struct ffs_bytes name = ffs_bytes_at(path, strcspn(path, "/"));
 		if (!ffs_bytes_equal(name, ffs_bytes_of(".")) && !ffs_node_enter(node, name, err))
@@ -71,6 +70,16 @@ bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *pat
 		path += name.len;
 	}
 	return true;
+}
+
+bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *path, struct ffs_error *err)
+{
+	struct ffs_error news = { 0 };
+	struct ffs_commit *commit = ffs_source_commit(tree->source, &news);
+	ffs_tree_report(tree, "meta.json", &news);
+	bool found = ffs_node_open_in(node, tree, commit, path, err);
+	ffs_commit_release(commit);
+	return found;
 }
 
 void ffs_node_free(struct ffs_node *node)

@@ -1,0 +1,63 @@
+/* What the request handlers share. */
+#ifndef FFS_FUSE_DAEMON_H
+#define FFS_FUSE_DAEMON_H
+
+#define FUSE_USE_VERSION 312
+#include <fuse_lowlevel.h>
+
+#include "fuse/mount.h"
+#include "inodes.h"
+#include "permissions.h"
+#include "spans.h"
+
+/* How long the kernel trusts a folder's name and attributes. A file's name it looks up every time. */
+#define FFS_FOLDER_SECONDS 1.0
+
+struct ffs_daemon {
+	struct ffs_tree *tree;
+	const struct ffs_mount_options *options;
+	const struct ffs_ingest_options *ingest;
+	struct fuse_session *session;
+	struct timespec started;
+	atomic_bool stopping;
+	bool unmounted; /* and not ended by a signal */
+	struct ffs_permissions permissions;
+	struct ffs_spans spans;
+
+	pthread_mutex_t lock; /* of the inodes and their contents */
+	pthread_cond_t prepared;
+	struct ffs_inodes inodes;
+	struct ffs_inode *holding; /* the files that hold a commit */
+};
+
+/* The kernel knows an inode by its address. A file that is not yet sized is another inode to it, with this
+ * bit. */
+#define FFS_UNSIZED 1U
+
+static inline struct ffs_inode *ffs_inode_of(struct ffs_daemon *daemon, fuse_ino_t id)
+{
+	return id == FUSE_ROOT_ID ? daemon->inodes.root
+				  : (struct ffs_inode *)(uintptr_t)(id & ~(fuse_ino_t)FFS_UNSIZED);
+}
+
+static inline fuse_ino_t ffs_id_of(const struct ffs_inode *inode)
+{
+	return inode->parent ? (uintptr_t)inode : FUSE_ROOT_ID;
+}
+
+/* Adds the failure to `errors` and answers with its errno. `name` is a child's, or NULL. */
+void ffs_reply_failure(fuse_req_t request, const struct ffs_inode *inode, const char *name,
+		       const struct ffs_error *err);
+/* Gives back references that the kernel held, or was about to. */
+void ffs_forget(struct ffs_daemon *daemon, struct ffs_inode *inode, uint64_t count);
+struct stat ffs_folder_status(struct ffs_owner owner, const struct ffs_daemon *daemon, uint64_t number);
+
+extern const struct fuse_lowlevel_ops ffs_operations;
+
+/* See folders.c. */
+void ffs_on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
+void ffs_on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+			struct fuse_file_info *file);
+void ffs_on_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
+
+#endif
