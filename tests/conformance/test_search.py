@@ -22,7 +22,7 @@ ONLY_FASTFS_ANSWERS = re.compile("Expected term with u64|unsupported value bytes
 
 
 def folder_of(query):
-    return "search/" + re.sub(r"^\.|[%/\t]", lambda found: f"%{ord(found[0]):02X}", query)
+    return "search/" + re.sub(r"^\.|[%/\t]", lambda found: f"%{ord(found[0]):02X}", query or " ")
 
 
 def ask_tantivy(index, texts, quickwit):
