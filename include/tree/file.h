@@ -24,7 +24,7 @@ struct ffs_text {
 	uint64_t parts;         /* 1, unless `open` says otherwise */
 	void *state;            /* the file's own; shared by the threads */
 	uint64_t docs_per_part; /* see tree/selection.h */
-	void *selection;
+
 	unsigned faults_at_open;
 };
 

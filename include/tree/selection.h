@@ -4,15 +4,6 @@
 
 #include "tree/file.h"
 
-/* Narrows docs.jsonl and select/ to some documents. A folder on the way sets it in the node. */
-struct ffs_selector {
-	void *(*open)(const struct ffs_node *node, struct ffs_error *err);
-	/* Appends, as rising uint32_t, the member's documents from `first` up to `end`. On any thread. */
-	bool (*select)(void *state, const struct ffs_member *member, uint32_t first, uint32_t end,
-		       struct ffs_buffer *docs, const struct ffs_cancel *cancel, struct ffs_error *err);
-	void (*close)(void *state);
-};
-
 /* Documents of one member that are still to be given. */
 struct ffs_run {
 	const struct ffs_member *member;
@@ -33,13 +24,11 @@ void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct
 bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, const uint8_t **alive,
 		    struct ffs_error *err);
 
-/* For `open`: opens the node's selector, if it has one. The text closes it. */
-bool ffs_selection_open(struct ffs_text *text, struct ffs_error *err);
-/* Replaces `docs` with the run's documents that are shown and selected, as uint32_t. */
+/* Replaces `docs` with the run's documents that are shown and match the node's query, as uint32_t. */
 bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct ffs_buffer *docs,
 		  struct ffs_out *out);
 
-/* These follow the node's selector. */
+/* These follow the node's query. */
 extern const struct ffs_file ffs_docs_file;
 extern const struct ffs_folder ffs_select_folder;
 

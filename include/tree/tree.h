@@ -40,11 +40,10 @@ struct ffs_node {
 	const struct ffs_file *file;
 	enum ffs_spelling spelling;
 
-	const struct ffs_named *named;       /* the column or field */
-	struct ffs_buffer key;               /* a term's key; the list of select/ */
-	uint64_t number;                     /* a document; a term's doc_freq */
-	const struct ffs_selector *selector; /* see tree/selection.h */
-	struct ffs_buffer query;
+	const struct ffs_named *named; /* the column or field */
+	struct ffs_buffer key;         /* a term's key; the list of select/ */
+	uint64_t number;               /* a document; a term's doc_freq */
+	struct ffs_query *query;       /* narrows docs.jsonl and select/ */
 };
 
 /* Follows a path in the latest commit. Free the node also after a failure. */

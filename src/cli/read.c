@@ -19,17 +19,26 @@ static int report(const char *path, const struct ffs_error *err)
 	return !ffs_ok(err);
 }
 
-static bool write_out(void *broken, struct ffs_bytes bytes, struct ffs_error *err)
+/* Many small files share one system call. A large piece is not cut to fit stdio's buffer. */
+static bool write_bytes(struct ffs_bytes bytes)
 {
+	if (bytes.len < BUFSIZ)
+		return fwrite(bytes.data, 1, bytes.len, stdout) == bytes.len;
+	if (fflush(stdout) != 0)
+		return false;
 	while (bytes.len) {
 		ssize_t written = write(STDOUT_FILENO, bytes.data, bytes.len);
-		if (written < 0 && errno != EINTR) {
-			*(bool *)broken = true;
-			return ffs_fail_system(err, errno, "cannot write");
-		}
+		if (written < 0 && errno != EINTR)
+			return false;
 		bytes = ffs_bytes_after(bytes, (size_t)FFS_MAX(written, 0));
 	}
 	return true;
+}
+
+static bool write_out(void *broken, struct ffs_bytes bytes, struct ffs_error *err)
+{
+	*(bool *)broken = !write_bytes(bytes);
+	return !*(bool *)broken || ffs_fail_system(err, errno, "cannot write");
 }
 
 int ffs_command_cat(struct ffs_tree *tree, char *const *paths, size_t count)
@@ -48,6 +57,8 @@ int ffs_command_cat(struct ffs_tree *tree, char *const *paths, size_t count)
 			ffs_text_stream(text, (struct ffs_outlet){ write_out, &broken }, &err);
 		ffs_text_close(text);
 		ffs_node_free(&node);
+		if ((!ffs_ok(&err) || i + 1 == count) && fflush(stdout) != 0)
+			ffs_error_set_system(&err, errno, "cannot write");
 		status |= report(paths[i], &err);
 	}
 	return status;

@@ -6,6 +6,7 @@
 
 struct ffs_arena {
 	struct ffs_arena_block *last;
+	size_t unused; /* bytes at the start of that block's data */
 };
 
 /* Zeroed memory, or NULL with the error set. */

@@ -168,7 +168,8 @@ static bool start_tokenizer(struct ffs_resolver *r, const struct ffs_field *fiel
 			    bool phrase, struct ffs_tokenizer *tokenizer, bool *own)
 {
 	struct ffs_dialect dialect;
-	struct ffs_error why_not = { 0 };
+	struct ffs_error why_not;
+	ffs_error_clear(&why_not);
 	enum ffs_tokenizer_kind kind;
 	if (!find_dialect(r->query->view, field, &dialect, r->err))
 		return false;
@@ -412,7 +413,8 @@ static struct ffs_clause *only_child_or_itself(struct ffs_clause *clause)
 static bool resolve_named(struct ffs_resolver *r, const struct ffs_syntax *leaf, struct ffs_clause *any)
 {
 	const struct ffs_schema *schema = r->query->view->schema;
-	struct ffs_error refusal = { 0 };
+	struct ffs_error refusal;
+	ffs_error_clear(&refusal);
 	struct target target;
 	if (!find_target(r, leaf, &target))
 		return false;

@@ -252,6 +252,10 @@ struct ffs_matcher *ffs_match_boolean(struct ffs_search *search, struct ffs_part
 	}
 	if (b->musts < b->shoulds)
 		b->matcher.cost = b->musts->matcher->cost;
+	b->matcher.lead = parts->matcher->lead;
+	for (size_t i = 0; i < count; i++)
+		if (parts[i].occur != FFS_MUST || !parts[i].matcher->lead)
+			b->matcher.lead = NULL;
 	return &b->matcher;
 }
 

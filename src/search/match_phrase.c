@@ -176,6 +176,7 @@ struct ffs_matcher *ffs_match_phrase(struct ffs_search *search, const struct ffs
 	}
 	qsort(phrase->words, phrase->count, sizeof(struct word), rarest_first);
 	phrase->matcher.cost = (uint64_t)phrase->words[0].reader.postings.doc_freq * phrase->count;
+	phrase->matcher.lead = &phrase->words[0].reader.postings;
 	phrase->matcher.max_score = bm25 ? bm25->weight : 0;
 	return &phrase->matcher;
 }

@@ -58,6 +58,7 @@ struct ffs_matcher *ffs_match_term(struct ffs_search *search, const struct ffs_q
 		return NULL;
 	m->cost = reader_of(m)->postings.doc_freq;
 	m->counted = true;
+	m->lead = &reader_of(m)->postings;
 	m->max_score = bm25 ? bm25->weight : 0;
 	return m;
 }

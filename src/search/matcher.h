@@ -9,6 +9,7 @@
 #define FFS_SEARCH_MATCHER_H
 
 #include "bm25.h"
+#include "format/postings.h"
 #include "search/search.h"
 
 #define FFS_WINDOW 4096
@@ -62,6 +63,8 @@ struct ffs_matcher {
 	bool all;      /* tantivy knows it to match everything, and scores it by rules of its own */
 	double max_score;
 	uint32_t next; /* the last answer of seek */
+	/* Set if all its matches are among these, and its window may stretch to the end of their block. */
+	const struct ffs_postings *lead;
 };
 
 /* Each of these is NULL if nothing can match, or with the error set. */

@@ -21,9 +21,10 @@ void ffs_query_error(struct ffs_bytes text, size_t at, struct ffs_error *err, co
 	ffs_error_set(err, FFS_INVALID, "position %zu: %s", 1 + (at ? u8_mbsnlen(text.data, at) : 0), cause);
 }
 
+/* No set holds a small letter, and most of a query is those. */
 static bool among(int byte, const char *set)
 {
-	return byte > 0 && strchr(set, byte);
+	return byte > 0 && (byte < 'a' || byte > 'z') && strchr(set, byte);
 }
 
 static int byte_after_next(const struct ffs_scanner *s)
@@ -56,7 +57,8 @@ static bool keep_scratch(struct ffs_scanner *s, struct ffs_bytes *text)
 
 bool ffs_scan_literal(struct ffs_scanner *s, const char *literal)
 {
-	if (!ffs_bytes_start_with(ffs_bytes_after(s->text, s->at), ffs_bytes_of(literal)))
+	if (ffs_scan_peek(s) != *literal ||
+	    !ffs_bytes_start_with(ffs_bytes_after(s->text, s->at), ffs_bytes_of(literal)))
 		return false;
 	s->at += strlen(literal);
 	return true;

@@ -65,7 +65,10 @@ static bool walk_next(struct walk *walk, double floor)
 	uint32_t first = ffs_matcher_seek(walk->root, walk->next, floor);
 	if (first >= walk->end)
 		return false;
-	walk->next = first + FFS_MIN(walk->end - first, FFS_WINDOW);
+	uint64_t end = (uint64_t)first + FFS_WINDOW;
+	if (walk->root->lead)
+		end = FFS_MAX(end, (uint64_t)walk->root->lead->last_doc + 1);
+	walk->next = (uint32_t)FFS_MIN(end, walk->end);
 	ffs_matcher_collect(walk->root, first, walk->next, floor, hits);
 	if (walk->alive) {
 		size_t kept = 0;

@@ -57,9 +57,9 @@ static void produce_lines(const struct ffs_text *text, struct ffs_mark *mark, st
 
 static bool open_docs(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
-	(void)cancel;
-	ffs_cut_by_docs(text, ffs_stored_docs_per_part(text->node.view) * (text->node.selector ? 16 : 1));
-	return ffs_selection_open(text, err);
+	(void)cancel, (void)err;
+	ffs_cut_by_docs(text, ffs_stored_docs_per_part(text->node.view) * (text->node.query ? 16 : 1));
+	return true;
 }
 
 const struct ffs_file ffs_docs_file = { .open = open_docs, .produce = produce_lines };

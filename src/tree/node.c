@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "files.h"
+#include "search/query.h"
 
 bool ffs_always(const struct ffs_node *node)
 {
@@ -52,7 +53,7 @@ bool ffs_node_enter(struct ffs_node *node, struct ffs_bytes name, struct ffs_err
 	if (!folder)
 		return ffs_fail_system(err, ENOTDIR, "%.*s", (int)name.len, (const char *)name.data);
 	if (enter_entry(node, name) || (folder->find && folder->find(node, name, err)))
-		return ffs_buffer_ok(&node->key, err) && ffs_buffer_ok(&node->query, err);
+		return ffs_buffer_ok(&node->key, err);
 	return ffs_fail(err, FFS_NOT_FOUND, "no such file or folder: %.*s", (int)name.len,
 			(const char *)name.data);
 }
@@ -84,10 +85,11 @@ bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *pat
 
 void ffs_node_free(struct ffs_node *node)
 {
+	ffs_query_free(node->query);
 	if (node->view)
 		ffs_commit_release(node->view->commit);
 	ffs_buffer_free(&node->key);
-	ffs_buffer_free(&node->query);
+
 	*node = (struct ffs_node){ 0 };
 }
 

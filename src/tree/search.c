@@ -1,4 +1,4 @@
-/* search/<query>/. A node keeps only the query's text, and each open file parses it for itself. */
+/* search/<query>/ */
 #include "search/search.h"
 
 #include <math.h>
@@ -13,35 +13,9 @@
 #define HITS_PER_PART 65536
 #define LISTED_TOP 10
 
-static void *open_query(const struct ffs_node *node, struct ffs_error *err)
-{
-	return ffs_query_parse(node->view, ffs_buffer_bytes(&node->query), err);
-}
-
-static bool select_hits(void *query, const struct ffs_member *member, uint32_t first, uint32_t end,
-			struct ffs_buffer *docs, const struct ffs_cancel *cancel, struct ffs_error *err)
-{
-	/* The caller leaves out the deleted. */
-	return ffs_search_hits(query, &(struct ffs_search_options){ .deleted = true, .cancel = cancel },
-			       member, first, end, docs, err);
-}
-
-static void close_query(void *query)
-{
-	ffs_query_free(query);
-}
-
-static const struct ffs_selector hits_selector = { open_query, select_hits, close_query };
-
 static struct ffs_search_options options_of(const struct ffs_text *text, const struct ffs_cancel *cancel)
 {
 	return (struct ffs_search_options){ .deleted = text->node.tree->options.deleted, .cancel = cancel };
-}
-
-static bool open_plain(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
-{
-	(void)cancel;
-	return ffs_selection_open(text, err);
 }
 
 static void produce_count(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
@@ -49,7 +23,7 @@ static void produce_count(const struct ffs_text *text, struct ffs_mark *mark, st
 	(void)mark;
 	struct ffs_search_options options = options_of(text, out->cancel);
 	uint64_t count;
-	if (!ffs_search_count(text->selection, &options, &count, out->err))
+	if (!ffs_search_count(text->node.query, &options, &count, out->err))
 		return;
 	ffs_out_number(out, count);
 	ffs_buffer_add_byte(out->text, '\n');
@@ -57,8 +31,9 @@ static void produce_count(const struct ffs_text *text, struct ffs_mark *mark, st
 
 static bool open_hits(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
+	(void)cancel, (void)err;
 	ffs_cut_by_docs(text, HITS_PER_PART);
-	return open_plain(text, cancel, err);
+	return true;
 }
 
 static void emit_hits(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
@@ -83,8 +58,7 @@ static bool open_top(struct ffs_text *text, const struct ffs_cancel *cancel, str
 {
 	struct ffs_search_options options = options_of(text, cancel);
 	text->state = ffs_alloc(1, sizeof(struct ffs_buffer), err);
-	return text->state && ffs_selection_open(text, err) &&
-	       ffs_search_top(text->selection, &options, text->node.number, text->state, err);
+	return text->state && ffs_search_top(text->node.query, &options, text->node.number, text->state, err);
 }
 
 static void close_top(struct ffs_text *text)
@@ -127,7 +101,7 @@ static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, st
 {
 	struct ffs_buffer field = { 0 };
 	size_t count;
-	const struct ffs_query_term *terms = ffs_query_terms(text->selection, &count);
+	const struct ffs_query_term *terms = ffs_query_terms(text->node.query, &count);
 	while (mark->at[0] < count) {
 		const struct ffs_query_term *term = &terms[mark->at[0]++];
 		struct ffs_value value;
@@ -135,7 +109,7 @@ static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, st
 		ffs_name_field(text->node.view, term->field, term->key, &field);
 		if (!ffs_term_value(term->field, &(struct ffs_term_cursor){ .key = term->key }, &value,
 				    out->err) ||
-		    !ffs_query_doc_freq(text->selection, term, &doc_freq, out->err) ||
+		    !ffs_query_doc_freq(text->node.query, term, &doc_freq, out->err) ||
 		    !ffs_buffer_ok(&field, out->err))
 			break;
 		ffs_cell_text(out, ffs_buffer_bytes(&field));
@@ -148,11 +122,11 @@ static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, st
 	ffs_buffer_free(&field);
 }
 
-static const struct ffs_file count_file = { .open = open_plain, .produce = produce_count };
+static const struct ffs_file count_file = { .produce = produce_count };
 static const struct ffs_file hits_file = { FFS_TABLE, "doc", .open = open_hits, .produce = produce_hits };
 static const struct ffs_file top_file = { FFS_TABLE, "doc,score", .open = open_top, .produce = produce_top,
 					  .close = close_top };
-static const struct ffs_file terms_file = { FFS_TABLE, "field,term,doc_freq,analysis", .open = open_plain,
+static const struct ffs_file terms_file = { FFS_TABLE, "field,term,doc_freq,analysis",
 					    .produce = produce_terms };
 
 /* top<N>, with N spelled in its one plain way. */
@@ -188,17 +162,15 @@ static const struct ffs_folder query_folder = {
 
 static bool find_query(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
-	node->query.len = 0;
-	if (!ffs_name_decode(name, &node->query))
-		return ffs_fail(err, FFS_INVALID, "a query cannot be cut short with %%~; write a %% as %%25");
-	struct ffs_query *query = ffs_buffer_ok(&node->query, err) ? open_query(node, err) : NULL;
-	if (!query)
-		return false;
-	ffs_query_free(query);
+	struct ffs_buffer text = { 0 };
+	if (!ffs_name_decode(name, &text))
+		ffs_error_set(err, FFS_INVALID, "a query cannot be cut short with %%~; write a %% as %%25");
+	else if (ffs_buffer_ok(&text, err))
+		node->query = ffs_query_parse(node->view, ffs_buffer_bytes(&text), err);
+	ffs_buffer_free(&text);
 	node->folder = &query_folder;
-	node->selector = &hits_selector;
 	node->number = LISTED_TOP;
-	return true;
+	return node->query != NULL;
 }
 
 const struct ffs_folder ffs_search_folder = { .find = find_query };

@@ -156,7 +156,7 @@ static bool open_select(struct ffs_text *text, const struct ffs_cancel *cancel, 
 	ffs_buffer_free(&heading);
 	ffs_cut_by_docs(text, DOCS_PER_PART);
 	selection->dictionaries = ffs_dictionaries_new(node->tree, node->view->count * width * 2, err);
-	return ffs_ok(err) && ffs_selection_open(text, err);
+	return ffs_ok(err);
 }
 
 static void produce_select(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)

@@ -1,5 +1,7 @@
 #include "tree/selection.h"
 
+#include "search/search.h"
+
 void ffs_cut_by_docs(struct ffs_text *text, uint64_t step)
 {
 	text->docs_per_part = step;
@@ -43,26 +45,21 @@ void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct
 	}
 }
 
-bool ffs_selection_open(struct ffs_text *text, struct ffs_error *err)
-{
-	const struct ffs_selector *selector = text->node.selector;
-	text->selection = selector ? selector->open(&text->node, err) : NULL;
-	return !selector || text->selection;
-}
-
 bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct ffs_buffer *docs,
 		  struct ffs_out *out)
 {
 	docs->len = 0;
-	if (text->selection && !text->node.selector->select(text->selection, run->member, run->first,
-							    run->end, docs, out->cancel, out->err))
+	const struct ffs_query *query = text->node.query;
+	/* The deleted are left out below. */
+	struct ffs_search_options options = { .deleted = true, .cancel = out->cancel };
+	if (query && !ffs_search_hits(query, &options, run->member, run->first, run->end, docs, out->err))
 		return false;
-	size_t count = text->selection ? FFS_ITEM_COUNT(docs, uint32_t) : run->end - run->first, kept = 0;
+	size_t count = query ? FFS_ITEM_COUNT(docs, uint32_t) : run->end - run->first, kept = 0;
 	if (!ffs_buffer_reserve(docs, count * sizeof(uint32_t) - docs->len))
 		return ffs_fail_nomem(out->err);
 	uint32_t *items = FFS_ITEMS(docs, uint32_t);
 	for (uint32_t i = 0; i < count; i++) {
-		items[kept] = text->selection ? items[i] : run->first + i;
+		items[kept] = query ? items[i] : run->first + i;
 		kept += ffs_is_alive(run->alive, items[kept]);
 	}
 	docs->len = kept * sizeof(uint32_t);

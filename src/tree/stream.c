@@ -145,8 +145,23 @@ static void free_chunks(struct chunk *chunk)
 	}
 }
 
+/* Setting up the queues would take longer than most small files do. */
+static bool stream_alone(const struct ffs_text *text, struct ffs_outlet outlet, struct ffs_error *err)
+{
+	struct ffs_buffer piece = { 0 };
+	for (struct ffs_mark mark = { 0 }; mark.part < text->parts && ffs_ok(err); piece.len = 0) {
+		struct ffs_out out = { .text = &piece, .err = err, .budget = FFS_PIECE_BYTES };
+		if (ffs_text_piece(text, &mark, &out) && piece.len)
+			outlet.write(outlet.context, ffs_buffer_bytes(&piece), err);
+	}
+	ffs_buffer_free(&piece);
+	return ffs_ok(err);
+}
+
 bool ffs_text_stream(const struct ffs_text *text, struct ffs_outlet outlet, struct ffs_error *err)
 {
+	if (ffs_text_threads(text) == 1)
+		return stream_alone(text, outlet, err);
 	struct stream s = { .text = text,
 			    .outlet = outlet,
 			    .lock = PTHREAD_MUTEX_INITIALIZER,

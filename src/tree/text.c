@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
 #include "piece.h"
-#include "tree/selection.h"
 
 static void add_columns(struct ffs_frame *frame, const char *columns)
 {
@@ -43,8 +42,7 @@ void ffs_text_close(struct ffs_text *text)
 		return;
 	if (text->state)
 		text->node.file->close(text);
-	if (text->selection)
-		text->node.selector->close(text->selection);
+
 	ffs_frame_free(&text->frame);
 	ffs_node_free(&text->node);
 	free(text);
