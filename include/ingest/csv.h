@@ -9,6 +9,7 @@ struct ffs_csv {
 	struct ffs_buffer names; /* struct ffs_bytes, into `name_text`; empty for a column without one */
 	struct ffs_buffer name_text;
 	size_t named;         /* the columns up to the last that has a name */
+	bool doubtful;        /* a name reads as a number or the like, so the header may be a row */
 	uint64_t title_lines; /* the line of the last title above the header, or 0 */
 };
 

@@ -17,6 +17,9 @@ const struct ffs_conversion *ffs_mapper_map(struct ffs_mapper *mapper, const str
 /* Fails if a value is still a guess. Otherwise the same input will now be mapped without guessing. */
 bool ffs_mapper_settle(struct ffs_mapper *mapper, struct ffs_error *err);
 
+/* Appends a line if some column had no field. */
+void ffs_mapper_notes(const struct ffs_mapper *mapper, struct ffs_buffer *notes);
+
 /* Marks what has been learnt, and goes back to it, around records that may turn out to be unfinished. */
 void ffs_mapper_mark(struct ffs_mapper *mapper);
 void ffs_mapper_rewind(struct ffs_mapper *mapper);

@@ -9,6 +9,7 @@
 #include "ingest/record.h"
 
 #define MAX_EXPONENT 99999
+#define MINUS_SIGN "\xe2\x88\x92"
 
 static bool is_digit_at(struct ffs_bytes text, size_t at)
 {
@@ -60,7 +61,7 @@ bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 	if (text.len > FFS_MAX_DIGITS)
 		return false;
 	number->count = number->exponent = 0;
-	number->negative = take_prefix(&text, "-");
+	number->negative = take_prefix(&text, "-") || take_prefix(&text, MINUS_SIGN);
 	bool plus = !number->negative && take_prefix(&text, "+");
 	bool leading_zero = text.len && text.data[0] == '0';
 	size_t whole = take_digits(&text, number), fraction = 0;

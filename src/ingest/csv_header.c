@@ -168,6 +168,7 @@ enum ffs_step ffs_csv_start(struct ffs_scan *scan, const char *separators, struc
 				     LOOKAHEAD_BYTES >> 20);
 	if (!best.count)
 		return FFS_STEP_DONE;
+	csv->doubtful = best.rows[best.header].typed > 0;
 	if (best.header)
 		csv->title_lines = best.rows[best.header - 1].start.line;
 	struct ffs_error *err = scan->err;

@@ -121,6 +121,23 @@ static unsigned types_of(const struct ffs_input_node *node, struct ffs_bytes tex
 	return ffs_cell_types(text, style, FFS_TYPE_BIT(FFS_DATE) | FFS_TYPE_BIT(FFS_IP));
 }
 
+/* $12, 12 %, (12), 12- or digits of another script, which stay text but are worth a note. */
+static bool resembles_number(struct ffs_bytes text)
+{
+	bool digit = false, decorated = false;
+	for (size_t at = 0; at < text.len;) {
+		ucs4_t character;
+		at += (size_t)u8_mbtouc(&character, text.data + at, text.len - at);
+		bool sign = character == '%' || character == '(' || (character == '-' && at == text.len) ||
+			    uc_is_general_category(character, UC_CURRENCY_SYMBOL);
+		if (!sign && uc_is_alpha(character) && uc_decimal_value(character) < 0)
+			return false;
+		digit |= uc_decimal_value(character) >= 0;
+		decorated |= sign || character >= 0x80;
+	}
+	return digit && decorated;
+}
+
 static void narrow(struct column *column, const struct ffs_input_node *node, struct ffs_bytes text,
 		   const struct ffs_input_record *record)
 {
@@ -135,7 +152,7 @@ static void narrow(struct column *column, const struct ffs_input_node *node, str
 		column->fits[i] &= types[i];
 		column->fraction[i] |= types[i] == FFS_TYPE_BIT(FFS_F64);
 	}
-	column->typed += types[0] || types[1];
+	column->typed += types[0] || types[1] || resembles_number(text);
 	column->number =
 		column->number || node->kind == FFS_NODE_NUMBER || !ffs_nonfinite_read(text, &ignored);
 	/* 1.234 is the usual spelling of a float, so it raises no doubt. */

@@ -260,6 +260,8 @@ bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *out
 	if (!ffs_job_read(job, size, true, err) ||
 	    !(is_schema(job) ? read_schema(job, err) : read_to_end(job, outcome, err)))
 		return false;
+	if (job->mapper)
+		ffs_mapper_notes(job->mapper, &outcome->notes);
 	if (job->schema.json && job->request.options->dry_run) {
 		if (!outcome->inferred)
 			print_schema(&job->schema, &outcome->schema);

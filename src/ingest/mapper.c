@@ -1,5 +1,6 @@
 #include "ingest/mapper.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "ingest/column_type.h"
@@ -18,6 +19,7 @@ struct ffs_mapper {
 	struct ffs_buffer fields; /* the field, or NULL, of each column of the last record */
 	struct ffs_buffer extras; /* pointers to the nodes that go to `dynamic` */
 	struct ffs_conversion conversion;
+	struct ffs_witness first_extra; /* its name */
 };
 
 static bool apply_types(struct ffs_mapper *mapper, const struct ffs_ingest_options *options,
@@ -176,6 +178,9 @@ static bool map_columns(struct ffs_mapper *mapper, const struct ffs_input_record
 			   : ffs_bytes_equal(node->key, ffs_bytes_of(FFS_IGNORED_COLUMN))))
 			continue;
 		if (!field && mapper->dynamic) {
+			if (!mapper->first_extra.line)
+				mapper->first_extra =
+					(struct ffs_witness){ record->line, ffs_excerpt(node->key) };
 			add_extra(mapper, node);
 			continue;
 		}
@@ -216,6 +221,15 @@ bool ffs_mapper_settle(struct ffs_mapper *mapper, struct ffs_error *err)
 			return false;
 	mapper->conversion.guessed = false;
 	return true;
+}
+
+void ffs_mapper_notes(const struct ffs_mapper *mapper, struct ffs_buffer *notes)
+{
+	if (mapper->first_extra.line)
+		ffs_buffer_printf(notes,
+				  "columns without a field went into " FFS_DYNAMIC_FIELD
+				  ", first %s on line %" PRIu64 "\n",
+				  mapper->first_extra.cell.text, mapper->first_extra.line);
 }
 
 void ffs_mapper_mark(struct ffs_mapper *mapper)

@@ -34,6 +34,7 @@ struct ffs_reader {
 	struct ffs_csv csv;
 	struct ffs_input_record record;
 	struct ffs_buffer spare;
+	uint64_t total_line; /* that of the last row, if it seems to sum the others up */
 	struct ffs_bytes stem;
 	struct ffs_buffer stem_type;
 	const char *stem_types[2];
@@ -220,6 +221,13 @@ static void blank_nulls(struct ffs_reader *reader)
 			nodes[i].kind = FFS_NODE_NULL;
 }
 
+static bool is_total(const struct ffs_input_record *row)
+{
+	struct ffs_bytes label = ffs_record_begin(row)->text;
+	return ffs_equal_ignoring_case(label, "total") || ffs_equal_ignoring_case(label, "totals") ||
+	       ffs_equal_ignoring_case(label, "grand total");
+}
+
 enum ffs_step ffs_reader_next(struct ffs_reader *reader, uint64_t size,
 			      const struct ffs_input_record **record, struct ffs_error *err)
 {
@@ -231,6 +239,8 @@ enum ffs_step ffs_reader_next(struct ffs_reader *reader, uint64_t size,
 			continue;
 		if (step == FFS_STEP_DONE && reader->null.data)
 			blank_nulls(reader);
+		if (step == FFS_STEP_DONE && reader->record.tabular)
+			reader->total_line = is_total(&reader->record) ? reader->record.line : 0;
 		if (step != FFS_STEP_MORE)
 			return step;
 		bool grew = ffs_stream_slide(reader->stream, reader->place.at, size, err);
@@ -278,6 +288,11 @@ void ffs_reader_notes(const struct ffs_reader *reader, struct ffs_buffer *notes)
 	if (reader->record.tabular && reader->csv.title_lines)
 		ffs_buffer_printf(notes, "skipped a title above the header, up to line %" PRIu64 "\n",
 				  reader->csv.title_lines);
+	if (reader->record.tabular && reader->csv.doubtful)
+		ffs_buffer_add_string(notes, "the first row was taken as the header, though it holds values\n");
+	if (reader->total_line)
+		ffs_buffer_printf(notes, "line %" PRIu64 " looks like a total, and was taken as a row\n",
+				  reader->total_line);
 	if (reader->place.empty_rows)
 		ffs_buffer_printf(notes, "empty rows skipped: %" PRIu64 "\n", reader->place.empty_rows);
 	if (reader->place.trimmed_cells)

@@ -66,11 +66,15 @@ class Formats(IngestCase):
 
     def test_what_is_passed_over_is_said(self):
         index = self.folder()
-        said = run("ingest", index, self.file("a.csv", "Sales\n\na,b\n1, x\n\n2,y\n")).stderr.decode()
+        said = run("ingest", index, self.file("a.csv", "Sales\n\na,b\nx, $1\n\nTotal,(2)\n")).stderr.decode()
         reason = table(cat(index, "ingest.csv"))[0]["reason"]
-        for note in ("a title above the header", "empty rows skipped", "cells trimmed"):
+        notes = ["a title above the header", "empty rows skipped", "cells trimmed", "line 6 looks like a total"]
+        for note in [*notes, 'column "b" is text because of "$1" on line 4']:
             self.assertIn(note, said)
             self.assertIn(note, reason)
+
+    def test_a_header_that_may_be_a_row_is_said(self):
+        self.assertIn(b"taken as the header", run("ingest", self.folder(), self.file("a.csv", "al,3\nbo,4\n")).stderr)
 
     def test_quoted_cells_survive_any_cut_of_the_input(self):
         chance = random.Random(1)

@@ -12,7 +12,7 @@ class Inference(IngestCase):
         columns = [
             ("i64", ["-9223372036854775808", "9223372036854775807"], [-(2**63), 2**63 - 1]),
             ("u64", ["0", "18446744073709551615"], [0, 2**64 - 1]),
-            ("f64", ["1", "0.1"], [1.0, 0.1]),
+            ("f64", ["1", "\N{MINUS SIGN}0.1"], [1.0, -0.1]),
             ("f64", ["1e-7", "NaN"], [1e-7, "NaN"]),
             ("bool", ["true", "FALSE"], [True, False]),
             (
@@ -74,6 +74,7 @@ class Inference(IngestCase):
         self.ingest("c.jsonl", '{"_dynamic":{"x":true},"a":3,"y":[1,2]}\n', index=index)
         later = [{"a": 2, "_dynamic": {"empty": 5, "zip": "00501"}}, {"a": 3, "_dynamic": {"x": True, "y": [1, 2]}}]
         self.assertEqual(documents(index), [{"a": 1}, *later])
+        self.assertIn('into _dynamic, first "empty" on line 2', table(cat(index, "ingest.csv"))[1]["reason"])
         self.assert_refused("d.jsonl", '{"_dynamic":{"x":1},"x":2}\n', 'line 1, column "x"', "twice", index=index)
 
     def test_ambiguity_is_refused_until_a_type_settles_it(self):
