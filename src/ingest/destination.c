@@ -58,31 +58,13 @@ bool ffs_destination_schema(int dir, struct ffs_schema *schema, struct ffs_error
 	return ffs_ok(err);
 }
 
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-/* By meaning, since tantivy spells out the options that a schema file may leave to their defaults. */
-static bool same_field(const struct ffs_field *a, const struct ffs_field *b)
-{
-	return same_text(a->name, b->name) && a->type == b->type && a->indexed == b->indexed &&
-	       a->stored == b->stored && a->fast == b->fast && a->fieldnorms == b->fieldnorms &&
-	       a->expand_dots == b->expand_dots && a->record == b->record && a->precision == b->precision &&
-	       same_text(a->tokenizer, b->tokenizer) && same_text(a->fast_tokenizer, b->fast_tokenizer);
-}
-
 static bool check_agreement(const struct ffs_schema *own, const struct ffs_schema *given, const char *file,
 			    struct ffs_error *err)
 {
-	for (size_t id = 0; id < FFS_MAX(own->count, given->count); id++)
-		if (id >= FFS_MIN(own->count, given->count) ||
-		    !same_field(&own->fields[id], &given->fields[id]))
-			return ffs_fail(
-				err, FFS_INVALID,
-				"an index keeps its schema, and %s differs from it at the field \"%s\"", file,
-				(id < given->count ? given : own)->fields[id].name);
-	return true;
+	const struct ffs_field *other = ffs_schema_difference(given, own);
+	return !other || ffs_fail(err, FFS_INVALID,
+				  "an index keeps its schema, and %s differs from it at the field \"%s\"",
+				  file, other->name);
 }
 
 bool ffs_destination_schema_given(int dir, const char *file, struct ffs_bytes text, struct ffs_schema *schema,

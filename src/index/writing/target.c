@@ -108,28 +108,13 @@ bool ffs_writer_can_create(const struct ffs_schema *schema, struct ffs_error *er
 	return ffs_ok(err);
 }
 
-static bool same_name(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-static bool same_field(const struct ffs_field *a, const struct ffs_field *b)
-{
-	return same_name(a->name, b->name) && a->type == b->type && a->indexed == b->indexed &&
-	       a->stored == b->stored && a->fast == b->fast && a->fieldnorms == b->fieldnorms &&
-	       a->expand_dots == b->expand_dots && a->record == b->record && a->precision == b->precision &&
-	       same_name(a->tokenizer, b->tokenizer) && same_name(a->fast_tokenizer, b->fast_tokenizer);
-}
-
 static bool same_schema(const struct ffs_schema *a, const struct ffs_schema *b, struct ffs_error *err)
 {
-	uint32_t id = 0;
-	while (id < a->count && id < b->count && same_field(&a->fields[id], &b->fields[id]))
-		id++;
-	return (id == a->count && id == b->count) ||
+	const struct ffs_field *other = ffs_schema_difference(a, b);
+	return !other ||
 	       ffs_fail(err, FFS_INVALID,
 			"the index has another schema than these rows were read for, from field \"%s\" on",
-			(id < a->count ? a : b)->fields[id].name);
+			other->name);
 }
 
 static bool read_compressor(const char *name, struct ffs_store_settings *store, struct ffs_error *err)
