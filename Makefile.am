@@ -30,3 +30,4 @@ include src/fuse/Makefile.inc
 include src/cli/Makefile.inc
 
 include tests/Makefile.inc
+include tests/fuzz/Makefile.inc

@@ -6,8 +6,14 @@
 
 #include "base/cursor.h"
 
-/* Parses the JSON value at the cursor and moves past it. A JSON null is an error too. */
-struct json_object *ffs_json_read(struct ffs_cursor *c);
+/* json-c takes up to 300 times its input in memory. This bounds it to about 500 MB; an object counts as 8. */
+#define FFS_MAX_JSON_VALUES (1U << 22)
+
+/*
+ * Parses the JSON value at the cursor and moves past it. A JSON null is an error too. Adds to `values`, which
+ * all that is kept at one time must share.
+ */
+struct json_object *ffs_json_read(struct ffs_cursor *c, size_t *values);
 /* The same for text that must be one value and no more. */
 struct json_object *ffs_json_parse(struct ffs_slice text, struct ffs_error *err);
 

@@ -22,6 +22,8 @@ struct ffs_meta {
 	uint64_t opstamp;
 	struct ffs_segment_meta *segments;
 	size_t segment_count;
+	struct json_object
+		*plugin_extensions; /* an array of strings that are safe in a file's name, or NULL */
 };
 
 struct ffs_meta *ffs_meta_parse(struct ffs_slice text, struct ffs_error *err);

@@ -1,23 +1,41 @@
 #include "base/json.h"
 
 #include <ctype.h>
-#include <limits.h>
 
 #define MAX_DEPTH 130
+#define CHUNK_BYTES 65536
 
-struct json_object *ffs_json_read(struct ffs_cursor *c)
+/* Never too few: it does not tell what is inside a string. */
+static size_t count_values(const uint8_t *text, size_t len)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < len; i++)
+		count += text[i] == '{' ? 8 : text[i] == '[' ? 3 : text[i] == ',';
+	return count;
+}
+
+struct json_object *ffs_json_read(struct ffs_cursor *c, size_t *values)
 {
 	struct json_tokener *tokener = json_tokener_new_ex(MAX_DEPTH);
 	if (!tokener) {
 		ffs_error_set(c->err, FFS_NOMEM, "out of memory");
 		return NULL;
 	}
-	const char *text = c->rest.len ? (const char *)c->rest.data : "";
-	struct json_object *value = json_tokener_parse_ex(tokener, text, (int)FFS_MIN(c->rest.len, INT_MAX));
-	enum json_tokener_error cause = json_tokener_get_error(tokener);
-	c->rest = ffs_slice_from(c->rest, json_tokener_get_parse_end(tokener));
+	struct json_object *value = NULL;
+	enum json_tokener_error cause = json_tokener_continue;
+	while (cause == json_tokener_continue && c->rest.len && *values <= FFS_MAX_JSON_VALUES) {
+		value = json_tokener_parse_ex(tokener, (const char *)c->rest.data,
+					      (int)FFS_MIN(c->rest.len, CHUNK_BYTES));
+		cause = json_tokener_get_error(tokener);
+		size_t used = FFS_MIN(json_tokener_get_parse_end(tokener), c->rest.len);
+		*values += count_values(c->rest.data, used);
+		c->rest = ffs_slice_from(c->rest, used);
+	}
 	json_tokener_free(tokener);
-	if (!value)
+	if (!value && *values > FFS_MAX_JSON_VALUES)
+		ffs_slice_error(c->rest, c->err, FFS_CORRUPT, "JSON over the limit of %u values",
+				FFS_MAX_JSON_VALUES);
+	else if (!value)
 		ffs_slice_error(c->rest, c->err, FFS_CORRUPT, "bad JSON: %s",
 				cause == json_tokener_continue  ? "it ends early"
 				: cause == json_tokener_success ? "null"
@@ -28,7 +46,7 @@ struct json_object *ffs_json_read(struct ffs_cursor *c)
 struct json_object *ffs_json_parse(struct ffs_slice text, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(text, err);
-	struct json_object *value = ffs_json_read(&c);
+	struct json_object *value = ffs_json_read(&c, &(size_t){ 0 });
 	while (c.rest.len && isspace(c.rest.data[0]))
 		c.rest = ffs_slice_from(c.rest, 1);
 	if (value && c.rest.len) {

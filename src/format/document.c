@@ -9,6 +9,7 @@ struct reading {
 	struct ffs_document *document;
 	struct ffs_cursor c;
 	uint32_t store_version, field;
+	size_t json_values;
 };
 
 FFS_INLINE bool add_item(struct reading *r, struct ffs_bytes key, struct ffs_value value)
@@ -92,7 +93,8 @@ static bool add_pretokenized(struct reading *r, struct ffs_bytes key)
 {
 	if (ffs_read_u8(&r->c, "a stored extension"))
 		return ffs_unsupported(r->c.rest, r->c.err, "unknown kind of stored extension");
-	struct json_object *json = ffs_json_parse(read_text(&r->c), r->c.err);
+	struct ffs_cursor text = ffs_cursor_on(read_text(&r->c), r->c.err);
+	struct json_object *json = ffs_json_read(&text, &r->json_values);
 	return keep(r, json) && add_json(r, key, ffs_json_member(json, "text", json_type_string));
 }
 
@@ -145,7 +147,7 @@ FFS_INLINE bool add_value(struct reading *r, struct ffs_bytes key, unsigned dept
 	case FFS_STORED_EXTENSION:
 		return add_pretokenized(r, key);
 	case FFS_STORED_JSON_TEXT:
-		json = ffs_json_read(c);
+		json = ffs_json_read(c, &r->json_values);
 		return keep(r, json) && add_json(r, key, json);
 	default:
 		return ffs_corrupt(c->rest, c->err, "unknown type %u of a stored value", code);
@@ -180,7 +182,7 @@ static void clear(struct ffs_document *document)
 bool ffs_document_read(struct ffs_document *document, struct ffs_slice bytes, uint32_t store_version,
 		       uint32_t field_count, struct ffs_error *err)
 {
-	struct reading r = { document, ffs_cursor_on(bytes, err), store_version, 0 };
+	struct reading r = { document, ffs_cursor_on(bytes, err), store_version, 0, 0 };
 	clear(document);
 	for (uint64_t count = ffs_read_vint(&r.c, "a stored document"); count; count--) {
 		size_t left = r.c.rest.len, first_item = FFS_ITEM_COUNT(&document->items, struct ffs_item);

@@ -1,10 +1,12 @@
 #include "format/meta.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 
 /* tantivy's own limit. */
 #define MAX_DOCS INT32_MAX
+#define MAX_PLUGIN_FILES 256
 
 /* Only hex digits reach a file name, so an id cannot lead out of the index. */
 static bool read_id(const char *text, char id[FFS_SEGMENT_ID_LEN + 1])
@@ -56,6 +58,24 @@ static bool ids_differ(const struct ffs_meta *meta, struct ffs_error *err)
 	return ffs_ok(err);
 }
 
+static bool read_plugin_extensions(struct ffs_meta *meta, struct ffs_error *err)
+{
+	struct json_object *list = meta->plugin_extensions =
+		ffs_json_member(meta->json, "persisted_custom_extensions", json_type_array);
+	size_t count = list ? json_object_array_length(list) : 0;
+	if (count > MAX_PLUGIN_FILES)
+		return ffs_fail(err, FFS_CORRUPT, "over the limit of %d plugin files to a segment",
+				MAX_PLUGIN_FILES);
+	for (size_t i = 0; i < count; i++) {
+		struct json_object *entry = json_object_array_get_idx(list, i);
+		size_t len = (size_t)json_object_get_string_len(entry);
+		if (!len || len >= NAME_MAX - FFS_SEGMENT_ID_LEN ||
+		    strcspn(json_object_get_string(entry), "/") != len)
+			return ffs_fail(err, FFS_CORRUPT, "plugin extension %zu cannot end a file's name", i);
+	}
+	return true;
+}
+
 static bool read_contents(struct ffs_meta *meta, struct ffs_error *err)
 {
 	struct json_object *segments = ffs_json_member(meta->json, "segments", json_type_array);
@@ -69,7 +89,7 @@ static bool read_contents(struct ffs_meta *meta, struct ffs_error *err)
 		if (!read_segment(json_object_array_get_idx(segments, i), &meta->segments[i]))
 			return ffs_fail(err, FFS_CORRUPT,
 					"segment %zu has a bad segment_id, max_doc or deletes", i);
-	return ids_differ(meta, err) &&
+	return ids_differ(meta, err) && read_plugin_extensions(meta, err) &&
 	       ffs_schema_read(ffs_json_member(meta->json, "schema", json_type_array), &meta->schema, err);
 }
 

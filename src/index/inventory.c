@@ -15,14 +15,8 @@ void ffs_release_name(const struct ffs_release *release, char name[FFS_RELEASE_N
 
 const char *ffs_plugin_extension(const struct ffs_segment *segment, size_t index)
 {
-	struct json_object *list =
-		ffs_json_member(segment->meta->json, "persisted_custom_extensions", json_type_array);
-	struct json_object *entry = list ? json_object_array_get_idx(list, index) : NULL;
-	const char *extension =
-		json_object_is_type(entry, json_type_string) ? json_object_get_string(entry) : NULL;
-	return extension && !strchr(extension, '/') && strlen(extension) < NAME_MAX - FFS_SEGMENT_ID_LEN
-		       ? extension
-		       : NULL;
+	struct json_object *list = segment->meta->plugin_extensions;
+	return list ? json_object_get_string(json_object_array_get_idx(list, index)) : NULL;
 }
 
 static bool regular_file_size(int dir, const char *name, uint64_t *bytes)

@@ -1,22 +1,19 @@
 /*
  * Any bytes as a query: it is refused with a position, or its count, hits and rankings agree with each other.
- * FIXTURES names the folder of the test indexes, by default tests/fixtures.
  */
-#include <limits.h>
-
 #include "../unit/check.h"
 #include "index/source.h"
 #include "search/search.h"
+#include "support/scratch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct ffs_commit *open_fixture(const char *name)
 {
-	const char *folder = getenv("FIXTURES");
-	char path[PATH_MAX];
-	snprintf(path, sizeof(path), "%s/%s/index", folder ? folder : "tests/fixtures", name);
+
 	struct ffs_error err = { 0 };
-	struct ffs_source *source = ffs_source_open(path, &(struct ffs_source_options){ 0 }, &err);
+	struct ffs_source *source =
+		ffs_source_open(fixture_path(ffs_bytes_of(name)), &(struct ffs_source_options){ 0 }, &err);
 	CHECK(source);
 	struct ffs_commit *commit = ffs_source_commit(source, &err);
 	ffs_source_close(source);

@@ -1,0 +1,121 @@
+"""Seeds each libFuzzer program from the fixtures and runs it. `make fuzz` builds them and calls this.
+
+A corpus grows from run to run in FOLDER/corpus. A failing input is left in FOLDER, beside the log; give it
+to the program, with FIXTURES set, to see the failure again.
+"""
+
+import argparse
+import csv
+import hashlib
+import io
+import json
+import lzma
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "integration"))
+
+import damage  # noqa: E402
+import expected  # noqa: E402
+from harness import FIXTURES  # noqa: E402
+
+LARGEST_SEED = 50_000
+LARGEST_INDEX = 60_000
+LARGEST_TEXT = 2000
+
+
+def small_fixtures() -> list[Path]:
+    indexes = sorted(FIXTURES.glob("*/index"))
+    return [index for index in indexes if sum(file.stat().st_size for file in index.iterdir()) <= LARGEST_INDEX]
+
+
+def records(*fixtures: str) -> Iterator[expected.Record]:
+    for fixture in fixtures:
+        yield from expected.parse(lzma.decompress((FIXTURES / fixture / "expected.xz").read_bytes()))
+
+
+def texts(suffix: str) -> Iterator[bytes]:
+    for record in records("demo", "types-small", "json-small", "names", "extremes"):
+        if record.kind == "file" and record.path.endswith(suffix):
+            yield record.body[:LARGEST_TEXT]
+
+
+def segment_seeds() -> Iterator[bytes]:
+    choices = random.Random(0)
+    for index in small_fixtures():
+        for file in damage.segment_files(index):
+            yield f"{index.parent.name}/{file.name}\n".encode() + choices.randbytes(4) + damage.body(file)
+
+
+def meta_seeds() -> Iterator[bytes]:
+    for index in small_fixtures():
+        for meta in index.glob("meta.json"):
+            yield f"{index.parent.name}\n{json.dumps(json.loads(meta.read_bytes()), separators=(',', ':'))}".encode()
+
+
+def name_seeds() -> Iterator[bytes]:
+    return (os.fsencode(record.path) for record in records("names", "long-names", "json-small", "types-small"))
+
+
+def query_seeds() -> Iterator[bytes]:
+    for record in records("demo", "types-small", "json-small"):
+        if term := re.search(r"idx/([^/]+)/([^/]+)/postings", record.path):
+            yield os.fsencode(f'{term[1]}:"{term[2]}" OR {term[1]}:[{term[2]} TO *]')
+
+
+def number_seeds() -> Iterator[bytes]:
+    for text in texts("postings.csv"):
+        cells = [cell for row in csv.reader(io.StringIO(text.decode(errors="replace"))) for cell in row]
+        yield b"".join((int(cell) % 2**32).to_bytes(4, "little") for cell in cells if cell.isascii() and cell.isdigit())
+
+
+SEEDS = {
+    "segment": segment_seeds,
+    "split": lambda: (split.read_bytes() for split in FIXTURES.glob("*/index/*.split")),
+    "meta": meta_seeds,
+    "name": name_seeds,
+    "query": query_seeds,
+    "group_varint": number_seeds,
+    "csv": lambda: texts(".csv"),
+    "json": lambda: texts((".json", ".jsonl")),
+}
+
+
+def fuzz(folder: Path, target: str, seconds: int) -> bool:
+    corpus, log = folder / "corpus" / target, folder / f"{target}.log"
+    corpus.mkdir(parents=True, exist_ok=True)
+    for seed in SEEDS[target]():
+        if len(seed) <= LARGEST_SEED:
+            (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+    command = [folder / target, corpus, f"-max_total_time={seconds}", f"-artifact_prefix={folder}/{target}-"]
+    command += ["-timeout=60", "-malloc_limit_mb=1024", "-entropic_scale_per_exec_time=1", "-print_final_stats=1"]
+    command += [f"-dict={words}" for words in HERE.glob(f"{target}.dict")]
+    with log.open("wb") as out, tempfile.TemporaryDirectory() as scratch:
+        env = {**os.environ, "FIXTURES": str(FIXTURES), "TMPDIR": scratch}
+        passed = subprocess.run(command, stdout=out, stderr=out, env=env, check=False).returncode == 0
+    runs = re.search(rb"number_of_executed_units: *(\d+)", log.read_bytes())
+    print(f"{target}: {int(runs[1]) if runs else 0} runs: {'ok' if passed else f'FAILED, see {log}'}", flush=True)
+    return passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds the programs")
+    parser.add_argument("seconds", type=int, help="for each")
+    parser.add_argument("targets", nargs="*", help=f"of {', '.join(SEEDS)} (all)")
+    arguments = parser.parse_args()
+    targets = arguments.targets or sorted(source.stem for source in HERE.glob("*.c"))
+    if unknown := set(targets) - set(SEEDS):
+        parser.error(f"there are no seeds for {', '.join(sorted(unknown))}")
+    return sum(not fuzz(arguments.folder.resolve(), target, arguments.seconds) for target in targets)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
