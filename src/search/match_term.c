@@ -1,6 +1,10 @@
 /* The documents that hold one term. */
 #include "term_reader.h"
 
+/* Beyond these, foreseeing a floor takes longer than finding it does. */
+#define MOST_FORESEEN 128
+#define MOST_BLOCKS_FORESEEN 512
+
 struct term {
 	struct ffs_matcher matcher;
 	struct ffs_term_reader reader;
@@ -49,11 +53,33 @@ static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 	hits->count = kept;
 }
 
+static const struct ffs_matcher_ops term_ops = { seek, bound, collect, filter };
+
+double ffs_term_foresee_floor(struct ffs_matcher *m, uint64_t count)
+{
+	if (m->ops != &term_ops || count > MOST_FORESEEN)
+		return FFS_NO_FLOOR;
+	const struct ffs_term_reader *reader = reader_of(m);
+	uint32_t blocks = FFS_MIN(reader->postings.packed_blocks, MOST_BLOCKS_FORESEEN);
+	if (blocks <= count || !reader->scorer.fieldnorms)
+		return FFS_NO_FLOOR;
+	float best[MOST_FORESEEN] = { 0 };
+	for (uint32_t block = 0; block < blocks; block++) {
+		struct ffs_skip_entry entry = ffs_postings_entry(&reader->postings, block);
+		float score = ffs_bm25_score(reader->scorer.bm25, entry.max_fieldnorm_id, entry.max_tf);
+		if (score <= best[count - 1])
+			continue;
+		for (size_t i = count - 1; i; i--)
+			best[i] = FFS_MAX(best[i], FFS_MIN(best[i - 1], score));
+		best[0] = FFS_MAX(best[0], score);
+	}
+	return best[count - 1] > 0 ? best[count - 1] / FFS_ROUNDING_MARGIN : FFS_NO_FLOOR;
+}
+
 struct ffs_matcher *ffs_match_term(struct ffs_search *search, const struct ffs_query_term *term,
 				   const struct ffs_bm25 *bm25)
 {
-	static const struct ffs_matcher_ops ops = { seek, bound, collect, filter };
-	struct ffs_matcher *m = ffs_matcher_new(search, sizeof(struct term), &ops, 0);
+	struct ffs_matcher *m = ffs_matcher_new(search, sizeof(struct term), &term_ops, 0);
 	if (!m || !ffs_term_reader_open(reader_of(m), search, term, bm25, NULL))
 		return NULL;
 	m->cost = reader_of(m)->postings.doc_freq;

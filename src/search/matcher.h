@@ -81,6 +81,9 @@ struct ffs_matcher *ffs_match_term_range(struct ffs_search *search, const struct
 struct ffs_matcher *ffs_match_column_range(struct ffs_search *search, const struct ffs_clause *range);
 struct ffs_matcher *ffs_match_any_value(struct ffs_search *search, const struct ffs_column *column);
 
+/* If `m` is a term that scores, a floor that its skip entries say `count` documents beat. Or FFS_NO_FLOOR. */
+double ffs_term_foresee_floor(struct ffs_matcher *m, uint64_t count);
+
 /* Zeroed, of `size` bytes that start with a matcher. */
 void *ffs_matcher_new(struct ffs_search *search, size_t size, const struct ffs_matcher_ops *ops,
 		      uint64_t cost);

@@ -129,7 +129,7 @@ bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_opti
 
 static bool worse(struct ffs_ranked a, struct ffs_ranked b)
 {
-	return a.score < b.score || (a.score == b.score && a.doc > b.doc);
+	return (a.score < b.score) | ((a.score == b.score) & (a.doc > b.doc));
 }
 
 /* Puts `hit` at or below `at` in a heap that has its worst on top. */
@@ -183,6 +183,31 @@ static void sort_best_first(struct ffs_ranked *ranked, size_t count, struct ffs_
 	}
 }
 
+/* Leaves room for the best documents of a few blocks to be deleted. */
+static double foresee_floor(const struct walk *walk, uint64_t most)
+{
+	const struct ffs_segment *segment = walk->search.segment;
+	if (walk->alive)
+		most += ffs_div_ceil(3 * most * segment->info.deleted, segment->info.max_doc);
+	return ffs_term_foresee_floor(walk->root, most);
+}
+
+/* False if the ranking fell short of a floor that was foreseen, which may then have hidden hits. */
+static bool rank_members(struct walk *walk, uint64_t most, bool foresee, struct ffs_buffer *ranked)
+{
+	const struct ffs_view *view = walk->search.query->view;
+	bool exhaustive = walk->search.options->exhaustive;
+	double floor = FFS_NO_FLOOR, foreseen = FFS_NO_FLOOR;
+	ranked->len = 0;
+	for (size_t i = 0; i < view->count && walk_enter(walk, i, true); i++) {
+		if (foresee && walk->root && floor < 0 && foreseen < 0)
+			foreseen = foresee_floor(walk, most);
+		while (walk_next(walk, exhaustive ? FFS_NO_FLOOR : FFS_MAX(floor, foreseen)))
+			floor = rank_hits(walk->hits, view->members[i].first_doc, most, ranked);
+	}
+	return foreseen < 0 || (float)floor > foreseen;
+}
+
 bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_options *options, uint64_t most,
 		    struct ffs_buffer *ranked, struct ffs_error *err)
 {
@@ -191,11 +216,9 @@ bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_optio
 	if (most > FFS_MAX_RANKED)
 		return ffs_fail(err, FFS_INVALID, "at most %d documents can be ranked", FFS_MAX_RANKED);
 	struct walk walk;
-	double floor = FFS_NO_FLOOR;
 	if (walk_start(&walk, query, options, err) && most) {
-		for (size_t i = 0; i < view->count && walk_enter(&walk, i, true); i++)
-			while (walk_next(&walk, options->exhaustive ? FFS_NO_FLOOR : floor))
-				floor = rank_hits(walk.hits, view->members[i].first_doc, most, ranked);
+		if (!rank_members(&walk, most, !options->exhaustive, ranked))
+			rank_members(&walk, most, false, ranked);
 		sort_best_first(FFS_ITEMS(ranked, struct ffs_ranked),
 				FFS_ITEM_COUNT(ranked, struct ffs_ranked), &walk.search);
 	}

@@ -35,6 +35,14 @@ FFS_INLINE bool skip_to(struct ffs_term_reader *reader, uint32_t doc)
 	return reader->postings.count && ffs_ok(reader->search->err);
 }
 
+static void prefetch_next_block(const struct ffs_postings *postings)
+{
+	struct ffs_slice next = ffs_slice_from(postings->data, postings->place.offset + postings->doc_bytes +
+								       postings->tf_bytes);
+	for (size_t at = 0; at < FFS_MIN(next.len, postings->doc_bytes + 64); at += 64)
+		__builtin_prefetch(next.data + at);
+}
+
 bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
 {
 	/* Only unpacking the tail shows where it ends, so it may have to be passed in a second round. */
@@ -42,6 +50,7 @@ bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
 		if (!skip_to(reader, doc))
 			return false;
 		reader->search->blocks_unpacked++;
+		prefetch_next_block(&reader->postings);
 		reader->has_docs = ffs_postings_unpack_docs(&reader->postings, reader->search->err);
 		/* A whole block is searched, so the tail is filled up to stay sorted. */
 		for (size_t i = reader->postings.count; i < FFS_BLOCK_LEN; i++)
