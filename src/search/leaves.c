@@ -1,6 +1,7 @@
 #include "leaves.h"
 
 #include <math.h>
+#include <strings.h>
 
 #include "analysis/tokenizer.h"
 #include "codec/date.h"
@@ -35,6 +36,23 @@ static bool keep_key(struct ffs_resolver *r, struct ffs_bytes *copy)
 	       ffs_arena_copy(&r->query->arena, ffs_buffer_bytes(&r->key), copy, r->err);
 }
 
+/* Names a field that differs only in case, or of whose name only the last word was read. */
+static bool refuse_unknown_field(struct ffs_resolver *r, const struct ffs_syntax *leaf)
+{
+	const struct ffs_schema *schema = r->query->view->schema;
+	struct ffs_bytes name = leaf->field;
+	for (size_t i = 0; i < schema->count; i++) {
+		const char *known = schema->fields[i].name;
+		size_t len = strlen(known), skipped = len - name.len;
+		if (len >= name.len && (!skipped || known[skipped - 1] == ' ') &&
+		    strncasecmp(known + skipped, (const char *)name.data, name.len) == 0)
+			return refuse(r, leaf->at, "there is no field \"%.*s\", but there is \"%s\"%s",
+				      FFS_QUOTED(name), known,
+				      skipped ? ": put a backslash before each space" : "");
+	}
+	return refuse(r, leaf->at, "there is no field \"%.*s\"", FFS_QUOTED(name));
+}
+
 /* The longest start of the name that is a field; in a start, a backslash may escape a dot. */
 static bool find_target(struct ffs_resolver *r, const struct ffs_syntax *leaf, struct target *target)
 {
@@ -54,15 +72,13 @@ static bool find_target(struct ffs_resolver *r, const struct ffs_syntax *leaf, s
 		i += name.data[i] == '\\' && i + 1 < name.len;
 		ffs_buffer_add_byte(&r->key, name.data[i]);
 	}
-	if (!target->field)
-		return refuse(r, leaf->at, "there is no field \"%.*s\"", FFS_QUOTED(name));
-	return ffs_buffer_ok(&r->key, r->err);
+	return target->field ? ffs_buffer_ok(&r->key, r->err) : refuse_unknown_field(r, leaf);
 }
 
 static bool require_indexed(struct ffs_resolver *r, const struct ffs_syntax *leaf,
 			    const struct ffs_field *field)
 {
-	bool has_ranges = ffs_ranges_use_column(field) && field->type != FFS_STR;
+	bool has_ranges = ffs_ranges_use_column(field) && !field->fast_tokenizer;
 	return field->indexed || refuse(r, leaf->at, "the field \"%s\" is not indexed%s", field->name,
 					has_ranges ? "; a range such as [a TO a] searches its column" : "");
 }
@@ -337,6 +353,11 @@ static bool resolve_bound(struct ffs_resolver *r, const struct ffs_syntax *words
 	if (field->type == FFS_JSON && !column)
 		return refuse(r, words->at, "a range in the JSON field \"%s\" needs it to be fast",
 			      field->name);
+	/* tantivy tokenizes such a bound too, and so compares "t" with the column's "Texas". */
+	if (column && field->type == FFS_STR && !field->fast_tokenizer) {
+		bound->value.type = FFS_STR;
+		return ffs_arena_copy(&r->query->arena, words->text, &bound->value.bytes, r->err);
+	}
 	return ((column && field->type != FFS_STR) || require_indexed(r, words, field)) &&
 	       parse_single(r, words, field, &bound->value, &tokenized);
 }
@@ -387,7 +408,7 @@ static bool resolve_in_field(struct ffs_resolver *r, const struct ffs_syntax *le
 			     struct ffs_clause *clause)
 {
 	if (target.path.len && target.field->type != FFS_JSON)
-		return refuse(r, leaf->at, "there is no field \"%.*s\"", FFS_QUOTED(leaf->field));
+		return refuse_unknown_field(r, leaf);
 	switch (leaf->kind) {
 	case FFS_SYNTAX_WORDS:
 		return resolve_words(r, leaf, target, clause);

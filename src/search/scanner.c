@@ -182,6 +182,11 @@ static bool check_plain_word(struct ffs_scanner *s, size_t start)
 					     keywords[i]);
 	if (ffs_bytes_equal(word, ffs_bytes_of("&&")) || ffs_bytes_equal(word, ffs_bytes_of("||")))
 		return ffs_scan_fail(s, start, "write AND for && and OR for ||");
+	if (word.len > 1 && word.data[0] == '!')
+		return ffs_scan_fail(s, start, "write - for ! to exclude a word");
+	if (ffs_bytes_start_with(word, ffs_bytes_of("\u201C")) ||
+	    ffs_bytes_start_with(word, ffs_bytes_of("\u201E")))
+		return ffs_scan_fail(s, start, "a phrase needs straight quotes");
 	const uint8_t *star = memchr(word.data, '*', word.len);
 	if (star)
 		return ffs_scan_fail(s, (size_t)(star - s->text.data),

@@ -180,5 +180,5 @@ def mistyped(rng):
     """A query with one character lost or added. tantivy misreads a JSON range whose bounds differ in type."""
     text = next(text for text in iter(lambda: query(rng, 2), None) if not ("attrs." in text and " TO " in text))
     at = rng.randrange(len(text))
-    text = text[:at] + rng.choice([text[at + 1 :], rng.choice(" \t\u00a0()[]{}\"'\\:+-^<=.!") + text[at:]])
+    text = text[:at] + rng.choice([text[at + 1 :], rng.choice(" \t\u00a0()[]{}\"'\\:+-^<=.") + text[at:]])
     return mistyped(rng) if STAR_IN_A_WORD.search(text) else text
