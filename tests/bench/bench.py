@@ -1,6 +1,6 @@
 """Measures fastfs beside tantivy, after checking that both print the same, and shows each ratio with its target.
 
-The environment names the programs: FASTFS and ORACLE, and for the figures that need them CONSTFS and GROUP_VARINT.
+The environment names the programs: FASTFS and ORACLE, and for some figures CONSTFS, GROUP_VARINT and PRUNING.
 The exit status is 1 if a command fails or outputs differ; a missed target is only marked.
 """
 
@@ -31,6 +31,7 @@ GROUPS = {
     "check": logs.check,
     "document": logs.document,
     "search": logs.search,
+    "pruning": logs.pruning,
     "find": logs.find,
     "kernels": kernels.group_varint,
     "ingest": indexing.ingest,
@@ -81,7 +82,7 @@ def run_groups(setting: Setting, names: list[str]) -> tuple[list[figures.Figure]
 def main() -> int:
     arguments = parse_arguments()
     programs = [program("FASTFS"), program("ORACLE")]
-    programs += [program(name) if name in os.environ else None for name in ("CONSTFS", "GROUP_VARINT")]
+    programs += [program(name) if name in os.environ else None for name in ("CONSTFS", "GROUP_VARINT", "PRUNING")]
     with tempfile.TemporaryDirectory(prefix="fastfs-bench-") as scratch:
         data = (arguments.data or Path(scratch)).resolve()
         data.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,6 @@ from setting import Setting
 
 def group_varint(setting: Setting) -> Iterator[Figure]:
     if setting.group_varint:
-        facts = dict(line.split("=") for line in measure.output([setting.group_varint]).decode().split())
+        facts = measure.facts([setting.group_varint])
         times = [float(facts["seconds"]), float(facts["scalar_seconds"])]
         yield faster(f"GroupVarint decoder, {facts['kernels']}", times, 2, "its scalar twin")

@@ -78,6 +78,16 @@ def search(setting: Setting) -> Iterator[Figure]:
             yield faster(f"search, {job}, {kind}", setting.race(ours, theirs), 1.3, charted=job == "top10")
 
 
+def pruning(setting: Setting) -> Iterator[Figure]:
+    """Of the posting blocks that ranking every hit unpacks, the share that the top 10 does without."""
+    if setting.pruning:
+        index, pairs = setting.logs(), word_pairs(setting)
+        for kind, pattern in QUERY_KINDS.items():
+            facts = measure.facts([setting.pruning, index, *(pattern.format(*pair) for pair in pairs)])
+            share = 1 - int(facts["pruned_blocks"]) / int(facts["exhaustive_blocks"])
+            yield under(f"blocks that pruning skips, {kind}", 100 * share, None, "%")
+
+
 def find(setting: Setting) -> Iterator[Figure]:
     index, command = setting.logs(), ["find", "idx/body", "-maxdepth", "1"]
 

@@ -73,6 +73,11 @@ def output(command: Command, **options: Any) -> bytes:
         return stream.read()
 
 
+def facts(command: Command) -> dict[str, str]:
+    """What a command prints as key=value lines."""
+    return dict(line.split("=") for line in output(command).decode().split())
+
+
 def require_same_bytes(*commands: Command) -> None:
     digests = set()
     for command in commands:

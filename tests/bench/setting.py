@@ -22,6 +22,7 @@ class Setting:
     oracle: str
     constfs: str | None
     group_varint: str | None
+    pruning: str | None
     data: Path
     scale: float
     runs: int
