@@ -1,0 +1,54 @@
+"""Every `$` line of the manual's console blocks, run in a mount of the demo index, prints what stands below it."""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+
+import harness
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+def recipes(page):
+    """Commands and their output. A command goes on after a line that ends in a bar, && or a backslash."""
+    for block in re.findall(r"(?ms)^```console\n(.*?)^```$", (DOCS / page).read_text()):
+        for recipe in re.split(r"(?m)^\$ ", block)[1:]:
+            yield re.split(r"(?<![|&\\])\n", recipe, maxsplit=1)
+
+
+def squeezed(text):
+    """The page aligns with spaces what is separated by tabs."""
+    return [line.split() for line in text.splitlines()]
+
+
+class Recipes(unittest.TestCase):
+    def run_page(self, page):
+        home = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        self.addCleanup(lambda: [harness.unmount(point) for point in home.iterdir()])
+        index = shutil.copytree(harness.FIXTURES / "demo/index", home / "index")
+        programs = Path(shutil.which(harness.FASTFS)).resolve().parent
+        variables = {"HOME": home, "INDEX": index, "PATH": f"{programs}:{os.environ['PATH']}"}
+        # As in a user's shell, head may cut a pipeline short.
+        setup = "set +o pipefail; exec 2>&1; " + "".join(
+            f"export {name}={shlex.quote(str(value))}; " for name, value in variables.items()
+        )
+        found = list(recipes(page))
+        self.assertTrue(found)
+        with harness.mounted(index) as point:
+            for command, output in found:
+                with self.subTest(command):
+                    self.assertEqual(squeezed(harness.shell(setup + command, point).decode()), squeezed(output))
+
+    def test_recipes(self):
+        self.run_page("recipes.md")
+
+    def test_search(self):
+        self.run_page("search.md")
+
+
+if __name__ == "__main__":
+    unittest.main()
