@@ -15,7 +15,11 @@ bin_PROGRAMS = fastfs
 fastfs_SOURCES =
 fastfs_CPPFLAGS = $(AM_CPPFLAGS) $(FUSE_CFLAGS)
 fastfs_LDADD = $(LDADD) $(FUSE_LIBS)
-EXTRA_DIST = LICENSE
+dist_man1_MANS = docs/fastfs.1
+dist_doc_DATA = LICENSE
+EXTRA_DIST = docs
+CLEANFILES =
+AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
 
 # Lowest layer first. Each calls only into those above it in this list.
 include src/base/Makefile.inc
@@ -29,5 +33,24 @@ include src/tree/Makefile.inc
 include src/fuse/Makefile.inc
 include src/cli/Makefile.inc
 
+include tests/check.mk
 include tests/Makefile.inc
 include tests/fuzz/Makefile.inc
+include tests/conformance/Makefile.inc
+include tests/bench/Makefile.inc
+include tests/lint.mk
+include contrib/Makefile.inc
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)'
+
+uninstall-local:
+	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done
+
+# Naming these folders in EXTRA_DIST would also ship what was built in them.
+dist-hook:
+	chmod -R u+w $(distdir)
+	cd $(srcdir) && tar -c $$(find . -maxdepth 1 -name '*.md') tests/*/*.py tests/*/*.h | \
+		tar -x -C '$(abs_builddir)/$(distdir)'
+	chmod -R u+w $(distdir) && find $(distdir) -name __pycache__ -prune -exec rm -r {} +

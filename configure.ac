@@ -23,5 +23,11 @@ AC_SEARCH_LIBS([log], [m])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "x$enable_werror" = xyes])
 
+AC_ARG_WITH([zsh-completions],
+  [AS_HELP_STRING([--with-zsh-completions=DIR], [where zsh looks for completions (DATADIR/zsh/site-functions)])],
+  [], [with_zsh_completions='${datadir}/zsh/site-functions'])
+AC_SUBST([zshcompletiondir], [$with_zsh_completions])
+AC_SUBST([bashcompletiondir], ['${datadir}/bash-completion/completions'])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

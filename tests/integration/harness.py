@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 import time
+import unittest
 from pathlib import Path
 
 FASTFS = os.environ.get("FASTFS", "fastfs")
@@ -55,6 +56,16 @@ def wait_until(condition, seconds=20):
         time.sleep(0.005)
 
 
+def need_mount():
+    """Skips the test where /dev/fuse cannot be opened, or if NO_MOUNTS is set."""
+    if os.environ.get("NO_MOUNTS"):
+        raise unittest.SkipTest("NO_MOUNTS is set")
+    try:
+        os.close(os.open("/dev/fuse", os.O_RDWR))
+    except OSError as error:
+        raise unittest.SkipTest(f"cannot mount: {error}") from None
+
+
 def is_mounted(point):
     return f" {point} " in Path("/proc/self/mounts").read_text(errors="replace")
 
@@ -67,6 +78,7 @@ def unmount(point):
 @contextlib.contextmanager
 def daemon(source, *options, env=None):
     """Yields the mount point and the daemon's process. The daemon must end cleanly, unless it was killed."""
+    need_mount()
     with tempfile.TemporaryDirectory(prefix="fastfs-") as folder, tempfile.TemporaryFile() as log:
         point = Path(folder).resolve()
         command = [FASTFS, source, point, "-f", *(["-o", ",".join(options)] if options else [])]

@@ -1,0 +1,24 @@
+# Every finding is an error. ruff comes from PyPI and cargo from rustup; the rest from Debian.
+C_FILES = $$(find $(srcdir)/include $(srcdir)/src $(srcdir)/tests -name '*.[ch]' -not -path '*/target/*')
+
+lint: lint-format lint-tidy lint-shell lint-python lint-rust
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-tidy: config.h
+	printf '%s\n' $(C_FILES) | grep '\.c$$' | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- \
+		-std=c11 -fno-caret-diagnostics $(DEFS) $(DEFAULT_INCLUDES) $(fastfs_CPPFLAGS) $(CPPFLAGS)
+
+lint-shell:
+	cd $(srcdir) && shellcheck contrib/quickstart contrib/completion/fastfs tests/install/* .ci/*
+
+lint-python:
+	cd $(srcdir) && ruff check --no-cache tests && ruff format --no-cache --diff tests
+
+lint-rust:
+	$(CARGO) fmt --check --manifest-path $(srcdir)/tests/oracle/Cargo.toml
+	$(CARGO) clippy $(ORACLE_PROJECT) --all-features -- -D warnings
+
+EXTRA_DIST += .ci .clang-format .clang-tidy ruff.toml
+.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-rust
