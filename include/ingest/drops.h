@@ -10,7 +10,8 @@
 #include "ingest/ingest.h"
 
 struct ffs_drops_setup {
-	int dir; /* the index's, borrowed */
+	int dir;       /* the index's, borrowed */
+	bool writable; /* else only ffs_drops_stat() and ffs_drops_settle() may be used */
 	const struct ffs_ingest_options *options;
 	/* Called after each drop, before anyone is told of it. `result` is set if it failed. */
 	void (*on_finish)(void *context, const char *name, const struct ffs_error *result);
@@ -46,9 +47,9 @@ void ffs_drops_close(struct ffs_drops *drops, bool unmounted);
 /* Waits for the drops that were closed before the call, so that the caller sees what became of them. */
 void ffs_drops_settle(struct ffs_drops *drops);
 
-/* Also answers for an accepted file, for five seconds. `drop` may be NULL, and overrides the name. */
-bool ffs_drops_stat(struct ffs_drops *drops, struct ffs_drop *drop, const char *name, struct stat *status,
-		    struct ffs_error *err);
+/* Also answers for an accepted file, for five seconds. */
+bool ffs_drops_stat(struct ffs_drops *drops, const char *name, struct stat *status, struct ffs_error *err);
+/* `drop` may be NULL, and overrides the name. */
 bool ffs_drops_change(struct ffs_drops *drops, struct ffs_drop *drop, const char *name,
 		      const struct ffs_file_change *change, struct ffs_error *err);
 bool ffs_drops_unlink(struct ffs_drops *drops, const char *name, struct ffs_error *err);

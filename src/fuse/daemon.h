@@ -23,6 +23,8 @@ struct ffs_daemon {
 	bool unmounted; /* and not ended by a signal */
 	struct ffs_permissions permissions;
 	struct ffs_spans spans;
+	struct ffs_drop_folder *drop_folder;
+	uint64_t drop_folder_number;
 
 	pthread_mutex_t lock; /* of the inodes and their contents */
 	pthread_cond_t prepared;
@@ -33,11 +35,20 @@ struct ffs_daemon {
 /* The kernel knows an inode by its address. A file that is not yet sized is another inode to it, with this
  * bit. */
 #define FFS_UNSIZED 1U
+/* A file in ingest/ has this one; see drops.h. */
+#define FFS_DROPPED 2U
+#define FFS_DROP_FOLDER "ingest"
 
 static inline struct ffs_inode *ffs_inode_of(struct ffs_daemon *daemon, fuse_ino_t id)
 {
-	return id == FUSE_ROOT_ID ? daemon->inodes.root
-				  : (struct ffs_inode *)(uintptr_t)(id & ~(fuse_ino_t)FFS_UNSIZED);
+	return id == FUSE_ROOT_ID
+		       ? daemon->inodes.root
+		       : (struct ffs_inode *)(uintptr_t)(id & ~(fuse_ino_t)(FFS_UNSIZED | FFS_DROPPED));
+}
+
+static inline bool ffs_is_drop_folder(const struct ffs_daemon *daemon, uint64_t number)
+{
+	return number == daemon->drop_folder_number;
 }
 
 static inline fuse_ino_t ffs_id_of(const struct ffs_inode *inode)

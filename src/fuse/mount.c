@@ -5,6 +5,7 @@
 #include <syslog.h>
 
 #include "contents.h"
+#include "drops.h"
 #include "mount_point.h"
 
 /* A sizing pass keeps its thread, so there must be far more threads than passes. */
@@ -56,9 +57,10 @@ static bool start_session(struct ffs_daemon *daemon, const char *point, struct f
 		ffs_buffer_add_string(&list, ",ro");
 	char *words[] = { PACKAGE_NAME, (char *)ffs_buffer_string(&list) };
 	struct fuse_args args = FUSE_ARGS_INIT(FFS_COUNT(words), words);
+	const struct fuse_lowlevel_ops operations = ffs_operations_with_drops();
 	fuse_set_log_func(keep_message);
 	daemon->session = ffs_buffer_ok(&list, err)
-				  ? fuse_session_new(&args, &ffs_operations, sizeof(ffs_operations), daemon)
+				  ? fuse_session_new(&args, &operations, sizeof(operations), daemon)
 				  : NULL;
 	bool mounted = daemon->session && fuse_session_mount(daemon->session, point) == 0;
 	fuse_set_log_func(NULL);
@@ -134,6 +136,9 @@ static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, uint64_t i
 	}
 	daemon->unmounted = loop.ended;
 	daemon->stopping = true;
+	/* The release of a file that was just closed may still be on its way. */
+	if (!daemon->unmounted)
+		ffs_drop_folder_settle(daemon);
 	while (!loop.ended) {
 		fuse_session_exit(daemon->session);
 		pthread_kill(thread, SIGUSR1);
@@ -153,14 +158,17 @@ static bool mount_and_serve(struct ffs_daemon *daemon, const char *point, uint64
 	sigaddset(&endings, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &endings, NULL);
 	signal(SIGPIPE, SIG_IGN);
-	if (!start_session(daemon, point, err))
+	if (!ffs_drop_folder_open(daemon, err) || !start_session(daemon, point, err)) {
+		ffs_drop_folder_close(daemon);
 		return false;
+	}
 	openlog(PACKAGE_NAME, LOG_PID, LOG_DAEMON);
 	daemon->tree->on_error = daemon->options->foreground ? log_to_terminal : log_to_syslog;
 	if (fuse_daemonize(daemon->options->foreground) != 0)
 		ffs_error_set_system(err, errno, "cannot go into the background");
 	else if (!serve(daemon, &endings, inode_bytes, err) && !daemon->options->foreground)
 		log_to_syslog(point, err->message);
+	ffs_drop_folder_close(daemon);
 	fuse_session_unmount(daemon->session);
 	return ffs_ok(err);
 }

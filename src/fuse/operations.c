@@ -47,7 +47,8 @@ static struct stat status_of(struct ffs_owner owner, uint64_t number, mode_t mod
 /* The owner's write bit is there so that a copy of the tree can be removed. */
 struct stat ffs_folder_status(struct ffs_owner owner, const struct ffs_daemon *daemon, uint64_t number)
 {
-	return status_of(owner, number, S_IFDIR | (owner.mode & 0755), daemon->started);
+	mode_t most = ffs_is_drop_folder(daemon, number) ? 0777 : 0755;
+	return status_of(owner, number, S_IFDIR | (owner.mode & most), daemon->started);
 }
 
 /* Its folder decides who gets to a file. */
@@ -305,6 +306,5 @@ const struct fuse_lowlevel_ops ffs_operations = {
 	.mkdir = refuse_mkdir,
 	.mknod = refuse_mknod,
 	.symlink = refuse_symlink,
-	.unlink = refuse_removal,
 	.rmdir = refuse_removal,
 };

@@ -105,9 +105,16 @@ static void judge(struct ffs_drop *drop, const struct snapshot *now)
 
 static int reply_number(const struct ffs_error *err)
 {
-	return err->status == FFS_LIMIT         ? EFBIG
-	       : err->status == FFS_UNSUPPORTED ? EINVAL
-						: ffs_error_errno(err);
+	switch (err->status) {
+	case FFS_LIMIT:
+		return EFBIG;
+	case FFS_UNSUPPORTED:
+		return EINVAL;
+	case FFS_INTERRUPTED: /* programs take EINTR from close() for a success */
+		return ECANCELED;
+	default:
+		return ffs_error_errno(err);
+	}
 }
 
 /* Called and returns without the lock, as does finish(). */
@@ -270,6 +277,8 @@ struct ffs_drops *ffs_drops_open(const struct ffs_drops_setup *setup, struct ffs
 	drops->setup = *setup;
 	pthread_mutex_init(&drops->lock, NULL);
 	pthread_cond_init(&drops->changed, NULL);
+	if (!setup->writable)
+		return drops;
 	if (!ffs_ingest_read_schema(setup->options, &drops->schema, err)) {
 		ffs_drops_close(drops, false);
 		return NULL;

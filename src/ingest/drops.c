@@ -50,12 +50,11 @@ static bool stat_spooled(const struct ffs_drops *drops, const char *name, struct
 	return ok;
 }
 
-bool ffs_drops_stat(struct ffs_drops *drops, struct ffs_drop *drop, const char *name, struct stat *status,
-		    struct ffs_error *err)
+bool ffs_drops_stat(struct ffs_drops *drops, const char *name, struct stat *status, struct ffs_error *err)
 {
 	struct ffs_error trial = { 0 };
 	pthread_mutex_lock(&drops->lock);
-	drop = drop ? drop : find_live(drops, name);
+	const struct ffs_drop *drop = find_live(drops, name);
 	if (drop && fstat(drop->file.fd, status) != 0)
 		ffs_error_set_system(&trial, errno, "cannot examine %s", name);
 	const struct ffs_ghost *ghost =

@@ -1,0 +1,49 @@
+/* The folder ingest/: a layer over the tree's operations that takes the requests for its files. */
+#ifndef FFS_FUSE_DROPS_H
+#define FFS_FUSE_DROPS_H
+
+#include "daemon.h"
+#include "ingest/drops.h"
+
+/* An open file of ingest/. */
+struct ffs_drop_handle {
+	struct ffs_drop_handle *next;
+	fuse_ino_t id;
+	struct ffs_drop *drop; /* NULL if it is only read */
+	int fd;
+	atomic_bool written, shared;
+};
+
+struct ffs_drop_folder {
+	struct ffs_drops *drops; /* NULL where the source is one file */
+	bool writable;
+	pthread_mutex_t lock; /* of the handles; held while one is used by a request that does not name it */
+	struct ffs_drop_handle *handles; /* the newest first */
+};
+
+/* Sets daemon->drop_folder, for ffs_drop_folder_close(), which needs the session to be there still. */
+bool ffs_drop_folder_open(struct ffs_daemon *daemon, struct ffs_error *err);
+void ffs_drop_folder_close(struct ffs_daemon *daemon);
+/* Waits for the drops that were closed. */
+void ffs_drop_folder_settle(const struct ffs_daemon *daemon);
+struct fuse_lowlevel_ops ffs_operations_with_drops(void);
+
+/* The rest is between drops.c and drops_files.c. */
+
+static inline struct ffs_drop_folder *ffs_drop_folder_of(fuse_req_t request)
+{
+	return ((struct ffs_daemon *)fuse_req_userdata(request))->drop_folder;
+}
+
+/* False after answering EROFS, unless files can be written in this folder. */
+bool ffs_may_drop_into(fuse_req_t request, fuse_ino_t parent);
+/* Takes a reference to the inode. */
+bool ffs_drop_entry(fuse_req_t request, fuse_ino_t parent, const char *name, struct fuse_entry_param *entry,
+		    struct ffs_error *err);
+/* `name` is a child's, or NULL. */
+void ffs_reply_drop_failure(fuse_req_t request, fuse_ino_t id, const char *name, const struct ffs_error *err);
+struct ffs_drop_reply ffs_drop_reply_to(fuse_req_t request);
+void ffs_add_drop_file_operations(struct fuse_lowlevel_ops *operations);
+void ffs_drop_handle_free(struct ffs_drop_handle *handle);
+
+#endif
