@@ -6,6 +6,8 @@
 #include "base/bytes.h"
 
 #define FFS_1E8 100000000U
+/* A decimal with fewer digits than this is the shortest text of the double nearest to it. */
+#define FFS_FIXED_LIMIT 1e13
 /* Printers may write, but not keep, up to this many bytes. Each returns the end of its text. */
 #define FFS_PRINT_ROOM 48
 

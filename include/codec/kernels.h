@@ -48,9 +48,17 @@ struct ffs_kernels {
 			       uint32_t *len);
 	/* The sum of those lengths. */
 	uint64_t (*count_digits)(const uint64_t *values, size_t count);
-	/* How many leading bytes JSON takes as they are: not a control, quote, backslash or non-ASCII byte.
+	/*
+	 * Each float's magnitude as the digits of its text with 1 to 5 `decimals`, a 0 standing for the
+	 * point: 12.5 and 2 give 12050. False unless all those texts read back exactly and have under 15
+	 * digits.
 	 */
-	size_t (*json_plain_length)(struct ffs_bytes text);
+	bool (*fix_floats)(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits);
+	/*
+	 * Copies the leading bytes that JSON takes as they are, and returns their number: no control, quote,
+	 * backslash or non-ASCII byte. `out` has room for all of `text`.
+	 */
+	size_t (*json_copy_plain)(struct ffs_bytes text, uint8_t *out);
 	/*
 	 * Up to `most` groups of 32-bit GroupVarint, for as long as the longest group would fit in `*rest`.
 	 * Moves past them and returns their number.

@@ -12,10 +12,16 @@ void ffs_write_vint(struct ffs_buffer *out, ffs_u128 value);
 
 static inline uint64_t ffs_read_vint(struct ffs_cursor *c, const char *what)
 {
-	if (!c->rest.len || c->rest.data[0] < 0x80)
+	const uint8_t *at = c->rest.data;
+	if (c->rest.len && at[0] >= 0x80) {
+		c->rest.len--;
+		return *c->rest.data++ & 0x7fU;
+	}
+	if (c->rest.len < 2 || at[1] < 0x80)
 		return ffs_read_long_vint(c, what);
-	c->rest.len--;
-	return *c->rest.data++ & 0x7fU;
+	c->rest.len -= 2;
+	c->rest.data += 2;
+	return at[0] | (at[1] & 0x7fU) << 7;
 }
 
 static inline uint32_t ffs_read_vint32(struct ffs_cursor *c, const char *what)

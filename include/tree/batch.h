@@ -1,4 +1,4 @@
-/* The fast way to give rows: spell each column's cells for a batch, then interleave them. */
+/* The fast ways to give rows that start with a document. Documents are a member's own, and never fall. */
 #ifndef FFS_TREE_BATCH_H
 #define FFS_TREE_BATCH_H
 
@@ -17,19 +17,37 @@ struct ffs_cells {
 	uint8_t room[FFS_BATCH * FFS_PRINT_ROOM + FFS_CELL_SLACK];
 };
 
-void ffs_cells_docs(const struct ffs_out *out, struct ffs_cells *cells, uint64_t first_doc,
-		    const uint32_t *docs, size_t count);
-/* The same for numbers that are already the view's. It may change them. */
-void ffs_cells_numbered_docs(const struct ffs_out *out, struct ffs_cells *cells, uint64_t *docs,
-			     size_t count);
-void ffs_cells_u32(const struct ffs_out *out, struct ffs_cells *cells, const uint32_t *numbers, size_t count);
 /* Numbers, bools or dates. */
 void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ffs_type type,
 		     const uint64_t *codes, size_t count);
 /* Once the caller has filled `text`, `start` and `len` itself. */
 void ffs_cells_measure(struct ffs_cells *cells, size_t count);
 
-/* `columns` are the frame's one to three, with names of at most 12 bytes. */
-void ffs_out_batch(struct ffs_out *out, const struct ffs_cells *columns, size_t count);
+/* Cells that were spelled ahead. That of code c is from starts[c - first_code] up to the next start. */
+struct ffs_cell_table {
+	struct ffs_buffer text;   /* with FFS_CELL_SLACK after it */
+	struct ffs_buffer starts; /* uint32_t */
+	uint64_t first_code, count;
+	uint32_t shortest, longest;
+};
+
+struct ffs_docs {
+	uint64_t first; /* the member's first_doc */
+	const uint32_t *own;
+	size_t count; /* at most FFS_BATCH */
+};
+
+void ffs_out_docs(struct ffs_out *out, struct ffs_docs docs);
+/* Rows of a document and a cell. The frame's two names are of at most 10 bytes. */
+void ffs_out_cells(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *cells);
+/* Returns docs.count, or else the place of a code that is not in the table, and then gives no row. */
+size_t ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
+			 const struct ffs_cell_table *table);
+/*
+ * Rows of `lead`, a document and a number that is mostly small. `lead` is what the frame puts before its last
+ * two cells, with FFS_CELL_SLACK after it.
+ */
+void ffs_out_postings(struct ffs_out *out, struct ffs_bytes lead, struct ffs_docs docs,
+		      const uint32_t *numbers);
 
 #endif

@@ -7,6 +7,8 @@
 #include "tree/quoting.h"
 
 #define FFS_PADDED_DIGITS 10
+/* This many bytes after any glue can be read. */
+#define FFS_GLUE_SLACK 32
 /* Of the rows of one document or term, which cannot be split. */
 #define FFS_MAX_PIECE_BYTES (512U << 20)
 
@@ -51,7 +53,11 @@ static inline uint64_t ffs_out_length(const struct ffs_out *out)
 /* False after any failure, a cancellation, or too much text without a pause. */
 bool ffs_out_ok(struct ffs_out *out);
 /* Call it wherever the mark could be saved. If it is true, save the mark and return. */
-bool ffs_out_pause(struct ffs_out *out);
+static inline bool ffs_out_pause(struct ffs_out *out)
+{
+	out->paused = ffs_out_length(out) >= out->budget || out->text->failed;
+	return out->paused;
+}
 
 /* The next cell. A row ends with its last. */
 void ffs_cell_u64(struct ffs_out *out, uint64_t number);

@@ -5,8 +5,9 @@
 /* Years are counted from March, so that a leap day is the last of its year. */
 #define DAYS_BEFORE_1970 719468
 #define DAYS_PER_400_YEARS 146097
+#define MINUTE (60 * (uint64_t)FFS_NANOS_PER_SECOND)
 
-static uint8_t *print_day(uint8_t *out, int64_t days)
+static void print_day(uint8_t *out, int64_t days)
 {
 	uint32_t quarter_days = (uint32_t)(days + DAYS_BEFORE_1970) * 4 + 3;
 	uint32_t century = quarter_days / DAYS_PER_400_YEARS,
@@ -19,7 +20,6 @@ static uint8_t *print_day(uint8_t *out, int64_t days)
 	uint32_t back = (uint32_t)(text >> 48) | 'T' << 16;
 	memcpy(out, &front, 8);
 	memcpy(out + 8, &back, 4);
-	return out + 11;
 }
 
 uint8_t *ffs_print_date_end(uint8_t *out, uint32_t nanos)
@@ -34,14 +34,40 @@ uint8_t *ffs_print_date_end(uint8_t *out, uint32_t nanos)
 	return out + 1;
 }
 
-uint8_t *ffs_print_date(uint8_t *out, int64_t nanos)
+/* hh:mm:ss, the first character in the lowest byte. */
+static uint64_t clock_text(uint32_t second_of_day)
+{
+	uint64_t minutes = second_of_day / 60, hours = second_of_day / 3600;
+	uint64_t twos = hours | (minutes - hours * 60) << 24 | (second_of_day - minutes * 60) << 48;
+	uint64_t tens = (twos * 103 >> 10) & 0x000f00000f00000f;
+	return tens | (twos - tens * 10) << 8 | 0x30303a30303a3030;
+}
+
+uint8_t *ffs_print_new_minute(struct ffs_date_printer *printer, uint8_t *out, int64_t nanos)
 {
 	int64_t seconds = ffs_floor_div(nanos, FFS_NANOS_PER_SECOND),
-		days = ffs_floor_div(seconds, FFS_SECONDS_PER_DAY);
-	uint64_t clock = ffs_clock_text((uint32_t)(seconds - days * FFS_SECONDS_PER_DAY));
-	out = mempcpy(print_day(out, days), &clock, 8);
-	return ffs_print_date_end(out,
-				  (uint32_t)((uint64_t)nanos - (uint64_t)seconds * FFS_NANOS_PER_SECOND));
+		day = ffs_floor_div(seconds, FFS_SECONDS_PER_DAY);
+	uint32_t second = (uint32_t)(seconds - day * FFS_SECONDS_PER_DAY);
+	uint32_t fraction = (uint32_t)((uint64_t)nanos - (uint64_t)seconds * FFS_NANOS_PER_SECOND);
+	if (!printer->text[0] || day != printer->day)
+		print_day(printer->text, day);
+	uint64_t clock = clock_text(second),
+		 back = (ffs_load_u32(printer->text + 8) & 0xffffff) | clock << 24;
+	memcpy(printer->text + 8, &back, 8);
+	memcpy(out, printer->text, 8);
+	memcpy(out + 8, &back, 8);
+	memcpy(out + 11, &clock, 8);
+	printer->day = day;
+	printer->minute = (uint64_t)nanos - (uint64_t)INT64_MIN - fraction -
+			  second % 60 * (uint64_t)FFS_NANOS_PER_SECOND;
+	/* The first and the last minute reach outside 64 bits. */
+	printer->span = printer->minute < UINT64_MAX - MINUTE ? MINUTE : 0;
+	return ffs_print_date_end(out + 19, fraction);
+}
+
+uint8_t *ffs_print_date(uint8_t *out, int64_t nanos)
+{
+	return ffs_print_new_minute(&(struct ffs_date_printer){ 0 }, out, nanos);
 }
 
 bool ffs_days_from_date(int year, int month, int day, int64_t *days)

@@ -198,18 +198,25 @@ AVX2 static void add_line(uint64_t *values, size_t count, struct ffs_line line, 
 	ffs_scalar_kernels.add_line(values + i, count - i, line, x + i, base, factor);
 }
 
+/* Left to itself, the compiler turns a multiplication by a constant into a longer chain of shifts. */
+AVX2 static inline __m256i opaque16(short value)
+{
+	__m256i vector = _mm256_set1_epi16(value);
+	__asm__("" : "+x"(vector));
+	return vector;
+}
+
 /* Four numbers below 10^8, each as eight digits from 0 to 9, the first in the lowest byte. */
 AVX2 static inline __m256i eight_digits(__m256i numbers)
 {
 	__m256i high = _mm256_srli_epi64(_mm256_mul_epu32(numbers, ALL64(109951163)), 40);
 	__m256i low = _mm256_sub_epi64(numbers, _mm256_mul_epu32(high, ALL64(10000)));
-	__m256i fours = _mm256_or_si256(high, _mm256_slli_epi64(low, 32));
+	__m256i fours = _mm256_or_si256(high, _mm256_slli_si256(low, 4));
 	high = _mm256_srli_epi16(_mm256_mulhi_epu16(fours, _mm256_set1_epi16(5243)), 3);
-	low = _mm256_sub_epi16(fours, _mm256_mullo_epi16(high, _mm256_set1_epi16(100)));
-	__m256i twos = _mm256_or_si256(high, _mm256_slli_epi32(low, 16));
+	low = _mm256_sub_epi16(fours, _mm256_mullo_epi16(high, opaque16(100)));
+	__m256i twos = _mm256_or_si256(high, _mm256_slli_si256(low, 2));
 	high = _mm256_mulhi_epu16(twos, _mm256_set1_epi16(6554));
-	low = _mm256_sub_epi16(twos, _mm256_mullo_epi16(high, _mm256_set1_epi16(10)));
-	return _mm256_or_si256(high, _mm256_slli_epi16(low, 8));
+	return _mm256_sub_epi16(_mm256_slli_epi16(twos, 8), _mm256_mullo_epi16(high, opaque16(10 * 256 - 1)));
 }
 
 AVX2 static inline __m256i as_text(__m256i digits)
@@ -231,11 +238,14 @@ AVX2 static inline __m128i significant_digits(__m256i digits)
 AVX2 static void print_short(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
 			     uint32_t *len)
 {
+	/* Two loops, as one would be a chain too long for the CPU to overlap with the next. */
+#pragma GCC unroll 2
+	for (size_t i = 0; i < count; i += 4)
+		STORE(text + i * 8, as_text(eight_digits(LOAD(values + i))));
 	__m128i ends = _mm_setr_epi32(8, 16, 24, 32);
 	for (size_t i = 0; i < count; i += 4, ends = _mm_add_epi32(ends, _mm_set1_epi32(32))) {
-		__m256i digits = eight_digits(LOAD(values + i));
-		__m128i lengths = significant_digits(digits);
-		STORE(text + i * 8, as_text(digits));
+		__m128i lengths =
+			significant_digits(_mm256_xor_si256(LOAD(text + i * 8), _mm256_set1_epi8('0')));
 		STORE_HALF(len + i, lengths);
 		STORE_HALF(start + i, _mm_sub_epi32(ends, lengths));
 	}
@@ -315,24 +325,62 @@ AVX2 static uint64_t count_digits(const uint64_t *values, size_t count)
 	return sum + (power + 1) * whole;
 }
 
-AVX2 static inline unsigned json_special_bytes(const uint8_t *at)
+AVX2 static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits)
 {
-	__m128i bytes = LOAD_HALF(at);
-	__m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
-				     _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
-	return (unsigned)_mm_movemask_epi8(_mm_or_si128(marks, _mm_cmplt_epi8(bytes, _mm_set1_epi8(0x20))));
+	/* Adding 2^52 to a whole number leaves that number in the low bits. */
+	const __m256d unit = _mm256_set1_pd((double)ffs_powers_of_ten[decimals]),
+		      shift = _mm256_set1_pd(0x1p52);
+	const __m256d nine_units = _mm256_mul_pd(unit, _mm256_set1_pd(9));
+	size_t i = 0;
+	for (; i + 4 <= count; i += 4) {
+		__m256i code = LOAD(codes + i);
+		__m256d value = _mm256_castsi256_pd(_mm256_and_si256(
+			_mm256_xor_si256(code, _mm256_cmpgt_epi64(code, ALL64(-1))), ALL64(INT64_MAX)));
+		__m256d scaled =
+			_mm256_floor_pd(_mm256_add_pd(_mm256_mul_pd(value, unit), _mm256_set1_pd(0.5)));
+		if (_mm256_movemask_pd(_mm256_and_pd(
+			    _mm256_cmp_pd(_mm256_div_pd(scaled, unit), value, _CMP_EQ_OQ),
+			    _mm256_cmp_pd(scaled, _mm256_set1_pd(FFS_FIXED_LIMIT), _CMP_LT_OQ))) != 15)
+			return false;
+		__m256d spread = _mm256_add_pd(scaled, _mm256_mul_pd(_mm256_floor_pd(value), nine_units));
+		STORE(digits + i, _mm256_castpd_si256(_mm256_xor_pd(_mm256_add_pd(spread, shift), shift)));
+	}
+	return ffs_scalar_kernels.fix_floats(codes + i, count - i, decimals, digits + i);
 }
 
-AVX2 static size_t json_plain_length(struct ffs_bytes text)
+AVX2 static inline uint32_t json_special_bytes(__m256i bytes)
 {
-	if (text.len < 16)
-		return ffs_scalar_kernels.json_plain_length(text);
-	for (size_t at = 0;; at = FFS_MIN(at + 16, text.len - 16)) {
-		unsigned special = json_special_bytes(text.data + at);
-		if (special)
-			return at + (size_t)__builtin_ctz(special);
-		if (at + 16 == text.len)
-			return text.len;
+	__m256i marks = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')),
+					_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\')));
+	return (uint32_t)_mm256_movemask_epi8(
+		_mm256_or_si256(marks, _mm256_cmpgt_epi8(_mm256_set1_epi8(0x20), bytes)));
+}
+
+/* A short text is its first and its last `half` bytes, which overlap. */
+AVX2 FFS_INLINE size_t json_copy_halves(struct ffs_bytes text, uint8_t *out, size_t half)
+{
+	__m128i front = _mm_setzero_si128(), back = front;
+	memcpy(&front, text.data, half);
+	memcpy(&back, text.data + text.len - half, half);
+	memcpy(out, &front, half);
+	memcpy(out + text.len - half, &back, half);
+	uint32_t special = json_special_bytes(_mm256_setr_m128i(front, back)), mask = (1U << half) - 1;
+	return _tzcnt_u32((special & mask) | (special >> 16 & mask) << (text.len - half) | 1U << text.len);
+}
+
+AVX2 static size_t json_copy_plain(struct ffs_bytes text, uint8_t *out)
+{
+	if (text.len < 32)
+		return text.len >= 16  ? json_copy_halves(text, out, 16)
+		       : text.len >= 8 ? json_copy_halves(text, out, 8)
+		       : text.len >= 4 ? json_copy_halves(text, out, 4)
+				       : ffs_scalar_kernels.json_copy_plain(text, out);
+	for (size_t at = 0;; at = FFS_MIN(at + 32, text.len - 32)) {
+		__m256i bytes = LOAD(text.data + at);
+		uint32_t special = json_special_bytes(bytes);
+		STORE(out + at, bytes);
+		if (special || at + 32 == text.len)
+			return at + _tzcnt_u32(special);
 	}
 }
 
@@ -414,7 +462,8 @@ const struct ffs_kernels ffs_avx2_kernels = {
 	.add_line = add_line,
 	.print_decimals = print_decimals,
 	.count_digits = count_digits,
-	.json_plain_length = json_plain_length,
+	.fix_floats = fix_floats,
+	.json_copy_plain = json_copy_plain,
 	.decode_gv32 = decode_gv32,
 };
 #endif

@@ -1,6 +1,9 @@
+#include <math.h>
+
 #include "codec/decimal.h"
 #include "codec/group_varint.h"
 #include "codec/kernels.h"
+#include "codec/value.h"
 
 static bool usable(void)
 {
@@ -90,12 +93,25 @@ static uint64_t count_digits(const uint64_t *values, size_t count)
 	return sum;
 }
 
-static size_t json_plain_length(struct ffs_bytes text)
+static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits)
+{
+	double unit = (double)ffs_powers_of_ten[decimals];
+	for (size_t i = 0; i < count; i++) {
+		double value = fabs(ffs_code_to_f64(codes[i])), scaled = value * unit + 0.5;
+		if (!(scaled < FFS_FIXED_LIMIT) || (double)(int64_t)scaled / unit != value)
+			return false;
+		digits[i] = (uint64_t)((int64_t)scaled + (int64_t)value * 9 * (int64_t)unit);
+	}
+	return true;
+}
+
+static size_t json_copy_plain(struct ffs_bytes text, uint8_t *out)
 {
 	size_t i = 0;
-	while (i < text.len && text.data[i] >= 0x20 && text.data[i] < 0x80 && text.data[i] != '"' &&
-	       text.data[i] != '\\')
-		i++;
+	for (; i < text.len && text.data[i] >= 0x20 && text.data[i] < 0x80 && text.data[i] != '"' &&
+	       text.data[i] != '\\';
+	     i++)
+		out[i] = text.data[i];
 	return i;
 }
 
@@ -127,6 +143,7 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.add_line = add_line,
 	.print_decimals = print_decimals,
 	.count_digits = count_digits,
-	.json_plain_length = json_plain_length,
+	.fix_floats = fix_floats,
+	.json_copy_plain = json_copy_plain,
 	.decode_gv32 = decode_gv32,
 };

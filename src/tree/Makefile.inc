@@ -6,6 +6,7 @@ libfastfs_a_SOURCES += include/tree/selection.h
 libfastfs_a_SOURCES += include/tree/text.h
 libfastfs_a_SOURCES += include/tree/tree.h
 libfastfs_a_SOURCES += src/tree/batch.c
+libfastfs_a_SOURCES += src/tree/cells.c
 libfastfs_a_SOURCES += src/tree/dictionaries.c
 libfastfs_a_SOURCES += src/tree/dictionaries.h
 libfastfs_a_SOURCES += src/tree/dictionary.c

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-#include "tree/batch.h"
+#define MAX_TABLED_NUMBERS 4096
+/* A table of numbers pays only if each is used about this often. */
+#define USES_WORTH_A_TABLE 16
 
 /* The cache is charged this much at a time. */
 #define CHARGE_STEP (64U << 10)
@@ -12,7 +14,7 @@ struct ffs_dictionary_slot {
 	atomic_uint users;
 	enum { EMPTY, FILLED, TOO_LARGE } state;
 	uint64_t charged;
-	struct ffs_quoted_dictionary quoted;
+	struct ffs_cell_table quoted;
 };
 
 struct ffs_dictionaries {
@@ -76,24 +78,39 @@ static bool charge(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_
 	return tree->cache_used <= tree->options.cache && needed < INT32_MAX;
 }
 
+/* False if it does not fit. */
+static bool add_cell(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
+		     struct ffs_style style, const struct ffs_value *value)
+{
+	struct ffs_cell_table *table = &slot->quoted;
+	size_t start = table->text.len;
+	ffs_quote_value(&table->text, style, value);
+	uint32_t end = (uint32_t)table->text.len, len = end - (uint32_t)start;
+	ffs_buffer_add(&table->starts, &end, sizeof(end));
+	table->shortest = FFS_MIN(table->shortest, len);
+	table->longest = FFS_MAX(table->longest, len);
+	table->count++;
+	return charge(dictionaries, slot, FFS_MIN(slot->charged, CHARGE_STEP));
+}
+
 static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
 		 struct ffs_speller *speller, struct ffs_error *err)
 {
-	struct ffs_quoted_dictionary *quoted = &slot->quoted;
+	struct ffs_cell_table *quoted = &slot->quoted;
 	struct ffs_sstable_cursor *cursor = &speller->cursor;
-	uint32_t start = 0;
-	bool fits = true;
-	ffs_buffer_add(&quoted->starts, &start, sizeof(start));
-	for (bool ok = ffs_sstable_seek_ordinal(cursor, 0, err);
-	     ok && fits && cursor->ordinal < cursor->table.count; ok = ffs_sstable_next(cursor, err)) {
-		ffs_quote_value(&quoted->text, speller->style,
+	const struct ffs_values *values = &speller->column->values;
+	bool fits = true, text = ffs_type_is_text(speller->type);
+	*quoted = (struct ffs_cell_table){ .first_code = text ? 0 : values->min, .shortest = UINT32_MAX };
+	ffs_buffer_add(&quoted->starts, &(uint32_t){ 0 }, sizeof(uint32_t));
+	for (bool ok = text && ffs_sstable_seek_ordinal(cursor, 0, err);
+	     ok && fits && cursor->ordinal < cursor->table.count; ok = ffs_sstable_next(cursor, err))
+		fits = add_cell(dictionaries, slot, speller->style,
 				&(struct ffs_value){ .type = speller->type,
 						     .bytes = ffs_buffer_bytes(&cursor->key) });
-		quoted->longest = FFS_MAX(quoted->longest, (uint32_t)quoted->text.len - start);
-		start = (uint32_t)quoted->text.len;
-		ffs_buffer_add(&quoted->starts, &start, sizeof(start));
-		fits = charge(dictionaries, slot, FFS_MIN(slot->charged, CHARGE_STEP));
-	}
+	while (!text && fits && quoted->count <= values->max - values->min)
+		fits = add_cell(
+			dictionaries, slot, speller->style,
+			&(struct ffs_value){ .type = speller->type, .code = values->min + quoted->count });
 	ffs_buffer_add(&quoted->text, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
 	if (!fits || !ffs_buffer_ok(&quoted->text, err) || !ffs_buffer_ok(&quoted->starts, err) ||
 	    !ffs_ok(err))
@@ -114,7 +131,11 @@ void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *colu
 bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t index,
 			   struct ffs_error *err)
 {
-	if (!ffs_type_is_text(speller->type))
+	const struct ffs_values *values = &speller->column->values;
+	bool integers = speller->type == FFS_U64 || speller->type == FFS_I64 || speller->type == FFS_BOOL;
+	if (!ffs_type_is_text(speller->type) &&
+	    !(integers &&
+	      values->max - values->min < FFS_MIN(MAX_TABLED_NUMBERS, values->count / USES_WORTH_A_TABLE)))
 		return true;
 	struct ffs_dictionary_slot *slot = speller->slot = &dictionaries->slots[index];
 	slot->users++;
@@ -129,9 +150,10 @@ bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buff
 		     struct ffs_error *err)
 {
 	if (speller->quoted) {
-		if (!ffs_column_has_ordinal(speller->column, code, err))
-			return false;
-		const uint32_t *start = FFS_ITEMS(&speller->quoted->starts, uint32_t) + code;
+		uint64_t index = code - speller->quoted->first_code;
+		if (index >= speller->quoted->count)
+			return ffs_speller_refuse(speller, code, err);
+		const uint32_t *start = FFS_ITEMS(&speller->quoted->starts, uint32_t) + index;
 		ffs_buffer_add(out, speller->quoted->text.data + start[0], start[1] - start[0]);
 		return true;
 	}
@@ -157,6 +179,12 @@ size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs
 		ffs_buffer_add_byte(out, ',');
 	}
 	return end - first;
+}
+
+bool ffs_speller_refuse(const struct ffs_speller *speller, uint64_t code, struct ffs_error *err)
+{
+	return (!ffs_type_is_text(speller->type) || ffs_column_has_ordinal(speller->column, code, err)) &&
+	       ffs_corrupt(speller->column->values.bytes, err, "a value lies outside its column's bounds");
 }
 
 void ffs_speller_free(struct ffs_speller *speller)

@@ -1,17 +1,13 @@
 /*
- * Columns' dictionaries, decoded and quoted once for as long as a file is open. All files together stay
- * within the tree's cache; a dictionary that does not fit is looked up value by value.
+ * The cells of columns with a dictionary or few distinct numbers, spelled once for as long as a file is open.
+ * All files together stay within the tree's cache; a dictionary that does not fit is looked up value by
+ * value.
  */
 #ifndef FFS_TREE_DICTIONARIES_H
 #define FFS_TREE_DICTIONARIES_H
 
+#include "tree/batch.h"
 #include "tree/file.h"
-
-struct ffs_quoted_dictionary {
-	struct ffs_buffer text;   /* with FFS_CELL_SLACK after it */
-	struct ffs_buffer starts; /* uint32_t: of each term, and the end of the last */
-	uint32_t longest;
-};
 
 /* A slot is a number below `slots` that always means the same column and style. */
 struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, size_t slots, struct ffs_error *err);
@@ -28,14 +24,14 @@ struct ffs_speller {
 	const struct ffs_column *column;
 	enum ffs_type type;
 	struct ffs_style style;
-	const struct ffs_quoted_dictionary *quoted; /* or NULL */
+	const struct ffs_cell_table *quoted; /* or NULL */
 	struct ffs_dictionary_slot *slot;
 	struct ffs_sstable_cursor cursor;
 };
 
 void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *column, enum ffs_type type,
 		      struct ffs_style style);
-/* Makes a text column fast, if the cache has room. */
+/* Sets `quoted` for a text column or one of few integers, if the cache has room. */
 bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t slot,
 			   struct ffs_error *err);
 /* Appends what a code of the column stands for. */
@@ -44,6 +40,8 @@ bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buff
 /* Appends each value of a row and a comma after it. Returns how many there were. */
 size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs_buffer *out,
 			   struct ffs_error *err);
+/* For a code that `quoted` lacks. Always false. */
+bool ffs_speller_refuse(const struct ffs_speller *speller, uint64_t code, struct ffs_error *err);
 void ffs_speller_free(struct ffs_speller *speller);
 
 #endif

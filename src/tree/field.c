@@ -119,20 +119,20 @@ static void produce_sizes(const struct ffs_text *text, struct ffs_mark *mark, st
 static void emit_lengths(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
 	const uint8_t *ids;
-	struct ffs_cells cells[2];
+	struct ffs_cells cells;
 	if (!ffs_segment_fieldnorms(run->member->segment, text->node.named->field, &ids, out->err) || !ids)
 		return;
 	while (run->first < run->end && !ffs_out_pause(out)) {
-		uint32_t docs[FFS_BATCH], lengths[FFS_BATCH];
+		uint32_t docs[FFS_BATCH];
+		uint64_t lengths[FFS_BATCH];
 		size_t count = 0;
 		for (; count < FFS_BATCH && run->first < run->end; run->first++) {
 			docs[count] = run->first;
 			lengths[count] = ffs_fieldnorm_length(ids[run->first]);
 			count += ffs_is_alive(run->alive, run->first);
 		}
-		ffs_cells_docs(out, &cells[0], run->member->first_doc, docs, count);
-		ffs_cells_u32(out, &cells[1], lengths, count);
-		ffs_out_batch(out, cells, count);
+		ffs_cells_codes(out, &cells, FFS_U64, lengths, count);
+		ffs_out_cells(out, (struct ffs_docs){ run->member->first_doc, docs, count }, &cells);
 	}
 }
 

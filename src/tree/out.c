@@ -35,6 +35,7 @@ bool ffs_frame_finish(struct ffs_frame *frame, struct ffs_error *err)
 		ffs_buffer_add_byte(&frame->header, '\n');
 	ffs_buffer_add_string(&frame->glue, frame->style.spelling == FFS_JSONL ? "}\n" : "\n");
 	end_glue(frame);
+	ffs_buffer_reserve(&frame->glue, FFS_GLUE_SLACK);
 	return ffs_buffer_ok(&frame->header, err) && ffs_buffer_ok(&frame->glue, err) &&
 	       ffs_buffer_ok(&frame->starts, err);
 }
@@ -53,12 +54,6 @@ bool ffs_out_ok(struct ffs_out *out)
 				"the text of one document or term is over the limit of %u bytes",
 				FFS_MAX_PIECE_BYTES);
 	return ffs_buffer_ok(out->text, out->err) && ffs_ok(out->err);
-}
-
-bool ffs_out_pause(struct ffs_out *out)
-{
-	out->paused = ffs_out_length(out) >= out->budget || out->text->failed;
-	return out->paused;
 }
 
 void ffs_cell_begin(struct ffs_out *out)

@@ -29,8 +29,11 @@ static void quote_json(struct ffs_buffer *out, struct ffs_bytes text)
 	const struct ffs_kernels *kernels = ffs_kernels();
 	ffs_buffer_add_byte(out, '"');
 	while (text.len) {
-		size_t plain = kernels->json_plain_length(text);
-		ffs_buffer_add(out, text.data, plain);
+		uint8_t *room = ffs_buffer_reserve(out, text.len);
+		if (!room)
+			return;
+		size_t plain = kernels->json_copy_plain(text, room);
+		out->len += plain;
 		text = ffs_bytes_after(text, plain);
 		if (text.len)
 			text = ffs_bytes_after(text, add_json_special(out, text));

@@ -39,12 +39,12 @@ static bool open_hits(struct ffs_text *text, const struct ffs_cancel *cancel, st
 static void emit_hits(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
 	struct ffs_buffer docs = { 0 };
-	struct ffs_cells cells;
+
 	size_t total = ffs_run_docs(text, run, &docs, out) ? FFS_ITEM_COUNT(&docs, uint32_t) : 0;
 	for (size_t done = 0; done < total; done += FFS_BATCH) {
 		size_t count = FFS_MIN(total - done, FFS_BATCH);
-		ffs_cells_docs(out, &cells, run->member->first_doc, FFS_ITEMS(&docs, uint32_t) + done, count);
-		ffs_out_batch(out, &cells, count);
+		ffs_out_docs(out, (struct ffs_docs){ run->member->first_doc,
+						     FFS_ITEMS(&docs, uint32_t) + done, count });
 	}
 	ffs_buffer_free(&docs);
 }

@@ -51,7 +51,7 @@ static void open_source(const struct ffs_text *text, const struct ffs_run *run, 
 		source->listed = source->alone + set.count;
 		ffs_speller_init(&source->alone[i], set.columns[i], type, text->frame.style);
 		ffs_speller_init(&source->listed[i], set.columns[i], type, FFS_JSON_STYLE);
-		if (cached)
+		if (cached && ffs_type_is_text(type))
 			ffs_speller_use_cache(
 				selection->multivalued[column] ? &source->listed[i] : &source->alone[i],
 				selection->dictionaries,

@@ -2,6 +2,7 @@
 #ifndef FFS_TREE_STORED_H
 #define FFS_TREE_STORED_H
 
+#include "codec/date.h"
 #include "format/document.h"
 #include "tree/file.h"
 
@@ -10,6 +11,7 @@ struct ffs_stored {
 	uint32_t field_limit;
 	struct ffs_store_reader reader;
 	struct ffs_document document;
+	struct ffs_date_printer dates;
 	struct ffs_buffer keys, key_places; /* ,"name": of each field met so far */
 };
 
@@ -18,8 +20,7 @@ bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_view *view, str
 		     struct ffs_error *err);
 /* Into stored->document. */
 bool ffs_stored_read(struct ffs_stored *stored, uint32_t doc, struct ffs_error *err);
-/* Appends ,"name": */
-void ffs_stored_add_key(struct ffs_stored *stored, uint32_t field, struct ffs_buffer *out);
+
 /* Appends ,"name":value for each field of the document that was read. */
 void ffs_stored_add_fields(struct ffs_stored *stored, struct ffs_buffer *out);
 void ffs_stored_free(struct ffs_stored *stored);

@@ -62,7 +62,7 @@ static void emit_postings(const struct ffs_text *text, struct ffs_run *run, stru
 {
 	struct term term;
 	struct ffs_postings *postings = &term.postings;
-	struct ffs_cells cells[2];
+
 	bool more = open_term(text, run->index, run->mark, &term, out->err) &&
 		    ffs_postings_skip_to(postings, run->first, out->err);
 	for (; more && unpack(postings, out->err); more = advance(postings, run, out)) {
@@ -72,9 +72,9 @@ static void emit_postings(const struct ffs_text *text, struct ffs_run *run, stru
 			postings->tfs[kept] = postings->tfs[i];
 			kept += is_shown(run, postings->docs[i]);
 		}
-		ffs_cells_docs(out, &cells[0], run->member->first_doc, postings->docs, kept);
-		ffs_cells_u32(out, &cells[1], postings->tfs, kept);
-		ffs_out_batch(out, cells, kept);
+		ffs_out_postings(out, ffs_frame_glue(out->frame, 0),
+				 (struct ffs_docs){ run->member->first_doc, postings->docs, kept },
+				 postings->tfs);
 	}
 }
 

@@ -7,7 +7,8 @@
 #include "tree/batch.h"
 #include "tree/selection.h"
 
-#define DOCS_PER_PART 65536
+/* A part's text then stays in its core's cache while it waits for its turn. */
+#define DOCS_PER_PART 16384
 
 /* One type's values in a window of documents, without those of deleted ones. */
 struct feed {
@@ -87,24 +88,8 @@ struct printer {
 	uint64_t first_doc;
 	struct ffs_speller spellers[FFS_COLUMN_TYPES];
 	struct ffs_buffer spelled;
-	struct ffs_cells cells[2];
+	struct ffs_cells cells;
 };
-
-static bool cells_from_dictionary(const struct ffs_speller *speller, const uint64_t *codes, size_t count,
-				  struct ffs_cells *cells, struct ffs_error *err)
-{
-	const uint32_t *starts = FFS_ITEMS(&speller->quoted->starts, uint32_t);
-	uint64_t terms = speller->column->dictionary.count;
-	for (size_t i = 0; i < count; i++) {
-		if (codes[i] >= terms)
-			return ffs_column_has_ordinal(speller->column, codes[i], err);
-		cells->start[i] = starts[codes[i]];
-		cells->len[i] = starts[codes[i] + 1] - starts[codes[i]];
-	}
-	cells->text = speller->quoted->text.data;
-	ffs_cells_measure(cells, count);
-	return true;
-}
 
 static bool cells_one_by_one(struct ffs_speller *speller, const uint64_t *codes, size_t count,
 			     struct ffs_buffer *spelled, struct ffs_cells *cells, struct ffs_error *err)
@@ -126,18 +111,19 @@ static void print_values(void *context, size_t type, const struct feed *feed, si
 {
 	struct printer *printer = context;
 	struct ffs_speller *speller = &printer->spellers[type];
-	struct ffs_cells *values = &printer->cells[1];
 	const uint64_t *codes = feed->scan.codes + feed->at;
-	size_t count = end - feed->at;
-	if (speller->quoted)
-		cells_from_dictionary(speller, codes, count, values, out->err);
-	else if (speller->type == FFS_IP || ffs_type_is_text(speller->type))
-		cells_one_by_one(speller, codes, count, &printer->spelled, values, out->err);
-	else
-		ffs_cells_codes(out, values, speller->type, codes, count);
-	ffs_cells_docs(out, &printer->cells[0], printer->first_doc, feed->scan.rows + feed->at, count);
-	if (ffs_ok(out->err))
-		ffs_out_batch(out, printer->cells, count);
+	struct ffs_docs docs = { printer->first_doc, feed->scan.rows + feed->at, end - feed->at };
+	if (speller->quoted) {
+		size_t given = ffs_out_looked_up(out, docs, codes, speller->quoted);
+		if (given < docs.count)
+			ffs_speller_refuse(speller, codes[given], out->err);
+		return;
+	}
+	if (speller->type != FFS_IP && !ffs_type_is_text(speller->type))
+		ffs_cells_codes(out, &printer->cells, speller->type, codes, docs.count);
+	else if (!cells_one_by_one(speller, codes, docs.count, &printer->spelled, &printer->cells, out->err))
+		return;
+	ffs_out_cells(out, docs, &printer->cells);
 }
 
 static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
@@ -155,8 +141,8 @@ static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct
 		ffs_speller_init(speller, set.columns[i],
 				 ffs_shown_type(text->node.named->field, set.columns[i]->type),
 				 text->frame.style);
-		ffs_speller_use_cache(speller, text->state, run->index * 2 + (speller->type == FFS_BYTES),
-				      out->err);
+		ffs_speller_use_cache(speller, text->state,
+				      run->index * FFS_COLUMN_TYPES + set.columns[i]->type, out->err);
 		if (ffs_type_is_text(speller->type))
 			widest = FFS_MAX(widest, speller->quoted ? speller->quoted->longest : 1024);
 	}
@@ -172,7 +158,7 @@ static bool open_values(struct ffs_text *text, const struct ffs_cancel *cancel, 
 {
 	(void)cancel;
 	ffs_cut_by_docs(text, DOCS_PER_PART);
-	text->state = ffs_dictionaries_new(text->node.tree, text->node.view->count * 2, err);
+	text->state = ffs_dictionaries_new(text->node.tree, text->node.view->count * FFS_COLUMN_TYPES, err);
 	return text->state != NULL;
 }
 

@@ -1,6 +1,10 @@
 /* Every kernel set that runs here against the scalar one. Inputs are allocated to the byte, for the
  * sanitizers. */
+#include <math.h>
+
+#include "codec/decimal.h"
 #include "codec/kernels.h"
+#include "codec/value.h"
 
 #include <inttypes.h>
 
@@ -120,8 +124,30 @@ static void test_json_scan(const struct ffs_kernels *set, uint64_t *seed)
 		memset(text, 'x', len);
 		text[at] = (uint8_t)byte;
 		bool special = byte < 0x20 || byte > 0x7f || byte == '"' || byte == '\\';
-		CHECK(set->json_plain_length(ffs_bytes_at(text, len)) == (special ? at : len));
+		uint8_t *copy = random_bytes(seed, len);
+		CHECK(set->json_copy_plain(ffs_bytes_at(text, len), copy) == (special ? at : len));
+		CHECK(memcmp(copy, text, special ? at : len) == 0);
 		free(text);
+		free(copy);
+	}
+}
+
+static void test_short_floats(const struct ffs_kernels *set, uint64_t *seed)
+{
+	const double unfit[] = { 0.1 + 0.2, 1e-6, 1e13, 1e300, INFINITY, -INFINITY, NAN, 5e-324 };
+	for (unsigned decimals = 1; decimals <= 5; decimals++) {
+		uint64_t codes[19], wanted[19], digits[19], unit = ffs_powers_of_ten[decimals];
+		for (size_t i = 0; i < FFS_COUNT(codes); i++) {
+			uint64_t scaled = next_random(seed) % ffs_powers_of_ten[next_random(seed) % 14];
+			codes[i] = ffs_code_from_f64((double)scaled / (double)unit *
+						     (next_random(seed) % 2 ? 1 : -1));
+			wanted[i] = scaled / unit * unit * 10 + scaled % unit;
+		}
+		CHECK(set->fix_floats(codes, FFS_COUNT(codes), decimals, digits));
+		CHECK(memcmp(digits, wanted, sizeof(wanted)) == 0);
+		size_t at = next_random(seed) % FFS_COUNT(codes);
+		codes[at] = ffs_code_from_f64(unfit[next_random(seed) % FFS_COUNT(unfit)]);
+		CHECK(!set->fix_floats(codes, FFS_COUNT(codes), decimals, digits));
 	}
 }
 
@@ -137,6 +163,7 @@ int main(void)
 		test_streams(sets[round % 2], &seed);
 		test_decimals(sets[round % 2], &seed);
 		test_json_scan(sets[round % 2], &seed);
+		test_short_floats(sets[round % 2], &seed);
 	}
 	return 0;
 }

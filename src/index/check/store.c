@@ -2,15 +2,14 @@
 #include <unistr.h>
 
 #include "checker.h"
-#include "codec/kernels.h"
+
 #include "format/document.h"
 
 #define PART_BYTES (1U << 20)
 
 static bool is_utf8(struct ffs_bytes text)
 {
-	size_t plain = ffs_kernels()->json_plain_length(text);
-	return plain == text.len || !u8_check(text.data + plain, text.len - plain);
+	return !text.len || !u8_check(text.data, text.len);
 }
 
 static const char *fault_of(const struct ffs_item *item, const struct ffs_schema *schema)

@@ -1,0 +1,142 @@
+/* The cells of a batch of numbers or dates. */
+#include "codec/date.h"
+#include "codec/kernels.h"
+#include "tree/batch.h"
+
+#define DATE_LEN 20
+#define SLOT 32
+
+void ffs_cells_measure(struct ffs_cells *cells, size_t count)
+{
+	uint32_t total = 0, longer = 0;
+	for (size_t i = 0; i < count; i++) {
+		total += cells->len[i];
+		longer |= cells->len[i] - 1;
+	}
+	cells->total = total;
+	cells->narrow = longer < 16;
+}
+
+static void fill_decimals(struct ffs_cells *cells, const uint64_t *numbers, size_t count)
+{
+	cells->text = cells->room;
+	ffs_kernels()->print_decimals(numbers, count, cells->room, cells->start, cells->len);
+}
+
+static uint64_t count_negatives(const uint64_t *codes, size_t count)
+{
+	uint64_t negatives = 0;
+	for (size_t i = 0; i < count; i++)
+		negatives += ~codes[i] >> 63;
+	return negatives;
+}
+
+/* The byte before a cell may be the last digit of the one before, so signed cells move to slots of their own.
+ */
+static void add_signs(struct ffs_cells *cells, const uint64_t *codes, size_t count)
+{
+	uint8_t *slots = cells->room + (size_t)FFS_BATCH * FFS_DECIMAL_SLOT;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t negative = (uint32_t)(~codes[i] >> 63);
+		uint8_t *slot = slots + i * FFS_DECIMAL_SLOT, digits[FFS_DECIMAL_SLOT];
+		memcpy(digits, cells->room + cells->start[i], sizeof(digits));
+		*slot = '-';
+		memcpy(slot + negative, digits, sizeof(digits));
+		cells->start[i] = (uint32_t)(slot - cells->room);
+		cells->len[i] += negative;
+	}
+}
+
+static void take_magnitudes(const uint64_t *codes, size_t count, uint64_t *magnitudes)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t negative = ~codes[i] >> 63;
+		magnitudes[i] = ((codes[i] ^ FFS_SIGN_BIT) ^ -negative) + negative;
+	}
+}
+
+/* Prices and measurements: floats that are short decimals print as integers do. False if one is not. */
+static bool fill_short_floats(struct ffs_cells *cells, const uint64_t *codes, size_t count)
+{
+	uint64_t digits[FFS_BATCH];
+	uint32_t decimals = 2;
+	if (!ffs_kernels()->fix_floats(codes, count, decimals, digits) &&
+	    !ffs_kernels()->fix_floats(codes, count, decimals = 5, digits))
+		return false;
+	fill_decimals(cells, digits, count);
+	uint64_t first_decimal = UINT64_C(1) << (8 * (8 - decimals));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t end = cells->start[i] + cells->len[i], len = FFS_MAX(cells->len[i], decimals + 2);
+		uint64_t last_digits = ffs_load_u64(cells->room + end - 8) & 0x0f0f0f0f0f0f0f0f;
+		cells->room[end - decimals - 1] = '.';
+		cells->start[i] = end - len;
+		cells->len[i] = len - (uint32_t)__builtin_clzll(last_digits | first_decimal) / 8;
+	}
+	return true;
+}
+
+static uint64_t count_dates(const uint64_t *codes, size_t count, size_t quotes)
+{
+	uint64_t total = count * (DATE_LEN + 2 * quotes);
+	for (size_t i = 0; i < count; i++) {
+		int64_t nanos = ffs_code_to_i64(codes[i]);
+		if (nanos % FFS_NANOS_PER_SECOND)
+			total += nanos % 1000 ? 10 : nanos % 1000000 ? 7 : 4;
+	}
+	return total;
+}
+
+FFS_INLINE void fill_dates(struct ffs_cells *cells, const uint64_t *codes, size_t count, bool quoted)
+{
+	struct ffs_date_printer printer = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		uint8_t *slot = cells->room + i * SLOT;
+		uint8_t *end = ffs_print_next_date(&printer, slot + quoted, ffs_code_to_i64(codes[i]));
+		if (quoted)
+			*slot = *end++ = '"';
+		cells->len[i] = (uint32_t)(end - slot);
+	}
+}
+
+static void fill_slots(struct ffs_cells *cells, enum ffs_spelling spelling, enum ffs_type type,
+		       const uint64_t *codes, size_t count)
+{
+	cells->text = cells->room;
+	for (uint32_t i = 0; i < (uint32_t)count; i++)
+		cells->start[i] = i * SLOT;
+	if (type == FFS_DATE && spelling == FFS_JSONL)
+		fill_dates(cells, codes, count, true);
+	else if (type == FFS_DATE)
+		fill_dates(cells, codes, count, false);
+	for (size_t i = 0; type != FFS_DATE && i < count; i++) {
+		uint8_t *slot = cells->room + i * SLOT;
+		cells->len[i] =
+			(uint32_t)(ffs_quote_scalar(slot, spelling,
+						    &(struct ffs_value){ .type = type, .code = codes[i] }) -
+				   slot);
+	}
+}
+
+void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ffs_type type,
+		     const uint64_t *codes, size_t count)
+{
+	enum ffs_spelling spelling = out->frame->style.spelling;
+	uint64_t magnitudes[FFS_BATCH],
+		negatives = type == FFS_I64 || type == FFS_F64 ? count_negatives(codes, count) : 0;
+	bool integers = type == FFS_U64 || type == FFS_I64;
+	if (type == FFS_I64)
+		take_magnitudes(codes, count, magnitudes);
+	const uint64_t *numbers = type == FFS_I64 ? magnitudes : codes;
+	if (out->counting && (integers || type == FFS_DATE)) {
+		cells->total = integers ? ffs_kernels()->count_digits(numbers, count) + negatives
+					: count_dates(codes, count, spelling == FFS_JSONL);
+		return;
+	}
+	if (integers)
+		fill_decimals(cells, numbers, count);
+	if (!integers && !(type == FFS_F64 && fill_short_floats(cells, codes, count)))
+		fill_slots(cells, spelling, type, codes, count);
+	else if (negatives)
+		add_signs(cells, codes, count);
+	ffs_cells_measure(cells, count);
+}
