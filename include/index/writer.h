@@ -18,10 +18,9 @@ struct ffs_commit_summary {
 	struct ffs_buffer segments; /* their ids, in order, separated by spaces; the caller frees it */
 };
 
-/* Fails, saying why, unless fastfs can add to the index in `dir` exactly. Passes if there is no meta.json. */
-bool ffs_writer_can_append(int dir, struct ffs_error *err);
-/* The same for a new index with this schema. */
-bool ffs_writer_can_create(const struct ffs_schema *schema, struct ffs_error *err);
+/* Fails, saying why, unless fastfs can add rows of this schema to the index in `dir` exactly, or start one.
+ */
+bool ffs_writer_can_write(int dir, const struct ffs_schema *schema, struct ffs_error *err);
 /* Fails with EBUSY if another writer holds tantivy's writer lock. */
 bool ffs_writer_lock_is_free(int dir, struct ffs_error *err);
 

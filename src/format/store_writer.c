@@ -84,9 +84,9 @@ static void write_skip_index(struct ffs_store_writer *writer)
 	struct ffs_buffer layers[MAX_LAYERS] = { 0 };
 	struct ffs_store_checkpoint *ends = FFS_ITEMS(&writer->checkpoints, struct ffs_store_checkpoint);
 	size_t count = FFS_ITEM_COUNT(&writer->checkpoints, struct ffs_store_checkpoint), depth = 0;
-	do
+	/* As in tantivy, a full group starts the layer above, even if it stays the only one. */
+	for (size_t full = count; full; full /= GROUP_LEN)
 		count = write_layer(&layers[depth++], ends, count);
-	while (count > 1);
 	ffs_write_vint(&writer->out.buffer, depth);
 	for (size_t i = depth, end = 0; i--;) {
 		end += layers[i].len;

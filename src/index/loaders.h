@@ -22,6 +22,8 @@ bool ffs_segment_trusts(const struct ffs_segment *segment, const struct ffs_foot
 struct json_object *ffs_read_managed_list(int dir, struct ffs_error *err);
 /* Whether a file's name is a segment's id, a dot and more. */
 bool ffs_is_segment_file(const char *name);
+/* Whether a fastfs writer has put that file in `dir` for a commit, and has not ended since. */
+bool ffs_is_announced(int dir, const char *name);
 /* What the segments' bytes tell of their fields, as a schema array. */
 struct json_object *ffs_infer_fields(const struct ffs_view *view, struct ffs_error *err);
 

@@ -33,21 +33,32 @@ static bool ends_with(const char *name, const char *suffix)
 	return ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(suffix));
 }
 
+static bool has_meta(int dir)
+{
+	return faccessat(dir, "meta.json", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 static bool classify_folder(struct ffs_source *source, struct ffs_error *err)
 {
 	source->dir = open(source->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (source->dir < 0)
 		return ffs_fail_system(err, errno, "cannot open the folder");
-	if (faccessat(source->dir, "meta.json", F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+	if (has_meta(source->dir))
 		return true;
 	struct ffs_names names;
 	bool splits = false, segments = false, others = false, ok = ffs_names_read(source->dir, &names, err);
 	for (size_t i = 0; i < names.count; i++) {
+		/* The files of a first commit that is under way, or was cut off, are no rows yet. */
+		if (ffs_is_segment_file(names.names[i]) && ffs_is_announced(source->dir, names.names[i]))
+			continue;
 		splits |= ends_with(names.names[i], ".split");
 		segments |= ffs_is_segment_file(names.names[i]);
 		others |= names.names[i][0] != '.' && strcmp(names.names[i], "lost+found") != 0;
 	}
 	ffs_names_free(&names);
+	/* That commit may have ended meanwhile. */
+	if (has_meta(source->dir))
+		return ok;
 	source->kind = splits ? FFS_SOURCE_SPLITS : segments ? FFS_SOURCE_SALVAGE : FFS_SOURCE_INDEX;
 	if (ok && others && !splits && !segments)
 		return ffs_fail(err, FFS_UNSUPPORTED,

@@ -91,7 +91,7 @@ static bool start_pass(struct ffs_job *job, struct ffs_error *err)
 
 static bool can_write(const struct ffs_job *job, const struct ffs_schema *schema, struct ffs_error *err)
 {
-	return ffs_writer_can_append(job->request.dir, err) && ffs_writer_can_create(schema, err);
+	return ffs_writer_can_write(job->request.dir, schema, err);
 }
 
 /* Starts afresh unless the rows so far were read for the schema that the index has now. */

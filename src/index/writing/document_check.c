@@ -20,7 +20,7 @@ static bool check_tokens(struct check *c, const char *name, struct ffs_bytes tex
 		for (ffs_tokenizer_start(&tokenizer, text); ffs_tokenizer_next(&tokenizer, c->err);)
 			if (tokenizer.disputed)
 				ffs_error_set(
-					c->err, FFS_UNSUPPORTED,
+					c->err, FFS_INVALID,
 					"Quickwit and tantivy disagree on whether the tokenizer \"%s\" keeps "
 					"a token of %zu "
 					"bytes, and an index with Quickwit's dictionaries may be from either",

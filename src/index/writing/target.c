@@ -101,7 +101,7 @@ struct json_object *ffs_new_meta(const struct ffs_schema *schema, struct ffs_err
 	return NULL;
 }
 
-bool ffs_writer_can_create(const struct ffs_schema *schema, struct ffs_error *err)
+static bool can_create(const struct ffs_schema *schema, struct ffs_error *err)
 {
 	if (can_write(schema, FFS_NEWEST_DIALECT, err))
 		json_object_put(ffs_new_meta(schema, err));
@@ -227,12 +227,11 @@ bool ffs_target_read(int dir, const struct ffs_schema *schema, struct ffs_target
 	style->store =
 		(struct ffs_store_settings){ .compressor = FFS_STORE_LZ4, .block_size = DEFAULT_BLOCK_SIZE };
 	if (!target->meta)
-		return !schema || ffs_writer_can_create(schema, err);
+		return can_create(schema, err);
 	style->schema = &target->meta->schema;
 	return read_dialect(dir, target->meta, &style->dialect, err) &&
 	       read_settings(target->meta->json, &style->store, err) &&
-	       can_write(style->schema, style->dialect, err) &&
-	       (!schema || same_schema(style->schema, schema, err));
+	       can_write(style->schema, style->dialect, err) && same_schema(style->schema, schema, err);
 }
 
 void ffs_target_free(struct ffs_target *target)
@@ -249,10 +248,10 @@ bool ffs_target_owns(const struct ffs_target *target, const char *name)
 	return false;
 }
 
-bool ffs_writer_can_append(int dir, struct ffs_error *err)
+bool ffs_writer_can_write(int dir, const struct ffs_schema *schema, struct ffs_error *err)
 {
 	struct ffs_target target;
-	bool ok = ffs_target_read(dir, NULL, &target, err);
+	bool ok = ffs_target_read(dir, schema, &target, err);
 	ffs_target_free(&target);
 	return ok;
 }

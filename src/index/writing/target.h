@@ -26,8 +26,7 @@ struct ffs_target {
 
 /* Only fills `meta`, `meta_text` and `meta_status`. Free the target also after a failure. */
 bool ffs_target_read_meta(int dir, struct ffs_target *target, struct ffs_error *err);
-/* Fails unless fastfs can add to the index exactly, and `schema`, if given, is the index's or can start one.
- */
+/* Fails unless fastfs can add to the index exactly, and `schema` is the index's or can start one. */
 bool ffs_target_read(int dir, const struct ffs_schema *schema, struct ffs_target *target,
 		     struct ffs_error *err);
 void ffs_target_free(struct ffs_target *target);

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "../loaders.h"
 #include "base/folder.h"
 #include "index/segment.h"
 #include "index/writer.h"
@@ -27,9 +29,9 @@ void ffs_random_id(char id[FFS_SEGMENT_ID_LEN + 1])
 	id[FFS_SEGMENT_ID_LEN] = '\0';
 }
 
-static bool is_id(const char *name, char then)
+static bool is_id(const char *name)
 {
-	return strspn(name, HEX_DIGITS) == FFS_SEGMENT_ID_LEN && name[FFS_SEGMENT_ID_LEN] == then;
+	return strspn(name, HEX_DIGITS) == FFS_SEGMENT_ID_LEN && !name[FFS_SEGMENT_ID_LEN];
 }
 
 static void close_if_open(int fd)
@@ -72,6 +74,24 @@ static bool take_turn(int writers, struct ffs_error *err)
 	return true;
 }
 
+bool ffs_is_announced(int dir, const char *name)
+{
+	struct ffs_error ignored = { 0 };
+	struct ffs_names names = { 0 };
+	int writers = open_folder(dir, FFS_STATE_FOLDER "/" WRITERS_FOLDER);
+	bool found = false;
+	if (writers >= 0)
+		ffs_names_read(writers, &names, &ignored);
+	for (size_t i = 0; i < names.count && !found; i++) {
+		char path[PATH_MAX];
+		snprintf(path, sizeof(path), "%s/%.*s", names.names[i], FFS_SEGMENT_ID_LEN, name);
+		found = faccessat(writers, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+	}
+	ffs_names_free(&names);
+	close_if_open(writers);
+	return found;
+}
+
 static bool remove_segment(int index, const char *id)
 {
 	struct ffs_segment_meta info = { 0 };
@@ -92,7 +112,7 @@ static bool remove_uncommitted(int index, const struct ffs_names *names)
 	struct ffs_target target = { 0 };
 	bool ok = true, known = false;
 	for (size_t i = 0; i < names->count && ok; i++) {
-		if (!is_id(names->names[i], '\0'))
+		if (!is_id(names->names[i]))
 			continue;
 		/* The sync makes sure that no crash brings back a meta.json that names these files. */
 		known = known || (fsync(index) == 0 && ffs_target_read_meta(index, &target, &err));
@@ -138,7 +158,7 @@ static bool has_no_stray_segments(int index, struct ffs_error *err)
 	struct ffs_names names;
 	ffs_names_read(index, &names, err);
 	for (size_t i = 0; i < names.count; i++)
-		if (is_id(names.names[i], '.'))
+		if (ffs_is_segment_file(names.names[i]))
 			ffs_error_set(err, FFS_UNSUPPORTED,
 				      "the folder holds segment files, such as %s, but no meta.json; start a "
 				      "new index in an empty folder",
