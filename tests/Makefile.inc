@@ -8,6 +8,7 @@ INTEGRATION_TESTS =
 INTEGRATION_TESTS += tests/integration/test_manual.py
 INTEGRATION_TESTS += tests/integration/test_fixtures.py
 INTEGRATION_TESTS += tests/integration/test_crashes.py
+INTEGRATION_TESTS += tests/integration/test_earlier_releases.py
 INTEGRATION_TESTS += tests/integration/test_ingest_memory.py
 INTEGRATION_TESTS += tests/integration/test_ingest_formats.py
 INTEGRATION_TESTS += tests/integration/test_ingest_limits.py
