@@ -13,11 +13,11 @@ struct ffs_cells {
 	const uint8_t *text; /* `room`, or text of the caller's own */
 	uint32_t start[FFS_BATCH], len[FFS_BATCH];
 	uint64_t total; /* of the lengths: all that is kept when counting */
-	bool narrow;    /* none is over 16 bytes */
+	uint32_t bound; /* none is longer */
 	uint8_t room[FFS_BATCH * FFS_PRINT_ROOM + FFS_CELL_SLACK];
 };
 
-/* Numbers, bools or dates. */
+/* Numbers or bools. */
 void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ffs_type type,
 		     const uint64_t *codes, size_t count);
 /* Once the caller has filled `text`, `start` and `len` itself. */
@@ -34,15 +34,18 @@ struct ffs_cell_table {
 struct ffs_docs {
 	uint64_t first; /* the member's first_doc */
 	const uint32_t *own;
-	size_t count; /* at most FFS_BATCH */
+	size_t count;  /* at most FFS_BATCH */
+	bool distinct; /* known not to repeat */
 };
 
 void ffs_out_docs(struct ffs_out *out, struct ffs_docs docs);
 /* Rows of a document and a cell. The frame's two names are of at most 10 bytes. */
 void ffs_out_cells(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *cells);
-/* Returns docs.count, or else the place of a code that is not in the table, and then gives no row. */
-size_t ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
-			 const struct ffs_cell_table *table);
+/* `whole_seconds`: they are known to be, which makes counting them arithmetic. */
+void ffs_out_dates(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes, bool whole_seconds);
+/* False, with no row given, if it meets a code that is not in the table. */
+bool ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
+		       const struct ffs_cell_table *table);
 /*
  * Rows of `lead`, a document and a number that is mostly small. `lead` is what the frame puts before its last
  * two cells, with FFS_CELL_SLACK after it.

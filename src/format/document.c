@@ -12,25 +12,41 @@ struct reading {
 	size_t json_values;
 };
 
-FFS_INLINE bool add_item(struct reading *r, struct ffs_bytes key, struct ffs_value value)
+/* Its value is filled in place: built apart and copied, it would stall the CPU. NULL sets the error. */
+FFS_INLINE struct ffs_value *new_item(struct reading *r, struct ffs_bytes key, enum ffs_type type)
 {
 	struct ffs_buffer *items = &r->document->items;
-	if (items->len >= MAX_ITEMS * sizeof(struct ffs_item))
-		return ffs_corrupt(r->c.rest, r->c.err, "a document is over the limit of %u values",
-				   MAX_ITEMS);
+	if (items->len >= MAX_ITEMS * sizeof(struct ffs_item)) {
+		ffs_slice_error(r->c.rest, r->c.err, FFS_CORRUPT, "a document is over the limit of %u values",
+				MAX_ITEMS);
+		return NULL;
+	}
 	struct ffs_item *item = (struct ffs_item *)(void *)ffs_buffer_reserve(items, sizeof(*item));
-	if (!item)
-		return ffs_fail_nomem(r->c.err);
+	if (!item) {
+		ffs_buffer_ok(items, r->c.err);
+		return NULL;
+	}
 	item->field = r->field;
 	item->key = key;
-	item->value = value;
+	item->value.type = type;
 	items->len += sizeof(*item);
+	return &item->value;
+}
+
+FFS_INLINE bool add_item(struct reading *r, struct ffs_bytes key, struct ffs_value value)
+{
+	struct ffs_value *added = new_item(r, key, value.type);
+	if (added)
+		*added = value;
 	return ffs_ok(r->c.err);
 }
 
 FFS_INLINE bool add_code(struct reading *r, struct ffs_bytes key, enum ffs_type type, uint64_t code)
 {
-	return add_item(r, key, (struct ffs_value){ .type = type, .code = code });
+	struct ffs_value *added = new_item(r, key, type);
+	if (added)
+		added->code = code;
+	return ffs_ok(r->c.err);
 }
 
 FFS_INLINE struct ffs_slice read_text(struct ffs_cursor *c)
@@ -40,8 +56,11 @@ FFS_INLINE struct ffs_slice read_text(struct ffs_cursor *c)
 
 FFS_INLINE bool add_text(struct reading *r, struct ffs_bytes key, enum ffs_type type)
 {
-	return add_item(r, key,
-			(struct ffs_value){ .type = type, .bytes = ffs_slice_bytes(read_text(&r->c)) });
+	struct ffs_bytes text = ffs_slice_bytes(read_text(&r->c));
+	struct ffs_value *added = new_item(r, key, type);
+	if (added)
+		added->bytes = text;
+	return ffs_ok(r->c.err);
 }
 
 static bool add_json(struct reading *r, struct ffs_bytes key, struct json_object *json)
@@ -98,7 +117,7 @@ static bool add_pretokenized(struct reading *r, struct ffs_bytes key)
 	return keep(r, json) && add_json(r, key, ffs_json_member(json, "text", json_type_string));
 }
 
-static bool add_date(struct reading *r, struct ffs_bytes key)
+FFS_INLINE bool add_date(struct reading *r, struct ffs_bytes key)
 {
 	uint64_t stored = ffs_read_u64(&r->c, "a stored date");
 	return add_code(r, key, FFS_DATE,

@@ -1,9 +1,12 @@
 /* Rows are put together from fixed-size moves, each of which the next partly overwrites. */
 #include "tree/batch.h"
 
+#include "codec/date.h"
 #include "codec/kernels.h"
 
 #define GLUE_MOVE 16
+#define DATE_LEN 20
+#define FRACTION_LEN 10
 /* Documents closer together than this share their thousands often enough to keep that text. */
 #define CLOSE_GAP 48
 /* With fewer rows, calling a kernel costs more than it saves. */
@@ -38,14 +41,13 @@ FFS_INLINE uint8_t *add_glue(uint8_t *at, struct glue glue)
 	return at + glue.len;
 }
 
-FFS_INLINE uint8_t *add_cell(uint8_t *at, const uint8_t *cell, size_t len, bool narrow)
+FFS_INLINE uint8_t *add_cell(uint8_t *at, const uint8_t *cell, size_t len, size_t width)
 {
 	memcpy(at, cell, 16);
-	if (!narrow) {
+	if (width > 16)
 		memcpy(at + 16, cell + 16, 16);
-		if (len > 32)
-			memcpy(at + 32, cell + 32, len - 32);
-	}
+	if (width > 32 && len > 32)
+		memcpy(at + 32, cell + 32, len - 32);
 	return at + len;
 }
 
@@ -66,6 +68,8 @@ FFS_INLINE uint8_t *add_number(uint8_t *at, uint64_t number, unsigned width)
 /* Of the documents, and of all that is between the cells. */
 static uint64_t count_without_cells(const struct ffs_out *out, struct ffs_docs docs, size_t glue)
 {
+	if (!docs.count)
+		return 0;
 	unsigned first = doc_width(out, docs.first + docs.own[0]);
 	uint64_t total = docs.count * (glue + first);
 	for (size_t i = docs.count; doc_width(out, docs.first + docs.own[--i]) > first;)
@@ -76,7 +80,7 @@ static uint64_t count_without_cells(const struct ffs_out *out, struct ffs_docs d
 void ffs_out_docs(struct ffs_out *out, struct ffs_docs docs)
 {
 	const struct glue front = glue_of(out->frame, 0), back = glue_of(out->frame, 1);
-	uint64_t len = docs.count ? count_without_cells(out, docs, out->frame->glue.len) : 0;
+	uint64_t len = count_without_cells(out, docs, out->frame->glue.len);
 	uint8_t *at = out->counting ? NULL : ffs_buffer_reserve(out->text, len + FFS_PRINT_ROOM);
 	for (size_t i = 0; at && i < docs.count; i++)
 		at = add_glue(add_number(add_glue(at, front), docs.first + docs.own[i],
@@ -97,125 +101,165 @@ struct thousands {
 	uint32_t base; /* as the member numbers it, so it may have wrapped */
 };
 
-static struct thousands thousands_of(const struct ffs_out *out, uint64_t first, uint32_t own)
+static struct thousands thousands_of(const struct ffs_out *out, uint64_t first, uint32_t own,
+				     bool after_line_feed)
 {
-	uint8_t text[FFS_PRINT_ROOM] = { 0 };
+	uint8_t text[FFS_PRINT_ROOM] = { '\n' };
 	uint64_t doc = first + own;
-	struct thousands thousands = { .digits.len = doc_width(out, doc) - 3,
+	unsigned width = doc_width(out, doc) - 3;
+	struct thousands thousands = { .digits.len = width + after_line_feed,
 				       .base = own - (uint32_t)(doc % 1000) };
-	add_number(text, doc / 1000, (unsigned)thousands.digits.len);
+	add_number(text + after_line_feed, doc / 1000, width);
 	memcpy(thousands.digits.text, text, GLUE_MOVE);
 	return thousands;
 }
 
-/* Where a row's cell is: at codes[i] in a table if there are codes, and else at i. */
+/* Where the rows' cells come from. The width bounds their length, if it is 16 or 32. */
+enum cell_kind { SPELLED, LOOKED_UP, DATES };
+
 struct cell_source {
 	const uint8_t *text;
 	const uint32_t *start, *len;
 	const uint64_t *codes;
-	uint64_t first_code;
+	uint64_t first_code, code_count;
+	bool quoted;
+	struct ffs_date_printer *dates;
 };
 
-FFS_INLINE uint8_t *add_cell_of_row(uint8_t *at, struct cell_source source, size_t row, bool looked_up,
-				    bool narrow)
+/* NULL for a code that is not in the table. */
+FFS_INLINE uint8_t *add_cell_of_row(uint8_t *at, struct cell_source source, size_t row, enum cell_kind kind,
+				    size_t width)
 {
-	const uint32_t *start = source.start + (looked_up ? source.codes[row] - source.first_code : row);
-	return add_cell(at, source.text + *start, looked_up ? start[1] - *start : source.len[row], narrow);
+	if (kind == DATES) {
+		if (source.quoted)
+			*at++ = '"';
+		at = ffs_print_next_date(source.dates, at, ffs_code_to_i64(source.codes[row]));
+		if (source.quoted)
+			*at++ = '"';
+		return at;
+	}
+	if (kind == SPELLED)
+		return add_cell(at, source.text + source.start[row], source.len[row], width);
+	uint64_t index = source.codes[row] - source.first_code;
+	if (__builtin_expect(index >= source.code_count, 0))
+		return NULL;
+	return add_cell(at, source.text + source.start[index], source.start[index + 1] - source.start[index],
+			width);
 }
 
-/* The flags are constants, so each use becomes a loop of its own. */
+/*
+ * CSV and TSV rows from the second on. Each starts by writing the line feed of the one before, which is then
+ * one move less. The last three arguments are constants, so each use becomes a loop of its own.
+ */
 FFS_INLINE uint8_t *join_close(const struct ffs_out *out, uint8_t *at, struct ffs_docs docs,
-			       struct cell_source source, bool looked_up, bool narrow, bool delimited)
+			       struct cell_source source, enum cell_kind kind, size_t width, bool consecutive)
 {
-	const struct glue front = glue_of(out->frame, 0), middle = glue_of(out->frame, 1),
-			  back = glue_of(out->frame, 2);
-	const uint32_t separator = (uint32_t)middle.text[0] << 24;
-	for (size_t i = 0; i < docs.count;) {
-		const struct thousands thousands = thousands_of(out, docs.first, docs.own[i]);
-		for (uint32_t low; i < docs.count && (low = docs.own[i] - thousands.base) < 1000; i++) {
-			uint32_t end = three_digits[low] | separator;
-			at = add_glue(delimited ? at : add_glue(at, front), thousands.digits);
-			memcpy(at, &end, 4);
-			at = add_cell_of_row(delimited ? at + 4 : add_glue(at + 3, middle), source, i,
-					     looked_up, narrow);
-			if (delimited)
-				*at++ = '\n';
-			else
-				at = add_glue(at, back);
+	const uint32_t separator = (uint32_t)*ffs_frame_glue(out->frame, 1).data << 24;
+	source.quoted = false;
+	at--;
+	for (size_t i = 1; i < docs.count;) {
+		const struct thousands thousands = thousands_of(out, docs.first, docs.own[i], true);
+		size_t first_low = docs.own[i] - thousands.base - i,
+		       end = consecutive ? FFS_MIN(docs.count, 1000 - first_low) : docs.count;
+#pragma GCC unroll 2
+		for (; i < end; i++) {
+			size_t low = consecutive ? first_low + i : docs.own[i] - thousands.base;
+			if (!consecutive && low >= 1000)
+				break;
+			uint32_t digits = three_digits[low] | separator;
+			at = add_glue(at, thousands.digits);
+			memcpy(at, &digits, 4);
+			at = add_cell_of_row(at + 4, source, i, kind, width);
+			if (kind == LOOKED_UP && !at)
+				return NULL;
 		}
 	}
-	return at;
+	*at = '\n';
+	return at + 1;
 }
 
-FFS_INLINE void join(struct ffs_out *out, struct ffs_docs docs, struct cell_source source, uint64_t most,
-		     bool looked_up, bool narrow)
+/* False for a code that is not in the table. `most` bounds the length of the rows. */
+FFS_INLINE bool join(struct ffs_out *out, struct ffs_docs docs, struct cell_source source, uint64_t most,
+		     enum cell_kind kind, size_t longest)
 {
 	uint8_t *at = ffs_buffer_reserve(out->text, most + FFS_PRINT_ROOM);
 	if (!at)
-		return;
-	if (!are_close(out, docs)) {
-		const struct glue front = glue_of(out->frame, 0), middle = glue_of(out->frame, 1),
-				  back = glue_of(out->frame, 2);
-		for (size_t i = 0; i < docs.count; i++) {
-			uint64_t doc = docs.first + docs.own[i];
-			at = add_glue(add_number(add_glue(at, front), doc, doc_width(out, doc)), middle);
-			at = add_glue(add_cell_of_row(at, source, i, looked_up, false), back);
-		}
-	} else if (out->frame->style.spelling == FFS_JSONL) {
-		at = join_close(out, at, docs, source, looked_up, false, false);
-	} else if (narrow) {
-		at = join_close(out, at, docs, source, looked_up, true, true);
-	} else {
-		at = join_close(out, at, docs, source, looked_up, false, true);
+		return true;
+	const struct glue front = glue_of(out->frame, 0), middle = glue_of(out->frame, 1),
+			  back = glue_of(out->frame, 2);
+	bool close = out->frame->style.spelling != FFS_JSONL && longest <= 32 && are_close(out, docs);
+	for (size_t i = 0; i < (close ? 1 : docs.count); i++) {
+		uint64_t doc = docs.first + docs.own[i];
+		at = add_cell_of_row(
+			add_glue(add_number(add_glue(at, front), doc, doc_width(out, doc)), middle), source,
+			i, kind, SIZE_MAX);
+		if (!at)
+			return false;
+		at = add_glue(at, back);
 	}
-	out->text->len = (size_t)(at - out->text->data);
+	if (close && docs.distinct && docs.own[docs.count - 1] - docs.own[0] == docs.count - 1)
+		at = longest <= 16 ? join_close(out, at, docs, source, kind, 16, true)
+				   : join_close(out, at, docs, source, kind, 32, true);
+	else if (close)
+		at = longest <= 16 ? join_close(out, at, docs, source, kind, 16, false)
+				   : join_close(out, at, docs, source, kind, 32, false);
+	if (at)
+		out->text->len = (size_t)(at - out->text->data);
+	return at != NULL;
 }
 
 void ffs_out_cells(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *cells)
 {
-	uint64_t len = docs.count ? count_without_cells(out, docs, out->frame->glue.len) + cells->total : 0;
+	uint64_t len = count_without_cells(out, docs, out->frame->glue.len) + cells->total;
 	if (out->counting)
 		out->counted += len;
 	else
-		join(out, docs, (struct cell_source){ cells->text, cells->start, cells->len }, len, false,
-		     cells->narrow);
+		join(out, docs, (struct cell_source){ cells->text, cells->start, cells->len }, len, SPELLED,
+		     cells->bound);
 }
 
-static size_t first_outside(const uint64_t *codes, size_t count, const struct ffs_cell_table *table)
+bool ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
+		       const struct ffs_cell_table *table)
 {
-	/* A table is far smaller than 2^63, so this finds any such code without a branch. */
-	uint64_t outside = 0;
-	for (size_t i = 0; i < count; i++)
-		outside |=
-			(codes[i] - table->first_code) | (table->count - 1 - (codes[i] - table->first_code));
-	size_t i = outside >> 63 ? 0 : count;
-	while (i < count && codes[i] - table->first_code < table->count)
-		i++;
-	return i;
-}
-
-size_t ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
-			 const struct ffs_cell_table *table)
-{
-	size_t sound = first_outside(codes, docs.count, table);
-	if (!docs.count || sound < docs.count)
-		return sound;
-	const uint32_t *starts = FFS_ITEMS(&table->starts, uint32_t);
+	const struct cell_source source = {
+		table->text.data, FFS_ITEMS(&table->starts, uint32_t), NULL, codes, table->first_code,
+		table->count
+	};
 	uint64_t len = count_without_cells(out, docs, out->frame->glue.len);
 	if (table->shortest == table->longest || (!out->counting && table->longest <= 256)) {
 		len += docs.count * table->longest;
 	} else {
-		for (size_t i = 0; i < docs.count; i++)
-			len += starts[codes[i] - table->first_code + 1] -
-			       starts[codes[i] - table->first_code];
+#pragma GCC unroll 4
+		for (size_t i = 0; i < docs.count; i++) {
+			uint64_t index = codes[i] - source.first_code;
+			if (index >= source.code_count)
+				return false;
+			len += source.start[index + 1] - source.start[index];
+		}
 	}
-	if (out->counting)
-		out->counted += len;
-	else
-		join(out, docs,
-		     (struct cell_source){ table->text.data, starts, NULL, codes, table->first_code }, len,
-		     true, table->longest <= 16);
-	return docs.count;
+	out->counted += out->counting ? len : 0;
+	return out->counting || join(out, docs, source, len, LOOKED_UP, table->longest);
+}
+
+void ffs_out_dates(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes, bool whole_seconds)
+{
+	const struct cell_source source = { .codes = codes,
+					    .quoted = out->frame->style.spelling == FFS_JSONL,
+					    .dates = &(struct ffs_date_printer){ 0 } };
+	uint64_t len =
+		count_without_cells(out, docs, out->frame->glue.len + DATE_LEN + (source.quoted ? 2 : 0));
+	if (!out->counting) {
+		join(out, docs, source, len + docs.count * FRACTION_LEN, DATES, 32);
+		return;
+	}
+	for (size_t i = 0; !whole_seconds && i < docs.count; i++) {
+		int64_t nanos = ffs_code_to_i64(codes[i]);
+		len += nanos % 1000                   ? FRACTION_LEN
+		       : nanos % 1000000              ? 7
+		       : nanos % FFS_NANOS_PER_SECOND ? 4
+						      : 0;
+	}
+	out->counted += len;
 }
 
 /* What follows a posting's document. */
@@ -242,10 +286,10 @@ FFS_INLINE uint8_t *join_postings(const struct ffs_out *out, uint8_t *at, struct
 	bool delimited = usual || frame->style.spelling != FFS_JSONL;
 	if (usual && are_close(out, docs)) {
 		for (size_t i = 0; i < docs.count;) {
-			const struct thousands thousands = thousands_of(out, docs.first, docs.own[i]);
+			const struct thousands thousands = thousands_of(out, docs.first, docs.own[i], false);
 			for (uint32_t low; i < docs.count && (low = docs.own[i] - thousands.base) < 1000;
 			     i++) {
-				at = add_glue(add_cell(at, lead.data, lead.len, true), thousands.digits);
+				at = add_glue(add_cell(at, lead.data, lead.len, 16), thousands.digits);
 				memcpy(at, &three_digits[low], 4);
 				at = add_ending(at + 3, numbers[i], &ending, true);
 			}
@@ -259,13 +303,13 @@ FFS_INLINE uint8_t *join_postings(const struct ffs_out *out, uint8_t *at, struct
 			wide[i] = docs.first + docs.own[i];
 		ffs_kernels()->print_decimals(wide, docs.count, text, start, len);
 		for (size_t i = 0; i < docs.count; i++)
-			at = add_ending(add_cell(add_cell(at, lead.data, lead.len, true), text + start[i],
-						 len[i], true),
-					numbers[i], &ending, true);
+			at = add_ending(
+				add_cell(add_cell(at, lead.data, lead.len, 16), text + start[i], len[i], 16),
+				numbers[i], &ending, true);
 	} else {
 		for (size_t i = 0; i < docs.count; i++) {
 			uint64_t doc = docs.first + docs.own[i];
-			at = add_ending(add_number(add_cell(at, lead.data, lead.len, false), doc,
+			at = add_ending(add_number(add_cell(at, lead.data, lead.len, SIZE_MAX), doc,
 						   doc_width(out, doc)),
 					numbers[i], &ending, delimited);
 		}
@@ -291,8 +335,7 @@ void ffs_out_postings(struct ffs_out *out, struct ffs_bytes lead, struct ffs_doc
 	uint8_t *at = ffs_buffer_reserve(out->text, docs.count * (glue + 32) + FFS_PRINT_ROOM);
 	if (!at)
 		return;
-	bool usual = docs.count > FEW_ROWS && lead.len <= 16 && frame->style.spelling != FFS_JSONL &&
-		     docs.first < ffs_powers_of_ten[15];
+	bool usual = docs.count > FEW_ROWS && lead.len <= 16 && frame->style.spelling != FFS_JSONL;
 	at = usual ? join_postings(out, at, lead, docs, numbers, true)
 		   : join_postings(out, at, lead, docs, numbers, false);
 	out->text->len = (size_t)(at - out->text->data);

@@ -1,9 +1,7 @@
-/* The cells of a batch of numbers or dates. */
-#include "codec/date.h"
+/* The cells of a batch of numbers. */
 #include "codec/kernels.h"
 #include "tree/batch.h"
 
-#define DATE_LEN 20
 #define SLOT 32
 
 void ffs_cells_measure(struct ffs_cells *cells, size_t count)
@@ -14,7 +12,7 @@ void ffs_cells_measure(struct ffs_cells *cells, size_t count)
 		longer |= cells->len[i] - 1;
 	}
 	cells->total = total;
-	cells->narrow = longer < 16;
+	cells->bound = longer + (longer < UINT32_MAX);
 }
 
 static void fill_decimals(struct ffs_cells *cells, const uint64_t *numbers, size_t count)
@@ -75,40 +73,12 @@ static bool fill_short_floats(struct ffs_cells *cells, const uint64_t *codes, si
 	return true;
 }
 
-static uint64_t count_dates(const uint64_t *codes, size_t count, size_t quotes)
-{
-	uint64_t total = count * (DATE_LEN + 2 * quotes);
-	for (size_t i = 0; i < count; i++) {
-		int64_t nanos = ffs_code_to_i64(codes[i]);
-		if (nanos % FFS_NANOS_PER_SECOND)
-			total += nanos % 1000 ? 10 : nanos % 1000000 ? 7 : 4;
-	}
-	return total;
-}
-
-FFS_INLINE void fill_dates(struct ffs_cells *cells, const uint64_t *codes, size_t count, bool quoted)
-{
-	struct ffs_date_printer printer = { 0 };
-	for (size_t i = 0; i < count; i++) {
-		uint8_t *slot = cells->room + i * SLOT;
-		uint8_t *end = ffs_print_next_date(&printer, slot + quoted, ffs_code_to_i64(codes[i]));
-		if (quoted)
-			*slot = *end++ = '"';
-		cells->len[i] = (uint32_t)(end - slot);
-	}
-}
-
 static void fill_slots(struct ffs_cells *cells, enum ffs_spelling spelling, enum ffs_type type,
 		       const uint64_t *codes, size_t count)
 {
 	cells->text = cells->room;
-	for (uint32_t i = 0; i < (uint32_t)count; i++)
-		cells->start[i] = i * SLOT;
-	if (type == FFS_DATE && spelling == FFS_JSONL)
-		fill_dates(cells, codes, count, true);
-	else if (type == FFS_DATE)
-		fill_dates(cells, codes, count, false);
-	for (size_t i = 0; type != FFS_DATE && i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
+		cells->start[i] = (uint32_t)i * SLOT;
 		uint8_t *slot = cells->room + i * SLOT;
 		cells->len[i] =
 			(uint32_t)(ffs_quote_scalar(slot, spelling,
@@ -127,9 +97,8 @@ void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ff
 	if (type == FFS_I64)
 		take_magnitudes(codes, count, magnitudes);
 	const uint64_t *numbers = type == FFS_I64 ? magnitudes : codes;
-	if (out->counting && (integers || type == FFS_DATE)) {
-		cells->total = integers ? ffs_kernels()->count_digits(numbers, count) + negatives
-					: count_dates(codes, count, spelling == FFS_JSONL);
+	if (out->counting && integers) {
+		cells->total = ffs_kernels()->count_digits(numbers, count) + negatives;
 		return;
 	}
 	if (integers)

@@ -152,7 +152,10 @@ bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buff
 	if (speller->quoted) {
 		uint64_t index = code - speller->quoted->first_code;
 		if (index >= speller->quoted->count)
-			return ffs_speller_refuse(speller, code, err);
+			return (!ffs_type_is_text(speller->type) ||
+				ffs_column_has_ordinal(speller->column, code, err)) &&
+			       ffs_corrupt(speller->column->values.bytes, err,
+					   "a value lies outside its column's bounds");
 		const uint32_t *start = FFS_ITEMS(&speller->quoted->starts, uint32_t) + index;
 		ffs_buffer_add(out, speller->quoted->text.data + start[0], start[1] - start[0]);
 		return true;
@@ -179,12 +182,6 @@ size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs
 		ffs_buffer_add_byte(out, ',');
 	}
 	return end - first;
-}
-
-bool ffs_speller_refuse(const struct ffs_speller *speller, uint64_t code, struct ffs_error *err)
-{
-	return (!ffs_type_is_text(speller->type) || ffs_column_has_ordinal(speller->column, code, err)) &&
-	       ffs_corrupt(speller->column->values.bytes, err, "a value lies outside its column's bounds");
 }
 
 void ffs_speller_free(struct ffs_speller *speller)

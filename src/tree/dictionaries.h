@@ -40,8 +40,7 @@ bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buff
 /* Appends each value of a row and a comma after it. Returns how many there were. */
 size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs_buffer *out,
 			   struct ffs_error *err);
-/* For a code that `quoted` lacks. Always false. */
-bool ffs_speller_refuse(const struct ffs_speller *speller, uint64_t code, struct ffs_error *err);
+
 void ffs_speller_free(struct ffs_speller *speller);
 
 #endif

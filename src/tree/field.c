@@ -132,7 +132,7 @@ static void emit_lengths(const struct ffs_text *text, struct ffs_run *run, struc
 			count += ffs_is_alive(run->alive, run->first);
 		}
 		ffs_cells_codes(out, &cells, FFS_U64, lengths, count);
-		ffs_out_cells(out, (struct ffs_docs){ run->member->first_doc, docs, count }, &cells);
+		ffs_out_cells(out, (struct ffs_docs){ run->member->first_doc, docs, count, true }, &cells);
 	}
 }
 

@@ -1,6 +1,7 @@
 /* fast/<column>/values.csv and values.gv64 */
 #include <stdlib.h>
 
+#include "codec/date.h"
 #include "codec/group_varint.h"
 #include "dictionaries.h"
 #include "files.h"
@@ -107,16 +108,29 @@ static bool cells_one_by_one(struct ffs_speller *speller, const uint64_t *codes,
 	return ffs_buffer_ok(spelled, err);
 }
 
+/* Every value is the least plus a multiple of the gcd, except under Linear. */
+static bool has_whole_seconds(const struct ffs_values *values)
+{
+	return values->codec != FFS_LINEAR && values->gcd % FFS_NANOS_PER_SECOND == 0 &&
+	       ffs_code_to_i64(values->min) % FFS_NANOS_PER_SECOND == 0;
+}
+
 static void print_values(void *context, size_t type, const struct feed *feed, size_t end, struct ffs_out *out)
 {
 	struct printer *printer = context;
 	struct ffs_speller *speller = &printer->spellers[type];
 	const uint64_t *codes = feed->scan.codes + feed->at;
-	struct ffs_docs docs = { printer->first_doc, feed->scan.rows + feed->at, end - feed->at };
+	struct ffs_docs docs = { printer->first_doc, feed->scan.rows + feed->at, end - feed->at,
+				 speller->column->cardinality != FFS_MULTIVALUED };
 	if (speller->quoted) {
-		size_t given = ffs_out_looked_up(out, docs, codes, speller->quoted);
-		if (given < docs.count)
-			ffs_speller_refuse(speller, codes[given], out->err);
+		if (!ffs_out_looked_up(out, docs, codes, speller->quoted))
+			for (size_t i = 0; i < docs.count &&
+					   ffs_speller_add(speller, codes[i], &printer->spelled, out->err);)
+				i++;
+		return;
+	}
+	if (speller->type == FFS_DATE) {
+		ffs_out_dates(out, docs, codes, has_whole_seconds(&speller->column->values));
 		return;
 	}
 	if (speller->type != FFS_IP && !ffs_type_is_text(speller->type))
