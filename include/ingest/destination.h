@@ -6,7 +6,7 @@
 
 #define FFS_MAX_SCHEMA_BYTES ((size_t)64 << 20)
 
-/* Fails with EROFS unless `dir` is writable, and holds an index or nothing like one. */
+/* Fails unless `dir` is writable, and holds an index, the remains of a first drop, or nothing. */
 bool ffs_destination_check(int dir, struct ffs_error *err);
 
 /* The index's schema. Its `json` is NULL if there is no index yet. Free it also after a failure. */

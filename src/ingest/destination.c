@@ -14,15 +14,12 @@ static bool has(int dir, const char *name)
 	return faccessat(dir, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
 }
 
-static bool refuse_index_file(void *context, const char *name, struct ffs_error *err)
+static bool refuse_visible_file(void *context, const char *name, struct ffs_error *err)
 {
-	static const char *const suffixes[] = { ".split", ".columnar", ".fast", ".idx", ".term", ".store" };
 	(void)context;
-	for (size_t i = 0; i < FFS_COUNT(suffixes); i++)
-		if (ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(suffixes[i])))
-			return ffs_fail_system(err, EROFS,
-					       "cannot add to a folder that has %s but no meta.json", name);
-	return true;
+	return name[0] == '.' || strcmp(name, "lost+found") == 0 ||
+	       ffs_fail(err, FFS_UNSUPPORTED,
+			"the folder holds %s but no meta.json; start a new index in an empty folder", name);
 }
 
 bool ffs_destination_check(int dir, struct ffs_error *err)
@@ -30,7 +27,7 @@ bool ffs_destination_check(int dir, struct ffs_error *err)
 	if (faccessat(dir, ".", W_OK, AT_EACCESS) != 0)
 		return ffs_fail_system(err, EROFS, "cannot write to the index's folder");
 	return has(dir, "meta.json") || has(dir, FFS_STATE_FOLDER) ||
-	       ffs_folder_each(dir, refuse_index_file, NULL, err);
+	       ffs_folder_each(dir, refuse_visible_file, NULL, err);
 }
 
 /* NULL without an error if there is none. */

@@ -169,6 +169,9 @@ class Command(IngestCase):
             [("a.csv", "done", "2", first), ("b.csv", "failed", "0", ""), ("c.jsonl", "done", "2", second)],
         )
 
+    def test_a_folder_of_other_files_does_not_become_an_index(self):
+        self.assert_refused("a.csv", CLEAN, "notes.txt", "empty folder", index=self.file("notes.txt", "").parent)
+
     def test_wrong_usage(self):
         for options in (["--format", "xml"], ["--encoding", "none-such"], ["--type", "a=int"], ["--type", "a"]):
             done = run("ingest", *options, self.folder(), self.file("a.csv", CLEAN), check=False)
