@@ -128,6 +128,26 @@ static bool write_note(const struct ffs_spooled *file, const struct ffs_commit_s
 	return ok;
 }
 
+static bool is_logged(const struct ffs_spooled *file, const struct ffs_commit_summary *summary)
+{
+	struct ffs_buffer log = { 0 };
+	struct ffs_journal_entry entry;
+	bool logged = false;
+	if (summary->segments.len)
+		ffs_journal_read(file->dir, &log, &(struct ffs_error){ 0 });
+	for (struct ffs_bytes rest = ffs_buffer_bytes(&log); !logged && ffs_journal_next(&rest, &entry);)
+		logged = ffs_bytes_equal(entry.segments, ffs_buffer_bytes(&summary->segments));
+	ffs_buffer_free(&log);
+	return logged;
+}
+
+bool ffs_spool_log_once(const struct ffs_spooled *file, const struct ffs_outcome *outcome,
+			struct ffs_error *err)
+{
+	return is_logged(file, &outcome->commit) ||
+	       ffs_journal_record(file->dir, file->name, outcome, &(struct ffs_error){ 0 }, err);
+}
+
 bool ffs_spool_fate(const struct ffs_spooled *file, enum ffs_spool_fate *fate,
 		    struct ffs_commit_summary *summary, struct ffs_error *err)
 {
@@ -141,7 +161,8 @@ bool ffs_spool_fate(const struct ffs_spooled *file, enum ffs_spool_fate *fate,
 	if ((ffs_is_missing(&trial) || ffs_error_merge(err, &trial)) && *segments++ == ' ') {
 		ffs_buffer_add_string(&summary->segments, segments);
 		ffs_destination_has_segment(file->dir, segments, &found, err);
-		*fate = found ? FFS_SPOOL_COMMITTED : FFS_SPOOL_COMMIT_NOT_FOUND;
+		/* The log still knows segments that tantivy has since merged away. */
+		*fate = found || is_logged(file, summary) ? FFS_SPOOL_COMMITTED : FFS_SPOOL_COMMIT_NOT_FOUND;
 	}
 	ffs_buffer_free(&note);
 	return ffs_ok(err);
@@ -152,8 +173,11 @@ bool ffs_spool_commit(const struct ffs_spooled *file, struct ffs_job *job, const
 {
 	if (!write_note(file, &outcome->commit, err) || !ffs_job_commit(job, err))
 		return false;
-	ffs_journal_record(file->dir, file->name, outcome, err, log_err);
+	bool logged = ffs_journal_record(file->dir, file->name, outcome, err, &(struct ffs_error){ 0 });
 	ffs_spool_discard(file);
+	/* On a full disk there is now room for the line. */
+	if (!logged)
+		ffs_spool_log_once(file, outcome, log_err);
 	return true;
 }
 

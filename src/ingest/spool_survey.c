@@ -8,7 +8,6 @@
 
 #include "ingest/file_name.h"
 #include "ingest/folder.h"
-#include "ingest/journal.h"
 #include "spool_layout.h"
 
 struct survey {
@@ -68,18 +67,6 @@ static bool run_survey(struct survey *survey, struct ffs_error *err)
 	return ffs_ok(err);
 }
 
-static bool log_once(const struct ffs_spooled *file, const struct ffs_outcome *outcome, struct ffs_error *err)
-{
-	struct ffs_buffer log = { 0 };
-	struct ffs_journal_entry entry;
-	bool logged = false, ok = ffs_journal_read(file->dir, &log, err);
-	for (struct ffs_bytes rest = ffs_buffer_bytes(&log); !logged && ffs_journal_next(&rest, &entry);)
-		logged = ffs_bytes_equal(entry.segments, ffs_buffer_bytes(&outcome->commit.segments));
-	ffs_buffer_free(&log);
-	return ok &&
-	       (logged || ffs_journal_record(file->dir, file->name, outcome, &(struct ffs_error){ 0 }, err));
-}
-
 static bool recover(struct survey *survey, struct ffs_spooled *file, struct ffs_error *err)
 {
 	struct ffs_outcome outcome = { 0 };
@@ -89,7 +76,7 @@ static bool recover(struct survey *survey, struct ffs_spooled *file, struct ffs_
 	if (!file->name[0]) {
 		ffs_spool_discard(file);
 	} else if (ffs_spool_fate(file, &fate, &outcome.commit, err) && fate == FFS_SPOOL_COMMITTED) {
-		if (log_once(file, &outcome, err))
+		if (ffs_spool_log_once(file, &outcome, err))
 			ffs_spool_discard(file);
 	} else if (ffs_ok(err)) {
 		if (fate == FFS_SPOOL_COMMIT_NOT_FOUND)
