@@ -6,6 +6,8 @@ check_PROGRAMS += tests/unit/tokenizer
 
 INTEGRATION_TESTS =
 INTEGRATION_TESTS += tests/integration/test_manual.py
+INTEGRATION_TESTS += tests/integration/test_drop_faults.py
+INTEGRATION_TESTS += tests/integration/test_drops.py
 INTEGRATION_TESTS += tests/integration/test_fixtures.py
 INTEGRATION_TESTS += tests/integration/test_crashes.py
 INTEGRATION_TESTS += tests/integration/test_earlier_releases.py
