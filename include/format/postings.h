@@ -34,6 +34,8 @@ struct ffs_postings {
 	uint8_t doc_bits, tf_bits, max_fieldnorm_id, max_tf;
 	size_t doc_bytes, tf_bytes; /* the tail's are known once it is unpacked */
 
+	uint32_t zero_tfs; /* how many of tfs[] are 0 on disk */
+
 	uint32_t docs[FFS_BLOCK_LEN], tfs[FFS_BLOCK_LEN];
 };
 

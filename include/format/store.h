@@ -13,6 +13,8 @@ enum ffs_compressor { FFS_STORE_NONE = 0, FFS_STORE_LZ4 = 1, FFS_STORE_ZSTD = 4 
 #define FFS_NEWEST_STORE 2
 #define FFS_STORE_TRAILER_BYTES 28
 #define FFS_MAX_STORE_BLOCK (256U << 20)
+/* Enough for 2^32 blocks in groups of 8. */
+#define FFS_MAX_STORE_LAYERS 12
 
 struct ffs_store_checkpoint {
 	uint32_t first_doc;

@@ -6,6 +6,9 @@
 
 #include "index/segment.h"
 
+/* Without a schema, a higher field id is taken for damage. */
+#define FFS_MAX_INFERRED_FIELDS 65536
+
 struct ffs_member {
 	struct ffs_segment *segment;
 	uint64_t first_doc;

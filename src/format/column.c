@@ -1,5 +1,9 @@
 #include "format/column.h"
 
+/* Equal values take no room, so a few bytes could otherwise declare billions, and cost that much time. */
+#define FREE_VALUES (UINT64_C(1) << 24)
+#define VALUES_PER_ROW_OR_BYTE 1024
+
 const char *ffs_cardinality_name(enum ffs_cardinality cardinality)
 {
 	static const char *const names[] = { "full", "optional", "multivalued" };
@@ -53,7 +57,12 @@ bool ffs_column_open(struct ffs_slice bytes, enum ffs_type type, uint32_t rows, 
 			    column, err) ||
 	    !(type == FFS_IP ? ffs_values_open_ips : ffs_values_open)(c.rest, &column->values, err))
 		return false;
-	return counts_agree(column) || ffs_corrupt(bytes, err, "a column's rows and values do not add up");
+	if (!counts_agree(column))
+		return ffs_corrupt(bytes, err, "a column's rows and values do not add up");
+	uint64_t limit = FREE_VALUES + VALUES_PER_ROW_OR_BYTE * ((uint64_t)rows + bytes.len);
+	return column->values.count <= limit ||
+	       ffs_corrupt(bytes, err, "a column of this size is over the limit of %ju values",
+			   (uintmax_t)limit);
 }
 
 void ffs_column_free(struct ffs_column *column)

@@ -173,8 +173,12 @@ bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *er
 			postings->tfs[i] = ffs_read_vint32(&c, "a frequency");
 	}
 	/* Before 0.22, a JSON number was written with a frequency of 0, for none. */
-	for (uint32_t i = 0; !(postings->packed && postings->minus_one) && i < postings->count; i++)
+	uint32_t zeros = 0;
+	for (uint32_t i = 0; !(postings->packed && postings->minus_one) && i < postings->count; i++) {
+		zeros += !postings->tfs[i];
 		postings->tfs[i] += !postings->tfs[i];
+	}
+	postings->zero_tfs = zeros;
 	return ffs_ok(err) && (postings->packed || !c.rest.len ||
 			       ffs_corrupt(c.rest, err, "bytes follow a term's postings"));
 }

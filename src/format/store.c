@@ -15,19 +15,16 @@ const char *ffs_compressor_name(enum ffs_compressor compressor)
 	return compressor == FFS_STORE_LZ4 ? "lz4" : compressor == FFS_STORE_ZSTD ? "zstd" : "none";
 }
 
-/* Enough for 2^32 blocks in groups of 8. */
-#define MAX_LAYERS 12
-
 struct layers {
 	size_t count;
-	struct ffs_slice of[MAX_LAYERS]; /* from the top down */
+	struct ffs_slice of[FFS_MAX_STORE_LAYERS]; /* from the top down */
 };
 
 static struct layers read_layers(struct ffs_slice index, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(index, err);
-	uint64_t count = ffs_read_vint(&c, "the store's index"), ends[MAX_LAYERS + 1] = { 0 };
-	if (count > MAX_LAYERS)
+	uint64_t count = ffs_read_vint(&c, "the store's index"), ends[FFS_MAX_STORE_LAYERS + 1] = { 0 };
+	if (count > FFS_MAX_STORE_LAYERS)
 		ffs_slice_error(index, err, FFS_CORRUPT, "the store's index has %ju layers",
 				(uintmax_t)count);
 	struct layers layers = { .count = ffs_ok(err) ? count : 0 };

@@ -7,8 +7,6 @@
 #include "codec/varint.h"
 
 #define GROUP_LEN 8
-/* Enough for 2^32 blocks. */
-#define MAX_LAYERS 12
 
 static void write_compressed(struct ffs_store_writer *writer)
 {
@@ -81,7 +79,7 @@ static size_t write_layer(struct ffs_buffer *layer, struct ffs_store_checkpoint 
 
 static void write_skip_index(struct ffs_store_writer *writer)
 {
-	struct ffs_buffer layers[MAX_LAYERS] = { 0 };
+	struct ffs_buffer layers[FFS_MAX_STORE_LAYERS] = { 0 };
 	struct ffs_store_checkpoint *ends = FFS_ITEMS(&writer->checkpoints, struct ffs_store_checkpoint);
 	size_t count = FFS_ITEM_COUNT(&writer->checkpoints, struct ffs_store_checkpoint), depth = 0;
 	/* As in tantivy, a full group starts the layer above, even if it stays the only one. */

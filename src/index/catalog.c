@@ -193,6 +193,10 @@ static void add_paths(struct builder *b, struct ffs_segment *segment, const stru
 static void add_fields(struct builder *b)
 {
 	const struct ffs_view *view = b->view;
+	/* The fields were inferred from these files. */
+	for (size_t i = 0; view->commit->schemaless && i < view->count; i++)
+		if (view->members[i].segment->files[FFS_TERM].name[0])
+			ffs_segment_composite(view->members[i].segment, FFS_TERM, &b->catalog->damage);
 	for (uint32_t id = 0; ffs_ok(b->err) && id < view->schema->count; id++) {
 		const struct ffs_field *field = &view->schema->fields[id];
 		if (!field->indexed)
@@ -250,6 +254,10 @@ const struct ffs_named *ffs_catalog_find(const struct ffs_catalog *catalog, stru
 	const struct ffs_named key = { .name = name };
 	const struct ffs_named *found =
 		catalog->count ? bsearch(&key, catalog->entries, catalog->count, sizeof(key), by_name) : NULL;
+	/* Damage may also be what hides a field's type. */
+	if (found && found->field && found->field->type == FFS_UNKNOWN &&
+	    !ffs_error_merge(err, &catalog->damage))
+		return NULL;
 	if (!found && ffs_error_merge(err, &catalog->damage))
 		ffs_error_set(err, FFS_NOT_FOUND, "no such column or field: %.*s", (int)name.len,
 			      (const char *)name.data);

@@ -10,7 +10,6 @@
 #include "format/termdict.h"
 #include "loaders.h"
 
-#define MAX_FIELDS 65536
 #define KEYS_SAMPLED 256
 
 struct evidence {
@@ -51,7 +50,8 @@ static size_t gather(struct ffs_segment *segment, enum ffs_component component, 
 	struct ffs_error left_for_readers = { 0 };
 	const struct ffs_composite *composite = ffs_segment_composite(segment, component, &left_for_readers);
 	size_t count = 0;
-	for (size_t i = 0; composite && i < composite->count && composite->sections[i].field < MAX_FIELDS;
+	for (size_t i = 0;
+	     composite && i < composite->count && composite->sections[i].field < FFS_MAX_INFERRED_FIELDS;
 	     i++) {
 		const struct ffs_section *section = &composite->sections[i];
 		struct evidence *field = &fields[section->field];
@@ -87,7 +87,7 @@ static struct json_object *describe(size_t id, const struct evidence *field)
 
 struct json_object *ffs_infer_fields(const struct ffs_view *view, struct ffs_error *err)
 {
-	struct evidence *fields = ffs_alloc(MAX_FIELDS, sizeof(*fields), err);
+	struct evidence *fields = ffs_alloc(FFS_MAX_INFERRED_FIELDS, sizeof(*fields), err);
 	struct json_object *array = fields ? json_object_new_array() : NULL;
 	size_t count = 0;
 	for (size_t i = 0; array && i < view->count; i++) {

@@ -22,6 +22,14 @@ static bool add_segments(const struct ffs_source *source, struct ffs_commit *com
 	return true;
 }
 
+static struct ffs_meta *read_meta(const char *split_name, struct ffs_slice text, struct ffs_error *err)
+{
+	struct ffs_origin origin = { "meta.json", text.data, 0 };
+	struct ffs_meta *meta = ffs_meta_parse((struct ffs_slice){ text.data, text.len, &origin }, err);
+	ffs_error_prefix(err, "%s", basename(split_name));
+	return meta;
+}
+
 /* Adds the split's segments, and returns its meta. */
 static struct ffs_meta *add_split(const struct ffs_source *source, const char *name,
 				  struct ffs_commit *commit, struct ffs_error *err)
@@ -35,7 +43,7 @@ static struct ffs_meta *add_split(const struct ffs_source *source, const char *n
 	struct ffs_meta *meta = NULL;
 	if (ffs_split_open(bytes, &split, err) && (ffs_split_file(&split, "meta.json", &text) ||
 						   ffs_corrupt(bytes, err, "the split has no meta.json")))
-		meta = ffs_meta_parse(text, err);
+		meta = read_meta(name, text, err);
 	if (meta && !add_segments(source, commit, mapping, &split, meta, err)) {
 		ffs_meta_release(meta);
 		meta = NULL;

@@ -19,6 +19,9 @@ extern const struct ffs_file ffs_field_postings_file, ffs_stored_file, ffs_expor
 /* For an entry's `exists`. */
 bool ffs_is_whole_index(const struct ffs_node *node);
 bool ffs_has_store(const struct ffs_node *node);
+/* A line of key=name,name,... */
+void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
+			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out);
 
 /* The node's term in one member. */
 bool ffs_node_term(const struct ffs_node *node, size_t member, struct ffs_inverted *inverted,

@@ -76,6 +76,11 @@ static void add_writer_versions(const struct ffs_view *view, struct ffs_out *out
 	free(versions);
 }
 
+static bool is_plugin_field(const struct ffs_field *field)
+{
+	return field->type == FFS_CUSTOM;
+}
+
 static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
@@ -88,6 +93,7 @@ static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, str
 	ffs_out_setting(out, "kernels", "%s", ffs_kernels()->name);
 	ffs_out_setting(out, "live_docs", "%" PRIu64, view->docs - view->deleted);
 	ffs_out_setting(out, "source", "%s", ffs_source_kind_name(text->node.tree->source->kind));
+	ffs_out_field_list(view->schema, "plugin_fields", is_plugin_field, out);
 }
 
 static void produce_segments(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)

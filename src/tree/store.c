@@ -20,8 +20,8 @@ static bool is_approximate(const struct ffs_field *field)
 	return !field->stored && field->fast && (field->fast_tokenizer || field->type == FFS_JSON);
 }
 
-static void add_field_list(const struct ffs_schema *schema, const char *key,
-			   bool (*belongs)(const struct ffs_field *field), struct ffs_out *out)
+void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
+			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out)
 {
 	struct ffs_buffer name = { 0 };
 	const char *separator = "";
@@ -58,8 +58,8 @@ static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, str
 	}
 	ffs_buffer_add_byte(out->text, '\n');
 	ffs_out_setting(out, "blocks", "%" PRIu64, blocks);
-	add_field_list(view->schema, "lost_fields", is_lost, out);
-	add_field_list(view->schema, "approximate_fields", is_approximate, out);
+	ffs_out_field_list(view->schema, "lost_fields", is_lost, out);
+	ffs_out_field_list(view->schema, "approximate_fields", is_approximate, out);
 }
 
 struct total {

@@ -8,7 +8,6 @@
 
 /* Keys are copied in one move of this size, where they fit. */
 #define KEY_MOVE 32
-#define MAX_SCHEMALESS_FIELDS 65536
 #define BLOCKS_PER_PART 16
 
 struct key_place {
@@ -20,7 +19,7 @@ bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_view *view, str
 {
 	const struct ffs_schema *schema = &segment->meta->schema;
 	*stored = (struct ffs_stored){ .schema = schema,
-				       .field_limit = view->commit->schemaless ? MAX_SCHEMALESS_FIELDS
+				       .field_limit = view->commit->schemaless ? FFS_MAX_INFERRED_FIELDS
 									       : schema->count,
 				       .reader.store = ffs_segment_store(segment, err) };
 	return stored->reader.store != NULL;

@@ -27,13 +27,14 @@ static bool check_block(struct ffs_field_check *check, struct ffs_postings *post
 	if (!ffs_postings_unpack_docs(postings, check->err) || !ffs_postings_unpack_tfs(postings, check->err))
 		return false;
 	uint64_t sum = 0;
-	bool has_zero = false;
+	bool has_zero = postings->zero_tfs;
 	for (size_t i = 0; i < postings->count; i++) {
 		sum += postings->tfs[i];
 		has_zero |= !postings->tfs[i];
 	}
 	for (size_t i = 0; check->lengths && i < postings->count; i++)
 		check->lengths[postings->docs[i]] += postings->tfs[i];
+	sum -= postings->zero_tfs;
 	*total += sum;
 	/* Up to tantivy 0.21 a JSON number's frequencies were all zero. */
 	if (has_zero && !json_scalar)

@@ -30,8 +30,8 @@ static bool check_document(struct ffs_check_task *task, struct ffs_store_reader 
 		task->checked->checker->schemaless ? NULL : &task->checked->segment->meta->schema;
 	struct ffs_slice bytes;
 	if (!ffs_store_get(reader, doc, &bytes, err) ||
-	    !ffs_document_read(document, bytes, reader->store->version, schema ? schema->count : UINT32_MAX,
-			       err))
+	    !ffs_document_read(document, bytes, reader->store->version,
+			       schema ? schema->count : FFS_MAX_INFERRED_FIELDS, err))
 		return false;
 	for (size_t i = 0; i < FFS_ITEM_COUNT(&document->items, struct ffs_item); i++) {
 		const struct ffs_item *item = &FFS_ITEMS(&document->items, struct ffs_item)[i];
