@@ -5,6 +5,9 @@ check_PROGRAMS += tests/unit/spelling
 check_PROGRAMS += tests/unit/tokenizer
 
 INTEGRATION_TESTS =
+INTEGRATION_TESTS += tests/integration/test_check.py
+INTEGRATION_TESTS += tests/integration/test_damage.py
+INTEGRATION_TESTS += tests/integration/test_sources.py
 INTEGRATION_TESTS += tests/integration/test_manual.py
 INTEGRATION_TESTS += tests/integration/test_drop_faults.py
 INTEGRATION_TESTS += tests/integration/test_drops.py
@@ -17,3 +20,4 @@ INTEGRATION_TESTS += tests/integration/test_ingest_limits.py
 INTEGRATION_TESTS += tests/integration/test_ingest_schema.py
 INTEGRATION_TESTS += tests/integration/test_recipes.py
 INTEGRATION_TESTS += tests/integration/test_search.py
+EXTRA_DIST += tests/integration/damage.py tests/integration/handmade.py

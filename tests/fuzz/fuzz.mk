@@ -15,8 +15,8 @@ libfuzzed.a: $(OBJECTS)
 	rm -f $@ && $(AR) cr $@ $^
 
 # Tracing comparisons finds a parser's keywords, but in loops over numbers it only costs time.
-$(filter src/base/% src/codec/kernels% src/tree/% src/index/check/% src/search/match% tests/%,$(OBJECTS)): \
-	UNTRACED = -fno-sanitize-coverage=trace-cmp
+UNTRACED = -fno-sanitize-coverage=trace-cmp
+$(filter src/ingest/% src/search/syntax% src/search/scanner%,$(OBJECTS)): UNTRACED =
 
 vpath %.c $(SRCDIR)
 %.o: %.c

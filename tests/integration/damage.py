@@ -38,7 +38,7 @@ def replaced(file, contents):
 
 
 def segment_files(index, extension="*"):
-    return sorted(index.glob(f"{'[0-9a-f]' * 32}.{extension}"))
+    return sorted(index.glob(f"{'[0-9a-f]' * 32}*.{extension}"))
 
 
 def largest(index, extension):

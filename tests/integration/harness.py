@@ -1,7 +1,9 @@
 """Runs fastfs and the oracle for the tests, with time-outs, and leaves no mount behind."""
 
 import contextlib
+import functools
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -30,6 +32,17 @@ def execute(command, check=True, input=None, env=None):
 
 def run(*args, check=True, input=None, env=None):
     return execute([FASTFS, *args], check, input, env)
+
+
+def run_capped(*args):
+    """Runs fastfs with little time and memory. A sanitizer reserves terabytes of addresses, and is slower."""
+    caps = ["--cpu=60"] if is_sanitized() else ["--cpu=10", f"--as={1 << 30}"]
+    return execute(["prlimit", *caps, FASTFS, *args], check=False)
+
+
+@functools.cache
+def is_sanitized():
+    return b"san_init" in Path(shutil.which(FASTFS)).read_bytes()
 
 
 def cat(source, *paths, options=()):

@@ -3,15 +3,11 @@
 import gzip
 import json
 import unittest
-from pathlib import Path
 
-from harness import FASTFS, execute
+from harness import execute, run_capped
 from ingesting import IngestCase, documents, index_files
 
 MIB = 1 << 20
-# A sanitizer reserves terabytes of addresses, and is several times slower.
-SANITIZED = b"san_init" in Path(FASTFS).read_bytes()
-CAPS = ["--cpu=60"] if SANITIZED else ["--cpu=10", f"--as={1024 * MIB}"]
 
 
 def repeated(start, piece, mebibytes):
@@ -22,7 +18,7 @@ def repeated(start, piece, mebibytes):
 class Limits(IngestCase):
     def assert_over(self, name, content, *words):
         index = self.folder()
-        done = execute(["prlimit", *CAPS, FASTFS, "ingest", index, self.file(name, content)], check=False)
+        done = run_capped("ingest", index, self.file(name, content))
         self.assertEqual(done.returncode, 1)
         for word in words:
             self.assertIn(word, done.stderr.decode())

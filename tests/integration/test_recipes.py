@@ -46,6 +46,9 @@ class Recipes(unittest.TestCase):
     def test_recipes(self):
         self.run_page("recipes.md")
 
+    def test_damage(self):
+        self.run_page("damage.md")
+
     def test_search(self):
         self.run_page("search.md")
 

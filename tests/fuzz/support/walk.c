@@ -190,7 +190,7 @@ void walk_source(struct ffs_source *source, enum walk_part parts, uint64_t choic
 						  .deleted = choice & 8,
 						  .spreadsheet = choice & 16,
 						  .threads = 1,
-						  .cache = choice & 32 ? 0 : FFS_DEFAULT_CACHE });
+						  .cache = choice % 11 ? FFS_DEFAULT_CACHE : 0 });
 	struct walk walk = { .tree = &tree, .choice = choice };
 	CHECK(ffs_check(source, source->commit, &(struct ffs_check_options){ .threads = 1 }, &walk.report,
 			&(struct ffs_error){ 0 }));
