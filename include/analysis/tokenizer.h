@@ -39,6 +39,8 @@ struct ffs_tokenizer {
 	bool quickwit;
 	struct ffs_bytes rest;
 	uint32_t next_position;
+	uint64_t starts,
+		ends; /* a bit at each edge of the words that wait in `word`, already in lower case */
 	struct sb_stemmer *stemmer;
 	uint8_t word[FFS_WORD_ROOM];
 };
@@ -57,9 +59,33 @@ static inline void ffs_tokenizer_start(struct ffs_tokenizer *tokenizer, struct f
 {
 	tokenizer->rest = text;
 	tokenizer->next_position = 0;
+	tokenizer->starts = 0;
 }
 
+/* Whether 16 bytes can be read at the token, however short it is. */
+static inline bool ffs_token_is_padded(const struct ffs_tokenizer *tokenizer)
+{
+	return tokenizer->kind == FFS_TOKENIZER_DEFAULT;
+}
+
+static inline bool ffs_tokenizer_take_waiting(struct ffs_tokenizer *t)
+{
+	if (!t->starts)
+		return false;
+	size_t start = (size_t)__builtin_ctzll(t->starts), end = (size_t)__builtin_ctzll(t->ends);
+	t->starts &= t->starts - 1;
+	t->ends &= t->ends - 1;
+	t->token = ffs_bytes_at(t->word + start, end - start);
+	t->position = t->next_position++;
+	return true;
+}
+
+bool ffs_tokenizer_read_on(struct ffs_tokenizer *tokenizer, struct ffs_error *err);
+
 /* False at the end, or with the error set if the stemmer is out of memory. */
-bool ffs_tokenizer_next(struct ffs_tokenizer *tokenizer, struct ffs_error *err);
+static inline bool ffs_tokenizer_next(struct ffs_tokenizer *tokenizer, struct ffs_error *err)
+{
+	return ffs_tokenizer_take_waiting(tokenizer) || ffs_tokenizer_read_on(tokenizer, err);
+}
 
 #endif

@@ -11,8 +11,9 @@ struct ffs_termdict_writer {
 	enum ffs_termdict_kind kind;
 	struct ffs_sstable_writer table;
 
-	struct ffs_fst_writer fst;
-	struct ffs_buffer records, packed;
+	_Alignas(64) struct ffs_fst_writer fst;
+	_Alignas(64) struct ffs_buffer records;
+	struct ffs_buffer packed;
 	size_t pending;
 	struct ffs_term_info infos[FFS_TERM_INFO_BLOCK_LEN];
 };
@@ -20,7 +21,10 @@ struct ffs_termdict_writer {
 /* Running out of memory shows in `out`. */
 void ffs_termdict_writer_start(struct ffs_termdict_writer *writer, struct ffs_sink *out,
 			       enum ffs_termdict_kind kind);
-/* Keys rise, and each term's postings and positions start where the last one's ended. */
+/*
+ * Keys rise, and each term's postings and positions start where the last one's ended. For an FST this keeps
+ * only the info: the caller adds the keys to `fst`, and may do so from another thread.
+ */
 void ffs_termdict_writer_add(struct ffs_termdict_writer *writer, struct ffs_bytes key,
 			     const struct ffs_term_info *info);
 /* Also frees the writer. */

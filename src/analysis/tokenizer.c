@@ -11,6 +11,7 @@
 #define FIRST_RELEASE_OF_NEW_STEMS 27
 #define CAPITAL_I_WITH_DOT 0x130
 #define COMBINING_DOT_ABOVE 0x307
+#define WINDOW 64
 
 bool ffs_tokenizer_find(const char *name, struct ffs_dialect dialect, enum ffs_tokenizer_kind *kind,
 			struct ffs_error *err)
@@ -141,6 +142,45 @@ static bool next_word(struct ffs_tokenizer *t)
 	return len > 0;
 }
 
+/* A bit for each byte that is 1. */
+static uint64_t gather_bits(const uint8_t flags[WINDOW])
+{
+	uint64_t bits = 0;
+	for (size_t at = 0; at < WINDOW; at += 8)
+		bits |= (ffs_load_u64(flags + at) * UINT64_C(0x0102040810204080)) >> 56 << at;
+	return bits;
+}
+
+/* Finds all short ASCII words at the start of the rest at once, with no branch for each byte or word. */
+static void split_window(struct ffs_tokenizer *t)
+{
+	uint8_t text[WINDOW] = { 0 }, in_word[WINDOW], beyond_ascii[WINDOW], any = 0;
+	size_t len = FFS_MIN(t->rest.len, WINDOW);
+	memcpy(text, t->rest.data, len);
+	for (size_t i = 0; i < WINDOW; i++) {
+		uint8_t lower = text[i] | 0x20;
+		in_word[i] = ((uint8_t)(lower - 'a') < 26) | ((uint8_t)(text[i] - '0') < 10);
+		beyond_ascii[i] = text[i] >> 7;
+		any |= text[i];
+		t->word[i] = lower;
+	}
+	uint64_t words = gather_bits(in_word), hard = words;
+	/* Where 32 of them follow one another, the word may be too long. */
+	for (unsigned run = 1; run < 32; run *= 2)
+		hard &= hard >> run;
+	if (any >> 7)
+		hard |= gather_bits(beyond_ascii);
+	uint64_t separators = ~words & (hard - 1) & ~hard;
+	if (!separators)
+		return;
+	size_t last = 63 - (size_t)__builtin_clzll(separators);
+	words &= (UINT64_C(1) << last) - 1;
+	t->starts = words & ~(words << 1);
+	t->ends = ~words & words << 1;
+	t->disputed = false;
+	t->rest = ffs_bytes_after(t->rest, FFS_MIN(last + 1, len));
+}
+
 static bool stem(struct ffs_tokenizer *t, struct ffs_error *err)
 {
 	const sb_symbol *stemmed = sb_stemmer_stem(t->stemmer, t->token.data, (int)t->token.len);
@@ -148,11 +188,16 @@ static bool stem(struct ffs_tokenizer *t, struct ffs_error *err)
 	return stemmed || ffs_fail_nomem(err);
 }
 
-bool ffs_tokenizer_next(struct ffs_tokenizer *tokenizer, struct ffs_error *err)
+bool ffs_tokenizer_read_on(struct ffs_tokenizer *tokenizer, struct ffs_error *err)
 {
 	if (tokenizer->kind == FFS_TOKENIZER_RAW)
 		return next_raw(tokenizer);
 	if (tokenizer->kind == FFS_TOKENIZER_WHITESPACE)
 		return next_between_spaces(tokenizer);
-	return next_word(tokenizer) && (!tokenizer->stemmer || stem(tokenizer, err));
+	if (!tokenizer->rest.len)
+		return false;
+	if (tokenizer->stemmer)
+		return next_word(tokenizer) && stem(tokenizer, err);
+	split_window(tokenizer);
+	return ffs_tokenizer_take_waiting(tokenizer) || next_word(tokenizer);
 }

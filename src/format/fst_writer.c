@@ -53,7 +53,7 @@ static uint64_t distance(uint64_t from, const struct arc *arc)
 	return arc->target ? from - arc->target : 0;
 }
 
-static void write_one_arc(struct ffs_fst_writer *writer, const struct arc *arc, uint64_t at)
+FFS_INLINE void write_one_arc(struct ffs_fst_writer *writer, const struct arc *arc, uint64_t at)
 {
 	struct ffs_buffer *out = &writer->out->buffer;
 	unsigned state = ONE_ARC_TO_PREVIOUS, code = writer->input_codes[arc->input];
@@ -98,7 +98,7 @@ static void write_any_arcs(struct ffs_buffer *out, struct node node, uint64_t at
 	ffs_write_uint(out, (node.final ? FINAL : 0) | (inline_count ? node.count : 0), 1);
 }
 
-static struct ffs_fst_known *bucket_of(const struct ffs_fst_writer *writer, struct node node)
+FFS_INLINE struct ffs_fst_known *bucket_of(const struct ffs_fst_writer *writer, struct node node)
 {
 	uint64_t hash = (FNV_BASIS ^ node.final) * FNV_PRIME * FNV_PRIME;
 	for (size_t i = 0; i < node.count; i++) {
@@ -109,12 +109,14 @@ static struct ffs_fst_known *bucket_of(const struct ffs_fst_writer *writer, stru
 	return writer->known + hash % BUCKETS * WAYS;
 }
 
-static bool is_same(const struct ffs_fst_known *known, struct node node)
+FFS_INLINE bool is_same(const struct ffs_fst_known *known, struct node node)
 {
 	if (known->count != node.count || known->final != node.final)
 		return false;
-	return node.count == 1 ? memcmp(&known->one, node.arcs, sizeof(struct arc)) == 0
-			       : memcmp(known->many, node.arcs, node.count * sizeof(struct arc)) == 0;
+	return node.count == 1
+		       ? known->one.target == node.arcs->target && known->one.input == node.arcs->input &&
+				 known->one.output == node.arcs->output
+		       : memcmp(known->many, node.arcs, node.count * sizeof(struct arc)) == 0;
 }
 
 static void forget(struct ffs_fst_known *known)
@@ -123,24 +125,24 @@ static void forget(struct ffs_fst_known *known)
 		free(known->many);
 }
 
-static bool remember(struct ffs_fst_known *bucket, struct node node, uint64_t address)
+FFS_INLINE bool remember(struct ffs_fst_known *bucket, struct node node, uint64_t address)
 {
-	struct ffs_fst_known known = { .address = address, .count = node.count, .final = node.final };
-	if (node.count == 1) {
-		known.one = node.arcs[0];
-	} else {
-		known.many = malloc(node.count * sizeof(struct arc));
-		if (!known.many)
-			return false;
-		memcpy(known.many, node.arcs, node.count * sizeof(struct arc));
-	}
+	struct arc *many = node.count > 1 ? malloc(node.count * sizeof(*many)) : NULL;
+	if (node.count > 1 && !many)
+		return false;
 	forget(&bucket[1]);
 	bucket[1] = bucket[0];
-	bucket[0] = known;
+	bucket->address = address;
+	bucket->count = node.count;
+	bucket->final = node.final;
+	if (many)
+		bucket->many = memcpy(many, node.arcs, node.count * sizeof(*many));
+	else
+		bucket->one = *node.arcs;
 	return true;
 }
 
-static uint64_t write_node(struct ffs_fst_writer *writer, struct node node)
+FFS_INLINE uint64_t write_node(struct ffs_fst_writer *writer, struct node node)
 {
 	uint64_t at = ffs_sink_offset(writer->out) - writer->start;
 	if (node.count == 1 && !node.final)
@@ -151,14 +153,16 @@ static uint64_t write_node(struct ffs_fst_writer *writer, struct node node)
 }
 
 /* The address of the node, or of an equal one. */
-static uint64_t place_node(struct ffs_fst_writer *writer, struct node node)
+FFS_INLINE uint64_t place_node(struct ffs_fst_writer *writer, struct node node)
 {
 	if (!node.count)
 		return node.final ? 0 : write_node(writer, node);
 	struct ffs_fst_known *bucket = bucket_of(writer, node);
-	if (is_same(&bucket[0], node))
+	/* Nothing points to the newest node yet, so most nodes of a rare key need not wait for the cache. */
+	bool may_be_known = node.arcs[node.count - 1].target != writer->last_address;
+	if (may_be_known && is_same(&bucket[0], node))
 		return bucket[0].address;
-	if (is_same(&bucket[1], node)) {
+	if (may_be_known && is_same(&bucket[1], node)) {
 		struct ffs_fst_known found = bucket[1];
 		bucket[1] = bucket[0];
 		bucket[0] = found;
@@ -178,7 +182,14 @@ static uint64_t close_nodes(struct ffs_fst_writer *writer, size_t keep)
 	uint64_t address = 0;
 	for (size_t i = FFS_ITEM_COUNT(&writer->nodes, struct open_node); i-- > keep;) {
 		uint32_t first = nodes[i].first_arc;
-		address = place_node(writer, (struct node){ arcs + first, end - first, nodes[i].final });
+		if (end - first == 1 && !nodes[i].final) {
+			/* The usual node gets code of its own, with its arc in registers. */
+			struct arc arc = { address, 0, arcs[first].input };
+			address = place_node(writer, (struct node){ &arc, 1, false });
+		} else {
+			address = place_node(writer,
+					     (struct node){ arcs + first, end - first, nodes[i].final });
+		}
 		end = first;
 		if (i)
 			arcs[end - 1].target = address;
@@ -195,7 +206,9 @@ void ffs_fst_writer_start(struct ffs_fst_writer *writer, struct ffs_sink *out)
 					   .last_address = UINT64_MAX };
 	for (size_t i = 0; FFS_FST_COMMON_INPUTS[i]; i++)
 		writer->input_codes[(uint8_t)FFS_FST_COMMON_INPUTS[i]] = (uint8_t)(i + 1);
-	writer->known = calloc(BUCKETS * WAYS, sizeof(*writer->known));
+	writer->known = aligned_alloc(WAYS * sizeof(*writer->known), BUCKETS * WAYS * sizeof(*writer->known));
+	if (writer->known)
+		memset(writer->known, 0, BUCKETS * WAYS * sizeof(*writer->known));
 	ffs_buffer_add(&writer->nodes, &(struct open_node){ 0 }, sizeof(struct open_node));
 	out->buffer.failed |= !writer->known || writer->nodes.failed || !ffs_buffer_reserve(&writer->arcs, 1);
 	ffs_write_uint(&out->buffer, FFS_FST_VERSION, 8);

@@ -51,7 +51,7 @@ void ffs_termdict_writer_add(struct ffs_termdict_writer *writer, struct ffs_byte
 		ffs_sstable_writer_add(&writer->table, key, info);
 		return;
 	}
-	ffs_fst_writer_add(&writer->fst, key);
+
 	writer->infos[writer->pending++] = *info;
 	if (writer->pending == FFS_TERM_INFO_BLOCK_LEN)
 		write_info_block(writer);

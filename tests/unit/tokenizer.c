@@ -32,8 +32,22 @@ static void expect_refusal(const char *name, const char *reason)
 	CHECK(err.status == FFS_UNSUPPORTED && strstr(err.message, reason));
 }
 
+/* Short ASCII words are split 64 bytes at a time, so each kind of word is tried at every distance from an
+ * edge. */
+static void test_every_offset(void)
+{
+	for (int spaces = 0; spaces < 130; spaces++) {
+		char text[300];
+		snprintf(text, sizeof(text), "%*sAb %.39s " FORTY " cÉd,e—%.31s f", spaces, "", FORTY, FORTY);
+		expect("default", older, text,
+		       "ab@0 012345678901234567890123456789012345678@1 céd@3 e@4 "
+		       "0123456789012345678901234567890@5 f@6 ");
+	}
+}
+
 int main(void)
 {
+	test_every_offset();
 	expect("raw", older, "", "@0 ");
 	expect("raw", older, " A b", " A b@0 ");
 	expect("whitespace", older, " A\vb\tc, " FORTY, "A\vb@0 c,@1 " FORTY "@2 ");

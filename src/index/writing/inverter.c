@@ -5,9 +5,9 @@
 
 #include "format/term_key.h"
 
-/* tantivy's keys in memory have 65,535 bytes, of which the field takes 4, and a JSON path 4 more. */
+/* tantivy's keys in memory have 65,535 bytes, of which the field takes 4, and a JSON path and type 5 more. */
 #define MAX_KEY_LEN 65531
-#define MAX_JSON_KEY_LEN 65527
+#define MAX_JSON_KEY_LEN 65526
 #define FIRST_RELEASE_OF_WHOLE_FLOATS 26
 
 /* The positions of a field, or of a JSON path, run on from value to value within a document. */
@@ -18,8 +18,7 @@ struct path {
 /* What the terms of one value share. */
 struct value_place {
 	struct ffs_inverted_field *field;
-	uint32_t path;
-	uint8_t letter; /* the type of a JSON leaf, or 0 */
+	uint32_t path, longest_key;
 };
 
 bool ffs_inverter_init(struct ffs_inverter *inverter, const struct ffs_segment_style *style,
@@ -53,7 +52,8 @@ void ffs_inverter_free(struct ffs_inverter *inverter)
 	ffs_keys_free(&inverter->terms);
 	ffs_region_free(&inverter->pool.memory);
 	ffs_buffer_free(&inverter->leaves.path);
-	ffs_buffer_free(&inverter->queued_keys);
+	ffs_buffer_free(&inverter->tails);
+	ffs_buffer_free(&inverter->key);
 }
 
 uint64_t ffs_inverter_memory(const struct ffs_inverter *inverter)
@@ -84,15 +84,23 @@ static void empty_queue(struct ffs_inverter *inverter, struct ffs_error *err)
 {
 	struct ffs_key_table *terms = &inverter->terms;
 	const struct ffs_queued_token *queue = inverter->queue;
-	size_t count = ffs_buffer_ok(&inverter->queued_keys, err) ? inverter->queued : 0;
+	size_t count = ffs_buffer_ok(&inverter->tails, err) ? inverter->queued : 0, tail = 0;
 	uint32_t handles[FFS_TOKEN_QUEUE];
-	inverter->queued = inverter->queued_keys.len = 0;
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(ffs_keys_record(terms, ffs_keys_slot(terms, queue[i].hash)->handle));
+	inverter->queued = inverter->tails.len = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct ffs_bytes key =
-			ffs_bytes_at(inverter->queued_keys.data + queue[i].key_start, queue[i].key_len);
-		handles[i] = ffs_keys_intern_hashed(terms, queue[i].path, key, queue[i].hash, err);
+		struct ffs_key_slot slot = *ffs_keys_slot(terms, queue[i].probe.hash);
+		handles[i] = slot.hash == queue[i].probe.hash ? slot.handle : 0;
+		__builtin_prefetch(ffs_keys_entry(terms, handles[i]));
+		__builtin_prefetch(ffs_keys_key(terms, handles[i]).data + FFS_KEY_HEAD - 1);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct ffs_key_probe *probe = &queue[i].probe;
+		if (probe->entry.len > FFS_KEY_HEAD) {
+			handles[i] = ffs_keys_search(terms, probe, inverter->tails.data + tail, err);
+			tail += probe->entry.len - FFS_KEY_HEAD;
+		} else if (!handles[i] || !ffs_keys_head_matches(terms, handles[i], probe)) {
+			handles[i] = ffs_keys_search(terms, probe, NULL, err);
+		}
 		if (!handles[i])
 			return;
 		const struct ffs_occurrences *term = ffs_keys_record(terms, handles[i]);
@@ -104,34 +112,25 @@ static void empty_queue(struct ffs_inverter *inverter, struct ffs_error *err)
 			       queue[i].position, err);
 }
 
-static void add_term(struct ffs_inverter *inverter, struct value_place place, const struct ffs_value *value,
-		     uint32_t position, struct ffs_error *err)
+/* `padded` says that FFS_KEY_HEAD bytes can be read at the key. */
+FFS_INLINE void add_term(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes key,
+			 bool padded, uint32_t position, struct ffs_error *err)
 {
-	struct ffs_buffer *keys = &inverter->queued_keys;
-	size_t start = keys->len;
-	if (!ffs_buffer_reserve(keys, 1)) {
-		ffs_buffer_ok(keys, err);
-		return;
+	struct ffs_queued_token *token = &inverter->queue[inverter->queued];
+	if (padded && key.len <= FFS_KEY_HEAD) {
+		ffs_keys_probe_short(&inverter->terms, place.path, key, &token->probe);
+	} else {
+		key.len = FFS_MIN(key.len, place.longest_key);
+		ffs_keys_probe(&inverter->terms, place.path, key, &token->probe);
+		if (key.len > FFS_KEY_HEAD)
+			ffs_buffer_add_bytes(&inverter->tails, ffs_bytes_after(key, FFS_KEY_HEAD));
 	}
-	if (place.letter)
-		keys->data[keys->len++] = place.letter;
-	ffs_term_key_write(keys, value);
-	size_t len = FFS_MIN(keys->len - start, place.letter ? MAX_JSON_KEY_LEN : MAX_KEY_LEN);
-	uint32_t hash = ffs_keys_hash(&inverter->terms, place.path, ffs_bytes_at(keys->data + start, len));
-	__builtin_prefetch(ffs_keys_slot(&inverter->terms, hash));
-	keys->len = start + len;
+	__builtin_prefetch(ffs_keys_slot(&inverter->terms, token->probe.hash));
+	token->doc = inverter->doc;
+	token->position = position;
 	place.field->tokens++;
-	inverter->queue[inverter->queued++] =
-		(struct ffs_queued_token){ place.path,      hash,         inverter->doc, position,
-					   (uint32_t)start, (uint32_t)len };
-	if (inverter->queued == FFS_TOKEN_QUEUE)
+	if (++inverter->queued == FFS_TOKEN_QUEUE)
 		empty_queue(inverter, err);
-}
-
-static void add_token(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes token,
-		      uint32_t position, struct ffs_error *err)
-{
-	add_term(inverter, place, &(struct ffs_value){ .type = FFS_STR, .bytes = token }, position, err);
 }
 
 static void add_text(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes text,
@@ -143,7 +142,8 @@ static void add_text(struct ffs_inverter *inverter, struct value_place place, st
 	for (ffs_tokenizer_start(tokenizer, text); ffs_tokenizer_next(tokenizer, err);) {
 		if (tokenizer->token.len > FFS_MAX_TOKEN_LEN)
 			continue;
-		add_token(inverter, place, tokenizer->token, start + tokenizer->position, err);
+		add_term(inverter, place, tokenizer->token, ffs_token_is_padded(tokenizer),
+			 start + tokenizer->position, err);
 		end = start + tokenizer->position + 1;
 	}
 	/* A position is left out, so that no phrase spans two values. */
@@ -156,7 +156,17 @@ static void add_facet(struct ffs_inverter *inverter, struct value_place place, s
 {
 	for (size_t len = 0; len <= FFS_MIN(facet.len, FFS_MAX_TOKEN_LEN); len++)
 		if (!len || len == facet.len || !facet.data[len])
-			add_token(inverter, place, ffs_bytes_at(facet.data, len), 0, err);
+			add_term(inverter, place, ffs_bytes_at(facet.data, len), false, 0, err);
+}
+
+static void add_whole(struct ffs_inverter *inverter, struct value_place place, const struct ffs_value *value,
+		      struct ffs_error *err)
+{
+	inverter->key.len = 0;
+	ffs_term_key_write(&inverter->key, value);
+	if (ffs_buffer_ok(&inverter->key, err))
+		add_term(inverter, place, ffs_buffer_bytes(&inverter->key),
+			 inverter->key.capacity >= FFS_KEY_HEAD, 0, err);
 }
 
 static void add_value(struct ffs_inverter *inverter, struct value_place place, struct ffs_value value,
@@ -169,7 +179,7 @@ static void add_value(struct ffs_inverter *inverter, struct value_place place, s
 	else if (value.type == FFS_FACET)
 		add_facet(inverter, place, value.bytes, err);
 	else
-		add_term(inverter, place, &value, 0, err);
+		add_whole(inverter, place, &value, err);
 }
 
 /* Gives a JSON number the first of i64, u64 and f64 that holds it. False if it has no term. */
@@ -204,11 +214,15 @@ static const struct ffs_item *add_json(struct ffs_inverter *inverter, const stru
 		struct ffs_value value = *leaf;
 		if (!narrow_number(&value, inverter->style->dialect.release))
 			continue;
-		struct ffs_bytes path =
-			ffs_bytes_after(ffs_buffer_bytes(&leaves->path), leaves->path.len > 0);
+		ffs_buffer_add_byte(&leaves->path, FFS_PATH_END);
+		ffs_buffer_add_byte(&leaves->path, ffs_json_type_letter(value.type));
+		if (leaves->path.failed)
+			continue;
+		struct ffs_bytes path = ffs_buffer_bytes(&leaves->path);
+		path = ffs_bytes_after(path, path.data[0] == FFS_PATH_SEPARATOR);
 		struct value_place place = { &inverter->fields[field->id],
 					     ffs_keys_intern(&inverter->paths, field->id, path, err),
-					     ffs_json_type_letter(value.type) };
+					     MAX_JSON_KEY_LEN };
 		if (place.path)
 			add_value(inverter, place, value, err);
 	}
@@ -228,7 +242,8 @@ void ffs_inverter_add(struct ffs_inverter *inverter, const struct ffs_item *item
 		}
 		uint64_t tokens_before = state->tokens;
 		if (field->indexed)
-			add_value(inverter, (struct value_place){ state, state->path, 0 }, item->value, err);
+			add_value(inverter, (struct value_place){ state, state->path, MAX_KEY_LEN },
+				  item->value, err);
 		if (field->fieldnorms)
 			add_occurrence(&inverter->pool, &state->lengths, inverter->doc,
 				       (uint32_t)(state->tokens - tokens_before), err);

@@ -32,14 +32,14 @@ struct ffs_inverted_field {
 };
 
 struct ffs_queued_token {
-	uint32_t path, hash, doc, position;
-	uint32_t key_start, key_len;
+	struct ffs_key_probe probe;
+	uint32_t doc, position;
 };
 
 struct ffs_inverter {
 	const struct ffs_segment_style *style;
 	struct ffs_inverted_field *fields;
-	struct ffs_key_table paths; /* by field and JSON path */
+	struct ffs_key_table paths; /* by field, and by the start of a JSON term: its path, NUL and type */
 	struct ffs_key_table terms; /* by the handle of a path and the rest of the key */
 	struct ffs_word_pool pool;
 	uint32_t doc;
@@ -47,7 +47,8 @@ struct ffs_inverter {
 	struct ffs_json_leaves leaves;
 	size_t queued;
 	struct ffs_queued_token queue[FFS_TOKEN_QUEUE];
-	struct ffs_buffer queued_keys;
+	struct ffs_buffer tails; /* of the queued keys that have one */
+	struct ffs_buffer key;
 };
 
 /* Free it also after a failure. */
@@ -60,7 +61,7 @@ uint64_t ffs_inverter_memory(const struct ffs_inverter *inverter);
 /* Follows the last document. */
 void ffs_inverter_sort(struct ffs_inverter *inverter, struct ffs_error *err);
 bool ffs_inverter_write(const struct ffs_inverter *inverter, const struct ffs_segment_files *files,
-			struct ffs_error *err);
+			unsigned threads, struct ffs_error *err);
 void ffs_inverter_free(struct ffs_inverter *inverter);
 
 /* A date in whole `units` of nanoseconds, cut toward zero. */

@@ -1,6 +1,7 @@
 /* Turns the inverter's sorted terms and their occurrences into the four files of the inverted index. */
-#include <stdlib.h>
+#include <stdatomic.h>
 
+#include "base/threads.h"
 #include "format/fieldnorm.h"
 #include "format/footer_writer.h"
 #include "format/positions_writer.h"
@@ -14,14 +15,23 @@
  */
 #define LOOK_AHEAD 16
 
+/* Fewer tokens are not worth a thread. */
+#define MANY_TOKENS 20000
+
+/* A field's terms are gone through twice, side by side. */
+enum pass { POSTINGS, FST, PASSES };
+
 struct output {
 	const struct ffs_inverter *inverter;
 	uint32_t docs;
+	unsigned threads;
 	struct ffs_composite_writer files[FILES];
 
 	const struct ffs_field *field;
 	uint64_t postings_start;
-	struct ffs_buffer fieldnorm_ids, key;
+	atomic_uint next_pass;
+	atomic_bool out_of_memory;
+	struct ffs_buffer fieldnorm_ids;
 	struct ffs_termdict_writer dictionary;
 	struct ffs_postings_writer postings;
 	struct ffs_positions_writer positions;
@@ -83,14 +93,10 @@ static void replay(struct output *o, const struct ffs_occurrences *term)
 }
 
 /* `info` is the last term's, and becomes this one's. */
-static void write_term(struct output *o, uint32_t handle, struct ffs_term_info *info)
+static void write_term(struct output *o, const struct ffs_occurrences *term, struct ffs_term_info *info)
 {
-	const struct ffs_key_table *terms = &o->inverter->terms;
 	struct ffs_sink *idx = &o->files[FFS_IDX].out, *pos = &o->files[FFS_POS].out;
-	bool text = o->field->type != FFS_JSON ||
-		    ffs_keys_key(terms, handle).data[0] == ffs_json_type_letter(FFS_STR);
-	o->postings.record = text ? o->field->record : FFS_RECORD_BASIC;
-	replay(o, ffs_keys_record(terms, handle));
+	replay(o, term);
 	info->doc_freq = ffs_postings_writer_end_term(&o->postings, idx);
 	if (o->field->record == FFS_RECORD_POSITION)
 		ffs_positions_writer_end_term(&o->positions, pos);
@@ -100,30 +106,55 @@ static void write_term(struct output *o, uint32_t handle, struct ffs_term_info *
 	info->positions_end = ffs_sink_offset(pos) - o->files[FFS_POS].section_start;
 }
 
-static void write_path(struct output *o, uint32_t path, struct ffs_term_info *info)
+static void write_path(struct output *o, enum pass pass, uint32_t path, struct ffs_buffer *key,
+		       struct ffs_term_info *info)
 {
 	const struct ffs_key_table *terms = &o->inverter->terms;
-	o->key.len = 0;
-	if (o->field->type == FFS_JSON) {
-		ffs_buffer_add_bytes(&o->key, ffs_keys_key(&o->inverter->paths, path));
-		ffs_buffer_add_byte(&o->key, FFS_PATH_END);
-	}
-	size_t path_len = o->key.len, count;
+	struct ffs_bytes start = ffs_keys_key(&o->inverter->paths, path);
+	bool text = !start.len || start.data[start.len - 1] == ffs_json_type_letter(FFS_STR);
+	if (pass == POSTINGS)
+		o->postings.record = text ? o->field->record : FFS_RECORD_BASIC;
+	key->len = 0;
+	ffs_buffer_add_bytes(key, start);
+	size_t count;
 	const struct ffs_sorted_key *sorted = ffs_keys_of_group(terms, path, &count);
 	for (size_t i = 0; i < count; i++) {
 		if (i + LOOK_AHEAD < count) {
+			__builtin_prefetch(ffs_keys_entry(terms, sorted[i + LOOK_AHEAD].handle));
 			const struct ffs_occurrences *soon =
 				ffs_keys_record(terms, sorted[i + LOOK_AHEAD / 2].handle);
-			__builtin_prefetch(ffs_keys_record(terms, sorted[i + LOOK_AHEAD].handle));
-			__builtin_prefetch((const uint32_t *)o->inverter->pool.memory.data + soon->list.head);
+			__builtin_prefetch(pass == FST ? (const uint32_t *)(soon + 1) + 3
+						       : (const uint32_t *)o->inverter->pool.memory.data +
+								 soon->list.head);
 		}
-		o->key.len = path_len;
-		ffs_buffer_add_bytes(&o->key, ffs_keys_key(terms, sorted[i].handle));
-		if (o->key.failed)
+		key->len = start.len;
+		ffs_buffer_add_bytes(key, ffs_keys_key(terms, sorted[i].handle));
+		if (key->failed)
 			return;
-		write_term(o, sorted[i].handle, info);
-		ffs_termdict_writer_add(&o->dictionary, ffs_buffer_bytes(&o->key), info);
+		if (pass == FST) {
+			ffs_fst_writer_add(&o->dictionary.fst, ffs_buffer_bytes(key));
+			continue;
+		}
+		write_term(o, ffs_keys_record(terms, sorted[i].handle), info);
+		ffs_termdict_writer_add(&o->dictionary, ffs_buffer_bytes(key), info);
 	}
+}
+
+static void *run_passes(void *context)
+{
+	struct output *o = context;
+	struct ffs_buffer key = { 0 };
+	struct ffs_term_info info = { 0 };
+	size_t count;
+	const struct ffs_sorted_key *paths = ffs_keys_of_group(&o->inverter->paths, o->field->id, &count);
+	for (unsigned pass;
+	     (pass = o->next_pass++) < (o->dictionary.kind == FFS_TERMDICT_FST ? PASSES : FST);)
+		for (size_t i = 0; i < count; i++)
+			write_path(o, pass, paths[i].handle, &key, &info);
+	if (key.failed)
+		o->out_of_memory = true;
+	ffs_buffer_free(&key);
+	return NULL;
 }
 
 static void write_terms(struct output *o, uint64_t tokens)
@@ -137,25 +168,23 @@ static void write_terms(struct output *o, uint64_t tokens)
 	ffs_termdict_writer_start(&o->dictionary, &o->files[FFS_TERM].out,
 				  o->inverter->style->dialect.quickwit ? FFS_TERMDICT_SSTABLE
 								       : FFS_TERMDICT_FST);
-	struct ffs_term_info info = { 0 };
-	size_t count;
-	const struct ffs_sorted_key *paths = ffs_keys_of_group(&o->inverter->paths, o->field->id, &count);
-	for (size_t i = 0; i < count; i++)
-		write_path(o, paths[i].handle, &info);
+	o->next_pass = 0;
+	ffs_run_parallel(tokens < MANY_TOKENS ? 1 : FFS_MIN(o->threads, PASSES), run_passes, o);
 	ffs_termdict_writer_end(&o->dictionary);
 }
 
 bool ffs_inverter_write(const struct ffs_inverter *inverter, const struct ffs_segment_files *files,
-			struct ffs_error *err)
+			unsigned threads, struct ffs_error *err)
 {
-	struct output o = { .inverter = inverter, .docs = files->info.max_doc };
+	struct output o = { .inverter = inverter, .docs = files->info.max_doc, .threads = threads };
 	for (enum ffs_component c = 0; c < FILES && ffs_ok(err); c++)
 		ffs_segment_file_create(files, c, &o.files[c].out, err);
 	for (uint32_t id = 0; id < inverter->style->schema->count && ffs_ok(err); id++) {
 		o.field = &inverter->style->schema->fields[id];
 		if ((!o.field->fieldnorms || write_fieldnorms(&o, err)) && inverter->fields[id].tokens)
 			write_terms(&o, inverter->fields[id].tokens);
-		ffs_buffer_ok(&o.key, err);
+		if (o.out_of_memory)
+			ffs_error_set(err, FFS_NOMEM, "out of memory");
 	}
 	for (enum ffs_component c = 0; c < FILES; c++) {
 		if (ffs_ok(err)) {
@@ -165,7 +194,7 @@ bool ffs_inverter_write(const struct ffs_inverter *inverter, const struct ffs_se
 		ffs_composite_writer_free(&o.files[c]);
 	}
 	ffs_buffer_free(&o.fieldnorm_ids);
-	ffs_buffer_free(&o.key);
+
 	ffs_postings_writer_free(&o.postings);
 	ffs_positions_writer_free(&o.positions);
 	return ffs_ok(err);

@@ -8,8 +8,9 @@
 /* Zero it before the first use, and free `path` after the last. */
 struct ffs_json_leaves {
 	const struct ffs_item *next; /* at the end, the item after the value */
-	struct ffs_buffer path;      /* of the current leaf, with FFS_PATH_SEPARATOR before every key */
-	size_t depth;                /* the objects and arrays around it, from the outermost object */
+	struct ffs_buffer
+		path; /* of the current leaf, with FFS_PATH_SEPARATOR before every key; may be added to */
+	size_t depth; /* the objects and arrays around it, from the outermost object */
 
 	bool expand_dots;
 	size_t open;

@@ -13,7 +13,7 @@
 bool ffs_keys_init(struct ffs_key_table *table, size_t record_size, struct ffs_error *err)
 {
 	*table = (struct ffs_key_table){ .record_size = record_size, .used = 1, .mask = FIRST_SLOTS - 1 };
-	arc4random_buf(&table->seed, sizeof(table->seed));
+	arc4random_buf(table->seeds, sizeof(table->seeds));
 	return ffs_region_fit(&table->index, FIRST_SLOTS * sizeof(struct ffs_key_slot), err) &&
 	       ffs_region_fit(&table->entries, 0, err);
 }
@@ -30,10 +30,17 @@ uint64_t ffs_keys_memory(const struct ffs_key_table *table)
 	       table->count * sizeof(struct ffs_key_slot) * MOST_SLOTS_PER_KEY;
 }
 
-uint32_t ffs_keys_hash(const struct ffs_key_table *table, uint32_t group, struct ffs_bytes key)
+void ffs_keys_probe(const struct ffs_key_table *table, uint32_t group, struct ffs_bytes key,
+		    struct ffs_key_probe *probe)
 {
-	return (uint32_t)XXH3_64bits_withSeed(key.data, key.len,
-					      table->seed + group * UINT64_C(0x9e3779b97f4a7c15));
+	uint8_t padded[FFS_KEY_HEAD] = { 0 };
+	if (key.len && key.len < FFS_KEY_HEAD)
+		memcpy(padded, key.data, key.len);
+	ffs_keys_probe_short(table, group, key.len < FFS_KEY_HEAD ? ffs_bytes_at(padded, key.len) : key,
+			     probe);
+	if (key.len > FFS_KEY_HEAD)
+		probe->hash =
+			(uint32_t)XXH3_64bits_withSeed(key.data, key.len, table->seeds[0] + probe->hash);
 }
 
 static uint32_t entry_words(const struct ffs_key_table *table, size_t key_len)
@@ -63,32 +70,48 @@ static bool double_slots(struct ffs_key_table *table, struct ffs_error *err)
 	return true;
 }
 
-static uint32_t insert(struct ffs_key_table *table, struct ffs_key_slot *slot, struct ffs_key_entry entry,
-		       const uint8_t *key, uint32_t hash, struct ffs_error *err)
+static uint32_t insert(struct ffs_key_table *table, struct ffs_key_slot *slot,
+		       const struct ffs_key_probe *probe, const uint8_t *tail, struct ffs_error *err)
 {
-	uint32_t handle = table->used, end = handle + entry_words(table, entry.len);
-	if (!ffs_ok(err) || !ffs_region_fit(&table->entries, end * sizeof(uint32_t), err))
+	uint32_t handle = table->used, end = handle + entry_words(table, probe->entry.len);
+	size_t size = end * sizeof(uint32_t) + FFS_KEY_HEAD;
+	if (!ffs_ok(err) || (size > table->entries.capacity && !ffs_region_fit(&table->entries, size, err)))
 		return 0;
-	*ffs_keys_entry(table, handle) = entry;
-	if (entry.len)
-		memcpy((uint8_t *)ffs_keys_record(table, handle) + table->record_size, key, entry.len);
-	*slot = (struct ffs_key_slot){ hash, handle };
+	*ffs_keys_entry(table, handle) = probe->entry;
+	uint8_t *key = (uint8_t *)ffs_keys_record(table, handle) + table->record_size;
+	memcpy(key, probe->head, FFS_KEY_HEAD);
+	if (probe->entry.len > FFS_KEY_HEAD)
+		memcpy(key + FFS_KEY_HEAD, tail, probe->entry.len - FFS_KEY_HEAD);
+	*slot = (struct ffs_key_slot){ probe->hash, handle };
 	table->used = end;
 	return ++table->count <= table->mask / 2 || double_slots(table, err) ? handle : 0;
 }
 
-uint32_t ffs_keys_intern_hashed(struct ffs_key_table *table, uint32_t group, struct ffs_bytes key,
-				uint32_t hash, struct ffs_error *err)
+uint32_t ffs_keys_search(struct ffs_key_table *table, const struct ffs_key_probe *probe, const uint8_t *tail,
+			 struct ffs_error *err)
 {
-	for (uint32_t at = hash;; at++) {
-		struct ffs_key_slot *slot = ffs_keys_slot(table, at);
-		if (!slot->handle)
-			return insert(table, slot, (struct ffs_key_entry){ group, (uint32_t)key.len },
-				      key.data, hash, err);
-		if (slot->hash == hash && ffs_keys_entry(table, slot->handle)->group == group &&
-		    ffs_bytes_equal(ffs_keys_key(table, slot->handle), key))
-			return slot->handle;
+	for (uint32_t at = probe->hash;; at++) {
+		struct ffs_key_slot *slot = ffs_keys_slot(table, at), found = *slot;
+		if (!found.handle)
+			return insert(table, slot, probe, tail, err);
+		if (found.hash != probe->hash || !ffs_keys_head_matches(table, found.handle, probe) ||
+		    (probe->entry.len > FFS_KEY_HEAD &&
+		     memcmp(ffs_keys_key(table, found.handle).data + FFS_KEY_HEAD, tail,
+			    probe->entry.len - FFS_KEY_HEAD) != 0))
+			continue;
+		/* A key that comes again takes the first slot, where the next search looks first. */
+		*slot = *ffs_keys_slot(table, probe->hash);
+		*ffs_keys_slot(table, probe->hash) = found;
+		return found.handle;
 	}
+}
+
+uint32_t ffs_keys_intern(struct ffs_key_table *table, uint32_t group, struct ffs_bytes key,
+			 struct ffs_error *err)
+{
+	struct ffs_key_probe probe;
+	ffs_keys_probe(table, group, key, &probe);
+	return ffs_keys_search(table, &probe, ffs_bytes_after(key, FFS_MIN(key.len, FFS_KEY_HEAD)).data, err);
 }
 
 /* Seven bytes of each key from `depth`, then how many it has left, up to eight. */
@@ -97,8 +120,8 @@ static void load_prefixes(const struct ffs_key_table *table, struct ffs_sorted_k
 {
 	for (size_t i = 0; i < count; i++) {
 		struct ffs_bytes rest = ffs_bytes_after(ffs_keys_key(table, keys[i].handle), depth);
-		uint64_t bytes = 0;
-		memcpy(&bytes, rest.data, FFS_MIN(rest.len, PREFIX_BYTES));
+		uint64_t bytes =
+			ffs_load_u64(rest.data) & ((UINT64_C(1) << 8 * FFS_MIN(rest.len, PREFIX_BYTES)) - 1);
 		keys[i].prefix = __builtin_bswap64(bytes) | FFS_MIN(rest.len, PREFIX_BYTES + 1);
 	}
 }

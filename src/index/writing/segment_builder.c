@@ -31,6 +31,7 @@ struct batch {
 struct ffs_segment_builder {
 	struct ffs_segment_files files;
 	uint64_t budget, batch_weight;
+	unsigned threads;
 	struct ffs_pipeline pipeline;
 	struct batch batches[BATCHES];
 	uint64_t filling;           /* the number of the open batch */
@@ -71,7 +72,7 @@ static void write_lane(struct ffs_segment_builder *b, enum lane lane)
 	struct ffs_error *err = &b->errors[lane];
 	if (lane == INVERTING) {
 		ffs_inverter_sort(&b->inverter, err);
-		ffs_inverter_write(&b->inverter, &b->files, err);
+		ffs_inverter_write(&b->inverter, &b->files, b->threads, err);
 	} else if (lane == COLUMNS) {
 		ffs_columns_write(&b->columns, &b->files, err);
 	} else {
@@ -144,7 +145,9 @@ struct ffs_segment_builder *ffs_builder_open(const struct ffs_segment_files *fil
 		ffs_error_set(err, FFS_NOMEM, "out of memory");
 		return NULL;
 	}
-	*b = (struct ffs_segment_builder){ .files = *files, .store.settings = files->style->store };
+	*b = (struct ffs_segment_builder){ .files = *files,
+					   .threads = options->threads,
+					   .store.settings = files->style->store };
 	b->budget = FFS_MIN(options->memory - FFS_MIN(options->memory / 2, RESERVE), LARGEST_BUDGET);
 	b->batch_weight =
 		FFS_MIN(FFS_MAX(b->budget / 8 / BATCHES / FFS_GROWTH, SMALLEST_BATCH), LARGEST_BATCH);
