@@ -1,4 +1,4 @@
-/* What the file operations on drops share with the one thread that judges and commits them, in order. */
+/* What the file operations on drops share with the one thread that judges and commits them. */
 #ifndef FFS_INGEST_DROP_STATE_H
 #define FFS_INGEST_DROP_STATE_H
 
@@ -12,6 +12,10 @@ struct ffs_drop_task {
 	struct ffs_drop *drop;
 	bool more_may_come;
 	struct ffs_drop_reply reply; /* `send` is NULL where nobody waits */
+};
+
+struct ffs_drop_queue {
+	struct ffs_drop_task *first, *last;
 };
 
 struct ffs_drop {
@@ -51,12 +55,12 @@ struct ffs_drops {
 	pthread_cond_t changed;
 	struct ffs_drop *live;    /* the newest first */
 	struct ffs_buffer ghosts; /* struct ffs_ghost */
-	struct ffs_drop_task *first, *last;
+	struct ffs_drop_queue flushes, commits;
 	uint64_t released, finished;
 	pthread_t worker;
 	bool has_worker, closing;
-	struct ffs_drop
-		*builder; /* the worker's own: the one drop whose job may hold the memory for indexing */
+	/* The worker's own: the one drop whose job may hold the memory for indexing. */
+	struct ffs_drop *builder;
 };
 
 /* All of these need the lock. */

@@ -187,21 +187,65 @@ static int finish(struct ffs_drop *drop, const struct snapshot *now)
 	return reply_number(&result) == EINVAL ? EBADMSG : reply_number(&result);
 }
 
+/* The time by which the releases that may be on their way should have come, or 0. */
+static uint64_t release_deadline(struct ffs_drops *drops, const struct ffs_drop *except, bool overdue)
+{
+	uint64_t deadline = 0;
+	for (struct ffs_drop *drop = drops->live; drop; drop = drop->next) {
+		if (drop == except || !drop->handles || drop->changes != drop->flushed_changes ||
+		    !drop->release_expected_by)
+			continue;
+		if (drop->release_expected_by > ffs_now_ms())
+			deadline = FFS_MAX(deadline, drop->release_expected_by);
+		else
+			drop->outlasted |= overdue;
+	}
+	return deadline;
+}
+
+/* Bounded, because whoever waits may be what keeps the file open. */
+static void await_releases(struct ffs_drops *drops, const struct ffs_drop *except)
+{
+	uint64_t deadline = release_deadline(drops, except, false);
+	struct timespec until = { (time_t)(deadline / 1000), (long)(deadline % 1000) * 1000000 };
+	for (bool waiting = deadline; waiting;) {
+		bool overdue =
+			pthread_cond_clockwait(&drops->changed, &drops->lock, CLOCK_MONOTONIC, &until) != 0;
+		waiting = release_deadline(drops, except, overdue) && !overdue;
+	}
+}
+
+/*
+ * Commits go before flushes: readers wait for them, and each frees the memory in which the next flush can
+ * index. Only at the end may a drop be handed over with a flush of its own still queued.
+ */
+static struct ffs_drop_task *next_task(struct ffs_drops *drops)
+{
+	while (!drops->flushes.first && !drops->commits.first && !drops->closing)
+		pthread_cond_wait(&drops->changed, &drops->lock);
+	if (drops->flushes.first && !drops->commits.first)
+		await_releases(drops, drops->flushes.first->drop);
+	struct ffs_drop_queue *queue = drops->flushes.first && (drops->closing || !drops->commits.first)
+					       ? &drops->flushes
+					       : &drops->commits;
+	struct ffs_drop_task *task = queue->first;
+	if (task)
+		queue->first = task->next;
+	return task;
+}
+
 static void *work(void *context)
 {
 	struct ffs_drops *drops = context;
 	for (;;) {
 		pthread_mutex_lock(&drops->lock);
-		while (!drops->first && !drops->closing)
-			pthread_cond_wait(&drops->changed, &drops->lock);
-		struct ffs_drop_task *queued = drops->first;
+		struct ffs_drop_task *queued = next_task(drops);
 		if (!queued) {
 			pthread_mutex_unlock(&drops->lock);
 			return NULL;
 		}
 		struct ffs_drop_task task = *queued;
 		struct snapshot now = take_snapshot(task.drop);
-		drops->first = task.next;
 		pthread_mutex_unlock(&drops->lock);
 
 		bool last = queued == &task.drop->finish;
@@ -224,8 +268,9 @@ bool ffs_drops_start_worker(struct ffs_drops *drops, struct ffs_error *err)
 
 void ffs_drops_enqueue(struct ffs_drops *drops, struct ffs_drop_task *task)
 {
-	*(drops->first ? &drops->last->next : &drops->first) = task;
-	drops->last = task;
+	struct ffs_drop_queue *queue = task == &task->drop->finish ? &drops->commits : &drops->flushes;
+	*(queue->first ? &queue->last->next : &queue->first) = task;
+	queue->last = task;
 	pthread_cond_broadcast(&drops->changed);
 }
 
@@ -237,32 +282,10 @@ void ffs_drops_hand_over(struct ffs_drop *drop)
 	ffs_drops_enqueue(drop->drops, &drop->finish);
 }
 
-/* The time by which the releases that may be on their way should have come, or 0. */
-static uint64_t release_deadline(struct ffs_drops *drops, uint64_t now, bool overdue)
-{
-	uint64_t deadline = 0;
-	for (struct ffs_drop *drop = drops->live; drop; drop = drop->next) {
-		if (!drop->handles || drop->changes != drop->flushed_changes || !drop->release_expected_by)
-			continue;
-		if (drop->release_expected_by > now)
-			deadline = FFS_MAX(deadline, drop->release_expected_by);
-		else
-			drop->outlasted |= overdue;
-	}
-	return deadline;
-}
-
 void ffs_drops_settle(struct ffs_drops *drops)
 {
 	pthread_mutex_lock(&drops->lock);
-	/* Bounded, because the caller may itself be what keeps the file open. */
-	uint64_t deadline = drops->live ? release_deadline(drops, ffs_now_ms(), false) : 0;
-	struct timespec until = { (time_t)(deadline / 1000), (long)(deadline % 1000) * 1000000 };
-	for (bool waiting = deadline; waiting;) {
-		bool overdue =
-			pthread_cond_clockwait(&drops->changed, &drops->lock, CLOCK_MONOTONIC, &until) != 0;
-		waiting = release_deadline(drops, ffs_now_ms(), overdue) && !overdue;
-	}
+	await_releases(drops, NULL);
 	for (uint64_t released = drops->released; drops->finished < released;)
 		pthread_cond_wait(&drops->changed, &drops->lock);
 	pthread_mutex_unlock(&drops->lock);

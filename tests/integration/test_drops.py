@@ -114,21 +114,29 @@ class Ways(DropCase):
         shell("cat store/docs.jsonl >ingest/b.jsonl; cp store/export.jsonl ingest/", self.point)
         self.assertEqual(self.rows(), ROWS * 4)
 
-    def test_many_flushes_read_the_file_once(self):
-        def bytes_read():
-            with open(f"/proc/{self.daemon.pid}/io") as counters:
-                return int(counters.readline().split()[1])
+    def bytes_read(self):
+        with open(f"/proc/{self.daemon.pid}/io") as counters:
+            return int(counters.readline().split()[1])
 
+    def test_drops_that_meet_are_each_read_once(self):
         self.mount()
-        before, rows = bytes_read(), b"7,word\n" * 3000
+        before, content = self.bytes_read(), "n,word\n" + "7,word\n" * 200000
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(lambda name: (self.drops / name).write_text(content), ("a.csv", "b.csv", "c.csv")))
+        self.assertEqual([docs for _, _, docs in self.log()], [200000] * 3)
+        # Once from the kernel, and once from the spool.
+        self.assertLess(self.bytes_read() - before, 2.5 * 3 * len(content))
+
+    def test_many_flushes_read_the_file_once(self):
+        self.mount()
+        before, rows = self.bytes_read(), b"7,word\n" * 3000
         with (self.drops / "a.csv").open("wb", buffering=0) as file:
             file.write(b"n,word\n")
             for _ in range(200):
                 file.write(rows)
                 os.close(os.dup(file.fileno()))
         self.assertEqual(self.log(), [("a.csv", "done", 600000)])
-        # Once from the kernel, and once from the spool.
-        self.assertLess(bytes_read() - before, 2.5 * 200 * len(rows))
+        self.assertLess(self.bytes_read() - before, 2.5 * 200 * len(rows))
 
 
 class Afterwards(DropCase):
