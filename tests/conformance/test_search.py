@@ -58,11 +58,15 @@ def same_ranking(ours, theirs, all_scores):
 class Search(unittest.TestCase):
     def build(self, segments, deleted_lots, quickwit=False):
         """`segments` has the number of documents and the stretch of their texts."""
+        texts = [queries.documents(SEED * 100 + number, *segment) for number, segment in enumerate(segments)]
+        return self.build_from(texts, deleted_lots, quickwit)
+
+    def build_from(self, segments, deleted_lots, quickwit=False):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         schema, docs, index = folder / "schema.json", folder / "docs.jsonl", folder / "index"
         schema.write_text(json.dumps(queries.SCHEMA))
-        for number, (count, stretch) in enumerate(segments):
-            docs.write_text(queries.documents(SEED * 100 + number, count, stretch))
+        for number, text in enumerate(segments):
+            docs.write_text(text)
             harness.oracle("index", schema, docs, index, quickwit=quickwit)
             for lot in deleted_lots if number == len(segments) // 2 else ():
                 harness.oracle("delete", index, "lot", str(lot), quickwit=quickwit)
@@ -111,6 +115,14 @@ class Search(unittest.TestCase):
     def test_sstable_dictionaries_and_scalar_kernels(self):
         index = self.build([(900, 3), (900, 1)], [5], quickwit=True)
         self.compare(index, queries.without_long_words, 750, quickwit=True, env={"FASTFS_KERNELS": "scalar"})
+
+    def test_the_best_document_of_every_block_is_deleted(self):
+        """Skip entries then promise scores that no hit has."""
+        docs = (
+            {"lot": 1, "body": "a" + " b" * (2 + n % 7)} if n % 100 else {"lot": 0, "body": "a"} for n in range(3000)
+        )
+        index = self.build_from(["".join(json.dumps(doc) + "\n" for doc in docs)], [0])
+        self.compare_answers(index, {"body:a": ask_tantivy(index, ["body:a"], False)[0]}, False, None)
 
     def test_mistyped_queries(self):
         self.compare(self.build([(200, 1)], []), queries.mistyped, 1500)
