@@ -20,4 +20,3 @@ INTEGRATION_TESTS += tests/integration/test_ingest_limits.py
 INTEGRATION_TESTS += tests/integration/test_ingest_schema.py
 INTEGRATION_TESTS += tests/integration/test_recipes.py
 INTEGRATION_TESTS += tests/integration/test_search.py
-EXTRA_DIST += tests/integration/damage.py tests/integration/handmade.py

@@ -6,9 +6,11 @@ lint: lint-format lint-tidy lint-shell lint-python lint-rust
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
 
+# At its default of 225000 steps a function, the analyzer alone takes many minutes.
 lint-tidy: config.h
 	printf '%s\n' $(C_FILES) | grep '\.c$$' | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- \
-		-std=c11 -fno-caret-diagnostics $(DEFS) $(DEFAULT_INCLUDES) $(fastfs_CPPFLAGS) $(CPPFLAGS)
+		-std=c11 -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=15000 \
+		$(DEFS) $(DEFAULT_INCLUDES) $(fastfs_CPPFLAGS) $(CPPFLAGS)
 
 lint-shell:
 	cd $(srcdir) && shellcheck contrib/quickstart contrib/completion/fastfs tests/install/* .ci/*
