@@ -148,7 +148,7 @@ class SameBytes(Case):
 
     def test_every_character_of_the_common_scripts(self):
         """Later additions to Unicode are known to tantivy's compiler and libunistring at different times."""
-        spans = ((0, 0x294), (0x296, 0x363), (0x370, 0x870), (0x900, 0xC00), (0x1E00, 0x2C00), (0x3000, 0x3400))
+        spans = ((0, 0x363), (0x370, 0x870), (0x900, 0xC00), (0x1E00, 0x2C00), (0x3000, 0x3400))
         docs = [{"body": f"a{chr(code)}b"} for span in spans for code in range(*span)]
         self.compare([entry("body", "text")], docs)
 
