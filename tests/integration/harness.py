@@ -35,14 +35,16 @@ def run(*args, check=True, input=None, env=None):
 
 
 def run_capped(*args):
-    """Runs fastfs with little time and memory. A sanitizer reserves terabytes of addresses, and is slower."""
-    caps = ["--cpu=60"] if is_sanitized() else ["--cpu=10", f"--as={1 << 30}"]
+    """Runs fastfs with little time and memory. A sanitizer or an emulator reserves addresses, and is slower."""
+    caps = ["--cpu=60"] if is_instrumented() else ["--cpu=10", f"--as={1 << 30}"]
     return execute(["prlimit", *caps, FASTFS, *args], check=False)
 
 
 @functools.cache
-def is_sanitized():
-    return b"san_init" in Path(shutil.which(FASTFS)).read_bytes()
+def is_instrumented():
+    """Whether FASTFS is built with a sanitizer, or is a script that starts an emulator."""
+    program = Path(shutil.which(FASTFS)).read_bytes()
+    return b"san_init" in program or program.startswith(b"#!")
 
 
 def cat(source, *paths, options=()):

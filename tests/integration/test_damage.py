@@ -15,7 +15,7 @@ import harness
 from damage import copy_of, flipped, largest
 
 MIB = 1 << 20
-ROUNDS = 3 if harness.is_sanitized() else 12
+ROUNDS = 3 if harness.is_instrumented() else 12
 SUMMARIES = ("info", "segments.csv", "files.csv", "space.csv")
 # Damage that still decodes can also rename things, or hide the type of a field.
 ACCEPTED = re.compile(r": offset \d+: |meta\.json: |no such (file|column)|: position \d+: |is deleted|not a tantivy")

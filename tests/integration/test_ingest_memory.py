@@ -4,13 +4,11 @@ import gzip
 import random
 import sys
 import unittest
-from pathlib import Path
 
-from harness import FASTFS, cat, execute, run
+from harness import FASTFS, cat, execute, is_instrumented, run
 from ingesting import IngestCase, table
 
 MEMORY_MIB = 48
-SANITIZED = b"san_init" in Path(FASTFS).read_bytes()
 # A child's peak starts at its parent's, so the parent must be a small process.
 PRINT_PEAK_KIB = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
@@ -26,7 +24,7 @@ class Memory(IngestCase):
         self.assertEqual(sum(int(segment["docs"]) for segment in segments), rows)
         self.assertEqual([drop["docs"] for drop in table(cat(index, "ingest.csv"))], [str(rows)])
         # A sanitizer's own memory is many times the program's.
-        if not SANITIZED:
+        if not is_instrumented():
             self.assertLessEqual(int(done.stdout.split()[-1]) / 1024, MEMORY_MIB)
         return index
 
