@@ -18,7 +18,7 @@ def copy_of(fixture):
     with tempfile.TemporaryDirectory(prefix="fastfs-") as folder:
         index = Path(folder) / "index"
         index.mkdir()
-        for file in (FIXTURES / fixture / "index").iterdir():
+        for file in filter(Path.is_file, (FIXTURES / fixture / "index").iterdir()):
             shutil.copyfile(file, index / file.name)
         yield index
 

@@ -36,7 +36,7 @@ static bool check_key(const struct ffs_field_check *check, const struct ffs_term
 	enum ffs_type type = check->inverted.field->type;
 	struct ffs_slice place = ffs_termdict_place(&cursor->dict);
 	struct ffs_value value = { .type = FFS_UNKNOWN };
-	if (cursor->ordinal && ffs_bytes_compare(cursor->key, ffs_buffer_bytes(previous)) <= 0)
+	if (previous->data && ffs_bytes_compare(cursor->key, ffs_buffer_bytes(previous)) <= 0)
 		return ffs_corrupt(place, check->err, "key %ju of a dictionary is out of order",
 				   (uintmax_t)cursor->ordinal);
 	bool fits = type == FFS_JSON ? read_json_key(cursor->key, &value)

@@ -67,6 +67,8 @@ const char *fixture_path(struct ffs_bytes fixture)
 static void copy_file(int dir, const char *name)
 {
 	struct ffs_buffer contents = { 0 };
+	if (name[0] == '.')
+		return;
 	CHECK(ffs_read_file(dir, name, SIZE_MAX, &contents, NULL, &(struct ffs_error){ 0 }));
 	scratch_write(name, ffs_buffer_bytes(&contents));
 	ffs_buffer_free(&contents);
