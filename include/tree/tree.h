@@ -29,6 +29,9 @@ struct ffs_tree {
 
 void ffs_tree_init(struct ffs_tree *tree, struct ffs_source *source, const struct ffs_tree_options *options);
 void ffs_tree_end(struct ffs_tree *tree);
+/* The latest, for the caller to release. Asking is also what finds files that were overwritten under a
+ * reader. */
+struct ffs_commit *ffs_tree_commit(struct ffs_tree *tree);
 /* Adds a line to `errors`, unless the failure is only a name that is not there or an interruption. */
 void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_error *err);
 

@@ -142,11 +142,8 @@ bool ffs_contents_use(struct ffs_daemon *daemon, struct ffs_inode *inode, struct
 	struct ffs_commit *latest = NULL;
 	pthread_mutex_lock(&daemon->lock);
 	if (!contents->is_whole && !contents->commit) {
-		struct ffs_node root;
 		pthread_mutex_unlock(&daemon->lock);
-		ffs_node_open(&root, daemon->tree, "", err);
-		latest = ffs_commit_retain(root.view->commit);
-		ffs_node_free(&root);
+		latest = ffs_tree_commit(daemon->tree);
 		pthread_mutex_lock(&daemon->lock);
 		hold(daemon, inode, latest);
 	}

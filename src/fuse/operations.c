@@ -242,6 +242,7 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t at, st
 	} else if (ffs_contents_prepare(request, inode, true, &err)) {
 		const struct ffs_spanned file = { inode->number, contents->version, contents->text,
 						  contents->layout };
+		ffs_commit_release(ffs_tree_commit(daemon->tree));
 		uint64_t last_end = atomic_exchange(&contents->read_end, offset + size);
 		size_t next = reply_spans(request, &file, offset, size, &err);
 		if (ffs_ok(&err) && offset >= BLOCK_BYTES &&

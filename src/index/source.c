@@ -9,7 +9,10 @@
 #include "base/threads.h"
 #include "loaders.h"
 
-/* Times and inode numbers can repeat, so this often the files themselves are compared. */
+/*
+ * Times and inode numbers can repeat, and a file can be overwritten, so the files themselves are compared
+ * too: every millisecond for each segment, which takes about a fiftieth of the time, and at least this often.
+ */
 #define THOROUGH_CHECK_MS 500
 
 static const struct {
@@ -184,7 +187,9 @@ struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error
 {
 	pthread_mutex_lock(&source->lock);
 	bool changed = !source->options.snapshot && watch(source);
-	if (ffs_now_ms() - source->checked_at >= THOROUGH_CHECK_MS) {
+	if (ffs_now_ms() - source->checked_at >=
+	    (source->failing ? THOROUGH_CHECK_MS
+			     : FFS_MIN(source->commit->all.count + 1, THOROUGH_CHECK_MS))) {
 		changed |= !files_are_current(source) || source->failing;
 		source->checked_at = ffs_now_ms();
 	}

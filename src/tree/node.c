@@ -75,9 +75,7 @@ bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_c
 
 bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *path, struct ffs_error *err)
 {
-	struct ffs_error news = { 0 };
-	struct ffs_commit *commit = ffs_source_commit(tree->source, &news);
-	ffs_tree_report(tree, "meta.json", &news);
+	struct ffs_commit *commit = ffs_tree_commit(tree);
 	bool found = ffs_node_open_in(node, tree, commit, path, err);
 	ffs_commit_release(commit);
 	return found;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/printable.h"
 #include "base/threads.h"
 #include "codec/name.h"
 #include "files.h"
@@ -31,7 +32,9 @@ void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
 			continue;
 		name.len = 0;
 		ffs_name_append(&name, ffs_bytes_of(schema->fields[id].name), ",");
-		ffs_buffer_printf(out->text, "%s%s", separator, ffs_buffer_string(&name));
+		char safe[1024];
+		ffs_buffer_printf(out->text, "%s%s", separator,
+				  ffs_printable(ffs_buffer_bytes(&name), safe, sizeof(safe)));
 		separator = ",";
 	}
 	ffs_buffer_add_byte(out->text, '\n');

@@ -46,6 +46,15 @@ void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_e
 		tree->on_error(safe_path, err->message);
 }
 
+struct ffs_commit *ffs_tree_commit(struct ffs_tree *tree)
+{
+	struct ffs_error news;
+	ffs_error_clear(&news);
+	struct ffs_commit *commit = ffs_source_commit(tree->source, &news);
+	ffs_tree_report(tree, "meta.json", &news);
+	return commit;
+}
+
 static void produce_errors(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
