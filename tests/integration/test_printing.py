@@ -1,0 +1,130 @@
+"""Each fast path of the printers gives what Python spells, by command and at any offset of a mount."""
+
+import json
+import os
+import random
+import tempfile
+import unittest
+from decimal import Decimal
+from pathlib import Path
+
+import harness
+import indexes
+
+ROWS = 40_000
+
+
+def float_text(number):
+    return f"{Decimal(repr(number)):f}" if 1e-5 <= abs(number) < 1e-4 else repr(number).replace("e-0", "e-")
+
+
+def make_columns():
+    """Each column's type, and the values of each document."""
+    rng = random.Random(7)
+    start = 1_770_000_000 * 10**9
+    makers = {
+        "seq": ("u64", lambda i: [i]),
+        "few": ("i64", lambda i: [rng.randrange(-120, 120)]),
+        "wide": ("u64", lambda i: [rng.getrandbits(rng.randrange(1, 65))]),
+        "signed": ("i64", lambda i: [rng.getrandbits(rng.randrange(1, 63)) * rng.choice((1, -1))]),
+        "flag": ("bool", lambda i: [rng.random() < 0.5]),
+        "price": ("f64", lambda i: [rng.randrange(10 ** rng.randrange(1, 13)) / 100]),
+        "reading": ("f64", lambda i: [rng.randrange(-(10**6), 10**6) / 10**5]),
+        "mostly_short": ("f64", lambda i: [rng.random() if i % 700 == 0 else i / 4]),
+        "seconds": ("date", lambda i: [start + i * 7 * 10**9]),
+        "instants": ("date", lambda i: [(i - ROWS // 2) * 10**9 + rng.choice((0, 10**6, 10**3, 1)) * (i % 999)]),
+        "host": ("text", lambda i: ["h" * (i % 30 + 1)]),
+        "long": ("text", lambda i: ["x" * (i % 300 + 1)] if i % 3 else []),
+        "sparse": ("u64", lambda i: [i] if rng.random() < 0.01 else []),
+        "gappy": ("u64", lambda i: [i] if rng.random() < 0.3 else []),
+        "multi": ("u64", lambda i: [10 * i + k for k in range(i % 3)]),
+    }
+    return {name: (kind, [make(i) for i in range(ROWS)]) for name, (kind, make) in makers.items()}
+
+
+def cell(kind, value):
+    spell = {"date": indexes.date_text, "f64": float_text, "bool": json.dumps}.get(kind, str)
+    return spell(value)
+
+
+def table(header, rows, extension, pad=False):
+    """Cells need no quoting. The one named doc is the document; one that is a tuple is a string in JSON."""
+    if extension == "jsonl":
+        template = "{{" + ",".join(f'"{name}":{{}}' for name in header) + "}}\n"
+        lines = (template.format(*(f'"{c[0]}"' if isinstance(c, tuple) else c for c in row)) for row in rows)
+        return "".join(lines).encode()
+    separator = "," if extension == "csv" else "\t"
+    template = separator.join("{:010}" if pad and name == "doc" else "{}" for name in header) + "\n"
+    lines = (template.format(*(c[0] if isinstance(c, tuple) else c for c in row)) for row in rows)
+    return (separator.join(header) + "\n" + "".join(lines)).encode()
+
+
+def body(doc):
+    rare = ["every97th"] * (doc % 97 == 0) + ["a_term_of_more_than_sixteen_bytes"] * (doc % 5 == 0)
+    return ["all"] * (doc % 12 + 1) + rare + [f"id{doc:05}"] * (doc % 10 == 0)
+
+
+class Printing(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="fastfs-")))
+        columns = make_columns()
+        schema = [indexes.column(name, kind, precision="nanoseconds") for name, (kind, _) in columns.items()]
+        documents = [{"body": " ".join(body(doc))} for doc in range(ROWS)]
+        cls.tables = {}
+        for name, (kind, values) in columns.items():
+            for document, own in zip(documents, values, strict=True):
+                document[name] = [indexes.date_text(value) for value in own] if kind == "date" else own
+            cells = ((doc, cell(kind, value)) for doc, own in enumerate(values) for value in own)
+            rows = [(doc, (text,) if kind in ("date", "text") else text) for doc, text in cells]
+            cls.tables[f"fast/{name}/values"] = ("doc", "value"), rows
+        postings = sorted(((word,), doc, body(doc).count(word)) for doc in range(ROWS) for word in set(body(doc)))
+        cls.tables["fields/body/postings"] = ("term", "doc", "tf"), postings
+        for term in ("all", "every97th"):
+            cls.tables[f"idx/body/{term}/postings"] = ("doc", "tf"), [row[1:] for row in postings if row[0] == (term,)]
+        cls.index = indexes.build(folder, [*schema, indexes.words("body")], documents[:25_123])
+        indexes.append(cls.index, documents[25_123:])
+
+    def expected(self, extension, pad=False):
+        return {f"{stem}.{extension}": table(*content, extension, pad) for stem, content in self.tables.items()}
+
+    def test_commands(self):
+        for extension, options in (("csv", ()), ("tsv", ("--pad", "--threads=5")), ("jsonl", ("--pad",))):
+            for path, text in self.expected(extension, bool(options)).items():
+                with self.subTest(path):
+                    self.assertTrue(harness.cat(self.index, path, options=options) == text)
+
+    def test_scalar_kernels(self):
+        texts = self.expected("csv")
+        done = harness.run("cat", self.index, *texts, env={"FASTFS_KERNELS": "scalar"})
+        self.assertTrue(done.stdout == b"".join(texts.values()))
+
+    def test_any_offset(self):
+        rng = random.Random(1)
+        for extension, options in (("csv", ()), ("jsonl", ("direct_io",)), ("tsv", ("pad", "cache=1M"))):
+            with harness.mounted(self.index, *options) as point:
+                for path, text in self.expected(extension, "pad" in options).items():
+                    with self.subTest(path), open(point / path, "rb") as file:
+                        self.assertEqual(os.fstat(file.fileno()).st_size, len(text))
+                        for _ in range(8):
+                            at, size = rng.randrange(len(text)), rng.choice((1, 5000, 700_000))
+                            self.assertTrue(os.pread(file.fileno(), size, at) == text[at : at + size])
+                        self.assertTrue(file.read() == text)
+
+
+class PastFourGibibytes(unittest.TestCase):
+    def test_any_offset(self):
+        values = [letter * 50_000 for letter in "abc"]
+        with tempfile.TemporaryDirectory(prefix="fastfs-") as folder:
+            index = indexes.build(Path(folder), [indexes.column("v", "text")], [{"v": v} for v in values * 40])
+            indexes.repeat_segments(index, 800)
+            header, row_size = len("doc,value\n"), 10 + 1 + 50_000 + 1
+            with harness.mounted(index, "pad") as point, open(point / "fast/v/values.csv", "rb") as file:
+                self.assertEqual(os.fstat(file.fileno()).st_size, header + 96_000 * row_size)
+                for doc in (95_999, 0, 2**32 // row_size, 2**31 // row_size, 90_001):
+                    row = os.pread(file.fileno(), row_size, header + doc * row_size)
+                    self.assertTrue(row == f"{doc:010},{values[doc % 3]}\n".encode())
+
+
+if __name__ == "__main__":
+    unittest.main()
