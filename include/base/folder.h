@@ -1,4 +1,4 @@
-/* The names in a directory. */
+/* The names in a directory, and the rights that it hands down. */
 #ifndef FFS_BASE_FOLDER_H
 #define FFS_BASE_FOLDER_H
 
@@ -12,5 +12,8 @@ struct ffs_names {
 /* Free them also after a failure. */
 bool ffs_names_read(int dir, struct ffs_names *names, struct ffs_error *err);
 void ffs_names_free(struct ffs_names *names);
+
+/* Gives a new file or folder its parent's owner and mode, as far as allowed, so that it shuts nobody out. */
+void ffs_inherit_rights(int fd, int parent);
 
 #endif

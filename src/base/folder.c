@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static int is_child(const struct dirent *entry)
 {
@@ -33,4 +35,15 @@ void ffs_names_free(struct ffs_names *names)
 	for (size_t i = 0; i < names->count; i++)
 		free(names->names[i]);
 	free(names->names);
+}
+
+void ffs_inherit_rights(int fd, int parent)
+{
+	struct stat own, above;
+	if (fstat(fd, &own) != 0 || fstat(parent, &above) != 0)
+		return;
+	mode_t mask = S_ISDIR(own.st_mode) ? ACCESSPERMS | S_ISGID | S_ISVTX : DEFFILEMODE;
+	if (fchown(fd, above.st_uid, above.st_gid) != 0 && fchown(fd, (uid_t)-1, above.st_gid) != 0)
+		mask &= ~(mode_t)S_IWGRP;
+	fchmod(fd, (above.st_mode | S_IRWXU) & mask);
 }

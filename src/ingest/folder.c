@@ -7,15 +7,9 @@
 
 #include "base/folder.h"
 
-/* So that a drop by one user leaves the others who can write to the index able to drop. */
-static void inherit(int fd, int parent, mode_t mask)
+static void adopt(int fd, int parent)
 {
-	struct stat status;
-	if (fstat(parent, &status) != 0)
-		return;
-	if (fchown(fd, status.st_uid, status.st_gid) != 0 && fchown(fd, (uid_t)-1, status.st_gid) != 0)
-		mask &= ~(mode_t)S_IWGRP;
-	fchmod(fd, (status.st_mode | S_IRWXU) & mask);
+	ffs_inherit_rights(fd, parent);
 	fsync(parent);
 }
 
@@ -28,7 +22,7 @@ int ffs_folder_open(int parent, const char *name, bool create, struct ffs_error 
 	if (folder < 0)
 		ffs_error_set_system(err, errno, "cannot open the folder %s", name);
 	else if (made)
-		inherit(folder, parent, ACCESSPERMS | S_ISGID | S_ISVTX);
+		adopt(folder, parent);
 	return folder;
 }
 
@@ -48,7 +42,7 @@ int ffs_folder_shared_file(int folder, const char *name, struct ffs_error *err)
 	struct ffs_error trial = { 0 };
 	int fd = ffs_folder_file(folder, name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR, &trial);
 	if (fd >= 0)
-		inherit(fd, folder, DEFFILEMODE);
+		adopt(fd, folder);
 	else if (trial.system == EEXIST)
 		fd = ffs_folder_file(folder, name, O_RDWR, 0, err);
 	else

@@ -214,7 +214,7 @@ class Refusals(DropCase):
         self.assert_refused("a.csv", GOOD, "another writer", index=self.index)
         lock.close()
         self.assertEqual(self.rows(), [])
-        (self.drops / "a.csv").rename(self.drops / "again.csv")
+        shell("touch a.csv", self.drops)
         self.assertEqual((self.waiting(), self.rows()), ([], ROWS))
 
     def test_a_lock_taken_after_the_last_flush(self):

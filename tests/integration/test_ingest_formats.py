@@ -172,6 +172,16 @@ class Command(IngestCase):
     def test_a_folder_of_other_files_does_not_become_an_index(self):
         self.assert_refused("a.csv", CLEAN, "notes.txt", "empty folder", index=self.file("notes.txt", "").parent)
 
+    def test_the_state_folder_shuts_out_nobody_who_can_write_to_the_index(self):
+        index = self.folder()
+        index.chmod(0o770)
+        if os.geteuid() == 0:
+            os.chown(index, 65534, 65534)
+        self.ingest("a.csv", CLEAN, index=index)
+        for name, mode in ((".fastfs", 0o770), (".fastfs/writers", 0o770), (".fastfs/ingest.log", 0o660)):
+            status = (index / name).stat()
+            self.assertEqual((status.st_uid, status.st_mode & 0o777), (index.stat().st_uid, mode), name)
+
     def test_wrong_usage(self):
         for options in (["--format", "xml"], ["--encoding", "none-such"], ["--type", "a=int"], ["--type", "a"]):
             done = run("ingest", *options, self.folder(), self.file("a.csv", CLEAN), check=False)

@@ -47,7 +47,10 @@ static int open_folder(int parent, const char *name)
 
 static int make_folder(int parent, const char *name, struct ffs_error *err)
 {
-	int fd = mkdirat(parent, name, 0777) == 0 || errno == EEXIST ? open_folder(parent, name) : -1;
+	bool made = mkdirat(parent, name, 0777) == 0;
+	int fd = made || errno == EEXIST ? open_folder(parent, name) : -1;
+	if (made && fd >= 0)
+		ffs_inherit_rights(fd, parent);
 	if (fd < 0)
 		ffs_error_set_system(
 			err, errno,
