@@ -87,7 +87,7 @@ static bool copy_pipe(struct ffs_job *job, int from, int to, uint64_t *size, str
 
 static int open_nameless_file(const struct command *command, struct ffs_error *err)
 {
-	const char *fallback = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+	const char *chosen = getenv("TMPDIR"), *fallback = chosen && *chosen ? chosen : P_tmpdir;
 	int flags = O_TMPFILE | O_RDWR | O_CLOEXEC;
 	int fd = command->options->dry_run ? -1 : openat(command->dir, ".", flags, S_IRUSR | S_IWUSR);
 	if (fd < 0)

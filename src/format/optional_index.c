@@ -136,6 +136,7 @@ bool ffs_optional_select(const struct ffs_optional_index *index, uint32_t first,
 		/* The last row must rank as it was selected, or scans that start at different rows would
 		 * disagree. */
 		if (!(is_dense(block) ? select_dense : select_sparse)(block, rank, run, rows) ||
+		    /* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): no block is empty */
 		    rows[run - 1] >= index->rows ||
 		    rank_in_block(block, rows[run - 1] - block->first_row) != rank + run - 1)
 			return bad_block(index, block, err);

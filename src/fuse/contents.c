@@ -296,6 +296,7 @@ void ffs_contents_expire(struct ffs_daemon *daemon)
 	pthread_mutex_unlock(&daemon->lock);
 	/* Unmapping a deleted file frees its blocks, which is too slow to do under the lock. */
 	for (size_t i = 0; i < FFS_ITEM_COUNT(&list, struct expired); i++) {
+		/* NOLINTNEXTLINE(*NullDereference): a list with items has an address */
 		ffs_text_close(FFS_ITEMS(&list, struct expired)[i].text);
 		ffs_commit_release(FFS_ITEMS(&list, struct expired)[i].commit);
 	}

@@ -63,7 +63,7 @@ static enum ffs_step read_code_unit(struct ffs_scan *scan, uint32_t *unit)
 		if (scan->at + i == scan->end)
 			return cut_short(scan);
 		uint8_t byte = scan->at[i];
-		if (i < 2 ? byte != "\\u"[i] : !isxdigit(byte))
+		if (i < 2 ? byte != (uint8_t) "\\u"[i] : !isxdigit(byte))
 			return unexpected(scan, i < 2 ? "the second half of a surrogate pair"
 						      : "\\u and four hex digits");
 		if (i >= 2)

@@ -289,7 +289,8 @@ void ffs_reader_notes(const struct ffs_reader *reader, struct ffs_buffer *notes)
 		ffs_buffer_printf(notes, "skipped a title above the header, up to line %" PRIu64 "\n",
 				  reader->csv.title_lines);
 	if (reader->record.tabular && reader->csv.doubtful)
-		ffs_buffer_add_string(notes, "the first row was taken as the header, though it holds values\n");
+		ffs_buffer_add_string(notes,
+				      "the first row was taken as the header, though it holds values\n");
 	if (reader->total_line)
 		ffs_buffer_printf(notes, "line %" PRIu64 " looks like a total, and was taken as a row\n",
 				  reader->total_line);

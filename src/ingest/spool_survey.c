@@ -113,6 +113,7 @@ static bool add_name(struct ffs_buffer *names, const char *name, struct ffs_erro
 	char *copy = ffs_buffer_reserve(names, sizeof(copy)) ? strdup(name) : NULL;
 	if (copy)
 		ffs_buffer_add(names, &copy, sizeof(copy));
+	/* NOLINTNEXTLINE(*unix.Malloc): the room for it was reserved */
 	return copy || ffs_fail_nomem(err);
 }
 

@@ -36,7 +36,7 @@ static int lowest_next_first(const void *a, const void *b)
 static uint32_t find_pivot(struct boolean *b, double floor)
 {
 	size_t count = (size_t)(b->nots - b->shoulds);
-	qsort((void *)b->by_next, count, sizeof(*b->by_next), lowest_next_first);
+	qsort((void *)b->by_next, count, sizeof(struct ffs_matcher *), lowest_next_first);
 	double reach = 0;
 	for (size_t i = 0; i < count; i++)
 		if ((reach += b->by_next[i]->max_score) > floor)
@@ -236,7 +236,7 @@ struct ffs_matcher *ffs_match_boolean(struct ffs_search *search, struct ffs_part
 	struct boolean *b = ffs_matcher_new(search, sizeof(*b), &boolean_ops, 0);
 	if (!b || !(b->work = find_workspace(search, depth)) ||
 	    !(b->by_next = (struct ffs_matcher **)ffs_arena_alloc(&search->matchers, count,
-								  sizeof(*b->by_next), search->err)))
+								  sizeof(struct ffs_matcher *), search->err)))
 		return NULL;
 	qsort(parts, count, sizeof(*parts), working_order);
 	b->scored = scored;

@@ -72,13 +72,13 @@ struct ffs_matcher *ffs_match_clause(struct ffs_search *search, const struct ffs
 				     size_t depth);
 struct ffs_matcher *ffs_match_term(struct ffs_search *search, const struct ffs_query_term *term,
 				   const struct ffs_bm25 *bm25);
-struct ffs_matcher *ffs_match_phrase(struct ffs_search *search, const struct ffs_clause *phrase,
+struct ffs_matcher *ffs_match_phrase(struct ffs_search *search, const struct ffs_clause *clause,
 				     const struct ffs_bm25 *bm25);
 struct ffs_matcher *ffs_match_all(struct ffs_search *search);
 /* Gives the matches of one that does not score a constant score. */
 struct ffs_matcher *ffs_match_constant(struct ffs_matcher *inner, float score);
-struct ffs_matcher *ffs_match_term_range(struct ffs_search *search, const struct ffs_clause *range);
-struct ffs_matcher *ffs_match_column_range(struct ffs_search *search, const struct ffs_clause *range);
+struct ffs_matcher *ffs_match_term_range(struct ffs_search *search, const struct ffs_clause *clause);
+struct ffs_matcher *ffs_match_column_range(struct ffs_search *search, const struct ffs_clause *clause);
 struct ffs_matcher *ffs_match_any_value(struct ffs_search *search, const struct ffs_column *column);
 
 /* If `m` is a term that scores, a floor that its skip entries say `count` documents beat. Or FFS_NO_FLOOR. */

@@ -70,7 +70,7 @@ static void close_top(struct ffs_text *text)
 /* The double that is spelled as the shortest decimal that reads back as this float. */
 static double with_fewest_digits(float score)
 {
-	int magnitude = score > 0 ? (int)floor(log10(score)) : 0;
+	int magnitude = score > 0 ? (int)floor(log10((double)score)) : 0;
 	for (int digits = 6; digits <= 9; digits++) {
 		int places = digits - 1 - magnitude;
 		if (abs(places) >= (int)FFS_COUNT(ffs_powers_of_ten))

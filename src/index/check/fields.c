@@ -129,7 +129,8 @@ static void check_field(struct ffs_check_task *task, struct ffs_error *err)
 	if (ffs_ok(err) && check_terms(task, &check, &last) &&
 	    ends_at(section_of(checked, FFS_IDX, field->id),
 		    sizeof(check.inverted.total_tokens) + last.postings_end, err) &&
-	    ends_at(section_of(checked, FFS_POS, field->id), last.positions_end, err) && check.lengths)
+	    ends_at(section_of(checked, FFS_POS, field->id), last.positions_end, err) && fieldnorms &&
+	    check.lengths)
 		check_lengths(&check, *fieldnorms);
 	free(check.lengths);
 }

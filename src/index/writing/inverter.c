@@ -219,6 +219,7 @@ static const struct ffs_item *add_json(struct ffs_inverter *inverter, const stru
 		if (leaves->path.failed)
 			continue;
 		struct ffs_bytes path = ffs_buffer_bytes(&leaves->path);
+		/* NOLINTNEXTLINE(*NullDereference): bytes were just added */
 		path = ffs_bytes_after(path, path.data[0] == FFS_PATH_SEPARATOR);
 		struct value_place place = { &inverter->fields[field->id],
 					     ffs_keys_intern(&inverter->paths, field->id, path, err),
