@@ -46,6 +46,9 @@ class Recipes(unittest.TestCase):
     def test_recipes(self):
         self.run_page("recipes.md")
 
+    def test_readme(self):
+        self.run_page("../README.md")
+
     def test_damage(self):
         self.run_page("damage.md")
 
