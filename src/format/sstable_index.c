@@ -28,19 +28,20 @@ bool ffs_sstable_index_open(struct ffs_sstable *table, struct ffs_error *err)
 	       ffs_corrupt(table->address_groups, err, "there are fewer addresses than blocks");
 }
 
-static bool address_of_block(const struct ffs_sstable *table, uint64_t block,
+/* Of a group's block `x`. One past its last has an offset, which is where that ends. */
+static bool address_in_group(const struct ffs_sstable *table, uint64_t group, uint64_t x,
 			     struct ffs_block_address *address, struct ffs_error *err)
 {
-	struct ffs_slice record =
-		ffs_slice_from(table->address_groups, block / GROUP_LEN * GROUP_RECORD_BYTES);
+	struct ffs_slice record = ffs_slice_from(table->address_groups, group * GROUP_RECORD_BYTES);
 	struct ffs_cursor c = ffs_cursor_on(record, err);
 	const char *what = "a group of block addresses";
 	struct ffs_bytes bits = ffs_slice_bytes(ffs_slice_from(table->address_bits, ffs_read_u64(&c, what)));
 	address->offset = ffs_read_u64(&c, what);
 	address->first_ordinal = ffs_read_u64(&c, what);
-	uint64_t offset_slope = ffs_read_u32(&c, what), ordinal_slope = ffs_read_u32(&c, what),
-		 x = block % GROUP_LEN;
+	uint64_t offset_slope = ffs_read_u32(&c, what), ordinal_slope = ffs_read_u32(&c, what);
 	unsigned ordinal_bits = ffs_read_u8(&c, what), offset_bits = ffs_read_u8(&c, what);
+	if (ffs_read_u16(&c, what) + 1U != FFS_MIN(table->separators.count - group * GROUP_LEN, GROUP_LEN))
+		return ffs_corrupt(record, err, "a group of block addresses has the wrong length");
 	if (x && (!ordinal_bits || ordinal_bits > 56 || !offset_bits || offset_bits > 56))
 		return ffs_corrupt(record, err, "bad bit width of block addresses");
 	if (x) {
@@ -51,8 +52,15 @@ static bool address_of_block(const struct ffs_sstable *table, uint64_t block,
 					  ffs_bits_at(bits, bit + offset_bits, ordinal_bits) -
 					  (UINT64_C(1) << (ordinal_bits - 1));
 	}
-	return ffs_ok(err) && (address->first_ordinal < table->count ||
-			       ffs_corrupt(record, err, "a block starts after the last key"));
+	return ffs_ok(err);
+}
+
+static bool address_of_block(const struct ffs_sstable *table, uint64_t block,
+			     struct ffs_block_address *address, struct ffs_error *err)
+{
+	return address_in_group(table, block / GROUP_LEN, block % GROUP_LEN, address, err) &&
+	       (address->first_ordinal < table->count ||
+		ffs_corrupt(table->address_groups, err, "a block starts after the last key"));
 }
 
 static bool next_old_block(struct ffs_block_walk *walk, struct ffs_error *err)
@@ -69,6 +77,7 @@ static bool next_old_block(struct ffs_block_walk *walk, struct ffs_error *err)
 	walk->index_block = cursor->next_block;
 	walk->separator = ffs_buffer_bytes(&cursor->key);
 	walk->address.offset = cursor->value.postings_start;
+	walk->end_offset = cursor->value.postings_end;
 	walk->address.first_ordinal =
 		cursor->positioned ? FFS_MIN(first_ordinal, walk->table->count) : walk->table->count;
 	return true;
@@ -82,8 +91,14 @@ static bool next_block(struct ffs_block_walk *walk, struct ffs_error *err)
 		return false;
 	walk->separator = ffs_buffer_bytes(&cursor->key);
 	walk->address.first_ordinal = walk->table->count;
-	return cursor->ordinal == cursor->fst.count ||
-	       address_of_block(walk->table, cursor->ordinal, &walk->address, err);
+	if (cursor->ordinal == cursor->fst.count)
+		return true;
+	struct ffs_block_address after = { 0 };
+	bool ok = address_of_block(walk->table, cursor->ordinal, &walk->address, err) &&
+		  address_in_group(walk->table, cursor->ordinal / GROUP_LEN, cursor->ordinal % GROUP_LEN + 1,
+				   &after, err);
+	walk->end_offset = after.offset;
+	return ok;
 }
 
 bool ffs_block_walk_next(struct ffs_block_walk *walk, struct ffs_error *err)

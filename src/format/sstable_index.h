@@ -19,6 +19,7 @@ bool ffs_sstable_block_of_ordinal(const struct ffs_sstable *table, uint64_t ordi
 struct ffs_block_walk {
 	const struct ffs_sstable *table;
 	struct ffs_block_address address;
+	uint64_t end_offset;
 	struct ffs_bytes separator; /* not below the block's last key, and below the next block's first */
 
 	bool started;

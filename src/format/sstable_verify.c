@@ -29,7 +29,8 @@ static bool verify_block_start(struct verifying *v, struct ffs_bytes key)
 	if (ordinal && ffs_bytes_compare(v->index.separator, key) >= 0)
 		return bad_index(v);
 	return ffs_block_walk_next(&v->index, v->err) &&
-	       ((v->index.address.offset == offset && v->index.address.first_ordinal == ordinal) ||
+	       ((v->index.address.offset == offset && v->index.end_offset == v->block_offset &&
+		 v->index.address.first_ordinal == ordinal) ||
 		bad_index(v));
 }
 

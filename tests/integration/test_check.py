@@ -143,11 +143,16 @@ class InvertedIndex(Case):
         self.assert_edit_found("dictionary", "term", table, "table does not match its transitions", "fan")
 
     def test_sstable_index(self):
-        def misaddress(body):
+        def in_group(offset):
             """The first group of block addresses follows the length of that one group."""
-            return patched(body, body.index(made.u64(36)) + 8 + 24, b"\xff")
+            return lambda body: patched(body, body.index(made.u64(36)) + 8 + offset, b"\xff")
 
-        self.assert_edit_found("quickwit", "term", misaddress, "index does not lead to key", "url")
+        for offset, cause in (
+            (8, "index does not lead to key 0"),
+            (24, "index does not lead to key"),
+            (34, "a group of block addresses has the wrong length"),
+        ):
+            self.assert_edit_found("quickwit", "term", in_group(offset), cause, "url")
 
     def test_schema(self):
         for field, edit, extension, cause, named in (
