@@ -13,6 +13,7 @@ from dropping import BAD, COMPLAINT, GOOD, ROWS, DropCase
 from harness import FIXTURES, cat, execute, ls, shell
 from ingesting import documents, field, index_files, kinds, schema_of, table
 
+LONG_ROW = "7," + "w" * 100 + "\n"
 COPIES = [
     "cp a.csv $D/",
     "cp -p a.csv $D/",
@@ -120,22 +121,22 @@ class Ways(DropCase):
 
     def test_drops_that_meet_are_each_read_once(self):
         self.mount()
-        before, content = self.bytes_read(), "n,word\n" + "7,word\n" * 200000
+        before, content = self.bytes_read(), "n,word\n" + LONG_ROW * 10000
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(lambda name: (self.drops / name).write_text(content), ("a.csv", "b.csv", "c.csv")))
-        self.assertEqual([docs for _, _, docs in self.log()], [200000] * 3)
+        self.assertEqual([docs for _, _, docs in self.log()], [10000] * 3)
         # Once from the kernel, and once from the spool.
         self.assertLess(self.bytes_read() - before, 2.5 * 3 * len(content))
 
     def test_many_flushes_read_the_file_once(self):
         self.mount()
-        before, rows = self.bytes_read(), b"7,word\n" * 3000
+        before, rows = self.bytes_read(), LONG_ROW.encode() * 100
         with (self.drops / "a.csv").open("wb", buffering=0) as file:
             file.write(b"n,word\n")
             for _ in range(200):
                 file.write(rows)
                 os.close(os.dup(file.fileno()))
-        self.assertEqual(self.log(), [("a.csv", "done", 600000)])
+        self.assertEqual(self.log(), [("a.csv", "done", 20000)])
         self.assertLess(self.bytes_read() - before, 2.5 * 200 * len(rows))
 
 
