@@ -1,5 +1,6 @@
 """Runs one file of tests for `make check`, which shows SKIP if any of its tests was skipped."""
 
+import os
 import sys
 import unittest
 from pathlib import Path
@@ -10,6 +11,7 @@ SKIPPED = 77
 def main(file):
     sys.path.insert(0, str(file.parent))
     result = unittest.main(file.stem, argv=[file.name], exit=False, verbosity=2).result
+    print(f"Processor time: {sum(os.times()[:4]):.1f} s")
     if not result.wasSuccessful() or not (result.testsRun or result.skipped):
         return 1
     return SKIPPED if result.skipped else 0
