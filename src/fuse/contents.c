@@ -125,7 +125,7 @@ struct ffs_inode *ffs_contents_look_up(fuse_req_t request, struct ffs_inode *par
 		fresh = NULL;
 	if (inode) {
 		inode->references++;
-		inode->used = parent->used = true;
+		inode->used_at = parent->used_at = daemon->inodes.tick;
 		*sized = inode->contents->sized;
 		hold(daemon, inode, commit);
 	}

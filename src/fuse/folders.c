@@ -10,6 +10,8 @@
 /* find reads 100,000 names before it looks at the first. */
 #define ATTRIBUTES_UNASKED (UINT64_C(1) << 17)
 #define PROBE_EVERY 4096
+/* So the kernel must trust them for that long. What is opened inside them is still of the latest commit. */
+#define LISTED_SECONDS 10.0
 
 struct folder {
 	pthread_mutex_t lock;
@@ -149,8 +151,10 @@ static size_t fill_reply(fuse_req_t request, struct ffs_inode *parent, struct fo
 							     : parent->number;
 		struct fuse_entry_param found = { .ino = inode ? ffs_id_of(inode) : 0,
 						  .attr = ffs_folder_status(owner, daemon, number),
-						  .attr_timeout = FFS_FOLDER_SECONDS,
-						  .entry_timeout = FFS_FOLDER_SECONDS };
+						  .attr_timeout = daemon->options->allow_other
+									  ? FFS_FOLDER_SECONDS
+									  : LISTED_SECONDS,
+						  .entry_timeout = LISTED_SECONDS };
 		if (!*entry && offset > 1)
 			found.attr.st_mode = S_IFREG;
 		used += fuse_add_direntry_plus(request, reply + used, size - used, name, &found,

@@ -124,7 +124,7 @@ struct ffs_inode *ffs_inode_folder(struct ffs_inodes *inodes, struct ffs_inode *
 		inode = ffs_inode_add(inodes, parent, name, NULL, err);
 	if (inode) {
 		inode->references++;
-		inode->used = parent->used = true;
+		inode->used_at = parent->used_at = inodes->tick;
 	}
 	return inode;
 }
@@ -144,17 +144,17 @@ void ffs_inode_release(struct ffs_inodes *inodes, struct ffs_inode *inode, uint6
 	}
 }
 
-size_t ffs_inodes_sweep(struct ffs_inodes *inodes, struct ffs_inode **idle, size_t most)
+size_t ffs_inodes_sweep(struct ffs_inodes *inodes, unsigned ticks, struct ffs_inode **idle, size_t most)
 {
 	size_t count = 0;
 	for (size_t step = 0; step < most * 4 && count < most; step++) {
 		for (struct ffs_inode *inode = *bucket_of(inodes, inodes->hand++); inode && count < most;
 		     inode = inode->next) {
-			if (!inode->used && !inode->entered && inode->parent->parent) {
+			if ((uint16_t)(inodes->tick - inode->used_at) >= ticks && !inode->entered &&
+			    inode->parent->parent) {
 				inode->references++;
 				idle[count++] = inode;
 			}
-			inode->used = false;
 		}
 	}
 	return count;

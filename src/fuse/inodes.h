@@ -13,7 +13,7 @@ struct ffs_inode {
 	struct ffs_contents *contents; /* NULL for a folder */
 	uint64_t number;               /* st_ino: a hash of the path */
 	uint64_t references;           /* the kernel's lookups, its children and other holders */
-	bool used;                     /* since the last sweep */
+	uint16_t used_at;              /* a tick */
 	bool entered;                  /* it may be, or lead to, a working directory */
 	bool asked;                    /* a child was looked up since it was last opened */
 	char name[];
@@ -23,6 +23,7 @@ struct ffs_inodes {
 	struct ffs_inode *root, **buckets;
 	size_t bucket_count, count, hand;
 	uint64_t bytes; /* with their contents' */
+	uint16_t tick;  /* the clock by which they age */
 };
 
 bool ffs_inodes_init(struct ffs_inodes *inodes, struct ffs_error *err);
@@ -39,8 +40,8 @@ struct ffs_inode *ffs_inode_add(struct ffs_inodes *inodes, struct ffs_inode *par
 struct ffs_inode *ffs_inode_folder(struct ffs_inodes *inodes, struct ffs_inode *parent, const char *name,
 				   struct ffs_error *err);
 void ffs_inode_release(struct ffs_inodes *inodes, struct ffs_inode *inode, uint64_t count);
-/* Fills `idle` with up to `most` that were not used lately, and takes a reference to each. */
-size_t ffs_inodes_sweep(struct ffs_inodes *inodes, struct ffs_inode **idle, size_t most);
+/* Fills `idle` with up to `most` that were not used for `ticks`, and takes a reference to each. */
+size_t ffs_inodes_sweep(struct ffs_inodes *inodes, unsigned ticks, struct ffs_inode **idle, size_t most);
 
 /* Appends the path of the inode, or of its child `name` unless that is NULL. Needs no lock. */
 const char *ffs_inode_path(const struct ffs_inode *inode, const char *name, struct ffs_buffer *path);

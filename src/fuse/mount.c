@@ -13,6 +13,9 @@
 #define IDLE_THREADS 16
 #define TICK_NANOS 200000000
 #define SWEEP_BATCH 256
+/* A name is shed after this many ticks without use: find comes back to what it listed only seconds later. */
+#define IDLE_TICKS 20
+#define IDLE_TICKS_IF_PRESSED 2
 /* The shares of -o cache. Dictionaries get the rest. */
 #define SPANS_SHARE 8
 #define INODES_SHARE 4
@@ -75,14 +78,22 @@ static bool start_session(struct ffs_daemon *daemon, const char *point, struct f
 static void shed_inodes(struct ffs_daemon *daemon, uint64_t limit)
 {
 	struct ffs_inode *idle[SWEEP_BATCH];
+	bool connected = true;
 	pthread_mutex_lock(&daemon->lock);
+	daemon->inodes.tick++;
 	for (size_t rounds = daemon->inodes.bucket_count / SWEEP_BATCH / 4;
-	     rounds && daemon->inodes.bytes > limit; rounds--) {
-		size_t count = ffs_inodes_sweep(&daemon->inodes, idle, SWEEP_BATCH);
+	     connected && rounds && daemon->inodes.bytes > limit; rounds--) {
+		size_t count = ffs_inodes_sweep(
+			&daemon->inodes,
+			daemon->inodes.bytes > limit + limit / 4 ? IDLE_TICKS_IF_PRESSED : IDLE_TICKS, idle,
+			SWEEP_BATCH);
 		pthread_mutex_unlock(&daemon->lock);
-		for (size_t i = 0; i < count; i++)
-			fuse_lowlevel_notify_inval_entry(daemon->session, ffs_id_of(idle[i]->parent),
-							 idle[i]->name, strlen(idle[i]->name));
+		for (size_t i = 0; i < count && connected; i++) {
+			int result =
+				fuse_lowlevel_notify_inval_entry(daemon->session, ffs_id_of(idle[i]->parent),
+								 idle[i]->name, strlen(idle[i]->name));
+			connected = !result || result == -ENOENT;
+		}
 		pthread_mutex_lock(&daemon->lock);
 		for (size_t i = 0; i < count; i++)
 			ffs_inode_release(&daemon->inodes, idle[i], 1);
