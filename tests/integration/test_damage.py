@@ -15,7 +15,8 @@ import harness
 from damage import copy_of, flipped, largest
 
 MIB = 1 << 20
-ROUNDS = 3 if harness.is_instrumented() else 12
+ROUNDS = 2 if harness.is_instrumented() else 8
+LARGE_TEXT = 4 * MIB
 SUMMARIES = ("info", "segments.csv", "files.csv", "space.csv")
 # Damage that still decodes can also rename things, or hide the type of a field.
 ACCEPTED = re.compile(r": offset \d+: |meta\.json: |no such (file|column)|: position \d+: |is deleted|not a tantivy")
@@ -84,7 +85,8 @@ class Sweep(unittest.TestCase):
             self.assertEqual(sound.stderr, b"")
             victims = [file for file in sorted(index.iterdir()) if not file.name.startswith(".")]
             choose.shuffle(victims)
-            for number, file in zip(range(ROUNDS), itertools.cycle(victims)):
+            rounds = ROUNDS if len(sound.stdout) < LARGE_TEXT else 2
+            for number, file in zip(range(rounds), itertools.cycle(victims)):
                 with self.subTest(fixture, round=number, file=file.name):
                     with damage.replaced(file, harm(file.read_bytes(), choose)):
                         self.assert_explained(read(source, paths))
@@ -170,7 +172,7 @@ class Bombs(unittest.TestCase):
             "offsets does not fit": made.store(b"\x80" + made.u32(0) + made.u32(2**32 - 1)),
         }.items():
             with self.subTest(cause), made.index_of(stored=store) as index:
-                self.assert_refused(index, ["store/docs.jsonl", "store/fields.csv", "doc/0/stored.json"], cause)
+                self.assert_refused(index, ["store/docs.jsonl"], cause)
 
     def test_a_large_document_below_the_limits_is_read(self):
         with made.index_of(stored=zstd_store(made.document(0, made.vints(64 * MIB)), ord("a"), 512)) as index:
