@@ -67,7 +67,9 @@ def check_one_commit(values):
 def footprint(pid):
     maps = Path(f"/proc/{pid}/maps").read_text()
     anonymous = int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-    return len(os.listdir(f"/proc/{pid}/fd")), maps.count("(deleted)"), anonymous // 1024
+    # ThreadSanitizer maps a deleted file of its own.
+    deleted = sum("(deleted)" in line and "/tsan." not in line for line in maps.splitlines())
+    return len(os.listdir(f"/proc/{pid}/fd")), deleted, anonymous // 1024
 
 
 class Soak(IngestCase):
