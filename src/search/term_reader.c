@@ -138,11 +138,14 @@ static void add_scored(struct ffs_term_reader *reader, size_t from, size_t count
 	float scores[FFS_MAX_TARGETS], low_floor = (float)floor;
 	if (low_floor > floor)
 		low_floor -= fabsf(low_floor) * FLT_EPSILON + FLT_TRUE_MIN;
-	for (size_t i = 0; !fieldnorms && i < count; i++)
-		scores[i] = bm25->norms.of[1];
+	if (fieldnorms) {
 #pragma GCC unroll 4
-	for (size_t i = 0; fieldnorms && i < count; i++)
-		scores[i] = bm25->norms.of[fieldnorms[docs[i]]];
+		for (size_t i = 0; i < count; i++)
+			scores[i] = bm25->norms.of[fieldnorms[docs[i]]];
+	} else {
+		for (size_t i = 0; i < count; i++)
+			scores[i] = bm25->norms.of[1];
+	}
 	uint64_t strong = reader->search->kernels->score(ffs_term_reader_tfs(reader) + from, scores, count,
 							 bm25->weight, low_floor);
 	for (count = hits->count; strong; strong &= strong - 1, count++) {

@@ -64,7 +64,10 @@ class Live(IngestCase):
 
     def test_a_working_directory_keeps_working(self):
         lines = self.file("more.jsonl", json.dumps({"n": 1, "body": "all"}))
-        line = f"cd idx/body/all; wc -l < postings.csv; {shutil.which(harness.FASTFS)} ingest {self.index} {lines} >&2; sleep 1.2; ls {{0}}/idx/body >&2; wc -l < postings.csv; pwd -P"
+        line = (
+            f"cd idx/body/all; wc -l < postings.csv; {shutil.which(harness.FASTFS)} ingest {self.index} {lines} >&2; "
+            "sleep 1.2; ls {0}/idx/body >&2; wc -l < postings.csv; pwd -P"
+        )
         with harness.mounted(self.index) as point:
             self.assertEqual(
                 harness.shell(line.format(point), point).decode().split(), ["60001", "60002", f"{point}/idx/body/all"]

@@ -124,7 +124,8 @@ class LongWork(IngestCase):
             self.assertTrue(os.listdir(point / "idx/body") == terms)
             # The daemon sheds names under so small a cache, but not a working directory's.
             found = harness.shell(
-                "cd idx/body/t000007; find .. -mindepth 1 -maxdepth 1 -printf '%f\\n' | sort; sleep 1; pwd -P; cat postings.csv",
+                "cd idx/body/t000007; find .. -mindepth 1 -maxdepth 1 -printf '%f\\n' | sort; "
+                "sleep 1; pwd -P; cat postings.csv",
                 point,
             )
             self.assertTrue(found.decode().split() == [*terms, str(point / "idx/body/t000007"), "doc,tf", "0,1"])
