@@ -13,6 +13,9 @@ struct ffs_names {
 bool ffs_names_read(int dir, struct ffs_names *names, struct ffs_error *err);
 void ffs_names_free(struct ffs_names *names);
 
+/* False for what any folder may hold besides its contents: dot-files and lost+found. */
+bool ffs_is_content(const char *name);
+
 /* Gives a new file or folder its parent's owner and mode, as far as allowed, so that it shuts nobody out. */
 void ffs_inherit_rights(int fd, int parent);
 

@@ -13,9 +13,6 @@ uint8_t *ffs_print_date(uint8_t *out, int64_t nanos);
 /* False for other text, and for an instant outside 1677-09-21 to 2262-04-11. */
 bool ffs_parse_date(struct ffs_bytes text, int64_t *nanos);
 
-/* Days since 1970 of a Gregorian date, or false if there is no such day. */
-bool ffs_days_from_date(int year, int month, int day, int64_t *days);
-
 /* The whole units in `value`, rounded down also before 1970. */
 static inline int64_t ffs_floor_div(int64_t value, int64_t unit)
 {

@@ -25,9 +25,6 @@ static inline size_t ffs_gv_group_values(enum ffs_gv_width width)
 /* Appends one group of `count` values, from 1 to a whole group's. FFS_GV32 keeps their low 32 bits. */
 void ffs_gv_encode_group(enum ffs_gv_width width, const uint64_t *values, size_t count,
 			 struct ffs_buffer *out);
-/* Decodes the values of the first group that lie wholly in `*rest`, moves past them, and returns their
- * number. */
-size_t ffs_gv_decode_group(enum ffs_gv_width width, struct ffs_bytes *rest, uint64_t values[FFS_GV64_VALUES]);
 
 /* Zero it and set `width`. It holds values back until they fill a group. */
 struct ffs_gv_writer {

@@ -25,8 +25,8 @@ void ffs_cells_measure(struct ffs_cells *cells, size_t count);
 
 /* Cells that were spelled ahead. That of code c is from starts[c - first_code] up to the next start. */
 struct ffs_cell_table {
-	struct ffs_buffer text;   /* with FFS_CELL_SLACK after it */
-	struct ffs_buffer starts; /* uint32_t */
+	const uint8_t *text; /* with FFS_CELL_SLACK after it */
+	const uint32_t *starts;
 	uint64_t first_code, count;
 	uint32_t shortest, longest;
 };

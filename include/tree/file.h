@@ -54,6 +54,7 @@ struct ffs_entry {
 	const struct ffs_file *file;
 	bool (*exists)(const struct ffs_node *node); /* NULL is always */
 	bool unlisted;
+	unsigned unread; /* a bit for each component that nothing at or below it reads */
 };
 
 struct ffs_folder {

@@ -26,6 +26,8 @@ struct ffs_span {
 struct ffs_layout {
 	uint64_t size;
 	size_t count;
+	uint8_t *whole; /* all the text, if it is short and counting had to print it anyway; it follows the
+			   spans */
 	struct ffs_span spans[]; /* and one more, whose offset is the size */
 };
 

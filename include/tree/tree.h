@@ -42,6 +42,7 @@ struct ffs_node {
 	const struct ffs_folder *folder; /* NULL at a file */
 	const struct ffs_file *file;
 	enum ffs_spelling spelling;
+	unsigned unread; /* see struct ffs_entry */
 
 	const struct ffs_named *named; /* the column or field */
 	struct ffs_buffer key;         /* a term's key; the list of select/ */
@@ -54,8 +55,6 @@ bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *pat
 /* The same in a commit that the caller holds. */
 bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_commit *commit,
 		      const char *path, struct ffs_error *err);
-/* Moves into a child. */
-bool ffs_node_enter(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err);
 void ffs_node_free(struct ffs_node *node);
 
 /* The children of a folder, one by one. Zero it and set `node`, which it borrows. */

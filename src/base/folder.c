@@ -37,6 +37,11 @@ void ffs_names_free(struct ffs_names *names)
 	free(names->names);
 }
 
+bool ffs_is_content(const char *name)
+{
+	return name[0] != '.' && strcmp(name, "lost+found") != 0;
+}
+
 void ffs_inherit_rights(int fd, int parent)
 {
 	struct stat own, above;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define WRITE_BACK_STEP (4U << 20)
@@ -13,6 +14,11 @@ bool ffs_sink_create(struct ffs_sink *sink, int dir, const char *name, struct ff
 	*sink = (struct ffs_sink){ .fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) };
 	if (sink->fd < 0)
 		return ffs_fail_system(err, errno, "cannot create %s", name);
+	/* A file that root adds must stay usable by the index's owner. Nobody else may give a file away. */
+	struct stat folder;
+	if (!geteuid() && fstat(dir, &folder) == 0 && fchown(sink->fd, folder.st_uid, folder.st_gid) != 0 &&
+	    errno == EDQUOT)
+		sink->failure = EDQUOT;
 	snprintf(sink->name, sizeof(sink->name), "%s", name);
 	return true;
 }

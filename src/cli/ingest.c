@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/printable.h"
 #include "cli/progress.h"
 #include "ingest/destination.h"
 #include "ingest/file_name.h"
-#include "ingest/folder.h"
 #include "ingest/job.h"
 #include "ingest/journal.h"
 #include "ingest/spool.h"

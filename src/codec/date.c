@@ -70,7 +70,8 @@ uint8_t *ffs_print_date(uint8_t *out, int64_t nanos)
 	return ffs_print_new_minute(&(struct ffs_date_printer){ 0 }, out, nanos);
 }
 
-bool ffs_days_from_date(int year, int month, int day, int64_t *days)
+/* Days since 1970 of a Gregorian date, or false if there is no such day. */
+static bool days_from_date(int year, int month, int day, int64_t *days)
 {
 	static const int lengths[] = { 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31 };
 	bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
@@ -121,8 +122,7 @@ bool ffs_parse_date(struct ffs_bytes text, int64_t *nanos)
 	const uint8_t *t = text.data;
 	int64_t days, fraction = 0;
 	if (text.len < 20 || t[4] != '-' || t[7] != '-' || ((t[10] | 0x20) != 't' && t[10] != ' ') ||
-	    t[16] != ':' ||
-	    !ffs_days_from_date(number_at(t, 4), number_at(t + 5, 2), number_at(t + 8, 2), &days))
+	    t[16] != ':' || !days_from_date(number_at(t, 4), number_at(t + 5, 2), number_at(t + 8, 2), &days))
 		return false;
 	int minutes = minutes_at(t + 11), seconds = number_at(t + 17, 2), east;
 	size_t at = 19;

@@ -40,7 +40,10 @@ static size_t read_header(enum ffs_gv_width width, const uint8_t *group)
 	return width == FFS_GV32 ? group[0] : ffs_load_u16(group) & 0x7fffU;
 }
 
-size_t ffs_gv_decode_group(enum ffs_gv_width width, struct ffs_bytes *rest, uint64_t values[FFS_GV64_VALUES])
+/* Decodes the values of the first group that lie wholly in `*rest`, moves past them, and returns their
+ * number. */
+static size_t gv_decode_group(enum ffs_gv_width width, struct ffs_bytes *rest,
+			      uint64_t values[FFS_GV64_VALUES])
 {
 	size_t at = header_bytes(width), count = 0;
 	if (rest->len < at)
@@ -92,7 +95,7 @@ bool ffs_gv_read(enum ffs_gv_width width, struct ffs_bytes *rest, bool last, uin
 	*count = width == FFS_GV32 ? read_with_kernel(rest, values, capacity) : 0;
 	while (rest->len && capacity - *count >= whole) {
 		struct ffs_bytes after = *rest;
-		size_t found = ffs_gv_decode_group(width, &after, values + *count);
+		size_t found = gv_decode_group(width, &after, values + *count);
 		if (found < whole && !last)
 			break;
 		if (found < whole &&

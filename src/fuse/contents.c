@@ -24,8 +24,7 @@ void ffs_contents_free(struct ffs_contents *contents)
 	ffs_text_close(contents->text);
 	ffs_commit_release(contents->commit);
 	ffs_buffer_free(&contents->retrying);
-	free(contents->whole);
-	free(contents->layout);
+	free(contents->layout ? (void *)contents->layout : contents->whole);
 	free(contents);
 }
 
@@ -218,6 +217,8 @@ static void prepare(struct ffs_daemon *daemon, struct ffs_inode *inode, const st
 		contents->layout = layout;
 		contents->size = layout->size;
 		contents->sized = true;
+		contents->whole = layout->whole;
+		contents->is_whole = layout->whole != NULL;
 		daemon->inodes.bytes += ffs_contents_weight(contents);
 	}
 	contents->preparing = false;

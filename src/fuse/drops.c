@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "ingest/destination.h"
-#include "ingest/folder.h"
 
 /* cp writes this much at a time. */
 #define WRITE_BYTES (1 << 20)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "drops.h"
-#include "ingest/folder.h"
 #include "ingest/spool.h"
 
 /* For a name that is written again, where the kernel sends no mode. */

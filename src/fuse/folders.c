@@ -138,6 +138,7 @@ static size_t fill_reply(fuse_req_t request, struct ffs_inode *parent, struct fo
 {
 	struct ffs_daemon *daemon = fuse_req_userdata(request);
 	struct ffs_owner owner = ffs_permissions_now(&daemon->permissions);
+	double seconds = daemon->options->allow_other ? FFS_FOLDER_SECONDS : LISTED_SECONDS;
 	uint64_t offset = folder->first;
 	size_t used = 0, at = 0;
 	for (const char *entry; (entry = entry_at(folder, at)); at += length_of(entry), offset++) {
@@ -151,10 +152,8 @@ static size_t fill_reply(fuse_req_t request, struct ffs_inode *parent, struct fo
 							     : parent->number;
 		struct fuse_entry_param found = { .ino = inode ? ffs_id_of(inode) : 0,
 						  .attr = ffs_folder_status(owner, daemon, number),
-						  .attr_timeout = daemon->options->allow_other
-									  ? FFS_FOLDER_SECONDS
-									  : LISTED_SECONDS,
-						  .entry_timeout = LISTED_SECONDS };
+						  .attr_timeout = seconds,
+						  .entry_timeout = seconds };
 		if (!*entry && offset > 1)
 			found.attr.st_mode = S_IFREG;
 		used += fuse_add_direntry_plus(request, reply + used, size - used, name, &found,

@@ -7,6 +7,7 @@
 
 #define FIRST_BUCKETS 1024
 #define MALLOC_OVERHEAD 16
+#define USUAL_WEIGHT 96
 
 static size_t size_of(const char *name)
 {
@@ -19,7 +20,7 @@ static uint64_t weight_of(const struct ffs_inode *inode)
 	       (inode->contents ? ffs_contents_weight(inode->contents) : 0);
 }
 
-bool ffs_inodes_init(struct ffs_inodes *inodes, struct ffs_error *err)
+bool ffs_inodes_init(struct ffs_inodes *inodes, uint64_t most_bytes, struct ffs_error *err)
 {
 	*inodes = (struct ffs_inodes){ .root = ffs_alloc(1, size_of(""), err),
 				       .buckets = (struct ffs_inode **)ffs_alloc(
@@ -27,6 +28,7 @@ bool ffs_inodes_init(struct ffs_inodes *inodes, struct ffs_error *err)
 	if (!inodes->root || !inodes->buckets)
 		return false;
 	inodes->bucket_count = FIRST_BUCKETS;
+	inodes->most_entered = most_bytes / USUAL_WEIGHT;
 	inodes->root->number = 1;
 	return true;
 }
@@ -129,6 +131,12 @@ struct ffs_inode *ffs_inode_folder(struct ffs_inodes *inodes, struct ffs_inode *
 	return inode;
 }
 
+void ffs_inode_enter(struct ffs_inodes *inodes, struct ffs_inode *folder)
+{
+	for (; folder && !folder->entered; folder = folder->parent, inodes->entered++)
+		folder->entered = true;
+}
+
 void ffs_inode_release(struct ffs_inodes *inodes, struct ffs_inode *inode, uint64_t count)
 {
 	while (inode->parent && !(inode->references -= count)) {
@@ -137,6 +145,7 @@ void ffs_inode_release(struct ffs_inodes *inodes, struct ffs_inode *inode, uint6
 			link = &(*link)->next;
 		*link = inode->next;
 		inodes->count--;
+		inodes->entered -= inode->entered;
 		inodes->bytes -= weight_of(inode);
 		destroy(inode);
 		inode = parent;
@@ -150,7 +159,8 @@ size_t ffs_inodes_sweep(struct ffs_inodes *inodes, unsigned ticks, struct ffs_in
 	for (size_t step = 0; step < most * 4 && count < most; step++) {
 		for (struct ffs_inode *inode = *bucket_of(inodes, inodes->hand++); inode && count < most;
 		     inode = inode->next) {
-			if ((uint16_t)(inodes->tick - inode->used_at) >= ticks && !inode->entered &&
+			if ((uint16_t)(inodes->tick - inode->used_at) >= ticks &&
+			    (!inode->entered || inodes->entered > inodes->most_entered) &&
 			    inode->parent->parent) {
 				inode->references++;
 				idle[count++] = inode;

@@ -22,11 +22,12 @@ struct ffs_inode {
 struct ffs_inodes {
 	struct ffs_inode *root, **buckets;
 	size_t bucket_count, count, hand;
-	uint64_t bytes; /* with their contents' */
-	uint16_t tick;  /* the clock by which they age */
+	size_t entered, most_entered; /* past that many, being entered protects none */
+	uint64_t bytes;               /* with their contents' */
+	uint16_t tick;                /* the clock by which they age */
 };
 
-bool ffs_inodes_init(struct ffs_inodes *inodes, struct ffs_error *err);
+bool ffs_inodes_init(struct ffs_inodes *inodes, uint64_t most_bytes, struct ffs_error *err);
 void ffs_inodes_free(struct ffs_inodes *inodes);
 
 uint64_t ffs_inode_number(const struct ffs_inode *parent, const char *name);
@@ -39,6 +40,8 @@ struct ffs_inode *ffs_inode_add(struct ffs_inodes *inodes, struct ffs_inode *par
 /* Finds or adds it, and takes a reference. */
 struct ffs_inode *ffs_inode_folder(struct ffs_inodes *inodes, struct ffs_inode *parent, const char *name,
 				   struct ffs_error *err);
+/* Keeps it and the folders above it from being swept. */
+void ffs_inode_enter(struct ffs_inodes *inodes, struct ffs_inode *folder);
 void ffs_inode_release(struct ffs_inodes *inodes, struct ffs_inode *inode, uint64_t count);
 /* Fills `idle` with up to `most` that were not used for `ticks`, and takes a reference to each. */
 size_t ffs_inodes_sweep(struct ffs_inodes *inodes, unsigned ticks, struct ffs_inode **idle, size_t most);

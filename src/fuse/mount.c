@@ -210,7 +210,7 @@ bool ffs_mount(struct ffs_tree *tree, const struct ffs_mount_options *options,
 	clock_gettime(CLOCK_REALTIME, &daemon.started);
 	ffs_spans_init(&daemon.spans, cache / SPANS_SHARE);
 	ffs_permissions_init(&daemon.permissions, options->allow_other ? tree->source : NULL);
-	if (ffs_inodes_init(&daemon.inodes, err))
+	if (ffs_inodes_init(&daemon.inodes, cache / INODES_SHARE, err))
 		mount_and_serve(&daemon, point, cache / INODES_SHARE, err);
 	if (daemon.session)
 		fuse_session_destroy(daemon.session);

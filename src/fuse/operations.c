@@ -83,6 +83,9 @@ static struct ffs_inode *look_up(fuse_req_t request, struct ffs_inode *parent, c
 		pthread_mutex_lock(&daemon->lock);
 		parent->asked = true;
 		inode = ffs_inode_folder(&daemon->inodes, parent, name, err);
+		/* Then no request tells of a chdir(), so any folder that is named may be one. */
+		if (inode && daemon->options->allow_other)
+			ffs_inode_enter(&daemon->inodes, inode);
 		pthread_mutex_unlock(&daemon->lock);
 	} else if (ffs_ok(err)) {
 		inode = ffs_contents_look_up(request, parent, name, &node, sized, err);
@@ -159,8 +162,8 @@ static void on_access(fuse_req_t request, fuse_ino_t id, int mask)
 	struct ffs_daemon *daemon = fuse_req_userdata(request);
 	struct ffs_inode *inode = ffs_inode_of(daemon, id);
 	pthread_mutex_lock(&daemon->lock);
-	for (struct ffs_inode *above = inode; mask & X_OK && !inode->contents && above; above = above->parent)
-		above->entered = true;
+	if (mask & X_OK && !inode->contents)
+		ffs_inode_enter(&daemon->inodes, inode);
 	pthread_mutex_unlock(&daemon->lock);
 	fuse_reply_err(request, mask & W_OK ? EROFS : mask & X_OK && inode->contents ? EACCES : 0);
 }

@@ -1,5 +1,6 @@
 #include "permissions.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -21,8 +22,11 @@ void ffs_permissions_init(struct ffs_permissions *permissions, const struct ffs_
 static void restrict_by(struct ffs_owner *owner, const char *path, mode_t needed, mode_t bits)
 {
 	struct stat status;
-	if (lstat(path, &status) != 0)
+	if (lstat(path, &status) != 0) {
+		/* A merge may just have deleted it. */
+		owner->mode &= errno == ENOENT ? 0777 : S_IRWXU;
 		return;
+	}
 	/* An access list can shut out any one user, which a mode cannot say. */
 	bool plain = lgetxattr(path, "system.posix_acl_access", NULL, 0) <= 0;
 	bool user = (status.st_mode >> 6 & needed) == needed,
@@ -45,7 +49,7 @@ static void restrict_by_files(struct ffs_owner *owner, const struct ffs_source *
 		owner->mode = 0;
 	for (size_t i = 0; i < names.count; i++) {
 		snprintf(path, sizeof(path), "%s/%s", source->path, names.names[i]);
-		if (names.names[i][0] != '.' && strcmp(names.names[i], "lost+found") != 0)
+		if (ffs_is_content(names.names[i]))
 			restrict_by(owner, path, S_IROTH, S_IRWXO);
 	}
 	ffs_names_free(&names);
@@ -53,8 +57,11 @@ static void restrict_by_files(struct ffs_owner *owner, const struct ffs_source *
 
 static struct ffs_owner follow(const struct ffs_source *source)
 {
-	struct stat status;
-	if (lstat(source->path, &status) != 0)
+	struct stat status, served;
+	/* If the folder was moved, nothing tells who can reach it now. */
+	if (lstat(source->path, &status) != 0 ||
+	    (source->dir != AT_FDCWD && (fstat(source->dir, &served) != 0 || served.st_ino != status.st_ino ||
+					 served.st_dev != status.st_dev)))
 		return (struct ffs_owner){ getuid(), getgid(), S_IRUSR | S_IXUSR };
 	struct ffs_owner owner = { status.st_uid, status.st_gid, 0777 };
 	char above[PATH_MAX];

@@ -56,7 +56,7 @@ static bool classify_folder(struct ffs_source *source, struct ffs_error *err)
 			continue;
 		splits |= ends_with(names.names[i], ".split");
 		segments |= ffs_is_segment_file(names.names[i]);
-		others |= names.names[i][0] != '.' && strcmp(names.names[i], "lost+found") != 0;
+		others |= ffs_is_content(names.names[i]);
 	}
 	ffs_names_free(&names);
 	/* That commit may have ended meanwhile. */

@@ -4,10 +4,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/files.h"
+#include "base/folder.h"
 #include "base/mapping.h"
 #include "format/meta.h"
 #include "index/writer.h"
-#include "ingest/folder.h"
 
 static bool has(int dir, const char *name)
 {
@@ -17,7 +18,7 @@ static bool has(int dir, const char *name)
 static bool refuse_visible_file(void *context, const char *name, struct ffs_error *err)
 {
 	(void)context;
-	return name[0] == '.' || strcmp(name, "lost+found") == 0 ||
+	return !ffs_is_content(name) ||
 	       ffs_fail(err, FFS_UNSUPPORTED,
 			"the folder holds %s but no meta.json; start a new index in an empty folder", name);
 }

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/files.h"
 #include "base/threads.h"
 #include "drop_state.h"
 #include "ingest/file_name.h"
-#include "ingest/folder.h"
 
 #define AFTERLIFE_MS 5000
 /* How long a release may trail its flush, when another thread carries it. */

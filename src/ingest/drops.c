@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "drop_state.h"
-#include "ingest/folder.h"
 
 /* The disk starts on each stretch of this size as it is written, which leaves little for the flush. */
 #define WRITEBACK_BYTES ((uint64_t)8 << 20)

@@ -8,11 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/mapping.h"
 #include "base/printable.h"
 #include "codec/date.h"
 #include "index/writer.h"
-#include "ingest/folder.h"
 
 #define JOURNAL "ingest.log"
 #define MAX_JOURNAL_BYTES ((size_t)1 << 30)

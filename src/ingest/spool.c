@@ -7,9 +7,9 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/mapping.h"
 #include "ingest/destination.h"
-#include "ingest/folder.h"
 #include "ingest/journal.h"
 #include "spool_layout.h"
 

@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "ingest/file_name.h"
-#include "ingest/folder.h"
 #include "spool_layout.h"
 
 struct survey {

@@ -221,10 +221,8 @@ void ffs_out_cells(struct ffs_out *out, struct ffs_docs docs, const struct ffs_c
 bool ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
 		       const struct ffs_cell_table *table)
 {
-	const struct cell_source source = {
-		table->text.data, FFS_ITEMS(&table->starts, uint32_t), NULL, codes, table->first_code,
-		table->count
-	};
+	const struct cell_source source = { table->text, table->starts,     NULL,
+					    codes,       table->first_code, table->count };
 	uint64_t len = count_without_cells(out, docs, out->frame->glue.len);
 	if (table->shortest == table->longest || (!out->counting && table->longest <= 256)) {
 		len += docs.count * table->longest;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/spill.h"
+
 #define MAX_TABLED_NUMBERS 4096
 /* A table of numbers pays only if each is used about this often. */
 #define USES_WORTH_A_TABLE 16
@@ -14,6 +16,7 @@ struct ffs_dictionary_slot {
 	atomic_uint users;
 	enum { EMPTY, FILLED, TOO_LARGE } state;
 	uint64_t charged;
+	struct ffs_spill text, starts;
 	struct ffs_cell_table quoted;
 };
 
@@ -40,8 +43,8 @@ static void empty(struct ffs_tree *tree, struct ffs_dictionary_slot *slot)
 	tree->cache_used -= slot->charged;
 	slot->charged = 0;
 	slot->state = EMPTY;
-	ffs_buffer_free(&slot->quoted.text);
-	ffs_buffer_free(&slot->quoted.starts);
+	ffs_spill_free(&slot->text);
+	ffs_spill_free(&slot->starts);
 }
 
 void ffs_dictionaries_free(struct ffs_dictionaries *dictionaries)
@@ -59,23 +62,30 @@ static void evict_idle(struct ffs_dictionaries *dictionaries)
 		struct ffs_dictionary_slot *slot = &dictionaries->slots[i];
 		if (slot->users || pthread_mutex_trylock(&slot->lock) != 0)
 			continue;
-		if (slot->state == FILLED && !slot->users)
+		if (slot->state == FILLED && slot->charged && !slot->users)
 			empty(dictionaries->tree, slot);
 		pthread_mutex_unlock(&slot->lock);
 	}
 }
 
-static bool charge(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot, uint64_t step)
+/* Keeps what the slot has in memory within the cache. False if it can be kept nowhere. */
+static bool make_room(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot)
 {
 	struct ffs_tree *tree = dictionaries->tree;
-	uint64_t needed = slot->quoted.text.len + slot->quoted.starts.len;
-	if (needed <= slot->charged)
+	uint64_t needed = slot->text.buffer.len + slot->starts.buffer.len;
+	if (needed <= (slot->text.spilled ? CHARGE_STEP : slot->charged))
 		return true;
-	tree->cache_used += needed + step - slot->charged;
-	slot->charged = needed + step;
-	if (tree->cache_used > tree->options.cache)
-		evict_idle(dictionaries);
-	return tree->cache_used <= tree->options.cache && needed < INT32_MAX;
+	if (!slot->text.spilled) {
+		uint64_t more = needed - slot->charged + FFS_MIN(slot->charged, CHARGE_STEP);
+		slot->charged += more;
+		if ((tree->cache_used += more) > tree->options.cache)
+			evict_idle(dictionaries);
+		if (tree->cache_used <= tree->options.cache)
+			return true;
+	}
+	tree->cache_used -= slot->charged;
+	slot->charged = 0;
+	return ffs_spill_out(&slot->text) && ffs_spill_out(&slot->starts);
 }
 
 /* False if it does not fit. */
@@ -83,27 +93,28 @@ static bool add_cell(struct ffs_dictionaries *dictionaries, struct ffs_dictionar
 		     struct ffs_style style, const struct ffs_value *value)
 {
 	struct ffs_cell_table *table = &slot->quoted;
-	size_t start = table->text.len;
-	ffs_quote_value(&table->text, style, value);
-	uint32_t end = (uint32_t)table->text.len, len = end - (uint32_t)start;
-	ffs_buffer_add(&table->starts, &end, sizeof(end));
-	table->shortest = FFS_MIN(table->shortest, len);
-	table->longest = FFS_MAX(table->longest, len);
+	uint64_t start = ffs_spill_length(&slot->text);
+	ffs_quote_value(&slot->text.buffer, style, value);
+	uint64_t end = ffs_spill_length(&slot->text);
+	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ (uint32_t)end }, sizeof(uint32_t));
+	table->shortest = (uint32_t)FFS_MIN(table->shortest, end - start);
+	table->longest = (uint32_t)FFS_MAX(table->longest, end - start);
 	table->count++;
-	return charge(dictionaries, slot, FFS_MIN(slot->charged, CHARGE_STEP));
+	return end <= UINT32_MAX && make_room(dictionaries, slot);
 }
 
 static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
-		 struct ffs_speller *speller, struct ffs_error *err)
+		 struct ffs_speller *speller, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	struct ffs_cell_table *quoted = &slot->quoted;
 	struct ffs_sstable_cursor *cursor = &speller->cursor;
 	const struct ffs_values *values = &speller->column->values;
 	bool fits = true, text = ffs_type_is_text(speller->type);
 	*quoted = (struct ffs_cell_table){ .first_code = text ? 0 : values->min, .shortest = UINT32_MAX };
-	ffs_buffer_add(&quoted->starts, &(uint32_t){ 0 }, sizeof(uint32_t));
+	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ 0 }, sizeof(uint32_t));
 	for (bool ok = text && ffs_sstable_seek_ordinal(cursor, 0, err);
-	     ok && fits && cursor->ordinal < cursor->table.count; ok = ffs_sstable_next(cursor, err))
+	     ok && fits && cursor->ordinal < cursor->table.count;
+	     ok = ffs_sstable_next(cursor, err) && (cursor->ordinal % 65536 || ffs_may_continue(cancel, err)))
 		fits = add_cell(dictionaries, slot, speller->style,
 				&(struct ffs_value){ .type = speller->type,
 						     .bytes = ffs_buffer_bytes(&cursor->key) });
@@ -111,9 +122,11 @@ static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_sl
 		fits = add_cell(
 			dictionaries, slot, speller->style,
 			&(struct ffs_value){ .type = speller->type, .code = values->min + quoted->count });
-	ffs_buffer_add(&quoted->text, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
-	if (!fits || !ffs_buffer_ok(&quoted->text, err) || !ffs_buffer_ok(&quoted->starts, err) ||
-	    !ffs_ok(err))
+	ffs_buffer_add(&slot->text.buffer, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
+	quoted->text = fits && ffs_ok(err) ? ffs_spill_finish(&slot->text) : NULL;
+	quoted->starts = quoted->text ? ffs_spill_finish(&slot->starts) : NULL;
+	fits = quoted->starts != NULL;
+	if (!fits)
 		empty(dictionaries->tree, slot);
 	if (ffs_ok(err))
 		slot->state = fits ? FILLED : TOO_LARGE;
@@ -129,7 +142,7 @@ void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *colu
 }
 
 bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t index,
-			   struct ffs_error *err)
+			   struct ffs_out *out)
 {
 	const struct ffs_values *values = &speller->column->values;
 	bool integers = speller->type == FFS_U64 || speller->type == FFS_I64 || speller->type == FFS_BOOL;
@@ -140,7 +153,7 @@ bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries 
 	struct ffs_dictionary_slot *slot = speller->slot = &dictionaries->slots[index];
 	slot->users++;
 	pthread_mutex_lock(&slot->lock);
-	bool ok = slot->state != EMPTY || fill(dictionaries, slot, speller, err);
+	bool ok = slot->state != EMPTY || fill(dictionaries, slot, speller, out->cancel, out->err);
 	speller->quoted = slot->state == FILLED ? &slot->quoted : NULL;
 	pthread_mutex_unlock(&slot->lock);
 	return ok;
@@ -156,8 +169,8 @@ bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buff
 				ffs_column_has_ordinal(speller->column, code, err)) &&
 			       ffs_corrupt(speller->column->values.bytes, err,
 					   "a value lies outside its column's bounds");
-		const uint32_t *start = FFS_ITEMS(&speller->quoted->starts, uint32_t) + index;
-		ffs_buffer_add(out, speller->quoted->text.data + start[0], start[1] - start[0]);
+		const uint32_t *start = speller->quoted->starts + index;
+		ffs_buffer_add(out, speller->quoted->text + start[0], start[1] - start[0]);
 		return true;
 	}
 	struct ffs_value value;

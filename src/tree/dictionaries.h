@@ -1,7 +1,7 @@
 /*
  * The cells of columns with a dictionary or few distinct numbers, spelled once for as long as a file is open.
- * All files together stay within the tree's cache; a dictionary that does not fit is looked up value by
- * value.
+ * All files together stay within the tree's cache. A dictionary that does not fit goes to a temporary file,
+ * or failing that is looked up value by value.
  */
 #ifndef FFS_TREE_DICTIONARIES_H
 #define FFS_TREE_DICTIONARIES_H
@@ -31,9 +31,9 @@ struct ffs_speller {
 
 void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *column, enum ffs_type type,
 		      struct ffs_style style);
-/* Sets `quoted` for a text column or one of few integers, if the cache has room. */
+/* Sets `quoted` for a text column or one of few integers, if there is room. Fails through out->err. */
 bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t slot,
-			   struct ffs_error *err);
+			   struct ffs_out *out);
 /* Appends what a code of the column stands for. */
 bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buffer *out,
 		     struct ffs_error *err);

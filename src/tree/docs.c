@@ -38,7 +38,7 @@ static void emit_lines(const struct ffs_text *text, struct ffs_run *run, struct 
 	bool ok = ffs_run_docs(text, run, &docs, out) && docs.len &&
 		  ffs_stored_open(&stored, view, run->member->segment, out->err) &&
 		  (!export || ffs_unstored_open(&unstored, view, run->member->segment, export->dictionaries,
-						export->first_slot[run->index], out->err));
+						export->first_slot[run->index], out));
 	for (size_t i = 0; ok && i < FFS_ITEM_COUNT(&docs, uint32_t); i++) {
 		run->first = FFS_ITEMS(&docs, uint32_t)[i];
 		bool unpacked = run->first - stored.reader.first_doc < stored.reader.doc_count;

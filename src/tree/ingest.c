@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "files.h"
-#include "ingest/folder.h"
 #include "ingest/journal.h"
 #include "ingest/spool.h"
 

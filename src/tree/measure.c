@@ -4,6 +4,8 @@
 #include "base/threads.h"
 #include "piece.h"
 
+#define SHORT_TEXT 4096
+
 struct piece {
 	struct ffs_mark mark;
 	uint64_t order, size; /* `order` rises within a part */
@@ -16,6 +18,7 @@ struct pass {
 	atomic_bool failed;
 	pthread_mutex_t lock;
 	struct ffs_buffer pieces;
+	struct ffs_buffer printed; /* the text of the only part, for as long as that is short */
 	struct ffs_error *err;
 };
 
@@ -36,6 +39,8 @@ static void *count_parts(void *context)
 			if (!ffs_text_piece(pass->text, &mark, &out))
 				pass->failed = true;
 			piece.size = ffs_out_length(&out);
+			if (pass->text->parts == 1 && pass->printed.len + scratch.len <= SHORT_TEXT)
+				ffs_buffer_add_bytes(&pass->printed, ffs_buffer_bytes(&scratch));
 			if (piece.size)
 				ffs_buffer_add(&pieces, &piece, sizeof(piece));
 		}
@@ -58,9 +63,11 @@ static int in_text_order(const void *a, const void *b)
 	return (left->order > right->order) - (left->order < right->order);
 }
 
-static struct ffs_layout *lay_out(struct piece *pieces, size_t count, struct ffs_error *err)
+static struct ffs_layout *lay_out(struct piece *pieces, size_t count, struct ffs_bytes printed,
+				  struct ffs_error *err)
 {
-	struct ffs_layout *layout = ffs_alloc(1, sizeof(*layout) + (count + 1) * sizeof(*layout->spans), err);
+	struct ffs_layout *layout =
+		ffs_alloc(1, sizeof(*layout) + (count + 1) * sizeof(*layout->spans) + printed.len, err);
 	if (!layout)
 		return NULL;
 	if (count)
@@ -74,6 +81,8 @@ static struct ffs_layout *lay_out(struct piece *pieces, size_t count, struct ffs
 		layout->size += pieces[i].size;
 	}
 	layout->spans[layout->count].offset = layout->size;
+	if (printed.len && printed.len == layout->size)
+		layout->whole = memcpy(layout->spans + count + 1, printed.data, printed.len);
 	return layout;
 }
 
@@ -85,7 +94,9 @@ struct ffs_layout *ffs_text_measure(const struct ffs_text *text, const struct ff
 	struct ffs_layout *layout = NULL;
 	if (ffs_buffer_ok(&pass.pieces, err) && ffs_ok(err))
 		layout = lay_out(FFS_ITEMS(&pass.pieces, struct piece),
-				 FFS_ITEM_COUNT(&pass.pieces, struct piece), err);
+				 FFS_ITEM_COUNT(&pass.pieces, struct piece), ffs_buffer_bytes(&pass.printed),
+				 err);
+	ffs_buffer_free(&pass.printed);
 	ffs_buffer_free(&pass.pieces);
 	return layout;
 }

@@ -40,6 +40,7 @@ static bool enter_entry(struct ffs_node *node, struct ffs_bytes name)
 			continue;
 		node->folder = entry->folder;
 		node->file = entry->file;
+		node->unread |= entry->unread;
 		if (entry->file && entry->file->form == FFS_TABBED)
 			node->spelling = FFS_TSV;
 		return true;
@@ -47,7 +48,8 @@ static bool enter_entry(struct ffs_node *node, struct ffs_bytes name)
 	return false;
 }
 
-bool ffs_node_enter(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+/* Moves into a child. */
+static bool node_enter(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
 	const struct ffs_folder *folder = node->folder;
 	if (!folder)
@@ -66,7 +68,7 @@ bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_c
 				   .folder = &ffs_root_folder };
 	while (*(path += strspn(path, "/"))) {
 		struct ffs_bytes name = ffs_bytes_at(path, strcspn(path, "/"));
-		if (!ffs_bytes_equal(name, ffs_bytes_of(".")) && !ffs_node_enter(node, name, err))
+		if (!ffs_bytes_equal(name, ffs_bytes_of(".")) && !node_enter(node, name, err))
 			return false;
 		path += name.len;
 	}

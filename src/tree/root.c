@@ -174,6 +174,10 @@ bool ffs_has_store(const struct ffs_node *node)
 	return node->tree->source->kind != FFS_SOURCE_COLUMN_FILE;
 }
 
+#define INVERTED (1U << FFS_TERM | 1U << FFS_IDX | 1U << FFS_POS | 1U << FFS_FIELDNORM)
+#define COLUMNS (1U << FFS_FAST)
+#define STORE (1U << FFS_STORE)
+
 static const struct ffs_entry root_entries[] = {
 	{ "README", .file = &readme_file },
 	{ "info", .file = &info_file },
@@ -183,12 +187,12 @@ static const struct ffs_entry root_entries[] = {
 	{ "files", .file = &ffs_files_file },
 	{ "space", .file = &ffs_space_file },
 	{ "deleted", .file = &deleted_file, .exists = is_one_segment },
-	{ "store", .folder = &ffs_store_folder, .exists = ffs_has_store },
-	{ "fast", .folder = &ffs_fast_folder },
-	{ "idx", .folder = &ffs_idx_folder },
-	{ "fields", .folder = &ffs_fields_folder },
+	{ "store", .folder = &ffs_store_folder, .exists = ffs_has_store, .unread = INVERTED },
+	{ "fast", .folder = &ffs_fast_folder, .unread = INVERTED | STORE },
+	{ "idx", .folder = &ffs_idx_folder, .unread = COLUMNS | STORE },
+	{ "fields", .folder = &ffs_fields_folder, .unread = COLUMNS | STORE },
 	{ "doc", .folder = &ffs_doc_folder },
-	{ "select", .folder = &ffs_select_folder },
+	{ "select", .folder = &ffs_select_folder, .unread = INVERTED | STORE },
 	{ "search", .folder = &ffs_search_folder },
 	{ "segments", .folder = &segments_folder, .exists = ffs_is_whole_index },
 	{ "ingest", .folder = &ffs_ingest_folder, .exists = ffs_is_whole_index },

@@ -1,15 +1,14 @@
 /* select/<a>,<b>,....csv: columns side by side. */
 #include <stdlib.h>
 
-#include "codec/name.h"
 #include "dictionaries.h"
 #include "files.h"
 #include "tree/selection.h"
 
 #define MAX_COLUMNS 1024
 #define DOCS_PER_PART 16384
-/* With fewer rows than this in a part, looking their texts up is cheaper than decoding a dictionary. */
-#define ROWS_WORTH_A_DICTIONARY 32
+/* Looking one text up costs about as much as decoding this many of a dictionary's terms. */
+#define TERMS_PER_LOOKUP 128
 
 /* The node's key is an array of these. */
 struct choice {
@@ -37,9 +36,11 @@ static const struct ffs_named *chosen(const struct ffs_node *node, size_t column
 	return FFS_ITEMS(&node->key, struct choice)[column].named;
 }
 
-static void open_source(const struct ffs_text *text, const struct ffs_run *run, size_t column, bool cached,
-			struct source *source, struct ffs_error *err)
+static void open_source(const struct ffs_text *text, const struct ffs_run *run, size_t column, uint64_t rows,
+			struct source *source, struct ffs_out *out)
 {
+	struct ffs_error *err = out->err;
+	uint64_t segment_rows = rows * run->member->segment->info.max_doc / (run->end - run->first);
 	const struct selection *selection = text->state;
 	const struct ffs_named *named = chosen(&text->node, column);
 	struct ffs_column_set set;
@@ -51,11 +52,12 @@ static void open_source(const struct ffs_text *text, const struct ffs_run *run, 
 		source->listed = source->alone + set.count;
 		ffs_speller_init(&source->alone[i], set.columns[i], type, text->frame.style);
 		ffs_speller_init(&source->listed[i], set.columns[i], type, FFS_JSON_STYLE);
-		if (cached && ffs_type_is_text(type))
+		if (ffs_type_is_text(type) &&
+		    segment_rows * TERMS_PER_LOOKUP >= set.columns[i]->dictionary.count)
 			ffs_speller_use_cache(
 				selection->multivalued[column] ? &source->listed[i] : &source->alone[i],
 				selection->dictionaries,
-				(run->index * width_of(&text->node) + column) * 2 + (type == FFS_BYTES), err);
+				(run->index * width_of(&text->node) + column) * 2 + (type == FFS_BYTES), out);
 	}
 }
 
@@ -102,7 +104,7 @@ static void emit_rows(const struct ffs_text *text, struct ffs_run *run, struct f
 	size_t rows = ffs_run_docs(text, run, &docs, out) ? FFS_ITEM_COUNT(&docs, uint32_t) : 0;
 	struct source *sources = rows ? ffs_alloc(width, sizeof(*sources), out->err) : NULL;
 	for (size_t column = 0; sources && column < width; column++)
-		open_source(text, run, column, rows >= ROWS_WORTH_A_DICTIONARY, &sources[column], out->err);
+		open_source(text, run, column, rows, &sources[column], out);
 	for (size_t row = 0; sources && row < rows && ffs_buffer_ok(&list, out->err) && ffs_out_ok(out);
 	     row++) {
 		run->first = FFS_ITEMS(&docs, uint32_t)[row];
@@ -145,15 +147,11 @@ static bool open_select(struct ffs_text *text, const struct ffs_cancel *cancel, 
 		ffs_alloc(1, sizeof(*selection) + width * sizeof(bool), err);
 	if (!selection)
 		return false;
-	struct ffs_buffer heading = { 0 };
 	for (size_t column = 0; column < width; column++) {
-		heading.len = 0;
-		ffs_name_decode(chosen(node, column)->name, &heading);
-		ffs_frame_add_column(&text->frame, ffs_buffer_bytes(&heading));
+		ffs_frame_add_column(&text->frame, chosen(node, column)->name);
 		selection->multivalued[column] = is_multivalued(node->view, chosen(node, column), err);
 	}
-	ffs_buffer_ok(&heading, err);
-	ffs_buffer_free(&heading);
+
 	ffs_cut_by_docs(text, DOCS_PER_PART);
 	selection->dictionaries = ffs_dictionaries_new(node->tree, node->view->count * width * 2, err);
 	return ffs_ok(err);

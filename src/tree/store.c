@@ -177,7 +177,7 @@ static const struct ffs_file fields_file = { FFS_TABLE, "field,values,bytes", .o
 					     .produce = produce_fields, .close = close_fields };
 
 static const struct ffs_entry store_entries[] = {
-	{ "docs.jsonl", .file = &ffs_docs_file },
+	{ "docs.jsonl", .file = &ffs_docs_file, .unread = 1U << FFS_FAST },
 	{ "export.jsonl", .file = &ffs_export_file },
 	{ "fields", .file = &fields_file },
 	{ "info", .file = &info_file },

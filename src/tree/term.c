@@ -49,7 +49,7 @@ static bool is_shown(const struct ffs_run *run, uint32_t doc)
 /* Moves to the run's next block; false if there is none, or after a pause. */
 static bool advance(struct ffs_postings *postings, struct ffs_run *run, struct ffs_out *out)
 {
-	if (postings->last_doc + 1 >= run->end || !ffs_out_ok(out))
+	if (out->paused || postings->last_doc + 1 >= run->end || !ffs_out_ok(out))
 		return false;
 	run->first = FFS_MAX(run->first, postings->last_doc + 1);
 	if (!ffs_postings_next_block(postings, out->err))
@@ -79,13 +79,16 @@ static void emit_postings(const struct ffs_text *text, struct ffs_run *run, stru
 }
 
 static void add_block_positions(const struct ffs_postings *postings, struct ffs_positions *positions,
-				const struct ffs_run *run, struct ffs_buffer *list, struct ffs_out *out)
+				struct ffs_run *run, struct ffs_buffer *list, struct ffs_out *out)
 {
 	uint64_t first = postings->place.positions_before;
 	for (size_t i = 0; i < postings->count && ffs_out_ok(out); first += postings->tfs[i++]) {
-		if (!is_shown(run, postings->docs[i]) ||
-		    !ffs_positions_read(positions, first, postings->tfs[i], list, out->err))
+		if (!is_shown(run, postings->docs[i]))
 			continue;
+		run->first = postings->docs[i];
+		if (ffs_out_pause(out) ||
+		    !ffs_positions_read(positions, first, postings->tfs[i], list, out->err))
+			return;
 		for (size_t k = 0; k < postings->tfs[i]; k++) {
 			ffs_cell_doc(out, run->member->first_doc + postings->docs[i]);
 			ffs_cell_u64(out, FFS_ITEMS(list, uint32_t)[k]);
@@ -131,8 +134,8 @@ static void produce_positions(const struct ffs_text *text, struct ffs_mark *mark
 
 const struct ffs_file ffs_term_postings_file = { FFS_TABLE, "doc,tf", .is_small = is_rare,
 						 .open = open_by_docs, .produce = produce_postings };
-const struct ffs_file ffs_term_positions_file = { FFS_TABLE, "doc,position", .is_small = is_rare,
-						  .open = open_by_docs, .produce = produce_positions };
+const struct ffs_file ffs_term_positions_file = { FFS_TABLE, "doc,position", .open = open_by_docs,
+						  .produce = produce_positions };
 
 typedef void block_fn(const struct ffs_text *text, const struct ffs_postings *postings, struct ffs_mark *mark,
 		      struct ffs_out *out);

@@ -54,7 +54,8 @@ static bool lost_a_file(const struct ffs_text *text, struct ffs_error *err)
 	const struct ffs_view *view = text->node.view;
 	for (size_t i = 0; i < view->count; i++)
 		for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
-			if (!ffs_segment_file_intact(&view->members[i].segment->files[component], err))
+			if (!(text->node.unread >> component & 1) &&
+			    !ffs_segment_file_intact(&view->members[i].segment->files[component], err))
 				return true;
 	return false;
 }

@@ -40,8 +40,9 @@ size_t ffs_unstored_slots(const struct ffs_view *view, struct ffs_segment *segme
 
 bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_view *view,
 		       struct ffs_segment *segment, struct ffs_dictionaries *dictionaries, size_t first_slot,
-		       struct ffs_error *err)
+		       struct ffs_out *out)
 {
+	struct ffs_error *err = out->err;
 	*unstored = (struct ffs_unstored){ 0 };
 	if (!needs_columns(view, &segment->meta->schema))
 		return true;
@@ -61,7 +62,7 @@ bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_view *vie
 		added->name = name;
 		ffs_speller_init(&added->speller, column, ffs_shown_type(field, column->type),
 				 FFS_JSON_STYLE);
-		ffs_speller_use_cache(&added->speller, dictionaries, first_slot + i, err);
+		ffs_speller_use_cache(&added->speller, dictionaries, first_slot + i, out);
 	}
 	return ffs_ok(err);
 }

@@ -17,7 +17,7 @@ size_t ffs_unstored_slots(const struct ffs_view *view, struct ffs_segment *segme
 /* Free it also after a failure. */
 bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_view *view,
 		       struct ffs_segment *segment, struct ffs_dictionaries *dictionaries, size_t first_slot,
-		       struct ffs_error *err);
+		       struct ffs_out *out);
 /* Appends ,"name":value for each such field that the document has. */
 bool ffs_unstored_add_fields(struct ffs_unstored *unstored, uint32_t doc, struct ffs_buffer *out,
 			     struct ffs_error *err);

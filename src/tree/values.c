@@ -156,7 +156,7 @@ static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct
 				 ffs_shown_type(text->node.named->field, set.columns[i]->type),
 				 text->frame.style);
 		ffs_speller_use_cache(speller, text->state,
-				      run->index * FFS_COLUMN_TYPES + set.columns[i]->type, out->err);
+				      run->index * FFS_COLUMN_TYPES + set.columns[i]->type, out);
 		if (ffs_type_is_text(speller->type))
 			widest = FFS_MAX(widest, speller->quoted ? speller->quoted->longest : 1024);
 	}

@@ -132,6 +132,8 @@ class Faults:
             elif found := re.match(r'renameat2?\(\d+<(.*?)>, "(.*?)", \d+<.*?>, "(.*?)"', line):
                 self.assertIn(f"{found[1]}/{found[2]}", synced)
                 steps.append(found[3] if found[3].endswith(".json") else "file")
+        steps = steps[steps.index(".managed.json") :]
+        self.assertNotIn("file", steps[17:])
         self.assertEqual(steps[:17], [".managed.json", "sync", *["file"] * 12, "sync", "meta.json", "sync"])
 
 

@@ -64,10 +64,9 @@ class Live(IngestCase):
 
     def test_a_working_directory_keeps_working(self):
         lines = self.file("more.jsonl", json.dumps({"n": 1, "body": "all"}))
-        line = (
-            f"cd idx/body/all; wc -l < postings.csv; {shutil.which(harness.FASTFS)} ingest {self.index} {lines} >&2; "
-            "sleep 1.2; ls {0}/idx/body >&2; wc -l < postings.csv; pwd -P"
-        )
+        ingest = f"{shutil.which(harness.FASTFS)} ingest {self.index} {lines} >&2"
+        count = "wc -l < postings.csv"
+        line = f"cd idx/body/all; {count}; {ingest}; sleep 1.2; ls {{0}}/idx/body >&2; {count}; env pwd -P"
         with harness.mounted(self.index) as point:
             self.assertEqual(
                 harness.shell(line.format(point), point).decode().split(), ["60001", "60002", f"{point}/idx/body/all"]
@@ -90,10 +89,16 @@ class Live(IngestCase):
 
     def test_a_file_cut_under_its_mapping(self):
         (file,) = self.index.glob("*.fast")
-        with harness.mounted(self.index) as point, open(point / VALUES, "rb", buffering=0) as early:
+        other = "fields/body/postings.csv"
+        with (
+            harness.mounted(self.index) as point,
+            open(point / VALUES, "rb", buffering=0) as early,
+            open(point / other, "rb", buffering=0) as untouched,
+        ):
             os.truncate(file, 100)
             self.assert_eio(point, early.read, file)
             self.assert_eio(point, (point / "fast/n/values.tsv").read_bytes, file)
+            self.assertEqual(untouched.read(), harness.cat(self.index, other))
             self.assertEqual((point / "search/all/count").read_text(), "60000\n")
 
     def test_a_file_overwritten_under_its_mapping(self):

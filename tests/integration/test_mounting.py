@@ -120,6 +120,27 @@ class Access(IngestCase):
         self.index.chmod(0o777)
         self.assertEqual(self.rights("allow_other"), (True, True))
 
+    def test_allow_other_shuts_others_out_of_a_folder_that_was_moved(self):
+        with harness.mounted(self.index, "allow_other") as point:
+            self.assertTrue(self.can(f"cat {point}/info"))
+            self.index.rename(self.folder() / "hidden")
+            self.index.mkdir()
+            harness.wait_until(lambda: not self.can(f"cat {point}/info"))
+
+    def test_allow_other_keeps_a_working_directory(self):
+        flood = "for doc in $(seq 1000); do [ -e ../../../search/w$doc/count ]; done; sleep 3"
+        with harness.mounted(self.index, "allow_other", "cache=1M") as point:
+            found = harness.shell(f"cd idx/body/the; {flood}; env pwd -P", point)
+            self.assertEqual(found.decode(), f"{point}/idx/body/the\n")
+
+    def test_what_root_adds_stays_the_owners(self):
+        for path in (self.index, *self.index.iterdir()):
+            os.chown(path, NOBODY, NOBODY)
+        rows = self.file("a.csv", "status\n200\n")
+        harness.execute(["sh", "-c", 'umask 077 && exec "$@"', "-", harness.FASTFS, "ingest", self.index, rows])
+        self.assertEqual({path.stat().st_uid for path in self.index.rglob("*")}, {NOBODY})
+        self.assertTrue(self.can(f"cd {self.index} && cat *.store && : >> .tantivy-writer.lock"))
+
     def test_allow_other_follows_the_group(self):
         for path in (self.index, *self.index.iterdir()):
             os.chown(path, 0, OTHER_GROUP)

@@ -112,6 +112,27 @@ class Printing(unittest.TestCase):
                         self.assertTrue(file.read() == text)
 
 
+class Large(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="fastfs-")))
+
+    def test_a_dictionary_that_is_larger_than_the_cache(self):
+        rng = random.Random(3)
+        values = [rng.randbytes(rng.randrange(100, 300)).hex() for _ in range(4000)]
+        index = indexes.build(self.folder, [indexes.column("v", "text")], [{"v": value} for value in values])
+        for scratch in (self.folder, self.folder / "missing"):
+            done = harness.run("cat", "--cache=1M", index, "fast/v/values.csv", env={"TMPDIR": str(scratch)})
+            self.assertTrue(done.stdout == table(("doc", "value"), enumerate(values), "csv"))
+        self.assertEqual(sorted(os.listdir(self.folder)), ["index", "schema.json"])
+
+    def test_many_positions_in_one_block(self):
+        index = indexes.build(self.folder, [indexes.words("body")], [{"body": "a " * 30_000}] * 5)
+        wanted = table(("doc", "position"), ((doc, at) for doc in range(5) for at in range(30_000)), "csv")
+        self.assertTrue(harness.cat(index, "idx/body/a/positions.csv") == wanted)
+        with harness.mounted(index) as point:
+            self.assertTrue((point / "idx/body/a/positions.csv").read_bytes() == wanted)
+
+
 class PastFourGibibytes(unittest.TestCase):
     def test_any_offset(self):
         values = [letter * 50_000 for letter in "abc"]

@@ -123,11 +123,8 @@ class LongWork(IngestCase):
         with harness.mounted(index, "cache=36M") as point:
             self.assertTrue(os.listdir(point / "idx/body") == terms)
             # The daemon sheds names under so small a cache, but not a working directory's.
-            found = harness.shell(
-                "cd idx/body/t000007; find .. -mindepth 1 -maxdepth 1 -printf '%f\\n' | sort; "
-                "sleep 1; pwd -P; cat postings.csv",
-                point,
-            )
+            find = "find .. -mindepth 1 -maxdepth 1 -printf '%f\\n' | sort"
+            found = harness.shell(f"cd idx/body/t000007; {find}; sleep 1; env pwd -P; cat postings.csv", point)
             self.assertTrue(found.decode().split() == [*terms, str(point / "idx/body/t000007"), "doc,tf", "0,1"])
 
     def test_sizing_holds_up_nothing_and_can_be_interrupted(self):

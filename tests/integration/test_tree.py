@@ -72,6 +72,10 @@ class Select(IngestCase):
         rows = [json.loads(line) for line in harness.cat(self.index, "select/tags,n.jsonl").splitlines()]
         self.assertEqual([list(row.values()) for row in rows], [[0, ["one"], -1], [1, ["p", "q"], None], [2, None, 3]])
 
+    def test_headings_are_distinct(self):
+        index = self.ingest("a.jsonl", '{"a": {"c.d": 2, "c": {"d": 3}}}')
+        self.assertEqual(harness.cat(index, "select/a.c.d,a.c%2Ed.jsonl"), b'{"_doc":0,"a.c.d":3,"a.c%2Ed":2}\n')
+
     def test_it_agrees_with_the_store(self):
         stored = [json.loads(line) for line in harness.cat(DEMO, "store/docs.jsonl").splitlines()]
         selected = [

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "../loaders.h"
+#include "base/files.h"
 #include "base/folder.h"
 #include "index/segment.h"
 #include "index/writer.h"
@@ -34,37 +35,16 @@ static bool is_id(const char *name)
 	return strspn(name, HEX_DIGITS) == FFS_SEGMENT_ID_LEN && !name[FFS_SEGMENT_ID_LEN];
 }
 
-static void close_if_open(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
-
 static int open_folder(int parent, const char *name)
 {
 	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static int make_folder(int parent, const char *name, struct ffs_error *err)
-{
-	bool made = mkdirat(parent, name, 0777) == 0;
-	int fd = made || errno == EEXIST ? open_folder(parent, name) : -1;
-	if (made && fd >= 0)
-		ffs_inherit_rights(fd, parent);
-	if (fd < 0)
-		ffs_error_set_system(
-			err, errno,
-			errno == ENOTDIR ? "the index's %s must be a folder, not a file or a symbolic link"
-					 : "cannot create the folder %s in the index",
-			name);
-	return fd;
-}
-
 static int open_writers(int index, struct ffs_error *err)
 {
-	int state = make_folder(index, FFS_STATE_FOLDER, err);
-	int writers = state < 0 ? -1 : make_folder(state, WRITERS_FOLDER, err);
-	close_if_open(state);
+	int state = ffs_folder_open(index, FFS_STATE_FOLDER, true, err);
+	int writers = state < 0 ? -1 : ffs_folder_open(state, WRITERS_FOLDER, true, err);
+	ffs_close(state);
 	return writers;
 }
 
@@ -91,7 +71,7 @@ bool ffs_is_announced(int dir, const char *name)
 		found = faccessat(writers, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 	}
 	ffs_names_free(&names);
-	close_if_open(writers);
+	ffs_close(writers);
 	return found;
 }
 
@@ -147,7 +127,7 @@ static bool clear_the_dead(const struct ffs_workspace *workspace, struct ffs_err
 		int dir = open_folder(workspace->writers, names.names[i]);
 		if (dir >= 0 && flock(dir, LOCK_EX | LOCK_NB) == 0)
 			clear(workspace, dir, names.names[i]);
-		close_if_open(dir);
+		ffs_close(dir);
 	}
 	ffs_names_free(&names);
 	return ffs_ok(err);
@@ -177,7 +157,7 @@ bool ffs_workspace_open(struct ffs_workspace *workspace, int index, struct ffs_e
 		return false;
 	ffs_random_id(workspace->name);
 	if (clear_the_dead(workspace, err) && has_no_stray_segments(index, err))
-		workspace->dir = make_folder(workspace->writers, workspace->name, err);
+		workspace->dir = ffs_folder_open(workspace->writers, workspace->name, true, err);
 	if (workspace->dir >= 0 && flock(workspace->dir, LOCK_EX | LOCK_NB) != 0)
 		ffs_error_set_system(err, errno, "cannot lock a folder in " FFS_STATE_FOLDER);
 	flock(workspace->writers, LOCK_UN);
@@ -188,30 +168,28 @@ void ffs_workspace_close(struct ffs_workspace *workspace)
 {
 	if (workspace->dir >= 0)
 		clear(workspace, workspace->dir, workspace->name);
-	close_if_open(workspace->dir);
-	close_if_open(workspace->writers);
+	ffs_close(workspace->dir);
+	ffs_close(workspace->writers);
 }
 
 int ffs_workspace_lock(const struct ffs_workspace *workspace, struct ffs_error *err)
 {
 	if (!take_turn(workspace->writers, err))
 		return -1;
-	int lock = openat(workspace->index, WRITER_LOCK,
-			  O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+	int lock = ffs_folder_shared_file(workspace->index, WRITER_LOCK, err);
 	if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
 		return lock;
 	if (errno == EWOULDBLOCK)
 		ffs_error_set_system(err, EBUSY, "another writer has the index open and holds " WRITER_LOCK);
 	else
-		ffs_error_set_system(err, errno, errno == ELOOP ? "%s is a symbolic link" : "cannot lock %s",
-				     WRITER_LOCK);
+		ffs_error_set_system(err, errno, "cannot lock " WRITER_LOCK);
 	ffs_workspace_unlock(workspace, lock);
 	return -1;
 }
 
 void ffs_workspace_unlock(const struct ffs_workspace *workspace, int lock)
 {
-	close_if_open(lock);
+	ffs_close(lock);
 	flock(workspace->writers, LOCK_UN);
 }
 

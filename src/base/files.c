@@ -1,4 +1,4 @@
-#include "ingest/folder.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +20,11 @@ int ffs_folder_open(int parent, const char *name, bool create, struct ffs_error 
 			     ? openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 			     : -1;
 	if (folder < 0)
-		ffs_error_set_system(err, errno, "cannot open the folder %s", name);
+		ffs_error_set_system(
+			err, errno,
+			errno == ENOTDIR ? "the index's %s must be a folder, not a file or a symbolic link"
+					 : "cannot open the folder %s",
+			name);
 	else if (made)
 		adopt(folder, parent);
 	return folder;
@@ -32,7 +36,10 @@ int ffs_folder_file(int folder, const char *name, int flags, unsigned mode, stru
 	int fd = openat(folder, name, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode);
 	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
 		return fd;
-	ffs_error_set_system(err, fd < 0 ? errno : EINVAL, "cannot open %s as a regular file", name);
+	ffs_error_set_system(err, fd < 0 ? errno : EINVAL,
+			     fd < 0 && errno == ELOOP ? "%s is a symbolic link"
+						      : "cannot open %s as a regular file",
+			     name);
 	ffs_close(fd);
 	return -1;
 }

@@ -1,6 +1,6 @@
 /* Files in fastfs's own folders, which others may be able to write to: no symbolic link is followed. */
-#ifndef FFS_INGEST_FOLDER_H
-#define FFS_INGEST_FOLDER_H
+#ifndef FFS_BASE_FILES_H
+#define FFS_BASE_FILES_H
 
 #include "base/error.h"
 
