@@ -96,15 +96,17 @@ static bool select_dense(const struct ffs_optional_block *block, uint32_t rank, 
 	uint64_t bits = dense_word(block, word);
 	for (uint32_t skipped = dense_rank(block, word); bits && skipped < rank; skipped++)
 		bits &= bits - 1;
-	for (size_t i = 0; i < count; i++, bits &= bits - 1) {
-		while (!bits) {
-			if (++word == DENSE_WORDS)
-				return false;
-			bits = dense_word(block, word);
-		}
-		rows[i] = block->first_row + (uint32_t)word * 64 + (uint32_t)__builtin_ctzll(bits);
+	for (const uint32_t *end = rows + count;; bits = dense_word(block, word)) {
+		uint32_t first = block->first_row + (uint32_t)word * 64;
+		/* While a whole word fits, the end need not be looked for. */
+		if (end - rows >= 64)
+			for (; bits; bits &= bits - 1)
+				*rows++ = first + (uint32_t)__builtin_ctzll(bits);
+		for (; bits && rows < end; bits &= bits - 1)
+			*rows++ = first + (uint32_t)__builtin_ctzll(bits);
+		if (rows == end || ++word == DENSE_WORDS)
+			return rows == end;
 	}
-	return true;
 }
 
 static bool select_sparse(const struct ffs_optional_block *block, uint32_t rank, size_t count, uint32_t *rows)

@@ -89,9 +89,11 @@ void ffs_out_docs(struct ffs_out *out, struct ffs_docs docs)
 	*(at ? &out->text->len : &out->counted) += len;
 }
 
+/* Their thousands must also be one to eight digits. */
 static bool are_close(const struct ffs_out *out, struct ffs_docs docs)
 {
 	return docs.count > FEW_ROWS && docs.own[docs.count - 1] - docs.own[0] < docs.count * CLOSE_GAP &&
+	       docs.first < ffs_powers_of_ten[10] &&
 	       (out->frame->style.pad || docs.first + docs.own[0] >= 1000);
 }
 
@@ -101,16 +103,18 @@ struct thousands {
 	uint32_t base; /* as the member numbers it, so it may have wrapped */
 };
 
-static struct thousands thousands_of(const struct ffs_out *out, uint64_t first, uint32_t own,
-				     bool after_line_feed)
+FFS_INLINE struct thousands thousands_of(const struct ffs_out *out, uint64_t first, uint32_t own,
+					 bool after_line_feed)
 {
-	uint8_t text[FFS_PRINT_ROOM] = { '\n' };
 	uint64_t doc = first + own;
 	unsigned width = doc_width(out, doc) - 3;
 	struct thousands thousands = { .digits.len = width + after_line_feed,
 				       .base = own - (uint32_t)(doc % 1000) };
-	add_number(text + after_line_feed, doc / 1000, width);
-	memcpy(thousands.digits.text, text, GLUE_MOVE);
+	/* In registers, as text that is stored in pieces and loaded whole stalls the CPU. */
+	uint64_t digits = ffs_eight_digits((uint32_t)(doc / 1000)) >> (8 * (8 - width));
+	uint64_t __attribute__((vector_size(16)))
+	text = { after_line_feed ? digits << 8 | '\n' : digits, after_line_feed ? digits >> 56 : 0 };
+	memcpy(thousands.digits.text, &text, GLUE_MOVE);
 	return thousands;
 }
 
