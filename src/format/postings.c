@@ -156,12 +156,6 @@ bool ffs_postings_unpack_docs(struct ffs_postings *postings, struct ffs_error *e
 				: unpack_tail_docs(postings, bytes, err);
 }
 
-/* Before 0.22, a JSON number was written with a frequency of 0, for none. */
-static uint32_t at_least_one(uint32_t tf)
-{
-	return tf + !tf;
-}
-
 bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(
@@ -170,17 +164,21 @@ bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *er
 		for (uint32_t i = 0; i < postings->count; i++)
 			postings->tfs[i] = 1;
 	} else if (postings->packed) {
+		uint32_t missing = postings->minus_one;
 		ffs_kernels()->unpack_block(c.rest.data, postings->tf_bits, postings->tfs);
-		if (postings->minus_one)
-			for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
-				postings->tfs[i]++;
-		else
-			for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
-				postings->tfs[i] = at_least_one(postings->tfs[i]);
+		for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
+			postings->tfs[i] += missing;
 	} else {
-		for (uint32_t i = 0, count = postings->count; i < count; i++)
-			postings->tfs[i] = at_least_one(ffs_read_vint32(&c, "a frequency"));
+		for (uint32_t i = 0; i < postings->count; i++)
+			postings->tfs[i] = ffs_read_vint32(&c, "a frequency");
 	}
+	/* Before 0.22, a JSON number was written with a frequency of 0, for none. */
+	uint32_t zeros = 0;
+	for (uint32_t i = 0; !(postings->packed && postings->minus_one) && i < postings->count; i++) {
+		zeros += !postings->tfs[i];
+		postings->tfs[i] += !postings->tfs[i];
+	}
+	postings->zero_tfs = zeros;
 	return ffs_ok(err) && (postings->packed || !c.rest.len ||
 			       ffs_corrupt(c.rest, err, "bytes follow a term's postings"));
 }
