@@ -78,7 +78,8 @@ static bool make_room(struct ffs_dictionaries *dictionaries, struct ffs_dictiona
 	if (!slot->text.spilled) {
 		uint64_t more = needed - slot->charged + FFS_MIN(slot->charged, CHARGE_STEP);
 		slot->charged += more;
-		if ((tree->cache_used += more) > tree->options.cache)
+		tree->cache_used += more;
+		if (tree->cache_used > tree->options.cache)
 			evict_idle(dictionaries);
 		if (tree->cache_used <= tree->options.cache)
 			return true;
