@@ -13,13 +13,26 @@ unsigned ffs_core_count(void)
 	return (unsigned)FFS_MIN(count, FFS_MAX_THREADS);
 }
 
+/* Linux often queues a new thread behind its busy parent, for milliseconds, while another core idles. */
+static void send_to_another_core(pthread_t thread)
+{
+	cpu_set_t cores;
+	int here = sched_getcpu();
+	if (here < 0 || sched_getaffinity(0, sizeof(cores), &cores) != 0)
+		return;
+	cpu_set_t others = cores;
+	CPU_CLR(here, &others);
+	if (pthread_setaffinity_np(thread, sizeof(others), &others) == 0)
+		pthread_setaffinity_np(thread, sizeof(cores), &cores);
+}
+
 void ffs_run_parallel(uint64_t threads, void *(*work)(void *context), void *context)
 {
 	pthread_t others[FFS_MAX_THREADS];
 	size_t started = 0;
 	while (started + 1 < FFS_MIN(threads, FFS_MAX_THREADS) &&
 	       pthread_create(&others[started], NULL, work, context) == 0)
-		started++;
+		send_to_another_core(others[started++]);
 	work(context);
 	while (started)
 		pthread_join(others[--started], NULL);
