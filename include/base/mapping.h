@@ -19,6 +19,8 @@ struct ffs_mapping {
 struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err);
 struct ffs_mapping *ffs_mapping_retain(struct ffs_mapping *mapping);
 void ffs_mapping_release(struct ffs_mapping *mapping);
+/* Says that this part of it will not be read again soon. It stays readable. */
+void ffs_mapping_done_with(const struct ffs_mapping *mapping, struct ffs_bytes part);
 
 /* Appends a small file, opened in the same way, to `text`. `status` may be NULL. */
 bool ffs_read_file(int dir, const char *name, size_t limit, struct ffs_buffer *text, struct stat *status,

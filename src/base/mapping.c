@@ -143,6 +143,13 @@ void ffs_mapping_release(struct ffs_mapping *mapping)
 	free(mapping);
 }
 
+void ffs_mapping_done_with(const struct ffs_mapping *mapping, struct ffs_bytes part)
+{
+	size_t start = (size_t)(part.data - mapping->bytes.data), into_page = start % registry.page_size;
+	if (start < mapping->bytes.len && part.len <= mapping->bytes.len - start)
+		madvise((void *)(part.data - into_page), part.len + into_page, MADV_DONTNEED);
+}
+
 bool ffs_read_file(int dir, const char *name, size_t limit, struct ffs_buffer *text, struct stat *status,
 		   struct ffs_error *err)
 {

@@ -64,8 +64,12 @@ static void sum_part(struct ffs_check_task *task, struct ffs_error *err)
 {
 	(void)err;
 	struct ffs_checked *checked = task->checked;
-	checked->crcs[task->component] ^=
-		ffs_footer_partial_crc(checked->footers[task->component], task->first, task->end);
+	const struct ffs_footer *footer = checked->footers[task->component];
+	checked->crcs[task->component] ^= ffs_footer_partial_crc(footer, task->first, task->end);
+	/* Or one core would take all the pages down at the end. */
+	if (checked->checker->options->quick)
+		ffs_mapping_done_with(checked->segment->files[task->component].mapping,
+				      ffs_bytes_at(footer->body.data + task->first, task->end - task->first));
 }
 
 static void check_plugin_file(struct ffs_check_task *task, struct ffs_error *err)
