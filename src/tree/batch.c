@@ -20,7 +20,12 @@
 	DIGITS10(n), DIGITS10((n) + 10), DIGITS10((n) + 20), DIGITS10((n) + 30), DIGITS10((n) + 40)
 #define DIGITS250(n)                                                                                         \
 	DIGITS50(n), DIGITS50((n) + 50), DIGITS50((n) + 100), DIGITS50((n) + 150), DIGITS50((n) + 200)
-static const uint32_t three_digits[1000] = { DIGITS250(0), DIGITS250(250), DIGITS250(500), DIGITS250(750) };
+/* With room on both sides, as an entry is loaded from as far before it as it lies into its row. */
+static const uint32_t padded_digits[4 + 1000 + 4] = {
+	[4] = DIGITS250(0), DIGITS250(250), DIGITS250(500), DIGITS250(750)
+};
+
+typedef uint8_t sixteen_bytes __attribute__((vector_size(16)));
 
 struct glue {
 	uint8_t text[GLUE_MOVE];
@@ -97,25 +102,38 @@ static bool are_close(const struct ffs_out *out, struct ffs_docs docs)
 	       (out->frame->style.pad || docs.first + docs.own[0] >= 1000);
 }
 
-/* The text of the documents from `base` to base + 999, but for their last three digits. */
+/* The text of the documents from `base` to base + 999 and of a separator, but for their last three digits. */
 struct thousands {
-	struct glue digits;
+	sixteen_bytes text, gap;
+	size_t gap_at;
 	uint32_t base; /* as the member numbers it, so it may have wrapped */
 };
 
 FFS_INLINE struct thousands thousands_of(const struct ffs_out *out, uint64_t first, uint32_t own,
 					 bool after_line_feed)
 {
+	static const sixteen_bytes places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
 	uint64_t doc = first + own;
 	unsigned width = doc_width(out, doc) - 3;
-	struct thousands thousands = { .digits.len = width + after_line_feed,
-				       .base = own - (uint32_t)(doc % 1000) };
 	/* In registers, as text that is stored in pieces and loaded whole stalls the CPU. */
 	uint64_t digits = ffs_eight_digits((uint32_t)(doc / 1000)) >> (8 * (8 - width));
 	uint64_t __attribute__((vector_size(16)))
 	text = { after_line_feed ? digits << 8 | '\n' : digits, after_line_feed ? digits >> 56 : 0 };
-	memcpy(thousands.digits.text, &text, GLUE_MOVE);
-	return thousands;
+	sixteen_bytes into_gap = places - (uint8_t)(width + after_line_feed);
+	uint8_t separator = *ffs_frame_glue(out->frame, 1).data;
+	return (struct thousands){ (sixteen_bytes)text | ((sixteen_bytes)(into_gap == 3) & separator),
+				   (sixteen_bytes)(into_gap < 3), width + after_line_feed,
+				   own - (uint32_t)(doc % 1000) };
+}
+
+/* In one move, as the number of moves is what bounds the speed. */
+FFS_INLINE uint8_t *add_doc_and_separator(uint8_t *at, struct thousands thousands, size_t low)
+{
+	sixteen_bytes text;
+	memcpy(&text, (const uint8_t *)(padded_digits + 4) - thousands.gap_at + 4 * low, sizeof(text));
+	text = (text & thousands.gap) | thousands.text;
+	memcpy(at, &text, sizeof(text));
+	return at + thousands.gap_at + 4;
 }
 
 /* Where the rows' cells come from. The width bounds their length, if it is 16 or 32. */
@@ -158,7 +176,6 @@ FFS_INLINE uint8_t *add_cell_of_row(uint8_t *at, struct cell_source source, size
 FFS_INLINE uint8_t *join_close(const struct ffs_out *out, uint8_t *at, struct ffs_docs docs,
 			       struct cell_source source, enum cell_kind kind, size_t width, bool consecutive)
 {
-	const uint32_t separator = (uint32_t)*ffs_frame_glue(out->frame, 1).data << 24;
 	source.quoted = false;
 	at--;
 	for (size_t i = 1; i < docs.count;) {
@@ -170,10 +187,8 @@ FFS_INLINE uint8_t *join_close(const struct ffs_out *out, uint8_t *at, struct ff
 			size_t low = consecutive ? first_low + i : docs.own[i] - thousands.base;
 			if (!consecutive && low >= 1000)
 				break;
-			uint32_t digits = three_digits[low] | separator;
-			at = add_glue(at, thousands.digits);
-			memcpy(at, &digits, 4);
-			at = add_cell_of_row(at + 4, source, i, kind, width);
+			at = add_cell_of_row(add_doc_and_separator(at, thousands, low), source, i, kind,
+					     width);
 			if (kind == LOOKED_UP && !at)
 				return NULL;
 		}
@@ -291,9 +306,9 @@ FFS_INLINE uint8_t *join_postings(const struct ffs_out *out, uint8_t *at, struct
 			const struct thousands thousands = thousands_of(out, docs.first, docs.own[i], false);
 			for (uint32_t low; i < docs.count && (low = docs.own[i] - thousands.base) < 1000;
 			     i++) {
-				at = add_glue(add_cell(at, lead.data, lead.len, 16), thousands.digits);
-				memcpy(at, &three_digits[low], 4);
-				at = add_ending(at + 3, numbers[i], &ending, true);
+				at = add_doc_and_separator(add_cell(at, lead.data, lead.len, 16), thousands,
+							   low);
+				at = add_ending(at - 1, numbers[i], &ending, true);
 			}
 		}
 	} else if (usual && !frame->style.pad) {

@@ -111,6 +111,8 @@ static void print_part(struct stream *s, uint64_t part)
 		s->spare = chunk->next;
 		pthread_mutex_unlock(&s->lock);
 		chunk->text.len = 0;
+		/* Growing in steps would remap it, which interrupts the other cores. */
+		ffs_buffer_reserve(&chunk->text, 2 * FFS_PIECE_BYTES);
 		bool ok = ffs_text_piece(
 			s->text, &mark,
 			&(struct ffs_out){ .text = &chunk->text, .err = &err, .budget = FFS_PIECE_BYTES });
