@@ -49,11 +49,13 @@ struct ffs_kernels {
 	/* The sum of those lengths. */
 	uint64_t (*count_digits)(const uint64_t *values, size_t count);
 	/*
-	 * Each float's magnitude as the digits of its text with 1 to 5 `decimals`, a 0 standing for the
-	 * point: 12.5 and 2 give 12050. False unless all those texts read back exactly and have under 15
-	 * digits.
+	 * Each float's magnitude as the digits of its text with 1 to 5 `decimals`, a 1 standing for the
+	 * point: 12.5 and 2 give 12150. Its shortest text is `extra` longer than that: one more for a leading
+	 * zero, one less for each trailing zero that goes. False unless all those texts read back exactly and
+	 * have under 15 digits.
 	 */
-	bool (*fix_floats)(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits);
+	bool (*fix_floats)(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
+			   int32_t *extra);
 	/*
 	 * Copies the leading bytes that JSON takes as they are, and returns their number: no control, quote,
 	 * backslash or non-ASCII byte. `out` has room for all of `text`.

@@ -167,8 +167,11 @@ AVX2 static void unpack_stream(struct ffs_bytes stream, unsigned bits, uint64_t 
 		struct quad_plan front = plan_quad(bit % 8, bits),
 				 back = plan_quad(bit % 8 + (uint64_t)4 * bits, bits);
 		__m256i mask = ALL64(ffs_low_mask(bits));
+		uint64_t ahead = count * bits / 8;
 		for (uint64_t at = bit / 8; done + 8 <= count && at + back.high_at + 16 <= stream.len;
 		     at += bits, done += 8) {
+			/* A scan's next batch then arrives while this one is printed. */
+			__builtin_prefetch(stream.data + FFS_MIN(at + ahead, stream.len));
 			STORE(out + done, unpack_quad(stream.data + at, &front, mask));
 			STORE(out + done + 4, unpack_quad(stream.data + at, &back, mask));
 		}
@@ -224,15 +227,19 @@ AVX2 static inline __m256i as_text(__m256i digits)
 	return _mm256_or_si256(digits, _mm256_set1_epi8('0'));
 }
 
+AVX2 static inline __m128i low_halves(__m256i values)
+{
+	return _mm256_castsi256_si128(
+		_mm256_permutevar8x32_epi32(values, _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0)));
+}
+
 /* How many of each eight digits remain without leading zeros; at least 1. */
 AVX2 static inline __m128i significant_digits(__m256i digits)
 {
 	digits = _mm256_or_si256(digits, ALL64(UINT64_C(1) << 56));
 	__m256i from_first = _mm256_or_si256(digits, _mm256_sub_epi64(_mm256_setzero_si256(), digits));
 	__m256i marks = _mm256_min_epu8(from_first, _mm256_set1_epi8(1));
-	__m256i counts = _mm256_sad_epu8(marks, _mm256_setzero_si256());
-	return _mm256_castsi256_si128(
-		_mm256_permutevar8x32_epi32(counts, _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0)));
+	return low_halves(_mm256_sad_epu8(marks, _mm256_setzero_si256()));
 }
 
 AVX2 static void print_short(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
@@ -325,27 +332,49 @@ AVX2 static uint64_t count_digits(const uint64_t *values, size_t count)
 	return sum + (power + 1) * whole;
 }
 
-AVX2 static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits)
+AVX2 static inline __m256d nearest_whole(__m256d values)
+{
+	return _mm256_round_pd(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+/* How many of the last `most` digits of each whole number are trailing zeros, as a negative number. */
+AVX2 static inline __m256i minus_trailing_zeros(__m256d numbers, unsigned most)
+{
+	static const double fractions[] = { 1e-1, 1e-2, 1e-3, 1e-4 }, powers[] = { 1e1, 1e2, 1e3, 1e4 };
+	__m256i zeros = _mm256_setzero_si256();
+	for (unsigned k = 0; k < most; k++) {
+		__m256d quotient = nearest_whole(_mm256_mul_pd(numbers, _mm256_set1_pd(fractions[k])));
+		__m256d multiple = _mm256_mul_pd(quotient, _mm256_set1_pd(powers[k]));
+		zeros = _mm256_add_epi64(zeros,
+					 _mm256_castpd_si256(_mm256_cmp_pd(multiple, numbers, _CMP_EQ_OQ)));
+	}
+	return zeros;
+}
+
+AVX2 static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
+			    int32_t *extra)
 {
 	/* Adding 2^52 to a whole number leaves that number in the low bits. */
 	const __m256d unit = _mm256_set1_pd((double)ffs_powers_of_ten[decimals]),
 		      shift = _mm256_set1_pd(0x1p52);
-	const __m256d nine_units = _mm256_mul_pd(unit, _mm256_set1_pd(9));
+	const __m256d nine_units = _mm256_mul_pd(unit, _mm256_set1_pd(9)), point = _mm256_add_pd(shift, unit);
 	size_t i = 0;
 	for (; i + 4 <= count; i += 4) {
 		__m256i code = LOAD(codes + i);
 		__m256d value = _mm256_castsi256_pd(_mm256_and_si256(
 			_mm256_xor_si256(code, _mm256_cmpgt_epi64(code, ALL64(-1))), ALL64(INT64_MAX)));
-		__m256d scaled =
-			_mm256_floor_pd(_mm256_add_pd(_mm256_mul_pd(value, unit), _mm256_set1_pd(0.5)));
+		__m256d scaled = nearest_whole(_mm256_mul_pd(value, unit));
 		if (_mm256_movemask_pd(_mm256_and_pd(
 			    _mm256_cmp_pd(_mm256_div_pd(scaled, unit), value, _CMP_EQ_OQ),
 			    _mm256_cmp_pd(scaled, _mm256_set1_pd(FFS_FIXED_LIMIT), _CMP_LT_OQ))) != 15)
 			return false;
 		__m256d spread = _mm256_add_pd(scaled, _mm256_mul_pd(_mm256_floor_pd(value), nine_units));
-		STORE(digits + i, _mm256_castpd_si256(_mm256_xor_pd(_mm256_add_pd(spread, shift), shift)));
+		STORE(digits + i, _mm256_castpd_si256(_mm256_xor_pd(_mm256_add_pd(spread, point), shift)));
+		__m256i below_one = _mm256_castpd_si256(_mm256_cmp_pd(scaled, unit, _CMP_LT_OQ));
+		STORE_HALF(extra + i, low_halves(_mm256_sub_epi64(minus_trailing_zeros(scaled, decimals - 1),
+								  below_one)));
 	}
-	return ffs_scalar_kernels.fix_floats(codes + i, count - i, decimals, digits + i);
+	return ffs_scalar_kernels.fix_floats(codes + i, count - i, decimals, digits + i, extra + i);
 }
 
 AVX2 static inline uint32_t json_special_bytes(__m256i bytes)

@@ -93,14 +93,18 @@ static uint64_t count_digits(const uint64_t *values, size_t count)
 	return sum;
 }
 
-static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits)
+static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
+		       int32_t *extra)
 {
 	double unit = (double)ffs_powers_of_ten[decimals];
 	for (size_t i = 0; i < count; i++) {
 		double value = fabs(ffs_code_to_f64(codes[i])), scaled = value * unit + 0.5;
 		if (!(scaled < FFS_FIXED_LIMIT) || (double)(int64_t)scaled / unit != value)
 			return false;
-		digits[i] = (uint64_t)((int64_t)scaled + (int64_t)value * 9 * (int64_t)unit);
+		digits[i] = (uint64_t)((int64_t)scaled + ((int64_t)value * 9 + 1) * (int64_t)unit);
+		extra[i] = value < 1;
+		for (uint64_t rest = digits[i], left = decimals; --left && rest % 10 == 0; rest /= 10)
+			extra[i]--;
 	}
 	return true;
 }

@@ -53,24 +53,40 @@ static void take_magnitudes(const uint64_t *codes, size_t count, uint64_t *magni
 	}
 }
 
-/* Prices and measurements: floats that are short decimals print as integers do. False if one is not. */
-static bool fill_short_floats(struct ffs_cells *cells, const uint64_t *codes, size_t count)
-{
+/* Prices and measurements: floats that are short decimals print as integers do. */
+struct short_floats {
 	uint64_t digits[FFS_BATCH];
-	uint32_t decimals = 2;
-	if (!ffs_kernels()->fix_floats(codes, count, decimals, digits) &&
-	    !ffs_kernels()->fix_floats(codes, count, decimals = 5, digits))
-		return false;
-	fill_decimals(cells, digits, count);
-	uint64_t first_decimal = UINT64_C(1) << (8 * (8 - decimals));
+	int32_t extra[FFS_BATCH];
+	uint32_t decimals;
+};
+
+static bool are_short(const uint64_t *codes, size_t count, struct short_floats *floats)
+{
+	for (floats->decimals = 2; floats->decimals <= 5; floats->decimals += 3)
+		if (ffs_kernels()->fix_floats(codes, count, floats->decimals, floats->digits, floats->extra))
+			return true;
+	return false;
+}
+
+static uint64_t count_short_floats(const struct short_floats *floats, size_t count)
+{
+	int32_t extra = 0;
+	for (size_t i = 0; i < count; i++)
+		extra += floats->extra[i];
+	return ffs_kernels()->count_digits(floats->digits, count) + extra;
+}
+
+static void fill_short_floats(struct ffs_cells *cells, const struct short_floats *floats, size_t count)
+{
+	const uint32_t from_point = floats->decimals + 1;
+	fill_decimals(cells, floats->digits, count);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		cells->room[cells->start[i] + cells->len[i] - from_point] = '.';
 	for (size_t i = 0; i < count; i++) {
-		uint32_t end = cells->start[i] + cells->len[i], len = FFS_MAX(cells->len[i], decimals + 2);
-		uint64_t last_digits = ffs_load_u64(cells->room + end - 8) & 0x0f0f0f0f0f0f0f0f;
-		cells->room[end - decimals - 1] = '.';
-		cells->start[i] = end - len;
-		cells->len[i] = len - (uint32_t)__builtin_clzll(last_digits | first_decimal) / 8;
+		cells->start[i] -= cells->len[i] == from_point;
+		cells->len[i] += floats->extra[i];
 	}
-	return true;
 }
 
 static void fill_slots(struct ffs_cells *cells, enum ffs_spelling spelling, enum ffs_type type,
@@ -90,22 +106,28 @@ static void fill_slots(struct ffs_cells *cells, enum ffs_spelling spelling, enum
 void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ffs_type type,
 		     const uint64_t *codes, size_t count)
 {
-	enum ffs_spelling spelling = out->frame->style.spelling;
-	uint64_t magnitudes[FFS_BATCH],
-		negatives = type == FFS_I64 || type == FFS_F64 ? count_negatives(codes, count) : 0;
+	uint64_t magnitudes[FFS_BATCH];
+	struct short_floats floats;
 	bool integers = type == FFS_U64 || type == FFS_I64;
+	if (!integers && !(type == FFS_F64 && are_short(codes, count, &floats))) {
+		fill_slots(cells, out->frame->style.spelling, type, codes, count);
+		ffs_cells_measure(cells, count);
+		return;
+	}
+	uint64_t negatives = type == FFS_U64 ? 0 : count_negatives(codes, count);
 	if (type == FFS_I64)
 		take_magnitudes(codes, count, magnitudes);
 	const uint64_t *numbers = type == FFS_I64 ? magnitudes : codes;
-	if (out->counting && integers) {
-		cells->total = ffs_kernels()->count_digits(numbers, count) + negatives;
+	if (out->counting) {
+		cells->total = negatives + (integers ? ffs_kernels()->count_digits(numbers, count)
+						     : count_short_floats(&floats, count));
 		return;
 	}
 	if (integers)
 		fill_decimals(cells, numbers, count);
-	if (!integers && !(type == FFS_F64 && fill_short_floats(cells, codes, count)))
-		fill_slots(cells, spelling, type, codes, count);
-	else if (negatives)
+	else
+		fill_short_floats(cells, &floats, count);
+	if (negatives)
 		add_signs(cells, codes, count);
 	ffs_cells_measure(cells, count);
 }

@@ -137,17 +137,24 @@ static void test_short_floats(const struct ffs_kernels *set, uint64_t *seed)
 	const double unfit[] = { 0.1 + 0.2, 1e-6, 1e13, 1e300, INFINITY, -INFINITY, NAN, 5e-324 };
 	for (unsigned decimals = 1; decimals <= 5; decimals++) {
 		uint64_t codes[19], wanted[19], digits[19], unit = ffs_powers_of_ten[decimals];
+		int32_t wanted_extra[19], extra[19];
 		for (size_t i = 0; i < FFS_COUNT(codes); i++) {
 			uint64_t scaled = next_random(seed) % ffs_powers_of_ten[next_random(seed) % 14];
+			scaled -= scaled % ffs_powers_of_ten[next_random(seed) % 6];
 			codes[i] = ffs_code_from_f64((double)scaled / (double)unit *
 						     (next_random(seed) % 2 ? 1 : -1));
-			wanted[i] = scaled / unit * unit * 10 + scaled % unit;
+			wanted[i] = (scaled / unit * 10 + 1) * unit + scaled % unit;
+			uint8_t text[FFS_PRINT_ROOM];
+			wanted_extra[i] =
+				(int32_t)(ffs_print_f64(text, (double)scaled / (double)unit) - text) -
+				(int32_t)ffs_digit_count(wanted[i]);
 		}
-		CHECK(set->fix_floats(codes, FFS_COUNT(codes), decimals, digits));
+		CHECK(set->fix_floats(codes, FFS_COUNT(codes), decimals, digits, extra));
 		CHECK(memcmp(digits, wanted, sizeof(wanted)) == 0);
+		CHECK(memcmp(extra, wanted_extra, sizeof(extra)) == 0);
 		size_t at = next_random(seed) % FFS_COUNT(codes);
 		codes[at] = ffs_code_from_f64(unfit[next_random(seed) % FFS_COUNT(unfit)]);
-		CHECK(!set->fix_floats(codes, FFS_COUNT(codes), decimals, digits));
+		CHECK(!set->fix_floats(codes, FFS_COUNT(codes), decimals, digits, extra));
 	}
 }
 
