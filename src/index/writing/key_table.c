@@ -9,6 +9,8 @@
 #define MOST_SLOTS_PER_KEY 6
 #define PREFIX_BYTES 7
 #define FEW_KEYS 32
+/* An sstable's writer keeps each block's last key. A block has few keys this long, so they count twice. */
+#define LONG_KEY 256
 
 bool ffs_keys_init(struct ffs_key_table *table, size_t record_size, struct ffs_error *err)
 {
@@ -26,7 +28,7 @@ void ffs_keys_free(struct ffs_key_table *table)
 
 uint64_t ffs_keys_memory(const struct ffs_key_table *table)
 {
-	return table->used * sizeof(uint32_t) +
+	return table->used * sizeof(uint32_t) + table->long_key_bytes +
 	       table->count * sizeof(struct ffs_key_slot) * MOST_SLOTS_PER_KEY;
 }
 
@@ -84,6 +86,7 @@ static uint32_t insert(struct ffs_key_table *table, struct ffs_key_slot *slot,
 		memcpy(key + FFS_KEY_HEAD, tail, probe->entry.len - FFS_KEY_HEAD);
 	*slot = (struct ffs_key_slot){ probe->hash, handle };
 	table->used = end;
+	table->long_key_bytes += probe->entry.len > LONG_KEY ? probe->entry.len : 0;
 	return ++table->count <= table->mask / 2 || double_slots(table, err) ? handle : 0;
 }
 

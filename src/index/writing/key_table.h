@@ -31,6 +31,7 @@ struct ffs_key_table {
 	size_t record_size; /* records hold nothing wider than 32 bits */
 	uint64_t seeds[3];
 	uint32_t count, used, mask;
+	uint64_t long_key_bytes;
 	struct ffs_region entries;
 	struct ffs_region index; /* slots, and after sorting the sorted keys */
 };
@@ -38,7 +39,7 @@ struct ffs_key_table {
 /* Free it also after a failure. */
 bool ffs_keys_init(struct ffs_key_table *table, size_t record_size, struct ffs_error *err);
 void ffs_keys_free(struct ffs_key_table *table);
-/* The most that it takes, growing and sorting included. */
+/* The most that it takes, growing, sorting and writing the keys included. */
 uint64_t ffs_keys_memory(const struct ffs_key_table *table);
 
 /* The entry's handle, or 0 after a failure. A new record is zero. Records may move, handles stay. */
