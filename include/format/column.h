@@ -50,6 +50,7 @@ struct ffs_column_scan {
 	size_t count; /* 0 at the end */
 	uint32_t rows[FFS_SCAN_BATCH];
 	uint64_t codes[FFS_SCAN_BATCH];
+	bool codes_only; /* the caller's to set after the start; every row then reads as the range's first */
 
 	uint32_t next_value, end_value, next_rank, end_rank, first_row, end_row;
 };

@@ -134,6 +134,7 @@ bool ffs_column_scan_start(struct ffs_column_scan *scan, const struct ffs_column
 {
 	scan->column = column;
 	scan->count = 0;
+	scan->codes_only = false;
 	scan->first_row = first_row;
 	scan->end_row = end_row;
 	scan->next_rank = rank_of(column, first_row);
@@ -192,7 +193,12 @@ bool ffs_column_scan_next(struct ffs_column_scan *scan, struct ffs_error *err)
 	scan->count = 0;
 	if (!wanted)
 		return true;
-	if (column->cardinality == FFS_MULTIVALUED) {
+	if (scan->codes_only) {
+		const uint32_t row = scan->first_row;
+		for (size_t i = 0; i < wanted; i++)
+			scan->rows[i] = row;
+		scan->count = wanted;
+	} else if (column->cardinality == FFS_MULTIVALUED) {
 		while (!scan->count)
 			if (!spread_rows(scan, wanted, err))
 				return false;

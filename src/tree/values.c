@@ -53,10 +53,16 @@ static void merge_window(const struct ffs_column_set *set, struct feed *feeds, s
 			 uint32_t window, consume_fn *consume, void *context, struct ffs_out *out)
 {
 	uint32_t end = run->first + FFS_MIN(window, run->end - run->first);
+	/* A size does not depend on which document has a value, if all are shown and are equally wide. */
+	bool codes_only = out->counting && !run->alive &&
+			  ffs_digit_count(run->member->first_doc + run->first) ==
+				  ffs_digit_count(run->member->first_doc + end);
 	for (size_t i = 0; i < set->count; i++) {
 		feeds[i].alive = run->alive;
-		if (!ffs_column_scan_start(&feeds[i].scan, set->columns[i], run->first, end, out->err) ||
-		    !refill(&feeds[i], out->err))
+		if (!ffs_column_scan_start(&feeds[i].scan, set->columns[i], run->first, end, out->err))
+			return;
+		feeds[i].scan.codes_only = codes_only;
+		if (!refill(&feeds[i], out->err))
 			return;
 	}
 	run->first = end;
@@ -212,7 +218,9 @@ static void produce_gv64(const struct ffs_text *text, struct ffs_mark *mark, str
 	memcpy(writer.waiting, mark->at + 3, waiting_bytes);
 	for (; mark->at[0] < view->count; mark->at[0]++, mark->at[1] = 0) {
 		struct ffs_segment *segment = view->members[mark->at[0]].segment;
-		struct ffs_run run = { .first = (uint32_t)mark->at[1], .end = segment->info.max_doc };
+		struct ffs_run run = { .member = &view->members[mark->at[0]],
+				       .first = (uint32_t)mark->at[1],
+				       .end = segment->info.max_doc };
 		struct ffs_column_set set;
 		if (!ffs_node_columns(&text->node, mark->at[0], &set, out->err) ||
 		    !ffs_shown_docs(&text->node, segment, &run.alive, out->err))
