@@ -45,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, metavar="DIR", help="keep the generated data here for the next run")
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of rows (1)")
-    parser.add_argument("--runs", type=int, default=5, help="take the best of this many (5)")
+    parser.add_argument("--runs", type=int, default=5, help="take the best of at least this many (5)")
     groups = f"run this group, and others given so: {', '.join(GROUPS)} (all but {ONLY_ON_REQUEST})"
     parser.add_argument("--only", action="append", choices=GROUPS, metavar="GROUP", help=groups)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every figure here")

@@ -65,14 +65,25 @@ def constant_read(constfs: str, size: int) -> float:
         return measure.seconds(["cat", mount.point / "data"])
 
 
+def read_again(setting: Setting, column: str, text: Path) -> dict[str, Figure]:
+    """From the page cache. The daemon of constant bytes shows how much of the time is the kernel's."""
+    with setting.mounted(setting.columns()) as mount:
+        ours = ["cat", mount.point / values(column)]
+        found = {"again": within(f"again {column}", setting.race_same_bytes(ours, ["cat", text]), 1.2, "a plain file")}
+        if setting.constfs:
+            with measure.serving([setting.constfs, str(text.stat().st_size)]) as constant:
+                theirs = ["cat", constant.point / "data"]
+                measure.seconds(theirs)
+                found["again, constant"] = within(f"again {column}", setting.race(ours, theirs), None, "constant bytes")
+    return found
+
+
 def through_mount(setting: Setting, column: str, text: Path) -> dict[str, Figure]:
     index, path = setting.columns(), values(column)
     peer = setting.peer("values", index, column)
     for tool in ("head", "tail"):
         with setting.mounted(index) as mount:
             measure.require_same_bytes([tool, mount.point / path], [tool, text])
-    with setting.mounted(index) as mount:
-        again = setting.race_same_bytes(["cat", mount.point / path], ["cat", text])
     first, head, tail, piped, whole, *constant = measure.best_of(
         setting.runs,
         *(partial(fresh_read, setting, index, tool, path) for tool in ("cat", "head", "tail")),
@@ -82,7 +93,7 @@ def through_mount(setting: Setting, column: str, text: Path) -> dict[str, Figure
     )
     found = {
         "fresh mount": faster(f"fresh mount {column}", [first, piped], None, "tantivy | cat"),
-        "again": within(f"again {column}", again, 1.2, "a plain file"),
+        **read_again(setting, column, text),
         "head": faster(f"head {column}", [head, whole], None, "tantivy, whole"),
         "tail": faster(f"tail {column}", [tail, whole], None, "tantivy, whole"),
     }

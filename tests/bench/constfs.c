@@ -50,6 +50,13 @@ static void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
 	fuse_reply_attr(request, &status, CACHE_SECONDS);
 }
 
+static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
+{
+	(void)inode;
+	file->keep_cache = 1;
+	fuse_reply_open(request, file);
+}
+
 static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
 		    struct fuse_file_info *file)
 {
@@ -66,9 +73,9 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 
 static int serve(struct constfs *fs, char *program, const char *mount_point)
 {
-	const struct fuse_lowlevel_ops operations = { .lookup = on_lookup,
-						      .getattr = on_getattr,
-						      .read = on_read };
+	const struct fuse_lowlevel_ops operations = {
+		.lookup = on_lookup, .getattr = on_getattr, .open = on_open, .read = on_read
+	};
 	struct fuse_args args = FUSE_ARGS_INIT(1, &program);
 	struct fuse_session *session = fuse_session_new(&args, &operations, sizeof(operations), fs);
 	struct fuse_loop_config *loop = fuse_loop_cfg_create();

@@ -65,7 +65,9 @@ TABLE_HEADER = table_line("job", "fastfs", "other", "which is", "ratio", "target
 
 def table_row(figure: Figure) -> str:
     def amount(number: float | None) -> str:
-        return "" if number is None else f"{number:.{3 if figure.unit == 's' else 1}f} {figure.unit}"
+        if number is None:
+            return ""
+        return f"{1000 * number:.1f} ms" if figure.unit == "s" else f"{number:.1f} {figure.unit}"
 
     ratio = {"faster": f"{figure.value:.2f}x as fast", "within": f"{figure.value:.2f}x as much", "under": ""}
     bound, unit = ">=" if figure.kind == "faster" else "<=", f" {figure.unit}" if figure.kind == "under" else ""

@@ -12,8 +12,6 @@ from measure import Command
 from setting import LOG_LINES, LOGS_SCHEMA, Setting
 
 PEER_OPTIONS = ("--threads", "2", "--memory", "256")
-# Each run takes seconds, so noise matters less than elsewhere.
-MOST_RUNS = 3
 
 
 class Cost(NamedTuple):
@@ -62,7 +60,7 @@ def run_once(setting: Setting, way: Way, verify: bool = False) -> Cost:
 def ingest(setting: Setting) -> Iterator[Figure]:
     setting.logs()
     ways = (by_command, by_cp, by_tantivy)
-    runs = range(min(setting.runs, MOST_RUNS))
+    runs = range(setting.runs)
     rounds = [[run_once(setting, way, run == 0 and way != by_tantivy) for way in ways] for run in runs]
     *ours, theirs = (
         Cost(min(cost.seconds for cost in costs), max(cost.mib for cost in costs))

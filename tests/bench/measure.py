@@ -17,6 +17,7 @@ Command = Sequence[str | Path]
 TIMEOUT_SECONDS = 3600
 MOUNT_SECONDS = 30
 SAMPLE_SECONDS = 0.01
+SECONDS_PER_RUN = 0.2
 
 
 class Failure(Exception):
@@ -87,8 +88,14 @@ def require_same_bytes(*commands: Command) -> None:
 
 
 def best_of(runs: int, *contestants: Callable[[], float]) -> list[float]:
-    """Each one's least result. They take turns, so that a slow spell of the machine touches all."""
-    rounds = [[contestant() for contestant in contestants] for _ in range(runs)]
+    """Each one's least result. They take turns, so that a slow spell of the machine touches all.
+
+    Short jobs are the noisiest, so they get further rounds until a race has lasted a fifth of a second for each run.
+    """
+    rounds: list[list[float]] = []
+    until = time.monotonic() + runs * SECONDS_PER_RUN
+    while len(rounds) < runs or time.monotonic() < until:
+        rounds.append([contestant() for contestant in contestants])
     return [min(results) for results in zip(*rounds, strict=True)]
 
 
