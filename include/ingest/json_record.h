@@ -1,6 +1,6 @@
 /*
  * JSON objects as records. json-c is not used here: it clamps integers that do not fit, and is many times
- * slower (tests/bench/records.c).
+ * slower (tests/bench/by_hand.c).
  */
 #ifndef FFS_INGEST_JSON_RECORD_H
 #define FFS_INGEST_JSON_RECORD_H

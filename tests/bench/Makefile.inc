@@ -1,4 +1,4 @@
-noinst_PROGRAMS = tests/bench/constfs tests/bench/group_varint tests/bench/pruning
+noinst_PROGRAMS = tests/bench/by_hand tests/bench/constfs tests/bench/group_varint tests/bench/pruning
 tests_bench_constfs_CPPFLAGS = $(fastfs_CPPFLAGS)
 tests_bench_constfs_LDADD = $(FUSE_LIBS)
 
@@ -6,7 +6,8 @@ tests_bench_constfs_LDADD = $(FUSE_LIBS)
 bench: all
 	[ -n "$$ORACLE" ] || $(CARGO) build --release $(ORACLE_PROJECT)
 	FASTFS='$(FASTFS)' ORACLE="$${ORACLE:-$(ORACLE_DIR)/release/oracle}" \
-		CONSTFS=tests/bench/constfs GROUP_VARINT=tests/bench/group_varint PRUNING=tests/bench/pruning \
+		BY_HAND=tests/bench/by_hand CONSTFS=tests/bench/constfs GROUP_VARINT=tests/bench/group_varint \
+		PRUNING=tests/bench/pruning \
 		$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
 
 EXTRA_DIST += tests/bench/logs.schema.json

@@ -1,7 +1,7 @@
 """Measures fastfs beside tantivy, after checking that both print the same, and shows each ratio with its target.
 
-The environment names the programs: FASTFS and ORACLE, and for some figures CONSTFS, GROUP_VARINT and PRUNING.
-The exit status is 1 if a command fails or outputs differ; a missed target is only marked.
+The environment names the programs: FASTFS and ORACLE, and for some figures BY_HAND, CONSTFS, GROUP_VARINT and
+PRUNING. The exit status is 1 if a command fails or outputs differ; a missed target is only marked.
 """
 
 import argparse
@@ -34,11 +34,13 @@ GROUPS = {
     "pruning": logs.pruning,
     "find": logs.find,
     "kernels": kernels.group_varint,
+    "by_hand": kernels.by_hand,
     "ingest": indexing.ingest,
     "growth": growth.growth,
 }
 # Its data takes minutes and gigabytes.
 ONLY_ON_REQUEST = "growth"
+OPTIONAL_PROGRAMS = ("BY_HAND", "CONSTFS", "GROUP_VARINT", "PRUNING")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -82,7 +84,7 @@ def run_groups(setting: Setting, names: list[str]) -> tuple[list[figures.Figure]
 def main() -> int:
     arguments = parse_arguments()
     programs = [program("FASTFS"), program("ORACLE")]
-    programs += [program(name) if name in os.environ else None for name in ("CONSTFS", "GROUP_VARINT", "PRUNING")]
+    programs += [program(name) if name in os.environ else None for name in OPTIONAL_PROGRAMS]
     with tempfile.TemporaryDirectory(prefix="fastfs-bench-") as scratch:
         data = (arguments.data or Path(scratch)).resolve()
         data.mkdir(parents=True, exist_ok=True)

@@ -20,6 +20,7 @@ LOG_LINES = 1_000_000
 class Setting:
     fastfs: str
     oracle: str
+    by_hand: str | None
     constfs: str | None
     group_varint: str | None
     pruning: str | None
