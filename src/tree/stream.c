@@ -13,6 +13,7 @@
 struct chunk {
 	struct chunk *next;
 	struct ffs_buffer text;
+	pthread_t printer;
 };
 
 struct queue {
@@ -46,6 +47,22 @@ static void recycle(struct stream *s, struct chunk *chunk)
 {
 	chunk->next = s->spare;
 	s->spare = chunk;
+}
+
+/* If it can be, one that this thread filled last: taking memory out of another core's cache is slow. */
+static struct chunk *take_chunk(struct stream *s, struct ffs_error *err)
+{
+	struct chunk **link = &s->spare;
+	while (*link && !pthread_equal((*link)->printer, pthread_self()))
+		link = &(*link)->next;
+	if (!*link)
+		link = &s->spare;
+	struct chunk *chunk = *link ? *link : ffs_alloc(1, sizeof(*chunk), err);
+	if (!chunk)
+		return NULL;
+	*link = chunk->next;
+	chunk->printer = pthread_self();
+	return chunk;
 }
 
 /* With the lock held, which it lets go of around each write. */
@@ -103,12 +120,11 @@ static void print_part(struct stream *s, uint64_t part)
 		if (part >= s->failed_part)
 			return;
 		struct ffs_error err = { 0 };
-		struct chunk *chunk = s->spare ? s->spare : ffs_alloc(1, sizeof(*chunk), &err);
+		struct chunk *chunk = take_chunk(s, &err);
 		if (!chunk) {
 			fail_at(s, part, &err);
 			return;
 		}
-		s->spare = chunk->next;
 		pthread_mutex_unlock(&s->lock);
 		chunk->text.len = 0;
 		/* Growing in steps would remap it, which interrupts the other cores. */
