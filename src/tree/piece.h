@@ -5,7 +5,7 @@
 #include "tree/text.h"
 
 /* Small enough to stay in a core's cache, large enough that resuming costs little. */
-#define FFS_PIECE_BYTES (256U << 10)
+#define FFS_PIECE_BYTES ((size_t)256 << 10)
 
 static inline uint64_t ffs_text_threads(const struct ffs_text *text)
 {
