@@ -156,7 +156,9 @@ static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, uint64_t i
 		sigtimedwait(endings, NULL, &(struct timespec){ .tv_nsec = TICK_NANOS });
 	}
 	pthread_join(thread, NULL);
-	return loop.result >= 0 || ffs_fail_system(err, -loop.result, "the connection to the kernel failed");
+	/* An unmount that overtakes a request aborts the read of it. */
+	return loop.result >= 0 || loop.result == -ECONNABORTED ||
+	       ffs_fail_system(err, -loop.result, "the connection to the kernel failed");
 }
 
 static bool mount_and_serve(struct ffs_daemon *daemon, const char *point, uint64_t inode_bytes,
