@@ -17,7 +17,7 @@ fastfs_CPPFLAGS = $(AM_CPPFLAGS) $(FUSE_CFLAGS)
 fastfs_LDADD = $(LDADD) $(FUSE_LIBS)
 dist_man1_MANS = docs/fastfs.1
 dist_doc_DATA = LICENSE
-EXTRA_DIST = docs
+EXTRA_DIST = docs tests/leaks.supp
 CLEANFILES =
 AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
 

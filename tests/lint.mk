@@ -13,7 +13,7 @@ lint-tidy: config.h
 		$(DEFS) $(DEFAULT_INCLUDES) $(fastfs_CPPFLAGS) $(CPPFLAGS)
 
 lint-shell:
-	cd $(srcdir) && shellcheck contrib/quickstart contrib/completion/fastfs tests/install/* .ci/run .ci/set-up .ci/stage
+	cd $(srcdir) && shellcheck contrib/quickstart contrib/completion/fastfs tests/install/* .ci/*
 
 lint-python:
 	cd $(srcdir) && ruff check --no-cache tests && ruff format --no-cache --diff tests
