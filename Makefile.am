@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include $(DEPS_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include -I$(top_srcdir)/src $(DEPS_CFLAGS)
 # Scores and block-max pairs must round as tantivy's do, so multiply and add never fuse.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -ftree-vectorize \
 	-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers \
@@ -17,12 +17,13 @@ fastfs_CPPFLAGS = $(AM_CPPFLAGS) $(FUSE_CFLAGS)
 fastfs_LDADD = $(LDADD) $(FUSE_LIBS)
 dist_man1_MANS = docs/fastfs.1
 dist_doc_DATA = LICENSE
-EXTRA_DIST = docs tests/leaks.supp
+EXTRA_DIST = docs include tests/leaks.supp
 CLEANFILES =
 AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
 
 # Lowest layer first. Each calls only into those above it in this list.
 include src/base/Makefile.inc
+include src/io/Makefile.inc
 include src/codec/Makefile.inc
 include src/format/Makefile.inc
 include src/analysis/Makefile.inc
@@ -37,7 +38,7 @@ include tests/check.mk
 include tests/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/conformance/Makefile.inc
-include tests/bench/Makefile.inc
+include bench/Makefile.inc
 include tests/lint.mk
 include contrib/Makefile.inc
 
@@ -51,6 +52,7 @@ uninstall-local:
 # Naming these folders in EXTRA_DIST would also ship what was built in them.
 dist-hook:
 	chmod -R u+w $(distdir)
-	cd $(srcdir) && tar -c $$(find . -maxdepth 1 -name '*.md') tests/*/*.py tests/*/*.h | \
+	cd $(srcdir) && tar -c $$(find . -maxdepth 1 -name '*.md') $$(find src -name '*.h') \
+		tests/*/*.py tests/*/*.h bench/*.py | \
 		tar -x -C '$(abs_builddir)/$(distdir)'
 	chmod -R u+w $(distdir) && find $(distdir) -name __pycache__ -prune -exec rm -r {} +

@@ -1,5 +1,5 @@
 # Every finding is an error. ruff comes from PyPI and cargo from rustup; the rest from Debian.
-C_FILES = $$(find $(srcdir)/include $(srcdir)/src $(srcdir)/tests -name '*.[ch]' -not -path '*/target/*')
+C_FILES = $$(find $(srcdir)/include $(srcdir)/src $(srcdir)/tests $(srcdir)/bench -name '*.[ch]' -not -path '*/target/*')
 
 lint: lint-format lint-tidy lint-shell lint-python lint-rust
 
@@ -16,7 +16,7 @@ lint-shell:
 	cd $(srcdir) && shellcheck contrib/quickstart contrib/completion/fastfs tests/install/* .ci/*
 
 lint-python:
-	cd $(srcdir) && ruff check --no-cache tests && ruff format --no-cache --diff tests
+	cd $(srcdir) && ruff check --no-cache tests bench && ruff format --no-cache --diff tests bench
 
 lint-rust:
 	$(CARGO) fmt --check --manifest-path $(srcdir)/tests/oracle/Cargo.toml

@@ -2,7 +2,7 @@
 #ifndef FFS_ANALYSIS_TOKENIZER_H
 #define FFS_ANALYSIS_TOKENIZER_H
 
-#include "format/footer.h"
+#include "format/container/footer.h"
 
 /* Indexing drops longer tokens, whatever the tokenizer. */
 #define FFS_MAX_TOKEN_LEN 65530

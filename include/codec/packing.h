@@ -3,7 +3,7 @@
 #define FFS_CODEC_PACKING_H
 
 #include "base/buffer.h"
-#include "codec/kernels.h"
+#include "codec/simd/kernels.h"
 
 /* A little-endian number of at most 8 bytes. */
 FFS_INLINE void ffs_write_uint(struct ffs_buffer *out, uint64_t value, size_t size)

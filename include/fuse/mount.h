@@ -3,7 +3,7 @@
 #define FFS_FUSE_MOUNT_H
 
 #include "ingest/ingest.h"
-#include "tree/tree.h"
+#include "tree/engine/tree.h"
 
 struct ffs_mount_options {
 	const char *point;

@@ -2,7 +2,7 @@
 #ifndef FFS_INGEST_DESTINATION_H
 #define FFS_INGEST_DESTINATION_H
 
-#include "format/schema.h"
+#include "format/container/schema.h"
 
 #define FFS_MAX_SCHEMA_BYTES ((size_t)64 << 20)
 

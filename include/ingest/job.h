@@ -3,8 +3,8 @@
 #ifndef FFS_INGEST_JOB_H
 #define FFS_INGEST_JOB_H
 
-#include "index/writer.h"
-#include "ingest/reader.h"
+#include "index/build/writer.h"
+#include "ingest/formats/reader.h"
 
 struct ffs_progress {
 	bool writing; /* else the pass only checks, or infers the schema */

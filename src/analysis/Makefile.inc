@@ -1,2 +1,1 @@
-libfastfs_a_SOURCES += include/analysis/tokenizer.h
 libfastfs_a_SOURCES += src/analysis/tokenizer.c

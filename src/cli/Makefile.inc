@@ -1,8 +1,3 @@
-fastfs_SOURCES += include/cli/check.h
-fastfs_SOURCES += include/cli/ingest.h
-fastfs_SOURCES += include/cli/options.h
-fastfs_SOURCES += include/cli/progress.h
-fastfs_SOURCES += include/cli/read.h
 fastfs_SOURCES += src/cli/check.c
 fastfs_SOURCES += src/cli/ingest.c
 fastfs_SOURCES += src/cli/main.c

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cli/progress.h"
-#include "index/check.h"
+#include "index/check/check.h"
 
 static void show_progress(void *line, const char *stage, uint64_t bytes_done, uint64_t bytes)
 {

@@ -9,14 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "base/printable.h"
 #include "cli/progress.h"
 #include "ingest/destination.h"
-#include "ingest/file_name.h"
+#include "ingest/drops/journal.h"
+#include "ingest/drops/spool.h"
+#include "ingest/formats/file_name.h"
 #include "ingest/job.h"
-#include "ingest/journal.h"
-#include "ingest/spool.h"
+#include "io/files.h"
 
 #define PIPE_CHUNK ((size_t)4 << 20)
 

@@ -4,7 +4,7 @@
 #include "cli/ingest.h"
 #include "cli/options.h"
 #include "cli/read.h"
-#include "codec/kernels.h"
+#include "codec/simd/kernels.h"
 
 enum { WRONG_USAGE = 2 };
 

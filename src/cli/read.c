@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/printable.h"
-#include "tree/text.h"
+#include "tree/engine/text.h"
 
 #define PIPE_BYTES (1 << 20)
 

@@ -1,22 +1,5 @@
-libfastfs_a_SOURCES += include/codec/bits.h
-libfastfs_a_SOURCES += include/codec/date.h
-libfastfs_a_SOURCES += include/codec/decimal.h
-libfastfs_a_SOURCES += include/codec/group_varint.h
-libfastfs_a_SOURCES += include/codec/kernels.h
-libfastfs_a_SOURCES += include/codec/name.h
-libfastfs_a_SOURCES += include/codec/packing.h
-libfastfs_a_SOURCES += include/codec/shortest.h
-libfastfs_a_SOURCES += include/codec/value.h
-libfastfs_a_SOURCES += include/codec/varint.h
-libfastfs_a_SOURCES += src/codec/date.c
-libfastfs_a_SOURCES += src/codec/decimal.c
 libfastfs_a_SOURCES += src/codec/group_varint.c
-libfastfs_a_SOURCES += src/codec/kernels.c
-libfastfs_a_SOURCES += src/codec/kernels_avx2.c
-libfastfs_a_SOURCES += src/codec/kernels_scalar.c
-libfastfs_a_SOURCES += src/codec/name.c
 libfastfs_a_SOURCES += src/codec/packing.c
-libfastfs_a_SOURCES += src/codec/shortest.c
-libfastfs_a_SOURCES += src/codec/value_parse.c
-libfastfs_a_SOURCES += src/codec/value_spell.c
 libfastfs_a_SOURCES += src/codec/varint.c
+include src/codec/simd/Makefile.inc
+include src/codec/text/Makefile.inc

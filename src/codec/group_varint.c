@@ -1,6 +1,6 @@
 #include "codec/group_varint.h"
 
-#include "codec/kernels.h"
+#include "codec/simd/kernels.h"
 
 #define KERNEL_GROUPS 256
 

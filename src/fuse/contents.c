@@ -1,4 +1,4 @@
-#include "contents.h"
+#include "fuse/contents.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #ifndef FFS_FUSE_CONTENTS_H
 #define FFS_FUSE_CONTENTS_H
 
-#include "daemon.h"
-#include "tree/text.h"
+#include "fuse/daemon.h"
+#include "tree/engine/text.h"
 
 struct ffs_contents {
 	uint64_t version; /* its commit's generation, or a hash of changing text */

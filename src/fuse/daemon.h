@@ -5,10 +5,10 @@
 #define FUSE_USE_VERSION 312
 #include <fuse_lowlevel.h>
 
+#include "fuse/inodes.h"
 #include "fuse/mount.h"
-#include "inodes.h"
-#include "permissions.h"
-#include "spans.h"
+#include "fuse/permissions.h"
+#include "fuse/spans.h"
 
 /* How long the kernel trusts a folder's name and attributes. A file's name it looks up every time. */
 #define FFS_FOLDER_SECONDS 1.0

@@ -1,5 +1,5 @@
 /* The names and attributes in ingest/. The kernel caches none of them. */
-#include "drops.h"
+#include "fuse/drops.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "ingest/destination.h"
+#include "io/files.h"
 
 /* cp writes this much at a time. */
 #define WRITE_BYTES (1 << 20)

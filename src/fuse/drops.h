@@ -2,8 +2,8 @@
 #ifndef FFS_FUSE_DROPS_H
 #define FFS_FUSE_DROPS_H
 
-#include "daemon.h"
-#include "ingest/drops.h"
+#include "fuse/daemon.h"
+#include "ingest/drops/drops.h"
 
 /* An open file of ingest/. */
 struct ffs_drop_handle {

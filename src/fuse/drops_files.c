@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/files.h"
-#include "drops.h"
-#include "ingest/spool.h"
+#include "fuse/drops.h"
+#include "ingest/drops/spool.h"
+#include "io/files.h"
 
 /* For a name that is written again, where the kernel sends no mode. */
 #define USUAL_MODE 0644

@@ -1,9 +1,9 @@
-#include "inodes.h"
+#include "fuse/inodes.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "contents.h"
+#include "fuse/contents.h"
 
 #define FIRST_BUCKETS 1024
 #define MALLOC_OVERHEAD 16

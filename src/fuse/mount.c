@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <syslog.h>
 
-#include "contents.h"
-#include "drops.h"
-#include "mount_point.h"
+#include "fuse/contents.h"
+#include "fuse/drops.h"
+#include "fuse/mount_point.h"
 
 /* A sizing pass keeps its thread, so there must be far more threads than passes. */
 #define MAX_THREADS 1024

@@ -1,4 +1,4 @@
-#include "mount_point.h"
+#include "fuse/mount_point.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/folder.h"
+#include "io/folder.h"
 
 #define DEVICE "/dev/fuse"
 

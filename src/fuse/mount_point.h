@@ -5,7 +5,7 @@
 
 #include <limits.h>
 
-#include "index/source.h"
+#include "index/source/source.h"
 
 bool ffs_mount_point_check(const char *point, const struct ffs_source *source, char absolute[PATH_MAX],
 			   struct ffs_error *err);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "codec/name.h"
-#include "contents.h"
+#include "codec/text/name.h"
+#include "fuse/contents.h"
 
 #define SIZED_SECONDS 86400.0
 #define BLOCK_BYTES (128 << 10)

@@ -1,4 +1,4 @@
-#include "permissions.h"
+#include "fuse/permissions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +7,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/folder.h"
 #include "base/threads.h"
+#include "io/folder.h"
 
 #define RECHECK_MS 500
 

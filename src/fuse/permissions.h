@@ -2,7 +2,7 @@
 #ifndef FFS_FUSE_PERMISSIONS_H
 #define FFS_FUSE_PERMISSIONS_H
 
-#include "index/source.h"
+#include "index/source/source.h"
 
 /* Of a folder. Read and search bits: who may read the index. Write bits: who may add to it. */
 struct ffs_owner {

@@ -1,4 +1,4 @@
-#include "spans.h"
+#include "fuse/spans.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef FFS_FUSE_SPANS_H
 #define FFS_FUSE_SPANS_H
 
-#include "tree/text.h"
+#include "tree/engine/text.h"
 
 struct ffs_spans {
 	pthread_mutex_t lock;

@@ -1,43 +1,6 @@
-libfastfs_a_SOURCES += include/ingest/cell.h
-libfastfs_a_SOURCES += include/ingest/column_type.h
-libfastfs_a_SOURCES += include/ingest/convert.h
-libfastfs_a_SOURCES += include/ingest/csv.h
-libfastfs_a_SOURCES += include/ingest/destination.h
-libfastfs_a_SOURCES += include/ingest/drops.h
-libfastfs_a_SOURCES += include/ingest/file_name.h
-libfastfs_a_SOURCES += include/ingest/inference.h
-libfastfs_a_SOURCES += include/ingest/ingest.h
-libfastfs_a_SOURCES += include/ingest/job.h
-libfastfs_a_SOURCES += include/ingest/journal.h
-libfastfs_a_SOURCES += include/ingest/json_record.h
-libfastfs_a_SOURCES += include/ingest/lines.h
-libfastfs_a_SOURCES += include/ingest/mapper.h
-libfastfs_a_SOURCES += include/ingest/reader.h
-libfastfs_a_SOURCES += include/ingest/record.h
-libfastfs_a_SOURCES += include/ingest/spool.h
-libfastfs_a_SOURCES += include/ingest/stream.h
-libfastfs_a_SOURCES += src/ingest/cell.c
-libfastfs_a_SOURCES += src/ingest/cell_date.c
-libfastfs_a_SOURCES += src/ingest/cell_number.c
-libfastfs_a_SOURCES += src/ingest/column_type.c
-libfastfs_a_SOURCES += src/ingest/convert.c
-libfastfs_a_SOURCES += src/ingest/csv_header.c
-libfastfs_a_SOURCES += src/ingest/csv_rows.c
 libfastfs_a_SOURCES += src/ingest/destination.c
-libfastfs_a_SOURCES += src/ingest/drop_state.h
-libfastfs_a_SOURCES += src/ingest/drop_worker.c
-libfastfs_a_SOURCES += src/ingest/drops.c
-libfastfs_a_SOURCES += src/ingest/file_name.c
-libfastfs_a_SOURCES += src/ingest/inference.c
 libfastfs_a_SOURCES += src/ingest/ingest.c
 libfastfs_a_SOURCES += src/ingest/job.c
-libfastfs_a_SOURCES += src/ingest/journal.c
-libfastfs_a_SOURCES += src/ingest/json_record.c
-libfastfs_a_SOURCES += src/ingest/lines.c
-libfastfs_a_SOURCES += src/ingest/mapper.c
-libfastfs_a_SOURCES += src/ingest/reader.c
-libfastfs_a_SOURCES += src/ingest/record.c
-libfastfs_a_SOURCES += src/ingest/spool.c
-libfastfs_a_SOURCES += src/ingest/spool_layout.h
-libfastfs_a_SOURCES += src/ingest/spool_survey.c
-libfastfs_a_SOURCES += src/ingest/stream.c
+include src/ingest/drops/Makefile.inc
+include src/ingest/formats/Makefile.inc
+include src/ingest/schema/Makefile.inc

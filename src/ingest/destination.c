@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/files.h"
-#include "base/folder.h"
-#include "base/mapping.h"
-#include "format/meta.h"
-#include "index/writer.h"
+#include "format/container/meta.h"
+#include "index/build/writer.h"
+#include "io/files.h"
+#include "io/folder.h"
+#include "io/mapping.h"
 
 static bool has(int dir, const char *name)
 {

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
-#include "base/mapping.h"
-#include "ingest/column_type.h"
 #include "ingest/destination.h"
-#include "ingest/file_name.h"
+#include "ingest/formats/file_name.h"
+#include "ingest/schema/column_type.h"
+#include "io/mapping.h"
 
 bool ffs_ingest_options_check(const struct ffs_ingest_options *options, struct ffs_error *err)
 {

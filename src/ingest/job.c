@@ -7,9 +7,9 @@
 
 #include "base/threads.h"
 #include "ingest/destination.h"
-#include "ingest/file_name.h"
-#include "ingest/inference.h"
-#include "ingest/mapper.h"
+#include "ingest/formats/file_name.h"
+#include "ingest/schema/inference.h"
+#include "ingest/schema/mapper.h"
 
 #define ROWS_PER_REPORT 4096
 

@@ -1,26 +1,3 @@
-libfastfs_a_SOURCES += include/search/query.h
-libfastfs_a_SOURCES += include/search/search.h
-libfastfs_a_SOURCES += src/search/arena.c
-libfastfs_a_SOURCES += src/search/arena.h
-libfastfs_a_SOURCES += src/search/bm25.c
-libfastfs_a_SOURCES += src/search/bm25.h
-libfastfs_a_SOURCES += src/search/clause.h
-libfastfs_a_SOURCES += src/search/leaves.c
-libfastfs_a_SOURCES += src/search/leaves.h
-libfastfs_a_SOURCES += src/search/match_boolean.c
-libfastfs_a_SOURCES += src/search/match_boolean.h
-libfastfs_a_SOURCES += src/search/match_column.c
-libfastfs_a_SOURCES += src/search/match_constant.c
-libfastfs_a_SOURCES += src/search/match_phrase.c
-libfastfs_a_SOURCES += src/search/match_term.c
-libfastfs_a_SOURCES += src/search/match_term_range.c
-libfastfs_a_SOURCES += src/search/matcher.c
-libfastfs_a_SOURCES += src/search/matcher.h
-libfastfs_a_SOURCES += src/search/query.c
-libfastfs_a_SOURCES += src/search/scanner.c
-libfastfs_a_SOURCES += src/search/scanner.h
-libfastfs_a_SOURCES += src/search/search.c
-libfastfs_a_SOURCES += src/search/syntax.c
-libfastfs_a_SOURCES += src/search/syntax.h
-libfastfs_a_SOURCES += src/search/term_reader.c
-libfastfs_a_SOURCES += src/search/term_reader.h
+include src/search/collect/Makefile.inc
+include src/search/match/Makefile.inc
+include src/search/parse/Makefile.inc

@@ -16,7 +16,7 @@ libfuzzed.a: $(OBJECTS)
 
 # Tracing comparisons finds a parser's keywords, but in loops over numbers it only costs time.
 UNTRACED = -fno-sanitize-coverage=trace-cmp
-$(filter src/ingest/% src/search/syntax% src/search/scanner%,$(OBJECTS)): UNTRACED =
+$(filter src/ingest/% src/search/parse/%,$(OBJECTS)): UNTRACED =
 
 vpath %.c $(SRCDIR)
 %.o: %.c

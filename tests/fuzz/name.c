@@ -1,6 +1,6 @@
 /* Any bytes get a name that is legal and stands for them; and as a path in a sound tree they meet no damage.
  */
-#include "codec/name.h"
+#include "codec/text/name.h"
 
 #include "../unit/check.h"
 #include "support/scratch.h"

@@ -2,8 +2,8 @@
  * Any bytes as a query: it is refused with a position, or its count, hits and rankings agree with each other.
  */
 #include "../unit/check.h"
-#include "index/source.h"
-#include "search/search.h"
+#include "index/source/source.h"
+#include "search/collect/search.h"
 #include "support/scratch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "../unit/check.h"
+#include "ingest/formats/stream.h"
 #include "ingest/job.h"
-#include "ingest/stream.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

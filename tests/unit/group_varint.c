@@ -2,7 +2,7 @@
 #include "codec/group_varint.h"
 
 #include "check.h"
-#include "codec/kernels.h"
+#include "codec/simd/kernels.h"
 
 #define MOST 2000
 

@@ -2,8 +2,8 @@
  * sanitizers. */
 #include <math.h>
 
-#include "codec/decimal.h"
-#include "codec/kernels.h"
+#include "codec/simd/kernels.h"
+#include "codec/text/decimal.h"
 #include "codec/value.h"
 
 #include <inttypes.h>

@@ -3,9 +3,9 @@
 #include <time.h>
 
 #include "check.h"
-#include "codec/date.h"
-#include "codec/decimal.h"
-#include "codec/shortest.h"
+#include "codec/text/date.h"
+#include "codec/text/decimal.h"
+#include "codec/text/shortest.h"
 #include "codec/value.h"
 
 static void check_respelled(enum ffs_type type, const char *text, const char *want)

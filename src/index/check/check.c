@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "../loaders.h"
-#include "checker.h"
+#include "index/check/checker.h"
+#include "index/source/loaders.h"
 
 /* tantivy opens an index that has no such list, but not one whose list it cannot read. */
 static void check_managed_list(struct ffs_checker *checker)

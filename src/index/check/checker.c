@@ -1,4 +1,4 @@
-#include "checker.h"
+#include "index/check/checker.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef FFS_INDEX_CHECK_CHECKER_H
 #define FFS_INDEX_CHECK_CHECKER_H
 
-#include "index/check.h"
+#include "index/check/check.h"
 
 /* What the earlier stages found out about one segment. */
 struct ffs_checked {

@@ -2,8 +2,8 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "checker.h"
-#include "index/inventory.h"
+#include "index/check/checker.h"
+#include "index/source/inventory.h"
 
 #define PART_BYTES ((size_t)4 << 20)
 

@@ -1,6 +1,6 @@
 /* Each column against the schema, its row index, its dictionary and its own bounds. */
-#include "checker.h"
-#include "index/catalog.h"
+#include "index/check/checker.h"
+#include "index/read/catalog.h"
 
 static bool fits_schema(const struct ffs_schema *schema, const struct ffs_column_entry *entry,
 			struct ffs_error *err)

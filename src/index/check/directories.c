@@ -1,5 +1,5 @@
 /* The verdict on each checksum, and then what each file lists: sections, columns, blocks or deletes. */
-#include "checker.h"
+#include "index/check/checker.h"
 
 static bool sections_fit_schema(struct ffs_segment *segment, enum ffs_component component,
 				struct ffs_error *err)

@@ -2,9 +2,9 @@
 #ifndef FFS_INDEX_CHECK_FIELD_CHECK_H
 #define FFS_INDEX_CHECK_FIELD_CHECK_H
 
-#include "checker.h"
-#include "format/block_max.h"
-#include "index/inverted.h"
+#include "format/postings/block_max.h"
+#include "index/check/checker.h"
+#include "index/read/inverted.h"
 
 struct ffs_field_check {
 	struct ffs_inverted inverted;

@@ -2,9 +2,9 @@
  * to. */
 #include <stdlib.h>
 
-#include "field_check.h"
-#include "format/fieldnorm.h"
-#include "format/term_key.h"
+#include "format/postings/fieldnorm.h"
+#include "format/terms/term_key.h"
+#include "index/check/field_check.h"
 
 #define PROGRESS_BYTES (1U << 20)
 /* tantivy cuts a longer key, wherever that falls. */

@@ -1,6 +1,6 @@
 /* The readers see to it that documents rise and that blocks match their skip entries' ends. This is the rest.
  */
-#include "field_check.h"
+#include "index/check/field_check.h"
 
 static struct ffs_slice skip_entry(const struct ffs_postings *postings)
 {

@@ -1,9 +1,9 @@
 /* Every stored document, and the index that tantivy finds them by. */
 #include <unistr.h>
 
-#include "checker.h"
+#include "index/check/checker.h"
 
-#include "format/document.h"
+#include "format/store/document.h"
 
 #define PART_BYTES (1U << 20)
 

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "../../unit/check.h"
-#include "base/folder.h"
-#include "base/mapping.h"
+#include "io/folder.h"
+#include "io/mapping.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 
 #include "../../unit/check.h"
-#include "index/check.h"
-#include "tree/text.h"
+#include "index/check/check.h"
+#include "tree/engine/text.h"
 
 /* A few bytes can declare billions of equal values. Reading those is slow, and no fault. */
 #define MOST_VALUES (1U << 18)

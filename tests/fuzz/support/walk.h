@@ -6,7 +6,7 @@
 #ifndef FFS_TESTS_FUZZ_SUPPORT_WALK_H
 #define FFS_TESTS_FUZZ_SUPPORT_WALK_H
 
-#include "tree/tree.h"
+#include "tree/engine/tree.h"
 
 /* A bit for each of these, or all of them. */
 enum walk_part { WALK_COLUMNS = 1, WALK_TERMS = 2, WALK_STORE = 4, WALK_LISTS = 8, WALK_ALL = 15 };

@@ -1,0 +1,81 @@
+/* The inner loops, in a set for each kind of CPU. Every set gives the scalar set's results. */
+#ifndef FFS_CODEC_SIMD_KERNELS_H
+#define FFS_CODEC_SIMD_KERNELS_H
+
+#include "codec/bits.h"
+
+#define FFS_BLOCK_LEN 128
+#define FFS_MAX_TARGETS 64
+#define FFS_DECIMAL_SLOT 24
+
+/* BM25's last step. */
+static inline float ffs_saturate(float weight, uint32_t tf, float norm)
+{
+	float count = (float)(int32_t)FFS_MIN(tf, INT32_MAX);
+	return weight * (count / (count + norm));
+}
+
+struct ffs_kernels {
+	const char *name;
+	bool (*usable)(void);
+	/* A posting or position block: 16 * bits bytes in four interleaved lanes; bits <= 32. */
+	void (*unpack_block)(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN]);
+	/* values[i] += step + values[i - 1], with `base` before the first. */
+	void (*prefix_sum)(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step);
+	/*
+	 * For each of up to FFS_MAX_TARGETS, the index of the first of a block's sorted values that is not
+	 * below it, of which there must be one. All are below 2^31. Returns a bit for each target that is in
+	 * the block.
+	 */
+	uint64_t (*locate)(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+			   uint8_t *places);
+	/*
+	 * Turns the first `count` of FFS_MAX_TARGETS norms into scores, as ffs_saturate() does, and may
+	 * overwrite the rest. Returns a bit for each score above the floor.
+	 */
+	uint64_t (*score)(const uint32_t *tfs, float *scores, size_t count, float weight, float floor);
+	/* Values `first` onwards of a bit stream, as ffs_bits_at() reads them. */
+	void (*unpack_stream)(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count,
+			      uint64_t *out);
+	/* values[i] = base + factor * (values[i] + line(x + i)) */
+	void (*add_line)(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
+			 uint64_t factor);
+	/*
+	 * Value i's digits are the len[i] bytes at text + start[i], with zeros before them to a multiple
+	 * of 8. `text` holds FFS_DECIMAL_SLOT bytes for each value.
+	 */
+	void (*print_decimals)(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
+			       uint32_t *len);
+	/* The sum of those lengths. */
+	uint64_t (*count_digits)(const uint64_t *values, size_t count);
+	/*
+	 * Each float's magnitude as the digits of its text with 1 to 5 `decimals`, a 1 standing for the
+	 * point: 12.5 and 2 give 12150. Its shortest text is `extra` longer than that: one more for a leading
+	 * zero, one less for each trailing zero that goes. False unless all those texts read back exactly and
+	 * have under 15 digits.
+	 */
+	bool (*fix_floats)(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
+			   int32_t *extra);
+	/*
+	 * Copies the leading bytes that JSON takes as they are, and returns their number: no control, quote,
+	 * backslash or non-ASCII byte. `out` has room for all of `text`.
+	 */
+	size_t (*json_copy_plain)(struct ffs_bytes text, uint8_t *out);
+	/*
+	 * Up to `most` groups of 32-bit GroupVarint, for as long as the longest group would fit in `*rest`.
+	 * Moves past them and returns their number.
+	 */
+	size_t (*decode_gv32)(struct ffs_bytes *rest, size_t most, uint32_t *out);
+};
+
+extern const struct ffs_kernels ffs_scalar_kernels;
+#ifdef __x86_64__
+extern const struct ffs_kernels ffs_avx2_kernels;
+#endif
+
+/* NULL or "" gives the best set. A named set that cannot run here gives NULL, never a substitute. */
+const struct ffs_kernels *ffs_kernels_select(const char *name);
+/* The set that FASTFS_KERNELS names, chosen once. NULL if it names none, which a front checks first. */
+const struct ffs_kernels *ffs_kernels(void);
+
+#endif

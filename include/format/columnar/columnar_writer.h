@@ -1,0 +1,34 @@
+/* Writes .fast: columns in the order of their names and types, then the directory. */
+#ifndef FFS_FORMAT_COLUMNAR_COLUMNAR_WRITER_H
+#define FFS_FORMAT_COLUMNAR_COLUMNAR_WRITER_H
+
+#include "codec/value.h"
+#include "format/terms/sstable_writer.h"
+
+/* A column's values, which writing uses as scratch space. */
+struct ffs_column_draft {
+	enum ffs_type type;
+	size_t count;
+	uint32_t *rows; /* of each value; they never fall */
+	union {
+		uint64_t *codes; /* for str and bytes, ordinals in the dictionary */
+		ffs_u128 *ips;
+	};
+	bool tie_breaker;
+};
+
+/* Zero it and set `out` and `rows`. */
+struct ffs_columnar_writer {
+	struct ffs_sink *out;
+	uint32_t rows;
+	uint64_t column_start;
+	struct ffs_buffer entries; /* for each column a u64 end, a u32 key length and the key */
+};
+
+/* For str and bytes, the caller has just written the dictionary, an sstable of keys, to `out`. */
+bool ffs_columnar_write_column(struct ffs_columnar_writer *writer, struct ffs_bytes name,
+			       const struct ffs_column_draft *column, struct ffs_error *err);
+/* Writes the directory and frees the writer. */
+void ffs_columnar_writer_end(struct ffs_columnar_writer *writer);
+
+#endif

@@ -1,0 +1,34 @@
+/* Writes an sstable of version 3. */
+#ifndef FFS_FORMAT_TERMS_SSTABLE_WRITER_H
+#define FFS_FORMAT_TERMS_SSTABLE_WRITER_H
+
+#include "format/terms/sstable.h"
+#include "io/sink.h"
+
+struct ffs_sstable_writer {
+	struct ffs_sink *out;
+	enum ffs_sstable_values kind;
+	uint64_t start, count;
+	struct ffs_buffer last_key;
+
+	/* The open block. */
+	uint64_t first_ordinal;
+	struct ffs_term_info first_value;
+	struct ffs_buffer values, keys, plain;
+
+	struct ffs_buffer blocks; /* those written, for the index */
+	struct ffs_buffer
+		separators; /* a key for each, not below its last and below the next block's first */
+	struct ZSTD_CCtx_s *zstd;
+};
+
+/* Running out of memory shows in `out`. */
+void ffs_sstable_writer_start(struct ffs_sstable_writer *writer, struct ffs_sink *out,
+			      enum ffs_sstable_values kind);
+/* Keys rise, and each range starts where the last ended. `value` is NULL in a table of keys only. */
+void ffs_sstable_writer_add(struct ffs_sstable_writer *writer, struct ffs_bytes key,
+			    const struct ffs_term_info *value);
+/* Also frees the writer. */
+void ffs_sstable_writer_end(struct ffs_sstable_writer *writer);
+
+#endif

@@ -1,0 +1,36 @@
+/* What a file's name says about it. */
+#ifndef FFS_INGEST_FORMATS_FILE_NAME_H
+#define FFS_INGEST_FORMATS_FILE_NAME_H
+
+#include "ingest/formats/stream.h"
+
+enum ffs_format {
+	FFS_FORMAT_UNKNOWN, /* JSON if it looks so */
+	FFS_FORMAT_PIPE,    /* JSON or CSV, whichever it looks like */
+	FFS_FORMAT_LOG,     /* JSON if its first line is an object, else text */
+	FFS_FORMAT_CSV,
+	FFS_FORMAT_TSV,
+	FFS_FORMAT_JSON,
+	FFS_FORMAT_TEXT,
+	FFS_FORMAT_COMBINED,
+	FFS_FORMAT_GV32,
+	FFS_FORMAT_GV64,
+};
+
+#define FFS_FORMAT_NAMES "csv, tsv, jsonl, json, text, combined, gv32 or gv64"
+
+struct ffs_file_name {
+	enum ffs_format format;
+	enum ffs_compression compression;
+	struct ffs_bytes stem; /* without folders and suffixes */
+};
+
+struct ffs_file_name ffs_file_name_read(const char *path);
+/* One of FFS_FORMAT_NAMES, or FFS_FORMAT_UNKNOWN. */
+enum ffs_format ffs_format_named(const char *name);
+
+bool ffs_file_name_is_schema(const char *path);
+/* .name, name.tmp or name.part: a file that its writer will rename when it is whole. */
+bool ffs_file_name_is_temporary(const char *name);
+
+#endif

@@ -1,0 +1,40 @@
+/* A file mapped read-only, with its descriptor closed. */
+#ifndef FFS_IO_MAPPING_H
+#define FFS_IO_MAPPING_H
+
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+
+struct ffs_mapping {
+	atomic_uint references;
+	struct ffs_bytes bytes;
+	struct stat status;
+	size_t slot; /* in the table that the SIGBUS handler searches */
+	char name[];
+};
+
+/* Opens a regular file, without following a symbolic link unless `dir` is AT_FDCWD. */
+struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err);
+struct ffs_mapping *ffs_mapping_retain(struct ffs_mapping *mapping);
+void ffs_mapping_release(struct ffs_mapping *mapping);
+/* Says that this part of it will not be read again soon. It stays readable. */
+void ffs_mapping_done_with(const struct ffs_mapping *mapping, struct ffs_bytes part);
+
+/* Appends a small file, opened in the same way, to `text`. `status` may be NULL. */
+bool ffs_read_file(int dir, const char *name, size_t limit, struct ffs_buffer *text, struct stat *status,
+		   struct ffs_error *err);
+
+/* False if the file is known to have changed under the mapping. */
+bool ffs_mapping_intact(const struct ffs_mapping *mapping);
+/* Whether the name in `dir` is still this file, unchanged. A change in place counts as a fault. */
+bool ffs_mapping_is_current(const struct ffs_mapping *mapping, int dir);
+
+/*
+ * Reading past the end of a file that was cut yields zeros in place of SIGBUS, and raises this count.
+ * Whatever was decoded since it last rose holds only if its mappings are still intact.
+ */
+unsigned ffs_mapping_faults(void);
+
+#endif

@@ -1,0 +1,153 @@
+#include <math.h>
+
+#include "codec/group_varint.h"
+#include "codec/simd/kernels.h"
+#include "codec/text/decimal.h"
+#include "codec/value.h"
+
+static bool usable(void)
+{
+	return true;
+}
+
+static void unpack_block(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN])
+{
+	if (!bits) {
+		memset(out, 0, FFS_BLOCK_LEN * sizeof(*out));
+		return;
+	}
+	for (size_t i = 0; i < FFS_BLOCK_LEN; i++) {
+		size_t bit = i / 4 * bits, shift = bit % 32;
+		const uint8_t *word = packed + bit / 32 * 16 + i % 4 * 4;
+		uint64_t pair = ffs_load_u32(word);
+		if (shift + bits > 32)
+			pair |= (uint64_t)ffs_load_u32(word + 16) << 32;
+		out[i] = (uint32_t)((pair >> shift) & ffs_low_mask(bits));
+	}
+}
+
+static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step)
+{
+	for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
+		values[i] = base += values[i] + step;
+}
+
+static uint64_t locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+		       uint8_t *places)
+{
+	uint64_t found = 0;
+	for (size_t i = 0; i < count; i++) {
+		size_t place = 0;
+#pragma GCC unroll 7
+		for (size_t step = FFS_BLOCK_LEN / 2; step; step /= 2)
+			place += step * (block[place + step - 1] < targets[i]);
+		found |= (uint64_t)(block[place] == targets[i]) << i;
+		places[i] = (uint8_t)place;
+	}
+	return found;
+}
+
+static uint64_t score(const uint32_t *tfs, float *scores, size_t count, float weight, float floor)
+{
+	uint64_t strong = 0;
+	for (size_t i = 0; i < count; i++) {
+		scores[i] = ffs_saturate(weight, tfs[i], scores[i]);
+		strong |= (uint64_t)(scores[i] > floor) << i;
+	}
+	return strong;
+}
+
+static void unpack_stream(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count, uint64_t *out)
+{
+	for (size_t i = 0; i < count; i++)
+		out[i] = ffs_bits_at(stream, (first + i) * bits, bits);
+}
+
+static void add_line(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
+		     uint64_t factor)
+{
+	for (size_t i = 0; i < count; i++)
+		values[i] = base + factor * (values[i] + ffs_line_at(line, x + i));
+}
+
+static void print_decimals(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
+			   uint32_t *len)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t end = (i + 1) * FFS_DECIMAL_SLOT, at = end;
+		uint64_t rest = values[i];
+		do {
+			uint64_t digits = ffs_eight_digits((uint32_t)(rest % FFS_1E8));
+			memcpy(text + (at -= 8), &digits, 8);
+		} while (rest /= FFS_1E8);
+		len[i] = ffs_digit_count(values[i]);
+		start[i] = (uint32_t)end - len[i];
+	}
+}
+
+static uint64_t count_digits(const uint64_t *values, size_t count)
+{
+	uint64_t sum = 0;
+	for (size_t i = 0; i < count; i++)
+		sum += ffs_digit_count(values[i]);
+	return sum;
+}
+
+static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
+		       int32_t *extra)
+{
+	double unit = (double)ffs_powers_of_ten[decimals];
+	for (size_t i = 0; i < count; i++) {
+		double value = fabs(ffs_code_to_f64(codes[i])), scaled = value * unit + 0.5;
+		if (!(scaled < FFS_FIXED_LIMIT) || (double)(int64_t)scaled / unit != value)
+			return false;
+		digits[i] = (uint64_t)((int64_t)scaled + ((int64_t)value * 9 + 1) * (int64_t)unit);
+		extra[i] = value < 1;
+		for (uint64_t rest = digits[i], left = decimals; --left && rest % 10 == 0; rest /= 10)
+			extra[i]--;
+	}
+	return true;
+}
+
+static size_t json_copy_plain(struct ffs_bytes text, uint8_t *out)
+{
+	size_t i = 0;
+	for (; i < text.len && text.data[i] >= 0x20 && text.data[i] < 0x80 && text.data[i] != '"' &&
+	       text.data[i] != '\\';
+	     i++)
+		out[i] = text.data[i];
+	return i;
+}
+
+static size_t decode_gv32(struct ffs_bytes *rest, size_t most, uint32_t *out)
+{
+	static const uint32_t masks[] = { 0xff, 0xffff, 0xffffff, 0xffffffff };
+	struct ffs_bytes stream = *rest;
+	size_t groups = 0, at = 0;
+	for (; groups < most && at + FFS_GV32_MAX_BYTES <= stream.len; groups++) {
+		size_t lengths = stream.data[at++];
+#pragma GCC unroll 4
+		for (size_t i = 0; i < FFS_GV32_VALUES; i++, lengths >>= 2) {
+			*out++ = ffs_load_u32(stream.data + at) & masks[lengths & 3];
+			at += 1 + (lengths & 3);
+		}
+	}
+	*rest = ffs_bytes_after(stream, at);
+	return groups;
+}
+
+const struct ffs_kernels ffs_scalar_kernels = {
+	.name = "scalar",
+	.usable = usable,
+	.unpack_block = unpack_block,
+	.prefix_sum = prefix_sum,
+	.locate = locate,
+	.score = score,
+	.unpack_stream = unpack_stream,
+	.add_line = add_line,
+	.print_decimals = print_decimals,
+	.count_digits = count_digits,
+	.fix_floats = fix_floats,
+	.json_copy_plain = json_copy_plain,
+	.decode_gv32 = decode_gv32,
+};

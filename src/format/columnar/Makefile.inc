@@ -1,0 +1,10 @@
+libfastfs_a_SOURCES += src/format/columnar/column.c
+libfastfs_a_SOURCES += src/format/columnar/column_costs.c
+libfastfs_a_SOURCES += src/format/columnar/column_survey.c
+libfastfs_a_SOURCES += src/format/columnar/column_values.c
+libfastfs_a_SOURCES += src/format/columnar/column_values_writer.c
+libfastfs_a_SOURCES += src/format/columnar/columnar.c
+libfastfs_a_SOURCES += src/format/columnar/columnar_writer.c
+libfastfs_a_SOURCES += src/format/columnar/compact_space_writer.c
+libfastfs_a_SOURCES += src/format/columnar/optional_index.c
+libfastfs_a_SOURCES += src/format/columnar/optional_index_writer.c

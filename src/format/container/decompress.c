@@ -1,0 +1,42 @@
+#include "format/container/decompress.h"
+
+#include <limits.h>
+#include <lz4.h>
+#include <zstd.h>
+
+bool ffs_unpack_zstd(ZSTD_DCtx **context, struct ffs_slice frame, size_t size, struct ffs_buffer *out,
+		     struct ffs_error *err)
+{
+	unsigned long long stated = ZSTD_getFrameContentSize(frame.data, frame.len);
+	if (stated == ZSTD_CONTENTSIZE_ERROR)
+		return ffs_corrupt(frame, err, "bad zstd frame");
+	if (stated != ZSTD_CONTENTSIZE_UNKNOWN && stated > size)
+		return ffs_corrupt(frame, err, "a block of %llu bytes is over the limit of %zu", stated,
+				   size);
+	size = FFS_MIN(size, stated);
+	out->len = 0;
+	if (!*context)
+		*context = ZSTD_createDCtx();
+	if (!*context || !ffs_buffer_reserve(out, size))
+		return ffs_fail_nomem(err);
+	size_t len = ZSTD_decompressDCtx(*context, out->data, size, frame.data, frame.len);
+	if (ZSTD_isError(len))
+		return ffs_corrupt(frame, err, "bad zstd frame: %s", ZSTD_getErrorName(len));
+	out->len = len;
+	return true;
+}
+
+bool ffs_unpack_lz4(struct ffs_slice block, size_t size, struct ffs_buffer *out, struct ffs_error *err)
+{
+	/* lz4 cannot expand a byte to more than 255. */
+	if (block.len > INT_MAX || size > INT_MAX || size / 255 > block.len)
+		return ffs_corrupt(block, err, "bad size of an lz4 block");
+	out->len = 0;
+	if (!ffs_buffer_reserve(out, size))
+		return ffs_fail_nomem(err);
+	if (LZ4_decompress_safe((const char *)block.data, (char *)out->data, (int)block.len, (int)size) !=
+	    (int)size)
+		return ffs_corrupt(block, err, "bad lz4 block");
+	out->len = size;
+	return true;
+}

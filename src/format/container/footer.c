@@ -1,0 +1,72 @@
+#include "format/container/footer.h"
+
+#include <libdeflate.h>
+#include <zlib.h>
+
+#include "base/json.h"
+
+#define MAX_FOOTER_JSON 50000
+
+static bool read_u32_member(struct json_object *object, const char *key, uint32_t *out)
+{
+	uint64_t value;
+	bool found = ffs_json_uint(object, key, UINT32_MAX, &value);
+	*out = (uint32_t)value;
+	return found;
+}
+
+bool ffs_footer_read(struct ffs_slice file, struct ffs_footer *footer, struct ffs_error *err)
+{
+	struct ffs_cursor c = ffs_cursor_on(file, err);
+	if (file.len < 8 || ffs_read_back_u32(&c, "the footer") != FFS_FOOTER_MAGIC)
+		return ffs_corrupt(ffs_slice_from(file, c.rest.len), err,
+				   "no tantivy footer: the file is cut short, or too old (fastfs reads "
+				   "tantivy 0.20 and later; re-index it)");
+	struct ffs_slice text = ffs_take_trailer(&c, "the footer");
+	if (text.len > MAX_FOOTER_JSON)
+		return ffs_corrupt(text, err, "the footer is too long");
+	struct json_object *json = ffs_ok(err) ? ffs_json_parse(text, err) : NULL;
+	struct json_object *version = ffs_json_member(json, "version", json_type_object);
+	struct ffs_release *release = &footer->release;
+	bool whole = read_u32_member(version, "major", &release->major) &&
+		     read_u32_member(version, "minor", &release->minor) &&
+		     read_u32_member(version, "patch", &release->patch) &&
+		     read_u32_member(version, "index_format_version", &release->format) &&
+		     read_u32_member(json, "crc", &footer->crc);
+	json_object_put(json);
+	footer->body = c.rest;
+	return whole || ffs_corrupt(text, err, "the footer lacks its version or checksum");
+}
+
+bool ffs_footer_supported(const struct ffs_footer *footer, struct ffs_error *err)
+{
+	const struct ffs_release *release = &footer->release;
+	bool old = release->format < FFS_OLDEST_INDEX_FORMAT ||
+		   (release->format == FFS_OLDEST_INDEX_FORMAT && !release->major && release->minor < 20);
+	if (!old && release->format <= FFS_NEWEST_INDEX_FORMAT)
+		return true;
+	return ffs_unsupported(ffs_slice_from(footer->body, footer->body.len), err,
+			       "index format %u of tantivy %u.%u.%u is too %s", release->format,
+			       release->major, release->minor, release->patch,
+			       old ? "old: fastfs reads tantivy 0.20 and later; re-index it"
+				   : "new: fastfs reads up to format 7; upgrade fastfs");
+}
+
+uint32_t ffs_footer_partial_crc(const struct ffs_footer *footer, size_t start, size_t end)
+{
+	uint32_t crc = libdeflate_crc32(0, ffs_slice_from(footer->body, start).data, end - start);
+	return (uint32_t)crc32_combine(crc, 0, (z_off_t)(footer->body.len - end));
+}
+
+bool ffs_footer_verify(const struct ffs_footer *footer, struct ffs_error *err)
+{
+	return ffs_footer_has_crc(footer, ffs_footer_partial_crc(footer, 0, footer->body.len), err);
+}
+
+bool ffs_footer_has_crc(const struct ffs_footer *footer, uint32_t crc, struct ffs_error *err)
+{
+	return crc == footer->crc ||
+	       ffs_corrupt(footer->body, err,
+			   "the checksum of these %zu bytes is %08x, but the footer says %08x",
+			   footer->body.len, crc, footer->crc);
+}

@@ -1,0 +1,21 @@
+#include "format/postings/positions_writer.h"
+
+#include "codec/varint.h"
+
+void ffs_positions_writer_end_term(struct ffs_positions_writer *writer, struct ffs_sink *out)
+{
+	ffs_write_vint(&out->buffer, writer->widths.len);
+	if (writer->widths.len || writer->widths.failed) {
+		ffs_sink_move(out, &writer->widths);
+		ffs_sink_move(out, &writer->data);
+	}
+	ffs_write_vints(&out->buffer, writer->gaps, writer->count);
+	ffs_sink_drain(out);
+	writer->count = 0;
+}
+
+void ffs_positions_writer_free(struct ffs_positions_writer *writer)
+{
+	ffs_buffer_free(&writer->widths);
+	ffs_buffer_free(&writer->data);
+}

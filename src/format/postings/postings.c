@@ -1,0 +1,184 @@
+/* skip entry := u32 last doc, u8 doc width; with frequencies u8 tf width, [u32 tf sum,] u8 fieldnorm id, u8
+ * tf. */
+#include "format/postings/postings.h"
+
+#include "codec/varint.h"
+
+FFS_INLINE bool read_skip_entry(struct ffs_postings *restrict postings, struct ffs_error *err)
+{
+	size_t at = postings->place.block * ffs_skip_entry_size(postings->record);
+	const uint8_t *entry = postings->skip.data + at;
+	uint8_t width = entry[4];
+	postings->count = FFS_BLOCK_LEN;
+	struct ffs_skip_entry told = ffs_postings_entry(postings, postings->place.block);
+	postings->last_doc = told.last_doc;
+	postings->tf_bits = told.tf_bits;
+	postings->max_fieldnorm_id = told.max_fieldnorm_id;
+	postings->max_tf = told.max_tf;
+	postings->minus_one = width & FFS_MINUS_ONE_FLAG;
+	postings->doc_bits = width & (uint8_t)~FFS_MINUS_ONE_FLAG;
+	if (postings->record == FFS_RECORD_POSITION)
+		postings->tf_sum = ffs_load_u32(entry + 6);
+	postings->doc_bytes = (size_t)16 * postings->doc_bits;
+	postings->tf_bytes = (size_t)16 * postings->tf_bits;
+	if (postings->doc_bits > 32 || postings->tf_bits > 32 || postings->last_doc >= postings->max_doc ||
+	    postings->last_doc <= postings->previous_doc ||
+	    postings->place.offset + postings->doc_bytes + postings->tf_bytes > postings->data.len)
+		return ffs_corrupt(ffs_slice_from(postings->skip, at), err, "bad skip entry");
+	return true;
+}
+
+FFS_INLINE bool enter_block(struct ffs_postings *postings, struct ffs_error *err)
+{
+	postings->packed = postings->place.block < postings->packed_blocks;
+	if (postings->packed)
+		return read_skip_entry(postings, err);
+	postings->count =
+		postings->place.block == postings->packed_blocks ? postings->doc_freq % FFS_BLOCK_LEN : 0;
+	postings->last_doc = UINT32_MAX;
+	postings->minus_one = false;
+	postings->doc_bits = postings->tf_bits = postings->max_fieldnorm_id = postings->max_tf = 0;
+	postings->tf_sum = 0;
+	postings->doc_bytes = postings->tf_bytes = 0;
+	return true;
+}
+
+bool ffs_postings_open(struct ffs_postings *postings, struct ffs_slice bytes, uint32_t doc_freq,
+		       enum ffs_record record, uint32_t max_doc, struct ffs_error *err)
+{
+	struct ffs_cursor c = ffs_cursor_on(bytes, err);
+	memset(postings, 0, offsetof(struct ffs_postings, docs));
+	if (doc_freq > max_doc || max_doc > INT32_MAX)
+		return ffs_corrupt(bytes, err, "a term is in %u of %u documents", doc_freq, max_doc);
+	postings->doc_freq = doc_freq;
+	postings->max_doc = max_doc;
+	postings->record = record;
+	postings->packed_blocks = doc_freq / FFS_BLOCK_LEN;
+	if (postings->packed_blocks) {
+		postings->skip = ffs_take(&c, ffs_read_vint(&c, "the skip data"), "the skip data");
+		if (postings->skip.len == postings->packed_blocks * ffs_skip_entry_size(FFS_RECORD_BASIC))
+			postings->record = FFS_RECORD_BASIC;
+		else if (postings->skip.len != postings->packed_blocks * ffs_skip_entry_size(record))
+			return ffs_corrupt(bytes, err,
+					   "the skip data does not fit %u documents recorded as %s", doc_freq,
+					   ffs_record_name(record));
+	}
+	postings->skip_bytes = bytes.len - c.rest.len;
+	postings->data = c.rest;
+	return enter_block(postings, err);
+}
+
+bool ffs_postings_next_block(struct ffs_postings *postings, struct ffs_error *err)
+{
+	postings->previous_doc = postings->last_doc;
+	postings->place.block += postings->count > 0;
+	postings->place.offset += postings->doc_bytes + postings->tf_bytes;
+	postings->place.positions_before += postings->tf_sum;
+	return enter_block(postings, err);
+}
+
+bool ffs_postings_skip_to(struct ffs_postings *postings, uint32_t doc, struct ffs_error *err)
+{
+	if (postings->last_doc >= doc)
+		return true;
+	if (!postings->packed)
+		return ffs_postings_next_block(postings, err);
+	struct ffs_postings_place place = postings->place;
+	size_t size = ffs_skip_entry_size(postings->record);
+	const uint8_t *entry = postings->skip.data + place.block * size;
+	bool has_tfs = postings->record != FFS_RECORD_BASIC,
+	     has_sum = postings->record == FFS_RECORD_POSITION;
+	for (; place.block < postings->packed_blocks && ffs_load_u32(entry) < doc;
+	     place.block++, entry += size) {
+		place.offset += UINT64_C(16) * ((entry[4] & ~FFS_MINUS_ONE_FLAG) + (has_tfs ? entry[5] : 0));
+		place.positions_before += has_sum ? ffs_load_u32(entry + 6) : 0;
+	}
+	return ffs_postings_resume(postings, place, err);
+}
+
+bool ffs_postings_resume(struct ffs_postings *postings, struct ffs_postings_place place,
+			 struct ffs_error *err)
+{
+	uint32_t before = FFS_MIN(place.block, postings->packed_blocks);
+	postings->place = place;
+	postings->previous_doc = before ? ffs_postings_entry(postings, before - 1).last_doc : 0;
+	return enter_block(postings, err);
+}
+
+static bool docs_rise(const struct ffs_postings *postings)
+{
+	unsigned falls = postings->place.block && postings->docs[0] <= postings->previous_doc;
+	for (size_t i = 1; i < FFS_BLOCK_LEN; i++)
+		falls |= postings->docs[i] <= postings->docs[i - 1];
+	return !falls;
+}
+
+static bool unpack_packed_docs(struct ffs_postings *postings, struct ffs_slice bytes, struct ffs_error *err)
+{
+	const struct ffs_kernels *kernels = ffs_kernels();
+	kernels->unpack_block(bytes.data, postings->doc_bits, postings->docs);
+	kernels->prefix_sum(postings->docs,
+			    postings->previous_doc - (postings->minus_one && !postings->place.block),
+			    postings->minus_one);
+	/* Narrow gaps that are all at least 1 cannot wrap, so their last sum vouches for the rest. */
+	bool surely_rising = postings->minus_one && postings->doc_bits < 24;
+	if (postings->docs[FFS_BLOCK_LEN - 1] != postings->last_doc ||
+	    !(surely_rising || docs_rise(postings)))
+		return ffs_corrupt(bytes, err, "a block's documents do not rise to its skip entry's last");
+	return true;
+}
+
+static bool unpack_tail_docs(struct ffs_postings *postings, struct ffs_slice bytes, struct ffs_error *err)
+{
+	struct ffs_cursor c = ffs_cursor_on(bytes, err);
+	uint64_t doc = postings->previous_doc;
+	for (uint32_t i = 0; i < postings->count; i++) {
+		uint32_t gap = ffs_read_vint32(&c, "a document");
+		doc += gap;
+		if (doc >= postings->max_doc || (!gap && (i || postings->place.block)))
+			return ffs_corrupt(c.rest, err, "a term's documents do not rise within the segment");
+		postings->docs[i] = (uint32_t)doc;
+	}
+	if (postings->count) {
+		postings->last_doc = (uint32_t)doc;
+		postings->doc_bytes = bytes.len - c.rest.len;
+		postings->tf_bytes = c.rest.len;
+		if (!postings->packed_blocks && !c.rest.len)
+			postings->record = FFS_RECORD_BASIC;
+	}
+	return ffs_ok(err);
+}
+
+bool ffs_postings_unpack_docs(struct ffs_postings *postings, struct ffs_error *err)
+{
+	struct ffs_slice bytes = ffs_slice_from(postings->data, postings->place.offset);
+	return postings->packed ? unpack_packed_docs(postings, bytes, err)
+				: unpack_tail_docs(postings, bytes, err);
+}
+
+bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *err)
+{
+	struct ffs_cursor c = ffs_cursor_on(
+		ffs_slice_from(postings->data, postings->place.offset + postings->doc_bytes), err);
+	if (postings->record == FFS_RECORD_BASIC) {
+		for (uint32_t i = 0; i < postings->count; i++)
+			postings->tfs[i] = 1;
+	} else if (postings->packed) {
+		uint32_t missing = postings->minus_one;
+		ffs_kernels()->unpack_block(c.rest.data, postings->tf_bits, postings->tfs);
+		for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
+			postings->tfs[i] += missing;
+	} else {
+		for (uint32_t i = 0; i < postings->count; i++)
+			postings->tfs[i] = ffs_read_vint32(&c, "a frequency");
+	}
+	/* Before 0.22, a JSON number was written with a frequency of 0, for none. */
+	uint32_t zeros = 0;
+	for (uint32_t i = 0; !(postings->packed && postings->minus_one) && i < postings->count; i++) {
+		zeros += !postings->tfs[i];
+		postings->tfs[i] += !postings->tfs[i];
+	}
+	postings->zero_tfs = zeros;
+	return ffs_ok(err) && (postings->packed || !c.rest.len ||
+			       ffs_corrupt(c.rest, err, "bytes follow a term's postings"));
+}

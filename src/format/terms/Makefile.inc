@@ -1,0 +1,9 @@
+libfastfs_a_SOURCES += src/format/terms/fst.c
+libfastfs_a_SOURCES += src/format/terms/fst_writer.c
+libfastfs_a_SOURCES += src/format/terms/sstable.c
+libfastfs_a_SOURCES += src/format/terms/sstable_index.c
+libfastfs_a_SOURCES += src/format/terms/sstable_verify.c
+libfastfs_a_SOURCES += src/format/terms/sstable_writer.c
+libfastfs_a_SOURCES += src/format/terms/term_key.c
+libfastfs_a_SOURCES += src/format/terms/termdict.c
+libfastfs_a_SOURCES += src/format/terms/termdict_writer.c

@@ -1,0 +1,234 @@
+#include "format/terms/sstable_writer.h"
+
+#include <zstd.h>
+
+#include "codec/packing.h"
+#include "codec/varint.h"
+#include "format/terms/fst_writer.h"
+
+#define TABLE_VERSION 3
+#define BLOCK_KEY_BYTES 4000
+#define COMPRESS_ABOVE 2048
+#define ZSTD_LEVEL 3
+#define LONG_LENGTHS 1
+#define GROUP_LEN 128
+
+struct block {
+	uint64_t start, end, first_ordinal;
+	size_t separator_start;
+};
+
+/* Predicts the i-th of some rising numbers as i * slope, give or take what `bits` holds with a sign. */
+struct trend {
+	uint32_t slope;
+	unsigned bits;
+};
+
+void ffs_sstable_writer_start(struct ffs_sstable_writer *writer, struct ffs_sink *out,
+			      enum ffs_sstable_values kind)
+{
+	*writer = (struct ffs_sstable_writer){ .out = out, .kind = kind, .start = ffs_sink_offset(out) };
+}
+
+static void move_into(struct ffs_buffer *to, struct ffs_buffer *from)
+{
+	ffs_buffer_add_bytes(to, ffs_buffer_bytes(from));
+	to->failed |= from->failed;
+	from->len = 0;
+}
+
+static void assemble_block(struct ffs_sstable_writer *writer)
+{
+	uint64_t count = writer->count - writer->first_ordinal;
+	if (writer->kind == FFS_SSTABLE_RANGES) {
+		ffs_write_leb128(&writer->plain, count + 1);
+		ffs_write_leb128(&writer->plain, writer->first_value.postings_start);
+	} else if (writer->kind == FFS_SSTABLE_TERM_INFOS) {
+		ffs_write_vint(&writer->plain, count);
+		ffs_write_vint(&writer->plain, writer->first_value.postings_start);
+		ffs_write_vint(&writer->plain, writer->first_value.positions_start);
+	}
+	move_into(&writer->plain, &writer->values);
+	move_into(&writer->plain, &writer->keys);
+}
+
+/* Leaves the frame in `keys`, if it is worth having. */
+static bool compress_block(struct ffs_sstable_writer *writer)
+{
+	if (writer->plain.len <= COMPRESS_ABOVE)
+		return false;
+	if (!writer->zstd)
+		writer->zstd = ZSTD_createCCtx();
+	size_t bound = ZSTD_compressBound(writer->plain.len);
+	uint8_t *room = ffs_buffer_reserve(&writer->keys, bound);
+	size_t len = room && writer->zstd ? ZSTD_compressCCtx(writer->zstd, room, bound, writer->plain.data,
+							      writer->plain.len, ZSTD_LEVEL)
+					  : 0;
+	writer->out->buffer.failed |= !len || ZSTD_isError(len);
+	writer->keys.len = len < writer->plain.len ? len : 0;
+	return writer->keys.len > 0;
+}
+
+static void close_block(struct ffs_sstable_writer *writer)
+{
+	struct ffs_sink *out = writer->out;
+	struct block block = { .start = ffs_sink_offset(out) - writer->start,
+			       .first_ordinal = writer->first_ordinal,
+			       .separator_start = writer->separators.len };
+	assemble_block(writer);
+	bool compressed = compress_block(writer);
+	struct ffs_buffer *payload = compressed ? &writer->keys : &writer->plain;
+	ffs_write_uint(&out->buffer, payload->len + 1, 4);
+	ffs_buffer_add_byte(&out->buffer, compressed);
+	ffs_sink_move(out, payload);
+	block.end = ffs_sink_offset(out) - writer->start;
+	ffs_buffer_add(&writer->blocks, &block, sizeof(block));
+	move_into(&writer->separators, &writer->last_key);
+	out->buffer.failed |= writer->plain.failed || writer->blocks.failed || writer->separators.failed;
+	writer->plain.len = 0;
+	writer->first_ordinal = writer->count;
+}
+
+/* Cuts the last separator as soon after its difference from `next` as a byte can be raised. */
+static void shorten_separator(struct ffs_sstable_writer *writer, struct ffs_bytes next)
+{
+	struct ffs_buffer *all = &writer->separators;
+	size_t blocks = FFS_ITEM_COUNT(&writer->blocks, struct block);
+	size_t start = FFS_ITEMS(&writer->blocks, struct block)[blocks - 1].separator_start;
+	size_t at = start + ffs_common_prefix(ffs_bytes_after(ffs_buffer_bytes(all), start), next) + 1;
+	while (at < all->len && all->data[at] == UINT8_MAX)
+		at++;
+	if (at < all->len) {
+		all->data[at]++;
+		all->len = at + 1;
+	}
+}
+
+static void add_value(struct ffs_sstable_writer *writer, const struct ffs_term_info *value)
+{
+	if (writer->count == writer->first_ordinal)
+		writer->first_value = *value;
+	if (writer->kind == FFS_SSTABLE_RANGES) {
+		ffs_write_leb128(&writer->values, value->postings_end - value->postings_start);
+		return;
+	}
+	ffs_write_vint(&writer->values, value->doc_freq);
+	ffs_write_vint(&writer->values, value->postings_end - value->postings_start);
+	ffs_write_vint(&writer->values, value->positions_end - value->positions_start);
+}
+
+void ffs_sstable_writer_add(struct ffs_sstable_writer *writer, struct ffs_bytes key,
+			    const struct ffs_term_info *value)
+{
+	if (writer->count == writer->first_ordinal && writer->blocks.len)
+		shorten_separator(writer, key);
+	size_t kept = ffs_common_prefix(ffs_buffer_bytes(&writer->last_key), key);
+	struct ffs_bytes added = ffs_bytes_after(key, kept);
+	if (kept < 16 && added.len < 16) {
+		ffs_buffer_add_byte(&writer->keys, (uint8_t)(kept | added.len << 4));
+	} else {
+		ffs_buffer_add_byte(&writer->keys, LONG_LENGTHS);
+		ffs_write_leb128(&writer->keys, kept);
+		ffs_write_leb128(&writer->keys, added.len);
+	}
+	ffs_buffer_add_bytes(&writer->keys, added);
+	writer->last_key.len = kept;
+	ffs_buffer_add_bytes(&writer->last_key, added);
+	if (value)
+		add_value(writer, value);
+	writer->count++;
+	if (writer->keys.len > BLOCK_KEY_BYTES)
+		close_block(writer);
+}
+
+/* Of numbers[1] to numbers[last]: a slope between the flattest and the steepest, the later of equals. */
+static struct trend fit_trend(const uint64_t *numbers, size_t last)
+{
+	size_t flat = 1, steep = 1;
+	for (size_t i = 1; i <= last; i++) {
+		flat = numbers[i] / i <= numbers[flat] / flat ? i : flat;
+		steep = numbers[i] / i >= numbers[steep] / steep ? i : steep;
+	}
+	uint64_t slope = last ? (numbers[flat] + numbers[steep] + (flat + steep) / 2) / (flat + steep) : 0;
+	uint64_t errors = 0;
+	for (size_t i = 1; i <= last; i++)
+		errors |= numbers[i] > slope * i ? numbers[i] - slope * i : slope * i - numbers[i];
+	return (struct trend){ (uint32_t)slope, ffs_bit_length(errors) + 1 };
+}
+
+static void write_deviation(struct ffs_bit_writer *bits, struct trend trend, const uint64_t *numbers,
+			    size_t i)
+{
+	ffs_write_bits(bits, numbers[i] - trend.slope * i + (UINT64_C(1) << (trend.bits - 1)), trend.bits);
+}
+
+static void write_group(struct ffs_buffer *records, struct ffs_buffer *packed, const struct block *blocks,
+			size_t count)
+{
+	uint64_t offsets[GROUP_LEN + 1], ordinals[GROUP_LEN];
+	for (size_t i = 0; i < count; i++) {
+		offsets[i + 1] = blocks[i].end - blocks[0].start;
+		ordinals[i] = blocks[i].first_ordinal - blocks[0].first_ordinal;
+	}
+	struct trend offset_trend = fit_trend(offsets, count), ordinal_trend = fit_trend(ordinals, count - 1);
+	ffs_write_uint(records, packed->len, 8);
+	ffs_write_uint(records, blocks[0].start, 8);
+	ffs_write_uint(records, blocks[0].first_ordinal, 8);
+	ffs_write_uint(records, offset_trend.slope, 4);
+	ffs_write_uint(records, ordinal_trend.slope, 4);
+	ffs_write_uint(records, ordinal_trend.bits, 1);
+	ffs_write_uint(records, offset_trend.bits, 1);
+	ffs_write_uint(records, count - 1, 2);
+	struct ffs_bit_writer bits = { .out = packed };
+	for (size_t i = 1; i <= count; i++) {
+		write_deviation(&bits, offset_trend, offsets, i);
+		if (i < count)
+			write_deviation(&bits, ordinal_trend, ordinals, i);
+	}
+	ffs_end_bits(&bits);
+}
+
+/* Returns the length of the FST with which the index starts. */
+static uint64_t write_index(struct ffs_sstable_writer *writer, const struct block *blocks, size_t count)
+{
+	struct ffs_sink *out = writer->out;
+	struct ffs_fst_writer fst;
+	ffs_fst_writer_start(&fst, out);
+	for (size_t i = 0; i < count; i++) {
+		size_t end = i + 1 < count ? blocks[i + 1].separator_start : writer->separators.len;
+		ffs_fst_writer_add(&fst, ffs_bytes_after(ffs_bytes_at(writer->separators.data, end),
+							 blocks[i].separator_start));
+	}
+	ffs_fst_writer_end(&fst);
+	uint64_t fst_len = ffs_sink_offset(out) - fst.start;
+
+	struct ffs_buffer *records = &writer->values, *packed = &writer->keys;
+	for (size_t i = 0; i < count; i += GROUP_LEN)
+		write_group(records, packed, blocks + i, FFS_MIN(count - i, GROUP_LEN));
+	ffs_write_uint(&out->buffer, records->len, 8);
+	ffs_sink_move(out, records);
+	ffs_sink_move(out, packed);
+	return fst_len;
+}
+
+void ffs_sstable_writer_end(struct ffs_sstable_writer *writer)
+{
+	struct ffs_sink *out = writer->out;
+	if (writer->count > writer->first_ordinal)
+		close_block(writer);
+	ffs_write_uint(&out->buffer, 0, 4);
+	uint64_t index_offset = ffs_sink_offset(out) - writer->start;
+	size_t blocks = FFS_ITEM_COUNT(&writer->blocks, struct block);
+	uint64_t fst_len =
+		blocks > 1 ? write_index(writer, FFS_ITEMS(&writer->blocks, struct block), blocks) : 0;
+	ffs_write_uint(&out->buffer, fst_len, 8);
+	ffs_write_uint(&out->buffer, index_offset, 8);
+	ffs_write_uint(&out->buffer, writer->count, 8);
+	ffs_write_uint(&out->buffer, TABLE_VERSION, 4);
+
+	struct ffs_buffer *buffers[] = { &writer->last_key, &writer->values, &writer->keys,
+					 &writer->plain,    &writer->blocks, &writer->separators };
+	for (size_t i = 0; i < FFS_COUNT(buffers); i++)
+		ffs_buffer_free(buffers[i]);
+	ZSTD_freeCCtx(writer->zstd);
+}

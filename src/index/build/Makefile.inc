@@ -1,0 +1,9 @@
+libfastfs_a_SOURCES += src/index/build/column_builder.c
+libfastfs_a_SOURCES += src/index/build/document_check.c
+libfastfs_a_SOURCES += src/index/build/inverter.c
+libfastfs_a_SOURCES += src/index/build/inverter_files.c
+libfastfs_a_SOURCES += src/index/build/json_leaves.c
+libfastfs_a_SOURCES += src/index/build/key_table.c
+libfastfs_a_SOURCES += src/index/build/pipeline.c
+libfastfs_a_SOURCES += src/index/build/segment_builder.c
+libfastfs_a_SOURCES += src/index/build/writer.c

@@ -1,0 +1,3 @@
+libfastfs_a_SOURCES += src/index/commit/publish.c
+libfastfs_a_SOURCES += src/index/commit/target.c
+libfastfs_a_SOURCES += src/index/commit/workspace.c

@@ -1,0 +1,199 @@
+#include "index/source/inventory.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "index/source/loaders.h"
+#include "io/folder.h"
+
+void ffs_release_name(const struct ffs_release *release, char name[FFS_RELEASE_NAME_SIZE])
+{
+	snprintf(name, FFS_RELEASE_NAME_SIZE, "%u.%u.%u", release->major, release->minor, release->patch);
+}
+
+const char *ffs_plugin_extension(const struct ffs_segment *segment, size_t index)
+{
+	struct json_object *list = segment->meta->plugin_extensions;
+	return list ? json_object_get_string(json_object_array_get_idx(list, index)) : NULL;
+}
+
+static bool regular_file_size(int dir, const char *name, uint64_t *bytes)
+{
+	struct stat status;
+	bool found = dir != AT_FDCWD && fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		     S_ISREG(status.st_mode);
+	*bytes = found ? (uint64_t)status.st_size : 0;
+	return found;
+}
+
+bool ffs_plugin_file_size(const struct ffs_source *source, const struct ffs_segment *segment,
+			  const char *extension, uint64_t *bytes)
+{
+	char name[NAME_MAX + 1];
+	snprintf(name, sizeof(name), "%s.%s", segment->info.id, extension);
+	return regular_file_size(source->dir, name, bytes);
+}
+
+uint64_t ffs_segment_size(const struct ffs_source *source, const struct ffs_segment *segment)
+{
+	uint64_t total = 0, bytes;
+	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
+		total += segment->files[component].bytes.len;
+	const char *extension;
+	for (size_t i = 0; (extension = ffs_plugin_extension(segment, i)); i++)
+		total += ffs_plugin_file_size(source, segment, extension, &bytes) ? bytes : 0;
+	return total;
+}
+
+/* Valid until the next call. */
+static struct ffs_inventory_file *add(struct ffs_buffer *files, const char *name, enum ffs_file_state state,
+				      uint64_t bytes, struct ffs_error *err)
+{
+	struct ffs_inventory_file *file =
+		(struct ffs_inventory_file *)(void *)ffs_buffer_reserve(files, sizeof(*file));
+	char *copy = file ? strdup(name) : NULL;
+	if (!copy) {
+		ffs_error_set(err, FFS_NOMEM, "out of memory");
+		return NULL;
+	}
+	*file = (struct ffs_inventory_file){ .name = copy, .bytes = bytes, .state = state };
+	files->len += sizeof(*file);
+	return file;
+}
+
+static void read_version(int dir, struct ffs_inventory_file *file)
+{
+	struct ffs_error no_version = { 0 };
+	struct ffs_mapping *mapping = file && ffs_is_segment_file(file->name)
+					      ? ffs_mapping_open(dir, file->name, &no_version)
+					      : NULL;
+	struct ffs_footer footer;
+	if (mapping && ffs_footer_read((struct ffs_slice){ mapping->bytes.data, mapping->bytes.len, NULL },
+				       &footer, &no_version))
+		ffs_release_name(&footer.release, file->version);
+	ffs_mapping_release(mapping);
+}
+
+static void add_segment(const struct ffs_source *source, struct ffs_segment *segment,
+			struct ffs_buffer *files, struct ffs_error *err)
+{
+	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
+		const struct ffs_segment_file *own = &segment->files[component];
+		struct ffs_inventory_file *file =
+			own->name[0] ? add(files, own->name, own->mapping ? FFS_FILE_LIVE : FFS_FILE_MISSING,
+					   own->bytes.len, err)
+				     : NULL;
+		struct ffs_error no_version = { 0 };
+		const struct ffs_footer *footer =
+			file && !segment->bare ? ffs_segment_footer(segment, component, &no_version) : NULL;
+		if (footer)
+			ffs_release_name(&footer->release, file->version);
+	}
+	const char *extension;
+	for (size_t i = 0; (extension = ffs_plugin_extension(segment, i)); i++) {
+		char name[NAME_MAX + 1];
+		uint64_t bytes;
+		snprintf(name, sizeof(name), "%s.%s", segment->info.id, extension);
+		if (regular_file_size(source->dir, name, &bytes))
+			read_version(source->dir, add(files, name, FFS_FILE_LIVE, bytes, err));
+		else
+			add(files, name, FFS_FILE_MISSING, 0, err);
+	}
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct ffs_inventory_file *)a)->name,
+		      ((const struct ffs_inventory_file *)b)->name);
+}
+
+static void sort(struct ffs_buffer *files, struct ffs_inventory *inventory)
+{
+	*inventory = (struct ffs_inventory){ FFS_ITEMS(files, struct ffs_inventory_file),
+					     FFS_ITEM_COUNT(files, struct ffs_inventory_file) };
+	if (inventory->count)
+		qsort(inventory->files, inventory->count, sizeof(*inventory->files), by_name);
+}
+
+static struct ffs_inventory_file *find(struct ffs_inventory_file *files, size_t count, const char *name)
+{
+	const struct ffs_inventory_file key = { .name = (char *)name };
+	return count ? bsearch(&key, files, count, sizeof(key), by_name) : NULL;
+}
+
+static void add_orphans(const struct ffs_source *source, const char *prefix, struct ffs_buffer *files,
+			struct ffs_error *err)
+{
+	struct ffs_names names;
+	size_t needed = FFS_ITEM_COUNT(files, struct ffs_inventory_file);
+	ffs_names_read(source->dir, &names, err);
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.names[i];
+		uint64_t bytes;
+		bool container = source->kind == FFS_SOURCE_SPLITS
+					 ? ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(".split"))
+					 : strcmp(name, "meta.json") == 0;
+		if (name[0] != '.' && !container && strncmp(name, prefix, strlen(prefix)) == 0 &&
+		    !find(FFS_ITEMS(files, struct ffs_inventory_file), needed, name) &&
+		    regular_file_size(source->dir, name, &bytes))
+			read_version(source->dir, add(files, name, FFS_FILE_ORPHAN, bytes, err));
+	}
+	ffs_names_free(&names);
+}
+
+struct json_object *ffs_read_managed_list(int dir, struct ffs_error *err)
+{
+	struct ffs_buffer text = { 0 };
+	bool found = ffs_read_file(dir, ".managed.json", FFS_MAX_META_BYTES, &text, NULL, err);
+	struct ffs_origin origin = { ".managed.json", text.data, 0 };
+	struct ffs_slice slice = { text.data, text.len, &origin };
+	struct json_object *list = found ? ffs_json_parse(slice, err) : NULL;
+	bool sound = json_object_is_type(list, json_type_array);
+	for (size_t i = 0; sound && i < json_object_array_length(list); i++)
+		sound = json_object_is_type(json_object_array_get_idx(list, i), json_type_string);
+	if (!sound) {
+		ffs_slice_error(slice, err, FFS_CORRUPT, "not an array of file names");
+		json_object_put(list);
+	}
+	ffs_buffer_free(&text);
+	return sound ? list : NULL;
+}
+
+static void mark_managed(int dir, struct ffs_inventory *inventory)
+{
+	struct ffs_error manages_nothing = { 0 };
+	struct json_object *list = ffs_read_managed_list(dir, &manages_nothing);
+	for (size_t i = 0; list && i < json_object_array_length(list); i++) {
+		struct ffs_inventory_file *file =
+			find(inventory->files, inventory->count,
+			     json_object_get_string(json_object_array_get_idx(list, i)));
+		if (file)
+			file->managed = true;
+	}
+	json_object_put(list);
+}
+
+bool ffs_inventory_take(const struct ffs_source *source, const struct ffs_view *view,
+			struct ffs_inventory *inventory, struct ffs_error *err)
+{
+	struct ffs_buffer files = { 0 };
+	for (size_t i = 0; i < view->count; i++)
+		add_segment(source, view->members[i].segment, &files, err);
+	sort(&files, inventory);
+	if (source->dir != AT_FDCWD && ffs_ok(err)) {
+		add_orphans(source, view == &view->commit->all ? "" : view->members->segment->info.id, &files,
+			    err);
+		sort(&files, inventory);
+		mark_managed(source->dir, inventory);
+	}
+	return ffs_ok(err);
+}
+
+void ffs_inventory_free(struct ffs_inventory *inventory)
+{
+	for (size_t i = 0; i < inventory->count; i++)
+		free(inventory->files[i].name);
+	free(inventory->files);
+}

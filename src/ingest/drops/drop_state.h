@@ -1,0 +1,74 @@
+/* What the file operations on drops share with the one thread that judges and commits them. */
+#ifndef FFS_INGEST_DROPS_DROP_STATE_H
+#define FFS_INGEST_DROPS_DROP_STATE_H
+
+#include <pthread.h>
+
+#include "ingest/drops/drops.h"
+#include "ingest/drops/spool.h"
+
+struct ffs_drop_task {
+	struct ffs_drop_task *next;
+	struct ffs_drop *drop;
+	bool more_may_come;
+	struct ffs_drop_reply reply; /* `send` is NULL where nobody waits */
+};
+
+struct ffs_drop_queue {
+	struct ffs_drop_task *first, *last;
+};
+
+struct ffs_drop {
+	struct ffs_drops *drops;
+	/* Under the lock: */
+	struct ffs_drop *next;
+	struct ffs_spooled file;
+	unsigned handles; /* 0 once it is released */
+	uint64_t size;
+	uint64_t changes, flushed_changes; /* equal when nothing was written since a flush */
+	uint64_t read_size;                /* how much the job may have read */
+	bool rewritten;                    /* so what the job has read is void */
+	bool removed;
+	uint64_t release_expected_by; /* a time, or 0 */
+	bool outlasted;               /* it was once waited for in vain */
+	struct ffs_error damage;
+	struct ffs_drop_task finish;
+	char renamed_from[NAME_MAX + 1];
+	/* The worker's own: */
+	struct ffs_job *job;
+	char job_name[NAME_MAX + 1];
+	struct ffs_error verdict; /* on the file as it was at `flushed_changes` */
+	bool tail_is_at_fault;
+};
+
+/* A name that is gone, but that tools still touch after closing it. */
+struct ffs_ghost {
+	char name[NAME_MAX + 1];
+	struct stat status;
+	uint64_t until;
+};
+
+struct ffs_drops {
+	struct ffs_drops_setup setup;
+	struct ffs_buffer schema;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct ffs_drop *live;    /* the newest first */
+	struct ffs_buffer ghosts; /* struct ffs_ghost */
+	struct ffs_drop_queue flushes, commits;
+	uint64_t released, finished;
+	pthread_t worker;
+	bool has_worker, closing;
+	/* The worker's own: the one drop whose job may hold the memory for indexing. */
+	struct ffs_drop *builder;
+};
+
+/* All of these need the lock. */
+bool ffs_drops_start_worker(struct ffs_drops *drops, struct ffs_error *err);
+void ffs_drops_enqueue(struct ffs_drops *drops, struct ffs_drop_task *task);
+/* Queues the drop's commit. */
+void ffs_drops_hand_over(struct ffs_drop *drop);
+void ffs_drops_add_ghost(struct ffs_drops *drops, const char *name, const struct stat *status);
+struct ffs_ghost *ffs_drops_find_ghost(struct ffs_drops *drops, const char *name);
+
+#endif

@@ -1,0 +1,283 @@
+/* The file operations on drops. What takes time is left to the worker. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ingest/drops/drop_state.h"
+#include "io/files.h"
+
+/* The disk starts on each stretch of this size as it is written, which leaves little for the flush. */
+#define WRITEBACK_BYTES ((uint64_t)8 << 20)
+
+/* The newest of that name that is not finished. */
+static struct ffs_drop *find_live(const struct ffs_drops *drops, const char *name)
+{
+	struct ffs_drop *drop = drops->live;
+	while (drop && (drop->removed || strcmp(drop->file.name, name) != 0))
+		drop = drop->next;
+	return drop;
+}
+
+static struct ffs_drop *find_open(const struct ffs_drops *drops, const char *name)
+{
+	struct ffs_drop *drop = find_live(drops, name);
+	return drop && drop->handles ? drop : NULL;
+}
+
+static bool forget_ghost(struct ffs_drops *drops, const char *name)
+{
+	struct ffs_ghost *ghost = ffs_drops_find_ghost(drops, name);
+	if (ghost)
+		ghost->until = 0;
+	return ghost != NULL;
+}
+
+/* The daemon must stay able to read and write it. */
+static mode_t spool_mode(mode_t mode)
+{
+	return (mode & ACCESSPERMS) | S_IRUSR | S_IWUSR;
+}
+
+static bool stat_spooled(const struct ffs_drops *drops, const char *name, struct stat *status,
+			 struct ffs_error *err)
+{
+	int fd = ffs_spool_open(drops->setup.dir, name, O_RDONLY, err);
+	bool ok =
+		fd >= 0 && (fstat(fd, status) == 0 || ffs_fail_system(err, errno, "cannot examine %s", name));
+	ffs_close(fd);
+	return ok;
+}
+
+bool ffs_drops_stat(struct ffs_drops *drops, const char *name, struct stat *status, struct ffs_error *err)
+{
+	struct ffs_error trial = { 0 };
+	pthread_mutex_lock(&drops->lock);
+	const struct ffs_drop *drop = find_live(drops, name);
+	if (drop && fstat(drop->file.fd, status) != 0)
+		ffs_error_set_system(&trial, errno, "cannot examine %s", name);
+	const struct ffs_ghost *ghost =
+		drop || stat_spooled(drops, name, status, &trial) ? NULL : ffs_drops_find_ghost(drops, name);
+	if (ghost)
+		*status = ghost->status;
+	pthread_mutex_unlock(&drops->lock);
+	return ghost || ffs_error_merge(err, &trial);
+}
+
+static bool change_file(int fd, const struct ffs_file_change *change, struct ffs_error *err)
+{
+	return ((!change->has_size || ftruncate(fd, (off_t)change->size) == 0) &&
+		(!change->has_mode || fchmod(fd, spool_mode(change->mode)) == 0) &&
+		futimens(fd, change->times) == 0) ||
+	       ffs_fail_system(err, errno, "cannot change a dropped file");
+}
+
+static void change_ghost(struct ffs_ghost *ghost, const struct ffs_file_change *change)
+{
+	if (change->has_mode)
+		ghost->status.st_mode = S_IFREG | spool_mode(change->mode);
+	if (change->times[1].tv_nsec != UTIME_OMIT && change->times[1].tv_nsec != UTIME_NOW)
+		ghost->status.st_mtim = change->times[1];
+}
+
+static void note_change(struct ffs_drop *drop, uint64_t from, uint64_t size)
+{
+	drop->rewritten |= from < drop->read_size;
+	drop->size = size;
+	drop->changes++;
+}
+
+bool ffs_drops_change(struct ffs_drops *drops, struct ffs_drop *drop, const char *name,
+		      const struct ffs_file_change *change, struct ffs_error *err)
+{
+	struct ffs_error trial = { 0 };
+	pthread_mutex_lock(&drops->lock);
+	drop = drop ? drop : find_live(drops, name);
+	int fd = drop ? -1 : ffs_spool_open(drops->setup.dir, name, O_RDWR, &trial);
+	struct ffs_ghost *ghost = drop || fd >= 0 ? NULL : ffs_drops_find_ghost(drops, name);
+	if (change->has_size && (ghost || (drop && !drop->handles)))
+		ffs_error_set_system(err, EPERM, "cannot change the size of %s, which was closed", name);
+	else if (ghost)
+		change_ghost(ghost, change);
+	else if (ffs_error_merge(err, &trial) && change_file(drop ? drop->file.fd : fd, change, err) &&
+		 drop && change->has_size && change->size != drop->size)
+		note_change(drop, change->size, change->size);
+	pthread_mutex_unlock(&drops->lock);
+	ffs_close(fd);
+	return ffs_ok(err);
+}
+
+/* Its error goes with it, and answers a while longer for the `rm *` that has already listed it. */
+static bool remove_kept(struct ffs_drops *drops, const char *name, struct ffs_error *err)
+{
+	struct ffs_error absent = { 0 };
+	struct stat status;
+	char report[NAME_MAX + sizeof(FFS_ERROR_SUFFIX)];
+	snprintf(report, sizeof(report), "%s" FFS_ERROR_SUFFIX, name);
+	if (!ffs_spool_remove(drops->setup.dir, name, err))
+		return false;
+	if (stat_spooled(drops, report, &status, &absent) &&
+	    ffs_spool_remove(drops->setup.dir, report, &absent))
+		ffs_drops_add_ghost(drops, report, &status);
+	return true;
+}
+
+bool ffs_drops_unlink(struct ffs_drops *drops, const char *name, struct ffs_error *err)
+{
+	struct ffs_error trial = { 0 };
+	pthread_mutex_lock(&drops->lock);
+	struct ffs_drop *drop = find_live(drops, name);
+	if (drop && drop->handles) {
+		drop->removed = true;
+		ffs_spool_discard(&drop->file);
+	}
+	bool ghost = forget_ghost(drops, name);
+	if (!drop && !remove_kept(drops, name, &trial) && !(ghost && ffs_is_missing(&trial)))
+		ffs_error_merge(err, &trial);
+	pthread_mutex_unlock(&drops->lock);
+	return ffs_ok(err);
+}
+
+/* Starts with the kept file `from`, or else empty. */
+static struct ffs_drop *add_drop(struct ffs_drops *drops, const char *name, const char *from,
+				 struct ffs_error *err)
+{
+	struct stat status;
+	struct ffs_drop *drop = ffs_drops_start_worker(drops, err) ? ffs_alloc(1, sizeof(*drop), err) : NULL;
+	if (!drop || !ffs_spool_begin(drops->setup.dir, name, from, &drop->file, err)) {
+		free(drop);
+		return NULL;
+	}
+	drop->drops = drops;
+	if (fstat(drop->file.fd, &status) == 0)
+		drop->size = (uint64_t)status.st_size;
+	else
+		ffs_error_set_system(&drop->damage, errno, "cannot examine %s", name);
+	drop->changes = drop->size > 0;
+	drop->next = drops->live;
+	drops->live = drop;
+	forget_ghost(drops, name);
+	return drop;
+}
+
+static bool is_kept(const struct ffs_drops *drops, const char *name)
+{
+	struct ffs_error absent = { 0 };
+	int fd = ffs_spool_open(drops->setup.dir, name, O_RDWR, &absent);
+	ffs_close(fd);
+	return !ffs_is_missing(&absent);
+}
+
+/* Only root can give the file to its writer. Otherwise it stays the daemon's, which harms no drop. */
+static bool set_owner(int fd, const struct ffs_new_file *new_file)
+{
+	return fchmod(fd, spool_mode(new_file->mode)) == 0 &&
+	       fchown(fd, new_file->user, new_file->group) == 0;
+}
+
+struct ffs_drop *ffs_drops_begin(struct ffs_drops *drops, const char *name, bool truncate,
+				 const struct ffs_new_file *new_file, struct ffs_error *err)
+{
+	pthread_mutex_lock(&drops->lock);
+	struct ffs_drop *drop = truncate ? NULL : find_open(drops, name);
+	if (!drop) {
+		bool continued = !truncate && is_kept(drops, name);
+		drop = add_drop(drops, name, continued ? name : NULL, err);
+		if (drop && !continued)
+			set_owner(drop->file.fd, new_file);
+	}
+	if (drop)
+		drop->handles++;
+	pthread_mutex_unlock(&drops->lock);
+	return drop;
+}
+
+/* Returns whether the worker will reply. */
+static bool rename_file(struct ffs_drops *drops, const char *from, const char *to,
+			struct ffs_drop_reply reply, struct ffs_error *err)
+{
+	struct ffs_error absent = { 0 };
+	struct ffs_drop *drop = find_open(drops, from);
+	struct ffs_ghost *ghost = drop || is_kept(drops, from) ? NULL : ffs_drops_find_ghost(drops, from);
+	if (!drop && !ghost) {
+		drop = add_drop(drops, to, from, err);
+		if (drop) {
+			snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
+			drop->finish.reply = reply;
+			ffs_drops_hand_over(drop);
+		}
+		return drop != NULL;
+	}
+	if (drop && !ffs_spool_rename(&drop->file, to, err))
+		return false;
+	forget_ghost(drops, to);
+	if (drop) {
+		drop->rewritten = true;
+		drop->changes++;
+	} else {
+		snprintf(ghost->name, sizeof(ghost->name), "%s", to);
+	}
+	remove_kept(drops, to, &absent);
+	return false;
+}
+
+void ffs_drops_rename(struct ffs_drops *drops, const char *from, const char *to, struct ffs_drop_reply reply)
+{
+	struct ffs_error err = { 0 };
+	pthread_mutex_lock(&drops->lock);
+	bool queued = ffs_spool_check_name(to, &err) && rename_file(drops, from, to, reply, &err);
+	pthread_mutex_unlock(&drops->lock);
+	if (!queued)
+		reply.send(reply.context, ffs_error_errno(&err));
+}
+
+int ffs_drop_descriptor(const struct ffs_drop *drop)
+{
+	return drop->file.fd;
+}
+
+bool ffs_drop_write(struct ffs_drop *drop, struct ffs_bytes bytes, uint64_t offset, struct ffs_error *err)
+{
+	pthread_mutex_t *lock = &drop->drops->lock;
+	pthread_mutex_lock(lock);
+	uint64_t start = offset == FFS_DROP_APPEND ? drop->size : offset, end = start + bytes.len;
+	pthread_mutex_unlock(lock);
+	if (ffs_write_at(drop->file.fd, bytes, start, "the dropped file", err) &&
+	    start / WRITEBACK_BYTES != end / WRITEBACK_BYTES)
+		sync_file_range(drop->file.fd, (off_t)(start - start % WRITEBACK_BYTES), WRITEBACK_BYTES,
+				SYNC_FILE_RANGE_WRITE);
+	pthread_mutex_lock(lock);
+	note_change(drop, start, FFS_MAX(drop->size, end));
+	ffs_error_merge(&drop->damage, err);
+	pthread_mutex_unlock(lock);
+	return ffs_ok(err);
+}
+
+void ffs_drop_flush(struct ffs_drop *drop, bool more_may_come, struct ffs_drop_reply reply)
+{
+	struct ffs_drops *drops = drop->drops;
+	struct ffs_error err = { 0 };
+	pthread_mutex_lock(&drops->lock);
+	/* A shell flushes before the first byte, which need not wait behind other drops. */
+	struct ffs_drop_task *task = drop->changes ? ffs_alloc(1, sizeof(*task), &err) : NULL;
+	if (task) {
+		*task = (struct ffs_drop_task){ .drop = drop,
+						.more_may_come = more_may_come,
+						.reply = reply };
+		ffs_drops_enqueue(drops, task);
+	}
+	ffs_error_merge(&drop->damage, &err);
+	pthread_mutex_unlock(&drops->lock);
+	if (!task)
+		reply.send(reply.context, ffs_error_errno(&err));
+}
+
+void ffs_drop_release(struct ffs_drop *drop)
+{
+	struct ffs_drops *drops = drop->drops;
+	pthread_mutex_lock(&drops->lock);
+	if (!--drop->handles)
+		ffs_drops_hand_over(drop);
+	pthread_mutex_unlock(&drops->lock);
+}

@@ -1,0 +1,8 @@
+libfastfs_a_SOURCES += src/ingest/formats/csv_header.c
+libfastfs_a_SOURCES += src/ingest/formats/csv_rows.c
+libfastfs_a_SOURCES += src/ingest/formats/file_name.c
+libfastfs_a_SOURCES += src/ingest/formats/json_record.c
+libfastfs_a_SOURCES += src/ingest/formats/lines.c
+libfastfs_a_SOURCES += src/ingest/formats/reader.c
+libfastfs_a_SOURCES += src/ingest/formats/record.c
+libfastfs_a_SOURCES += src/ingest/formats/stream.c

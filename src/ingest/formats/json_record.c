@@ -1,0 +1,321 @@
+#include "ingest/formats/json_record.h"
+
+#include <ctype.h>
+#include <unistr.h>
+
+#include "format/store/document.h"
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+static enum ffs_step cut_short(struct ffs_scan *scan)
+{
+	return scan->final ? ffs_scan_fail(scan, FFS_INVALID, "the JSON is cut short") : FFS_STEP_MORE;
+}
+
+static __attribute__((cold)) enum ffs_step unexpected(struct ffs_scan *scan, const char *expected)
+{
+	size_t len = 0;
+	while (scan->at + len < scan->end && scan->at[len] != '\n' && scan->at[len] != '\r')
+		len++;
+	return ffs_scan_fail(scan, FFS_INVALID, "bad JSON: expected %s, found %s", expected,
+			     len ? ffs_excerpt(ffs_bytes_at(scan->at, len)).text : "the end of the line");
+}
+
+/* False at the end of the text. */
+FFS_INLINE bool skip_space(struct ffs_scan *scan)
+{
+	while (scan->at < scan->end) {
+		uint8_t byte = *scan->at;
+		if (byte > ' ')
+			return true;
+		if (byte == ' ' || byte == '\t')
+			scan->at++;
+		else if (byte != '\n' && byte != '\r')
+			return true;
+		else if (ffs_scan_line_end(scan) == FFS_STEP_MORE)
+			break;
+	}
+	return false;
+}
+
+/* The first quote, backslash or control byte, or `end`. */
+FFS_INLINE const uint8_t *plain_text_end(const uint8_t *at, const uint8_t *end)
+{
+	for (; end - at >= 8; at += 8) {
+		uint64_t word = ffs_load_u64(at);
+		/* Flipping bit 1 moves the quote to 0x20, just above the control bytes. */
+		uint64_t low = (word ^ EACH_BYTE(2)) - EACH_BYTE(0x21);
+		uint64_t backslash = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
+		uint64_t found = (low | backslash) & ~word & EACH_BYTE(0x80);
+		if (found)
+			return at + __builtin_ctzll(found) / 8;
+	}
+	while (at < end && *at >= ' ' && *at != '"' && *at != '\\')
+		at++;
+	return at;
+}
+
+/* \uXXXX */
+static enum ffs_step read_code_unit(struct ffs_scan *scan, uint32_t *unit)
+{
+	*unit = 0;
+	for (int i = 0; i < 6; i++) {
+		if (scan->at + i == scan->end)
+			return cut_short(scan);
+		uint8_t byte = scan->at[i];
+		if (i < 2 ? byte != (uint8_t) "\\u"[i] : !isxdigit(byte))
+			return unexpected(scan, i < 2 ? "the second half of a surrogate pair"
+						      : "\\u and four hex digits");
+		if (i >= 2)
+			*unit = *unit << 4 | (byte <= '9' ? byte - '0' : (byte | 0x20) - 'a' + 10);
+	}
+	scan->at += 6;
+	return FFS_STEP_DONE;
+}
+
+static enum ffs_step read_escape(struct ffs_scan *scan)
+{
+	static const char letters[8] = "\"\\/bfnrt", meanings[8] = "\"\\/\b\f\n\r\t";
+	const uint8_t *start = scan->at;
+	if (scan->end - start < 2)
+		return cut_short(scan);
+	if (start[1] != 'u') {
+		const char *letter = memchr(letters, start[1], sizeof(letters));
+		if (!letter)
+			return unexpected(scan, "a known escape");
+		*scan->spare++ = (uint8_t)meanings[letter - letters];
+		scan->at += 2;
+		return FFS_STEP_DONE;
+	}
+	uint32_t character, low;
+	enum ffs_step step = read_code_unit(scan, &character);
+	if (step == FFS_STEP_DONE && character >> 10 == 0xd800 >> 10) {
+		step = read_code_unit(scan, &low);
+		if (low >> 10 == 0xdc00 >> 10)
+			character = 0x10000 + ((character & 0x3ff) << 10 | (low & 0x3ff));
+	}
+	if (step != FFS_STEP_DONE)
+		return step;
+	int len = u8_uctomb(scan->spare, character, 4);
+	if (len < 0) {
+		scan->at = start;
+		return unexpected(scan, "a whole surrogate pair");
+	}
+	scan->spare += len;
+	return FFS_STEP_DONE;
+}
+
+static enum ffs_step read_escaped_string(struct ffs_scan *scan, struct ffs_bytes *text)
+{
+	uint8_t *start = scan->spare;
+	for (;;) {
+		const uint8_t *stop = plain_text_end(scan->at, scan->end);
+		scan->spare = mempcpy(scan->spare, scan->at, (size_t)(stop - scan->at));
+		scan->at = stop;
+		if (stop == scan->end)
+			return cut_short(scan);
+		if (*stop == '"')
+			break;
+		enum ffs_step step =
+			*stop == '\\' ? read_escape(scan) : unexpected(scan, "a closing quote or an escape");
+		if (step != FFS_STEP_DONE)
+			return step;
+	}
+	scan->at++;
+	*text = ffs_bytes_at(start, (size_t)(scan->spare - start));
+	return FFS_STEP_DONE;
+}
+
+FFS_INLINE enum ffs_step read_string(struct ffs_scan *scan, struct ffs_bytes *text)
+{
+	const uint8_t *start = ++scan->at, *stop = plain_text_end(start, scan->end);
+	if (stop == scan->end || *stop != '"')
+		return read_escaped_string(scan, text);
+	*text = ffs_bytes_at(start, (size_t)(stop - start));
+	scan->at = stop + 1;
+	return FFS_STEP_DONE;
+}
+
+static size_t digits_at(struct ffs_bytes word, size_t at)
+{
+	size_t count = 0;
+	while (at + count < word.len && word.data[at + count] - (unsigned)'0' <= 9)
+		count++;
+	return count;
+}
+
+static bool is_number(struct ffs_bytes word)
+{
+	size_t at = word.len && word.data[0] == '-', digits = digits_at(word, at);
+	if (!digits || (digits > 1 && word.data[at] == '0'))
+		return false;
+	at += digits;
+	if (at < word.len && word.data[at] == '.') {
+		digits = digits_at(word, ++at);
+		at += digits;
+	}
+	if (digits && at < word.len && (word.data[at] | 0x20) == 'e') {
+		at++;
+		at += at < word.len && (word.data[at] == '+' || word.data[at] == '-');
+		digits = digits_at(word, at);
+		at += digits;
+	}
+	return digits && at == word.len;
+}
+
+/* A number or a literal. Python writes NaN and Infinity bare. */
+static enum ffs_step read_word(struct ffs_scan *scan, enum ffs_node_kind *kind, struct ffs_bytes *word)
+{
+	static const struct {
+		const char *text;
+		enum ffs_node_kind kind;
+	} literals[] = { { "true", FFS_NODE_BOOL },       { "false", FFS_NODE_BOOL },
+			 { "null", FFS_NODE_NULL },       { "NaN", FFS_NODE_NUMBER },
+			 { "Infinity", FFS_NODE_NUMBER }, { "-Infinity", FFS_NODE_NUMBER } };
+	const uint8_t *stop = scan->at;
+	while (stop<scan->end && * stop> ' ' && *stop != ',' && (*stop | 0x20) != '}')
+		stop++;
+	if (stop == scan->end)
+		return cut_short(scan);
+	*word = ffs_bytes_at(scan->at, (size_t)(stop - scan->at));
+	*kind = FFS_NODE_NUMBER;
+	bool known = is_number(*word);
+	for (size_t i = 0; !known && i < FFS_COUNT(literals); i++) {
+		known = ffs_bytes_equal(*word, ffs_bytes_of(literals[i].text));
+		*kind = literals[i].kind;
+	}
+	if (!known)
+		return unexpected(scan, "a value");
+	scan->at = stop;
+	return FFS_STEP_DONE;
+}
+
+static enum ffs_step read_members(struct ffs_scan *scan, unsigned depth, uint32_t *members);
+
+static enum ffs_step read_container(struct ffs_scan *scan, struct ffs_bytes key, unsigned depth)
+{
+	size_t index = ffs_record_count(scan->record);
+	const uint8_t *start = scan->at;
+	uint32_t members;
+	if (depth >= FFS_MAX_NESTING)
+		return ffs_scan_fail(scan, FFS_LIMIT, "the nesting is over the limit of %d levels",
+				     FFS_MAX_NESTING);
+	if (!ffs_scan_add(scan, key, *start == '{' ? FFS_NODE_OBJECT : FFS_NODE_ARRAY,
+			  ffs_bytes_at(start, 0)))
+		return FFS_STEP_FAILED;
+	enum ffs_step step = read_members(scan, depth + 1, &members);
+	struct ffs_input_node *node = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node) + index;
+	node->text.len = (size_t)(scan->at - start);
+	node->members = members;
+	node->span = (uint32_t)(ffs_record_count(scan->record) - index);
+	return step;
+}
+
+FFS_INLINE enum ffs_step read_value(struct ffs_scan *scan, struct ffs_bytes key, unsigned depth)
+{
+	enum ffs_node_kind kind = FFS_NODE_STRING;
+	struct ffs_bytes text;
+	if (*scan->at == '{' || *scan->at == '[')
+		return read_container(scan, key, depth);
+	enum ffs_step step = *scan->at == '"' ? read_string(scan, &text) : read_word(scan, &kind, &text);
+	return step != FFS_STEP_DONE || ffs_scan_add(scan, key, kind, text) ? step : FFS_STEP_FAILED;
+}
+
+/* Moves to the next token, which must be `one` or `other`. A fault is on the line of the token before. */
+FFS_INLINE enum ffs_step expect(struct ffs_scan *scan, uint8_t one, uint8_t other, const char *expected)
+{
+	const uint8_t *from = scan->at;
+	uint64_t line = scan->line;
+	bool found = skip_space(scan);
+	if (found && (*scan->at == one || *scan->at == other))
+		return FFS_STEP_DONE;
+	if (scan->line != line && (!found || *scan->at == '{')) {
+		scan->at = from;
+		scan->line = line;
+	}
+	return found ? unexpected(scan, expected) : cut_short(scan);
+}
+
+FFS_INLINE enum ffs_step read_key(struct ffs_scan *scan, struct ffs_bytes *key)
+{
+	enum ffs_step step = expect(scan, '"', '"', "a key in double quotes");
+	if (step == FFS_STEP_DONE)
+		step = read_string(scan, key);
+	if (step == FFS_STEP_DONE)
+		step = expect(scan, ':', ':', "a colon");
+	scan->at += step == FFS_STEP_DONE;
+	return step;
+}
+
+/* From the opening bracket of an array or object to past its closing one. */
+static enum ffs_step read_members(struct ffs_scan *scan, unsigned depth, uint32_t *members)
+{
+	bool object = *scan->at++ == '{';
+	uint8_t close = object ? '}' : ']';
+	*members = 0;
+	if (skip_space(scan) && *scan->at == close) {
+		scan->at++;
+		return FFS_STEP_DONE;
+	}
+	do {
+		struct ffs_bytes key = { 0 };
+		enum ffs_step step = object ? read_key(scan, &key) : FFS_STEP_DONE;
+		if (step == FFS_STEP_DONE)
+			step = skip_space(scan) ? read_value(scan, key, depth) : cut_short(scan);
+		if (step == FFS_STEP_DONE)
+			step = expect(scan, ',', close, object ? "a comma or }" : "a comma or ]");
+		if (step != FFS_STEP_DONE)
+			return step;
+		++*members;
+	} while (*scan->at++ == ',');
+	return FFS_STEP_DONE;
+}
+
+/* Moves over the brackets and commas that lie between records. */
+static enum ffs_step find_record(struct ffs_scan *scan, enum ffs_json_place *place)
+{
+	for (;; scan->at++) {
+		if (!skip_space(scan))
+			return *place == FFS_JSON_OUTSIDE && scan->final ? FFS_STEP_END : cut_short(scan);
+		uint8_t byte = *scan->at;
+		if (byte == '[' && *place == FFS_JSON_OUTSIDE)
+			*place = FFS_JSON_ARRAY_START;
+		else if (byte == ']' && (*place == FFS_JSON_ARRAY_START || *place == FFS_JSON_AFTER_MEMBER))
+			*place = FFS_JSON_OUTSIDE;
+		else if (*place != FFS_JSON_AFTER_MEMBER)
+			return byte == '{' ? FFS_STEP_DONE : unexpected(scan, "an object");
+		else if (byte == ',')
+			*place = FFS_JSON_AFTER_COMMA;
+		else
+			return unexpected(scan, "a comma or ]");
+	}
+}
+
+enum ffs_step ffs_json_next_record(struct ffs_scan *scan, enum ffs_json_place *place)
+{
+	uint32_t members;
+	enum ffs_step step = find_record(scan, place);
+	if (step != FFS_STEP_DONE)
+		return step;
+	if (*place != FFS_JSON_OUTSIDE)
+		*place = FFS_JSON_AFTER_MEMBER;
+	scan->record->line = scan->line;
+	return read_members(scan, 1, &members);
+}
+
+bool ffs_json_whole_record(struct ffs_bytes text, struct ffs_input_record *record, uint8_t **spare)
+{
+	struct ffs_error ignored = { 0 };
+	struct ffs_scan scan = { .at = text.data,
+				 .end = text.data + text.len,
+				 .final = true,
+				 .spare = *spare,
+				 .record = record,
+				 .err = &ignored };
+	uint32_t members;
+	record->nodes.len = 0;
+	bool whole = skip_space(&scan) && *scan.at == '{' &&
+		     read_members(&scan, 1, &members) == FFS_STEP_DONE && !skip_space(&scan);
+	*spare = scan.spare;
+	return whole;
+}

@@ -1,0 +1,54 @@
+#include "ingest/formats/record.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/printable.h"
+
+#define EXCERPT_BYTES 80
+
+void ffs_scan_error(struct ffs_scan *scan, enum ffs_status status, const char *format, ...)
+{
+	char cause[sizeof(scan->err->message)];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(cause, sizeof(cause), format, args);
+	va_end(args);
+	ffs_error_set(scan->err, status, "line %" PRIu64 ": %s", scan->line, cause);
+}
+
+struct ffs_excerpt ffs_excerpt(struct ffs_bytes text)
+{
+	char start[EXCERPT_BYTES];
+	struct ffs_excerpt excerpt;
+	size_t len = strlen(ffs_printable(text, start, sizeof(start)));
+	snprintf(excerpt.text, sizeof(excerpt.text), "\"%s%s\"", start,
+		 len + 4 >= sizeof(start) ? "..." : "");
+	return excerpt;
+}
+
+static size_t space_length(const uint8_t *last, size_t available)
+{
+	if (*last == ' ' || *last == '\t')
+		return 1;
+	return available > 1 && last[-1] == 0xc2 && *last == 0xa0 ? 2 : 0;
+}
+
+struct ffs_bytes ffs_trim(struct ffs_bytes text)
+{
+	for (size_t len = 1; len && text.len; text.len -= len)
+		len = space_length(text.data + text.len - 1, text.len);
+	for (size_t len = 1; len && text.len; text = ffs_bytes_after(text, len)) {
+		size_t width = text.len > 1 && text.data[0] == 0xc2 ? 2 : 1;
+		len = space_length(text.data + width - 1, width);
+	}
+	return text;
+}
+
+bool ffs_equal_ignoring_case(struct ffs_bytes text, const char *word)
+{
+	return text.len == strlen(word) &&
+	       (!text.len || strncasecmp((const char *)text.data, word, text.len) == 0);
+}

@@ -1,0 +1,173 @@
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "codec/text/decimal.h"
+#include "codec/text/shortest.h"
+#include "ingest/formats/record.h"
+#include "ingest/schema/cell.h"
+
+#define MAX_EXPONENT 99999
+#define MINUS_SIGN "\xe2\x88\x92"
+
+static bool is_digit_at(struct ffs_bytes text, size_t at)
+{
+	return at < text.len && text.data[at] - (unsigned)'0' <= 9;
+}
+
+/* Takes a run of digits off `text`, and returns its length. */
+static size_t take_digits(struct ffs_bytes *text, struct ffs_number *number)
+{
+	size_t len = 0;
+	for (; is_digit_at(*text, len); len++)
+		if (number->count || text->data[len] != '0')
+			number->digits[number->count++] = (char)text->data[len];
+	*text = ffs_bytes_after(*text, len);
+	return len;
+}
+
+static bool take_prefix(struct ffs_bytes *text, const char *prefix)
+{
+	bool found = ffs_bytes_start_with(*text, ffs_bytes_of(prefix));
+	if (found)
+		*text = ffs_bytes_after(*text, strlen(prefix));
+	return found;
+}
+
+/* The marks between thousands: the style's own, and the two no-break spaces. */
+static bool take_group_mark(struct ffs_bytes *text, enum ffs_notation style)
+{
+	return take_prefix(text, style == FFS_DECIMAL_POINT ? "," : ".") || take_prefix(text, "\xc2\xa0") ||
+	       take_prefix(text, "\xe2\x80\xaf");
+}
+
+static bool take_exponent(struct ffs_bytes *text, struct ffs_number *number)
+{
+	bool negative = take_prefix(text, "-");
+	if (!negative)
+		take_prefix(text, "+");
+	int exponent = 0;
+	size_t len = 0;
+	for (; is_digit_at(*text, len); len++)
+		exponent = FFS_MIN(exponent * 10 + text->data[len] - '0', MAX_EXPONENT);
+	*text = ffs_bytes_after(*text, len);
+	number->exponent += negative ? -exponent : exponent;
+	return len > 0;
+}
+
+bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_number *number)
+{
+	if (text.len > FFS_MAX_DIGITS)
+		return false;
+	number->count = number->exponent = 0;
+	number->negative = take_prefix(&text, "-") || take_prefix(&text, MINUS_SIGN);
+	bool plus = !number->negative && take_prefix(&text, "+");
+	bool leading_zero = text.len && text.data[0] == '0';
+	size_t whole = take_digits(&text, number), fraction = 0;
+	while (text.len && whole && whole <= 3 && !leading_zero && take_group_mark(&text, style))
+		if (take_digits(&text, number) != 3)
+			return false;
+	number->integer = !text.len;
+	number->padded = (leading_zero && whole > 1) || (plus && number->integer);
+	if (take_prefix(&text, style == FFS_DECIMAL_POINT ? "." : ",")) {
+		fraction = take_digits(&text, number);
+		if (!fraction)
+			return false;
+		number->exponent = -(int)fraction;
+	}
+	if ((take_prefix(&text, "e") || take_prefix(&text, "E")) && !take_exponent(&text, number))
+		return false;
+	for (; number->count && number->digits[number->count - 1] == '0'; number->count--)
+		number->exponent++;
+	if (!number->count)
+		number->exponent = 0;
+	return !text.len && whole + fraction > 0;
+}
+
+/* The digits followed by `zeros` zeros. */
+static bool magnitude_of(const struct ffs_number *number, int zeros, uint64_t *magnitude)
+{
+	*magnitude = 0;
+	if (zeros < 0 || number->count + zeros > 20)
+		return false;
+	for (int i = 0; i < number->count; i++)
+		if (__builtin_mul_overflow(*magnitude, 10, magnitude) ||
+		    __builtin_add_overflow(*magnitude, number->digits[i] - '0', magnitude))
+			return false;
+	return !__builtin_mul_overflow(*magnitude, ffs_powers_of_ten[zeros], magnitude);
+}
+
+/* Without its sign. */
+static double nearest_double(const struct ffs_number *number)
+{
+	uint64_t digits;
+	/* Both operands are exact, so the one rounding is the right one. */
+	if (number->count <= DBL_DIG && abs(number->exponent) < (int)FFS_COUNT(ffs_powers_of_ten) &&
+	    magnitude_of(number, 0, &digits)) {
+		double scale = (double)ffs_powers_of_ten[abs(number->exponent)];
+		return number->exponent < 0 ? (double)digits / scale : (double)digits * scale;
+	}
+	uint8_t text[FFS_MAX_DIGITS + FFS_PRINT_ROOM + 2];
+	uint8_t *end = mempcpy(text, number->digits, (size_t)number->count);
+	*end++ = 'e';
+	*ffs_print_i64(end, number->exponent) = '\0';
+	return strtod((const char *)text, NULL);
+}
+
+/* Whether the double gives these digits again, printed at its shortest or at their length. */
+static bool keeps_digits(const struct ffs_number *number, double value)
+{
+	uint64_t digits;
+	if (!number->count || (number->count <= DBL_DIG && isnormal(value)))
+		return true;
+	if (value == 0 || isinf(value))
+		return false;
+	if (magnitude_of(number, 0, &digits) && ffs_shortest_decimal(value).digits == digits)
+		return true;
+	char text[FFS_MAX_DIGITS + 16];
+	snprintf(text, sizeof(text), "%.*e", number->count - 1, value);
+	return text[0] == number->digits[0] &&
+	       memcmp(text + 2, number->digits + 1, (size_t)number->count - 1) == 0;
+}
+
+bool ffs_number_value(const struct ffs_number *number, enum ffs_type type, struct ffs_value *value)
+{
+	value->type = type;
+	if (type == FFS_F64) {
+		double nearest = nearest_double(number);
+		value->code = ffs_code_from_f64(number->negative ? -nearest : nearest);
+		return number->integer ? keeps_digits(number, nearest) : !isinf(nearest);
+	}
+	uint64_t magnitude;
+	if (!magnitude_of(number, number->exponent, &magnitude))
+		return false;
+	if (type == FFS_U64) {
+		value->code = magnitude;
+		return !number->negative || !magnitude;
+	}
+	value->code = (number->negative ? -magnitude : magnitude) ^ FFS_SIGN_BIT;
+	return magnitude < FFS_SIGN_BIT + number->negative;
+}
+
+unsigned ffs_number_types(const struct ffs_number *number)
+{
+	struct ffs_value value;
+	if (number->padded)
+		return 0;
+	unsigned types = 0;
+	if (number->integer && ffs_number_value(number, FFS_I64, &value))
+		types |= FFS_TYPE_BIT(FFS_I64);
+	if (number->integer && ffs_number_value(number, FFS_U64, &value))
+		types |= FFS_TYPE_BIT(FFS_U64);
+	return keeps_digits(number, nearest_double(number)) ? types | FFS_TYPE_BIT(FFS_F64) : types;
+}
+
+bool ffs_nonfinite_read(struct ffs_bytes text, struct ffs_value *value)
+{
+	bool negative = take_prefix(&text, "-");
+	bool infinite = ffs_equal_ignoring_case(text, "inf") || ffs_equal_ignoring_case(text, "infinity");
+	value->type = FFS_F64;
+	value->code = ffs_code_from_f64(!infinite ? NAN : negative ? -INFINITY : INFINITY);
+	return infinite || ffs_equal_ignoring_case(text, "nan");
+}

@@ -1,0 +1,45 @@
+#include "io/spill.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "io/files.h"
+
+bool ffs_spill_out(struct ffs_spill *spill)
+{
+	if (!spill->spilled) {
+		/* Not /tmp, which is often memory. */
+		const char *folder = secure_getenv("TMPDIR");
+		spill->fd = open(folder && *folder ? folder : "/var/tmp",
+				 O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+		spill->spilled = true;
+	}
+	bool ok = !spill->buffer.failed &&
+		  ffs_write_at(spill->fd, ffs_buffer_bytes(&spill->buffer), spill->written,
+			       "a temporary file", &(struct ffs_error){ 0 });
+	spill->written += spill->buffer.len;
+	ffs_buffer_free(&spill->buffer);
+	return ok;
+}
+
+const void *ffs_spill_finish(struct ffs_spill *spill)
+{
+	if (!spill->spilled)
+		return spill->buffer.failed ? NULL : spill->buffer.data;
+	void *mapped = ffs_spill_out(spill) ? mmap(NULL, spill->written, PROT_READ, MAP_SHARED, spill->fd, 0)
+					    : MAP_FAILED;
+	ffs_close(spill->fd);
+	spill->fd = -1;
+	return spill->mapped = mapped == MAP_FAILED ? NULL : mapped;
+}
+
+void ffs_spill_free(struct ffs_spill *spill)
+{
+	if (spill->mapped)
+		munmap(spill->mapped, spill->written);
+	if (spill->spilled)
+		ffs_close(spill->fd);
+	ffs_buffer_free(&spill->buffer);
+	*spill = (struct ffs_spill){ 0 };
+}

@@ -1,0 +1,1 @@
+libfastfs_a_SOURCES += src/search/collect/search.c

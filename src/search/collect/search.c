@@ -1,0 +1,226 @@
+#include "search/collect/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/match/match_boolean.h"
+
+/* Takes a query through the windows of one member after another. */
+struct walk {
+	struct ffs_search search;
+	struct ffs_hits *hits;
+	struct ffs_matcher *root; /* NULL if nothing in the member matches */
+	const uint8_t *alive;
+	uint32_t next, end;
+};
+
+static bool walk_start(struct walk *walk, const struct ffs_query *query,
+		       const struct ffs_search_options *options, struct ffs_error *err)
+{
+	*walk = (struct walk){
+		.search = { .query = query, .options = options, .kernels = ffs_kernels(), .err = err }
+	};
+	walk->hits = malloc(sizeof(*walk->hits));
+	walk->search.weights = (struct ffs_bm25 **)ffs_arena_alloc(
+		&walk->search.lasting, FFS_ITEM_COUNT(&query->terms, struct ffs_query_term),
+		sizeof(struct ffs_bm25 *), err);
+	return walk->search.weights && (walk->hits || ffs_fail_nomem(err));
+}
+
+static bool walk_end(struct walk *walk)
+{
+	struct ffs_search *search = &walk->search;
+	if (search->options->blocks_unpacked)
+		*search->options->blocks_unpacked += search->blocks_unpacked;
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&search->workspaces, void *); i++)
+		free(FFS_ITEMS(&search->workspaces, void *)[i]);
+	ffs_buffer_free(&search->workspaces);
+	ffs_buffer_free(&search->starts);
+	ffs_buffer_free(&search->positions);
+	ffs_arena_free(&search->matchers);
+	ffs_arena_free(&search->lasting);
+	free(walk->hits);
+	return ffs_ok(search->err);
+}
+
+static bool walk_enter(struct walk *walk, size_t member, bool scored)
+{
+	struct ffs_search *search = &walk->search;
+	ffs_arena_free(&search->matchers);
+	search->member = member;
+	search->segment = search->query->view->members[member].segment;
+	walk->next = 0;
+	walk->end = search->segment->info.max_doc;
+	walk->root = ffs_match_clause(search, search->query->root, scored, 0);
+	return ffs_ok(search->err) &&
+	       (search->options->deleted || ffs_segment_alive(search->segment, &walk->alive, search->err));
+}
+
+/* Fills the hits from the next window that may hold any. False at the end of the member, or on an error. */
+static bool walk_next(struct walk *walk, double floor)
+{
+	struct ffs_hits *hits = walk->hits;
+	if (!walk->root || walk->next >= walk->end || !ffs_search_continues(&walk->search))
+		return false;
+	uint32_t first = ffs_matcher_seek(walk->root, walk->next, floor);
+	if (first >= walk->end)
+		return false;
+	uint64_t end = (uint64_t)first + FFS_WINDOW;
+	if (walk->root->lead)
+		end = FFS_MAX(end, (uint64_t)walk->root->lead->last_doc + 1);
+	walk->next = (uint32_t)FFS_MIN(end, walk->end);
+	ffs_matcher_collect(walk->root, first, walk->next, floor, hits);
+	if (walk->alive) {
+		size_t kept = 0;
+		for (size_t i = 0, count = hits->count; i < count; i++)
+			kept = ffs_hits_keep(hits, kept, i, ffs_is_alive(walk->alive, hits->docs[i]));
+		hits->count = kept;
+	}
+	return ffs_ok(walk->search.err);
+}
+
+/* Without deleted documents, the commonest part of a union is only read where the others match. */
+static uint64_t count_member(struct walk *walk)
+{
+	bool intact = walk->root && !walk->alive;
+	if (intact && walk->root->counted)
+		return walk->root->cost;
+	struct ffs_matcher *commonest = intact ? ffs_union_take_commonest(walk->root) : NULL;
+	uint64_t count = commonest ? commonest->cost : 0;
+	while (walk_next(walk, FFS_NO_FLOOR)) {
+		count += walk->hits->count;
+		if (commonest) {
+			ffs_matcher_filter(commonest, walk->hits);
+			count -= walk->hits->count;
+		}
+	}
+	return count;
+}
+
+bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_options *options,
+		      uint64_t *count, struct ffs_error *err)
+{
+	const struct ffs_clause *root = query->root;
+	if (root->kind == FFS_CLAUSE_TERMS && root->term_count == 1 &&
+	    (options->deleted || !query->view->deleted))
+		return ffs_query_doc_freq(query, ffs_clause_terms(query, root), count, err);
+	struct walk walk;
+	*count = 0;
+	if (walk_start(&walk, query, options, err))
+		for (size_t i = 0; i < query->view->count && walk_enter(&walk, i, false); i++)
+			*count += count_member(&walk);
+	return walk_end(&walk);
+}
+
+bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_options *options,
+		     const struct ffs_member *member, uint32_t first, uint32_t end, struct ffs_buffer *docs,
+		     struct ffs_error *err)
+{
+	struct walk walk;
+	if (walk_start(&walk, query, options, err) &&
+	    walk_enter(&walk, (size_t)(member - query->view->members), false)) {
+		walk.next = first;
+		walk.end = FFS_MIN(walk.end, end);
+		while (walk_next(&walk, FFS_NO_FLOOR))
+			ffs_buffer_add(docs, walk.hits->docs, walk.hits->count * sizeof(uint32_t));
+	}
+	return walk_end(&walk) && ffs_buffer_ok(docs, err);
+}
+
+static bool worse(struct ffs_ranked a, struct ffs_ranked b)
+{
+	return (a.score < b.score) | ((a.score == b.score) & (a.doc > b.doc));
+}
+
+/* Puts `hit` at or below `at` in a heap that has its worst on top. */
+static void sift_down(struct ffs_ranked *heap, size_t count, size_t at, struct ffs_ranked hit)
+{
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && worse(heap[child + 1], heap[child]);
+		if (!worse(heap[child], hit))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = hit;
+}
+
+static void make_heap(struct ffs_ranked *heap, size_t count)
+{
+	for (size_t at = count / 2; at--;)
+		sift_down(heap, count, at, heap[at]);
+}
+
+/* Returns the floor, which only a full ranking has. Documents rise, so a tie does not beat it. */
+static double rank_hits(const struct ffs_hits *hits, uint64_t first_doc, size_t most,
+			struct ffs_buffer *ranked)
+{
+	size_t i = 0, full = most * sizeof(struct ffs_ranked);
+	for (; i < hits->count && ranked->len < full; i++) {
+		ffs_buffer_add(ranked,
+			       &(struct ffs_ranked){ first_doc + hits->docs[i], (float)hits->scores[i] },
+			       sizeof(struct ffs_ranked));
+		if (ranked->len == full)
+			make_heap(FFS_ITEMS(ranked, struct ffs_ranked), most);
+	}
+	if (ranked->len < full)
+		return FFS_NO_FLOOR;
+	struct ffs_ranked *heap = FFS_ITEMS(ranked, struct ffs_ranked);
+	for (; i < hits->count; i++)
+		if ((float)hits->scores[i] > heap->score)
+			sift_down(heap, most, 0,
+				  (struct ffs_ranked){ first_doc + hits->docs[i], (float)hits->scores[i] });
+	/* A sum of scores this close still rounds to a tie. */
+	return heap->score + 0.49 * (nextafterf(heap->score, INFINITY) - heap->score);
+}
+
+static void sort_best_first(struct ffs_ranked *ranked, size_t count, struct ffs_search *search)
+{
+	make_heap(ranked, count);
+	while (count-- > 1 && (count % FFS_WINDOW || ffs_search_continues(search))) {
+		struct ffs_ranked last = ranked[count];
+		ranked[count] = ranked[0];
+		sift_down(ranked, count, 0, last);
+	}
+}
+
+/* Leaves room for the best documents of a few blocks to be deleted. */
+static double foresee_floor(const struct walk *walk, uint64_t most)
+{
+	const struct ffs_segment *segment = walk->search.segment;
+	if (walk->alive)
+		most += ffs_div_ceil(3 * most * segment->info.deleted, segment->info.max_doc);
+	return ffs_term_foresee_floor(walk->root, most);
+}
+
+/* False if the ranking fell short of a floor that was foreseen, which may then have hidden hits. */
+static bool rank_members(struct walk *walk, uint64_t most, bool foresee, struct ffs_buffer *ranked)
+{
+	const struct ffs_view *view = walk->search.query->view;
+	bool exhaustive = walk->search.options->exhaustive;
+	double floor = FFS_NO_FLOOR, foreseen = FFS_NO_FLOOR;
+	ranked->len = 0;
+	for (size_t i = 0; i < view->count && walk_enter(walk, i, true); i++) {
+		if (foresee && walk->root && floor < 0 && foreseen < 0)
+			foreseen = foresee_floor(walk, most);
+		while (walk_next(walk, exhaustive ? FFS_NO_FLOOR : FFS_MAX(floor, foreseen)))
+			floor = rank_hits(walk->hits, view->members[i].first_doc, most, ranked);
+	}
+	return foreseen < 0 || (float)floor > foreseen;
+}
+
+bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_options *options, uint64_t most,
+		    struct ffs_buffer *ranked, struct ffs_error *err)
+{
+	const struct ffs_view *view = query->view;
+	most = FFS_MIN(most, view->docs);
+	if (most > FFS_MAX_RANKED)
+		return ffs_fail(err, FFS_INVALID, "at most %d documents can be ranked", FFS_MAX_RANKED);
+	struct walk walk;
+	if (walk_start(&walk, query, options, err) && most) {
+		if (!rank_members(&walk, most, !options->exhaustive, ranked))
+			rank_members(&walk, most, false, ranked);
+		sort_best_first(FFS_ITEMS(ranked, struct ffs_ranked),
+				FFS_ITEM_COUNT(ranked, struct ffs_ranked), &walk.search);
+	}
+	return walk_end(&walk) && ffs_buffer_ok(ranked, err);
+}

@@ -1,0 +1,131 @@
+#include <errno.h>
+
+#include "search/parse/query.h"
+#include "tree/files/files.h"
+
+bool ffs_always(const struct ffs_node *node)
+{
+	(void)node;
+	return true;
+}
+
+bool ffs_take_spelling(struct ffs_node *node, struct ffs_bytes *name)
+{
+	static const char *const extensions[] = {
+		[FFS_CSV] = ".csv", [FFS_TSV] = ".tsv", [FFS_JSONL] = ".jsonl"
+	};
+	for (enum ffs_spelling spelling = FFS_CSV; spelling <= FFS_JSONL; spelling++) {
+		if (ffs_bytes_end_with(*name, ffs_bytes_of(extensions[spelling]))) {
+			name->len -= strlen(extensions[spelling]);
+			node->spelling = spelling;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_table(const struct ffs_entry *entry)
+{
+	return entry->file && entry->file->form == FFS_TABLE;
+}
+
+static bool enter_entry(struct ffs_node *node, struct ffs_bytes name)
+{
+	struct ffs_bytes stem = name;
+	bool spelled = ffs_take_spelling(node, &stem);
+	for (const struct ffs_entry *entry = node->folder->entries; entry && entry->name; entry++) {
+		if ((is_table(entry) && !spelled) ||
+		    !ffs_bytes_equal(is_table(entry) ? stem : name, ffs_bytes_of(entry->name)) ||
+		    (entry->exists && !entry->exists(node)))
+			continue;
+		node->folder = entry->folder;
+		node->file = entry->file;
+		node->unread |= entry->unread;
+		if (entry->file && entry->file->form == FFS_TABBED)
+			node->spelling = FFS_TSV;
+		return true;
+	}
+	return false;
+}
+
+/* Moves into a child. */
+static bool node_enter(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+{
+	const struct ffs_folder *folder = node->folder;
+	if (!folder)
+		return ffs_fail_system(err, ENOTDIR, "%.*s", (int)name.len, (const char *)name.data);
+	if (enter_entry(node, name) || (folder->find && folder->find(node, name, err)))
+		return ffs_buffer_ok(&node->key, err);
+	return ffs_fail(err, FFS_NOT_FOUND, "no such file or folder: %.*s", (int)name.len,
+			(const char *)name.data);
+}
+
+bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_commit *commit,
+		      const char *path, struct ffs_error *err)
+{
+	*node = (struct ffs_node){ .tree = tree,
+				   .view = &ffs_commit_retain(commit)->all,
+				   .folder = &ffs_root_folder };
+	while (*(path += strspn(path, "/"))) {
+		struct ffs_bytes name = ffs_bytes_at(path, strcspn(path, "/"));
+		if (!ffs_bytes_equal(name, ffs_bytes_of(".")) && !node_enter(node, name, err))
+			return false;
+		path += name.len;
+	}
+	return true;
+}
+
+bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *path, struct ffs_error *err)
+{
+	struct ffs_commit *commit = ffs_tree_commit(tree);
+	bool found = ffs_node_open_in(node, tree, commit, path, err);
+	ffs_commit_release(commit);
+	return found;
+}
+
+void ffs_node_free(struct ffs_node *node)
+{
+	ffs_query_free(node->query);
+	if (node->view)
+		ffs_commit_release(node->view->commit);
+	ffs_buffer_free(&node->key);
+
+	*node = (struct ffs_node){ 0 };
+}
+
+bool ffs_listing_next(struct ffs_listing *listing, struct ffs_error *err)
+{
+	const struct ffs_folder *folder = listing->node->folder;
+	listing->name.len = 0;
+	while (folder->entries && folder->entries[listing->fixed].name) {
+		const struct ffs_entry *entry = &folder->entries[listing->fixed++];
+		if (entry->unlisted || (entry->exists && !entry->exists(listing->node)))
+			continue;
+		ffs_buffer_add_string(&listing->name, entry->name);
+		ffs_buffer_add_string(&listing->name, is_table(entry) ? ".csv" : "");
+		listing->is_folder = entry->folder != NULL;
+		return ffs_buffer_ok(&listing->name, err);
+	}
+	listing->is_folder = true;
+	if (folder->list && !folder->list(listing, err))
+		return false;
+	listing->index += listing->name.len > 0;
+	return ffs_buffer_ok(&listing->name, err);
+}
+
+void ffs_listing_free(struct ffs_listing *listing)
+{
+	if (listing->state)
+		listing->node->folder->end_list(listing->state);
+	ffs_buffer_free(&listing->name);
+}
+
+bool ffs_list_catalog(struct ffs_listing *listing, const struct ffs_catalog *catalog, struct ffs_error *err)
+{
+	if (!catalog)
+		return false;
+	if (listing->index >= catalog->count)
+		return ffs_error_merge(err, &catalog->damage);
+	ffs_buffer_add_bytes(&listing->name, catalog->entries[listing->index].name);
+	return true;
+}

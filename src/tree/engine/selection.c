@@ -1,0 +1,67 @@
+#include "tree/engine/selection.h"
+
+#include "search/collect/search.h"
+
+void ffs_cut_by_docs(struct ffs_text *text, uint64_t step)
+{
+	text->docs_per_part = step;
+	text->parts = ffs_div_ceil(text->node.view->docs, step);
+}
+
+bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, const uint8_t **alive,
+		    struct ffs_error *err)
+{
+	*alive = NULL;
+	return node->tree->options.deleted || ffs_segment_alive(segment, alive, err);
+}
+
+void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
+		      void (*emit)(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out))
+{
+	const struct ffs_view *view = text->node.view;
+	uint64_t start = mark->part * text->docs_per_part,
+		 end = start + FFS_MIN(text->docs_per_part, view->docs - start);
+	for (uint64_t doc = start + mark->at[0]; doc < end;) {
+		const struct ffs_member *member = ffs_view_member(view, doc);
+		struct ffs_run run = { member,
+				       (size_t)(member - view->members),
+				       (uint32_t)(doc - member->first_doc),
+				       (uint32_t)FFS_MIN(end - member->first_doc,
+							 member->segment->info.max_doc),
+				       NULL,
+				       mark };
+		if (!ffs_shown_docs(&text->node, member->segment, &run.alive, out->err))
+			return;
+		emit(text, &run, out);
+		if (!ffs_out_ok(out))
+			return;
+		doc = member->first_doc + (out->paused ? run.first : run.end);
+		mark->at[0] = doc - start;
+		if (out->paused && run.first < run.end)
+			return;
+		memset(mark->at + 1, 0, sizeof(mark->at) - sizeof(*mark->at));
+		if (out->paused || (doc < end && ffs_out_pause(out)))
+			return;
+	}
+}
+
+bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct ffs_buffer *docs,
+		  struct ffs_out *out)
+{
+	docs->len = 0;
+	const struct ffs_query *query = text->node.query;
+	/* The deleted are left out below. */
+	struct ffs_search_options options = { .deleted = true, .cancel = out->cancel };
+	if (query && !ffs_search_hits(query, &options, run->member, run->first, run->end, docs, out->err))
+		return false;
+	size_t count = query ? FFS_ITEM_COUNT(docs, uint32_t) : run->end - run->first, kept = 0;
+	if (!ffs_buffer_reserve(docs, count * sizeof(uint32_t) - docs->len))
+		return ffs_fail_nomem(out->err);
+	uint32_t *items = FFS_ITEMS(docs, uint32_t);
+	for (uint32_t i = 0; i < count; i++) {
+		items[kept] = query ? items[i] : run->first + i;
+		kept += ffs_is_alive(run->alive, items[kept]);
+	}
+	docs->len = kept * sizeof(uint32_t);
+	return true;
+}

@@ -1,0 +1,35 @@
+/* Files whose rows go by document: which documents they show, and how their parts are cut. */
+#ifndef FFS_TREE_ENGINE_SELECTION_H
+#define FFS_TREE_ENGINE_SELECTION_H
+
+#include "tree/engine/file.h"
+
+/* Documents of one member that are still to be given. */
+struct ffs_run {
+	const struct ffs_member *member;
+	size_t index; /* of the member */
+	uint32_t first, end;
+	const uint8_t *alive;  /* NULL if none is to be left out */
+	struct ffs_mark *mark; /* at[1] onwards are the emitter's, and zero at the start of a run */
+};
+
+/* For `open`: parts of `step` documents each. */
+void ffs_cut_by_docs(struct ffs_text *text, uint64_t step);
+/* For `produce`: calls `emit` for each run of the mark's part. One that pauses leaves run->first where it
+ * goes on. */
+void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
+		      void (*emit)(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out));
+
+/* What ffs_segment_alive() gives, unless deleted documents are to be shown. */
+bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, const uint8_t **alive,
+		    struct ffs_error *err);
+
+/* Replaces `docs` with the run's documents that are shown and match the node's query, as uint32_t. */
+bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct ffs_buffer *docs,
+		  struct ffs_out *out);
+
+/* These follow the node's query. */
+extern const struct ffs_file ffs_docs_file;
+extern const struct ffs_folder ffs_select_folder;
+
+#endif

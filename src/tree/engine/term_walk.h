@@ -1,0 +1,55 @@
+/* Files whose rows go by term: a dictionary for each member, merged, and cut into parts. */
+#ifndef FFS_TREE_ENGINE_TERM_WALK_H
+#define FFS_TREE_ENGINE_TERM_WALK_H
+
+#include "index/read/inverted.h"
+#include "index/read/term_merge.h"
+#include "tree/engine/file.h"
+
+struct ffs_term_plan {
+	size_t count;
+	struct ffs_termdict *dicts;
+	struct ffs_bytes prefix;
+	/* Parts start at evenly spaced terms of the dictionary that has the most. */
+	size_t lead;
+	uint64_t lead_first, lead_count;
+};
+
+/* Fill its `dicts`, then cut it. */
+struct ffs_term_plan *ffs_term_plan_new(size_t count, struct ffs_bytes prefix, struct ffs_error *err);
+/* The terms of the node's field, already cut. */
+struct ffs_term_plan *ffs_term_plan_of_field(const struct ffs_node *node, struct ffs_error *err);
+bool ffs_term_plan_cut(struct ffs_term_plan *plan, struct ffs_error *err);
+uint64_t ffs_term_plan_parts(const struct ffs_term_plan *plan);
+void ffs_term_plan_free(struct ffs_term_plan *plan);
+
+/* `open` and `close` of a file whose state is its field's plan. */
+bool ffs_open_field_terms(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err);
+void ffs_close_field_terms(struct ffs_text *text);
+
+struct ffs_term_walk {
+	struct ffs_term_merge merge;
+	bool bounded;
+	struct ffs_buffer end; /* the next part's first key */
+};
+
+/* At the mark's term, which is kept in at[0] and at[1]. Free it also after a failure. */
+bool ffs_term_walk_start(struct ffs_term_walk *walk, const struct ffs_term_plan *plan,
+			 const struct ffs_mark *mark, struct ffs_error *err);
+void ffs_term_walk_save(const struct ffs_term_walk *walk, struct ffs_mark *mark);
+void ffs_term_walk_free(struct ffs_term_walk *walk);
+
+static inline bool ffs_term_walk_valid(const struct ffs_term_walk *walk)
+{
+	return walk->merge.holder_count &&
+	       (!walk->bounded ||
+		ffs_bytes_compare(ffs_buffer_bytes(&walk->merge.key), ffs_buffer_bytes(&walk->end)) < 0);
+}
+
+/* For `produce`: calls `row` for each term of the mark's part, pausing between terms. */
+void ffs_produce_terms(const struct ffs_text *text, const struct ffs_term_plan *plan, struct ffs_mark *mark,
+		       struct ffs_out *out,
+		       void (*row)(const struct ffs_text *text, const struct ffs_term_merge *term,
+				   struct ffs_out *out));
+
+#endif

@@ -1,0 +1,71 @@
+#include "tree/engine/tree.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/printable.h"
+#include "codec/text/date.h"
+#include "codec/text/decimal.h"
+#include "tree/files/files.h"
+
+void ffs_tree_init(struct ffs_tree *tree, struct ffs_source *source, const struct ffs_tree_options *options)
+{
+	*tree = (struct ffs_tree){ .source = source, .options = *options };
+	pthread_mutex_init(&tree->errors_lock, NULL);
+}
+
+void ffs_tree_end(struct ffs_tree *tree)
+{
+	for (size_t i = 0; i < FFS_ERRORS_KEPT; i++)
+		free(tree->errors[i]);
+	pthread_mutex_destroy(&tree->errors_lock);
+}
+
+void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_error *err)
+{
+	if (ffs_ok(err) || err->status == FFS_NOT_FOUND || err->status == FFS_INTERRUPTED)
+		return;
+	char now[FFS_PRINT_ROOM], safe_path[1024], *line;
+	*ffs_print_date((uint8_t *)now, time(NULL) * FFS_NANOS_PER_SECOND) = '\0';
+	ffs_printable(ffs_bytes_of(path), safe_path, sizeof(safe_path));
+	if (asprintf(&line, "%s\t%s\t%s\n", now, safe_path, err->message) < 0)
+		return;
+	pthread_mutex_lock(&tree->errors_lock);
+	const char *last = tree->errors[(tree->error_count + FFS_ERRORS_KEPT - 1) % FFS_ERRORS_KEPT];
+	/* The kernel tries a failed read again, which is not news. */
+	bool repeated = last && strcmp(last, line) == 0;
+	if (!repeated) {
+		char **slot = &tree->errors[tree->error_count++ % FFS_ERRORS_KEPT], *oldest = *slot;
+		*slot = line;
+		line = oldest;
+	}
+	pthread_mutex_unlock(&tree->errors_lock);
+	free(line);
+	if (!repeated && tree->on_error)
+		tree->on_error(safe_path, err->message);
+}
+
+struct ffs_commit *ffs_tree_commit(struct ffs_tree *tree)
+{
+	struct ffs_error news;
+	ffs_error_clear(&news);
+	struct ffs_commit *commit = ffs_source_commit(tree->source, &news);
+	ffs_tree_report(tree, "meta.json", &news);
+	return commit;
+}
+
+static void produce_errors(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	struct ffs_tree *tree = text->node.tree;
+	pthread_mutex_lock(&tree->errors_lock);
+	for (size_t i = 0; i < FFS_ERRORS_KEPT; i++) {
+		const char *line = tree->errors[(tree->error_count + i) % FFS_ERRORS_KEPT];
+		if (line)
+			ffs_buffer_add_string(out->text, line);
+	}
+	pthread_mutex_unlock(&tree->errors_lock);
+}
+
+const struct ffs_file ffs_errors_file = { .changing = true, .produce = produce_errors };

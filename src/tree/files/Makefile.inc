@@ -1,0 +1,7 @@
+libfastfs_a_SOURCES += src/tree/files/ingest.c
+libfastfs_a_SOURCES += src/tree/files/root.c
+libfastfs_a_SOURCES += src/tree/files/space.c
+include src/tree/files/columns/Makefile.inc
+include src/tree/files/documents/Makefile.inc
+include src/tree/files/queries/Makefile.inc
+include src/tree/files/terms/Makefile.inc

@@ -1,0 +1,241 @@
+/* fast/<column>/values.csv and values.gv64 */
+#include <stdlib.h>
+
+#include "codec/group_varint.h"
+#include "codec/text/date.h"
+#include "tree/engine/selection.h"
+#include "tree/files/files.h"
+#include "tree/render/batch.h"
+#include "tree/render/dictionaries.h"
+
+/* A part's text then stays in its core's cache while it waits for its turn. */
+#define DOCS_PER_PART 16384
+
+/* One type's values in a window of documents, without those of deleted ones. */
+struct feed {
+	struct ffs_column_scan scan;
+	size_t at;
+	const uint8_t *alive;
+};
+
+/* Leaves a count of 0 only at the end. */
+static bool refill(struct feed *feed, struct ffs_error *err)
+{
+	struct ffs_column_scan *scan = &feed->scan;
+	size_t kept = 0;
+	feed->at = 0;
+	while (!kept && ffs_column_scan_next(scan, err) && scan->count && feed->alive) {
+		for (size_t i = 0; i < scan->count; i++) {
+			scan->rows[kept] = scan->rows[i];
+			scan->codes[kept] = scan->codes[i];
+			kept += ffs_is_alive(feed->alive, scan->rows[i]);
+		}
+		scan->count = kept;
+	}
+	return ffs_ok(err);
+}
+
+/* How many documents give about `values` values. */
+static uint32_t window_for(const struct ffs_column_set *set, uint64_t values)
+{
+	uint64_t stored = 1;
+	for (size_t i = 0; i < set->count; i++)
+		stored += set->columns[i]->values.count;
+	uint64_t docs = values * (set->columns[0]->rows + UINT64_C(1)) / stored;
+	return (uint32_t)FFS_MAX(FFS_MIN(docs, DOCS_PER_PART), 1);
+}
+
+/* Takes feed->scan's values from feed->at up to `end`. */
+typedef void consume_fn(void *context, size_t type, const struct feed *feed, size_t end, struct ffs_out *out);
+
+/* Gives the next window's values by document, and within a document by type. */
+static void merge_window(const struct ffs_column_set *set, struct feed *feeds, struct ffs_run *run,
+			 uint32_t window, consume_fn *consume, void *context, struct ffs_out *out)
+{
+	uint32_t end = run->first + FFS_MIN(window, run->end - run->first);
+	/* A size does not depend on which document has a value, if all are shown and are equally wide. */
+	bool codes_only = out->counting && !run->alive &&
+			  ffs_digit_count(run->member->first_doc + run->first) ==
+				  ffs_digit_count(run->member->first_doc + end);
+	for (size_t i = 0; i < set->count; i++) {
+		feeds[i].alive = run->alive;
+		if (!ffs_column_scan_start(&feeds[i].scan, set->columns[i], run->first, end, out->err))
+			return;
+		feeds[i].scan.codes_only = codes_only;
+		if (!refill(&feeds[i], out->err))
+			return;
+	}
+	run->first = end;
+	while (ffs_out_ok(out)) {
+		uint64_t least = UINT64_MAX, second = UINT64_MAX;
+		for (size_t i = 0; i < set->count; i++) {
+			uint64_t order =
+				feeds[i].scan.count
+					? (uint64_t)feeds[i].scan.rows[feeds[i].at] * FFS_COLUMN_TYPES + i
+					: UINT64_MAX;
+			second = FFS_MIN(second, FFS_MAX(least, order));
+			least = FFS_MIN(least, order);
+		}
+		if (least == UINT64_MAX)
+			return;
+		size_t type = least % FFS_COLUMN_TYPES;
+		struct feed *feed = &feeds[type];
+		size_t stop = second == UINT64_MAX ? feed->scan.count : feed->at + 1;
+		while (stop < feed->scan.count &&
+		       (uint64_t)feed->scan.rows[stop] * FFS_COLUMN_TYPES + type < second)
+			stop++;
+		consume(context, type, feed, stop, out);
+		feed->at = stop;
+		if (stop == feed->scan.count)
+			refill(feed, out->err);
+	}
+}
+
+struct printer {
+	uint64_t first_doc;
+	struct ffs_speller spellers[FFS_COLUMN_TYPES];
+	struct ffs_buffer spelled;
+	struct ffs_cells cells;
+};
+
+static bool cells_one_by_one(struct ffs_speller *speller, const uint64_t *codes, size_t count,
+			     struct ffs_buffer *spelled, struct ffs_cells *cells, struct ffs_error *err)
+{
+	spelled->len = 0;
+	for (size_t i = 0; i < count; i++) {
+		cells->start[i] = (uint32_t)spelled->len;
+		if (!ffs_speller_add(speller, codes[i], spelled, err))
+			return false;
+		cells->len[i] = (uint32_t)spelled->len - cells->start[i];
+	}
+	ffs_buffer_reserve(spelled, FFS_CELL_SLACK);
+	cells->text = spelled->data;
+	ffs_cells_measure(cells, count);
+	return ffs_buffer_ok(spelled, err);
+}
+
+/* Every value is the least plus a multiple of the gcd, except under Linear. */
+static bool has_whole_seconds(const struct ffs_values *values)
+{
+	return values->codec != FFS_LINEAR && values->gcd % FFS_NANOS_PER_SECOND == 0 &&
+	       ffs_code_to_i64(values->min) % FFS_NANOS_PER_SECOND == 0;
+}
+
+static void print_values(void *context, size_t type, const struct feed *feed, size_t end, struct ffs_out *out)
+{
+	struct printer *printer = context;
+	struct ffs_speller *speller = &printer->spellers[type];
+	const uint64_t *codes = feed->scan.codes + feed->at;
+	struct ffs_docs docs = { printer->first_doc, feed->scan.rows + feed->at, end - feed->at,
+				 speller->column->cardinality != FFS_MULTIVALUED };
+	if (speller->quoted) {
+		if (!ffs_out_looked_up(out, docs, codes, speller->quoted))
+			for (size_t i = 0; i < docs.count &&
+					   ffs_speller_add(speller, codes[i], &printer->spelled, out->err);)
+				i++;
+		return;
+	}
+	if (speller->type == FFS_DATE) {
+		ffs_out_dates(out, docs, codes, has_whole_seconds(&speller->column->values));
+		return;
+	}
+	if (speller->type != FFS_IP && !ffs_type_is_text(speller->type))
+		ffs_cells_codes(out, &printer->cells, speller->type, codes, docs.count);
+	else if (!cells_one_by_one(speller, codes, docs.count, &printer->spelled, &printer->cells, out->err))
+		return;
+	ffs_out_cells(out, docs, &printer->cells);
+}
+
+static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
+{
+	struct ffs_column_set set;
+	if (!ffs_node_columns(&text->node, run->index, &set, out->err) || !set.count)
+		return;
+	struct feed feeds[FFS_COLUMN_TYPES];
+	struct printer printer;
+	printer.first_doc = run->member->first_doc;
+	printer.spelled = (struct ffs_buffer){ 0 };
+	uint32_t widest = 32;
+	for (size_t i = 0; i < set.count; i++) {
+		struct ffs_speller *speller = &printer.spellers[i];
+		ffs_speller_init(speller, set.columns[i],
+				 ffs_shown_type(text->node.named->field, set.columns[i]->type),
+				 text->frame.style);
+		ffs_speller_use_cache(speller, text->state,
+				      run->index * FFS_COLUMN_TYPES + set.columns[i]->type, out);
+		if (ffs_type_is_text(speller->type))
+			widest = FFS_MAX(widest, speller->quoted ? speller->quoted->longest : 1024);
+	}
+	uint32_t window = window_for(&set, (size_t)4 * FFS_BATCH * 32 / widest);
+	while (run->first < run->end && ffs_out_ok(out) && !ffs_out_pause(out))
+		merge_window(&set, feeds, run, window, print_values, &printer, out);
+	for (size_t i = 0; i < set.count; i++)
+		ffs_speller_free(&printer.spellers[i]);
+	ffs_buffer_free(&printer.spelled);
+}
+
+static bool open_values(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	(void)cancel;
+	ffs_cut_by_docs(text, DOCS_PER_PART);
+	text->state = ffs_dictionaries_new(text->node.tree, text->node.view->count * FFS_COLUMN_TYPES, err);
+	return text->state != NULL;
+}
+
+static void produce_values(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	ffs_produce_runs(text, mark, out, emit_values);
+}
+
+static void close_values(struct ffs_text *text)
+{
+	ffs_dictionaries_free(text->state);
+}
+
+const struct ffs_file ffs_values_file = { FFS_TABLE, "doc,value", .open = open_values,
+					  .produce = produce_values, .close = close_values };
+
+static void encode_values(void *context, size_t type, const struct feed *feed, size_t end,
+			  struct ffs_out *out)
+{
+	(void)type;
+	for (size_t i = feed->at; i < end; i++) {
+		uint64_t code = feed->scan.codes[i], number = code ^ FFS_SIGN_BIT;
+		ffs_gv_write(context,
+			     feed->scan.column->type == FFS_U64 ? code : (number << 1) ^ -(number >> 63),
+			     out->text);
+	}
+}
+
+/* One part, as groups run across documents and segments. The mark: member, document, and the unfinished
+ * group. */
+static void produce_gv64(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	const struct ffs_view *view = text->node.view;
+	struct ffs_gv_writer writer = { .width = FFS_GV64, .count = mark->at[2] };
+	struct feed feeds[FFS_COLUMN_TYPES];
+	const size_t waiting_bytes = (FFS_GV64_VALUES - 1) * sizeof(uint64_t);
+	memcpy(writer.waiting, mark->at + 3, waiting_bytes);
+	for (; mark->at[0] < view->count; mark->at[0]++, mark->at[1] = 0) {
+		struct ffs_segment *segment = view->members[mark->at[0]].segment;
+		struct ffs_run run = { .member = &view->members[mark->at[0]],
+				       .first = (uint32_t)mark->at[1],
+				       .end = segment->info.max_doc };
+		struct ffs_column_set set;
+		if (!ffs_node_columns(&text->node, mark->at[0], &set, out->err) ||
+		    !ffs_shown_docs(&text->node, segment, &run.alive, out->err))
+			return;
+		while (set.count && run.first < run.end && ffs_out_ok(out) && !ffs_out_pause(out))
+			merge_window(&set, feeds, &run, window_for(&set, FFS_BATCH), encode_values, &writer,
+				     out);
+		if (out->paused || !ffs_out_ok(out)) {
+			mark->at[1] = run.first;
+			mark->at[2] = writer.count;
+			memcpy(mark->at + 3, writer.waiting, waiting_bytes);
+			return;
+		}
+	}
+	ffs_gv_finish(&writer, out->text);
+}
+
+const struct ffs_file ffs_values_gv64_file = { .produce = produce_gv64 };

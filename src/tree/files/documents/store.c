@@ -1,0 +1,187 @@
+/* store/, and the files that describe it. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/printable.h"
+#include "base/threads.h"
+#include "codec/text/name.h"
+#include "tree/engine/selection.h"
+#include "tree/files/files.h"
+#include "tree/render/stored.h"
+
+static bool is_lost(const struct ffs_field *field)
+{
+	return !field->stored && (field->type == FFS_TIE_BREAKER || field->type == FFS_CUSTOM ||
+				  (field->indexed && !field->fast));
+}
+
+/* A column keeps tokens and not their text, and a JSON value's leaves and not its arrays. */
+static bool is_approximate(const struct ffs_field *field)
+{
+	return !field->stored && field->fast && (field->fast_tokenizer || field->type == FFS_JSON);
+}
+
+void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
+			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out)
+{
+	struct ffs_buffer name = { 0 };
+	const char *separator = "";
+	ffs_buffer_printf(out->text, "%s=", key);
+	for (uint32_t id = 0; id < schema->count; id++) {
+		if (!belongs(&schema->fields[id]))
+			continue;
+		name.len = 0;
+		ffs_name_append(&name, ffs_bytes_of(schema->fields[id].name), ",");
+		char safe[1024];
+		ffs_buffer_printf(out->text, "%s%s", separator,
+				  ffs_printable(ffs_buffer_bytes(&name), safe, sizeof(safe)));
+		separator = ",";
+	}
+	ffs_buffer_add_byte(out->text, '\n');
+	ffs_buffer_ok(&name, out->err);
+	ffs_buffer_free(&name);
+}
+
+static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	const struct ffs_view *view = text->node.view;
+	unsigned compressors = 0;
+	uint64_t blocks = 0;
+	ffs_buffer_add_string(out->text, "compressor=");
+	for (size_t i = 0; i < view->count; i++) {
+		const struct ffs_store *store = ffs_segment_store(view->members[i].segment, out->err);
+		if (!store)
+			return;
+		if (!(compressors >> store->compressor & 1))
+			ffs_buffer_printf(out->text, "%s%s", compressors ? "," : "",
+					  ffs_compressor_name(store->compressor));
+		compressors |= 1U << store->compressor;
+		blocks += store->block_count;
+	}
+	ffs_buffer_add_byte(out->text, '\n');
+	ffs_out_setting(out, "blocks", "%" PRIu64, blocks);
+	ffs_out_field_list(view->schema, "lost_fields", is_lost, out);
+	ffs_out_field_list(view->schema, "approximate_fields", is_approximate, out);
+}
+
+struct total {
+	uint64_t values, bytes;
+};
+
+/* What fields.csv adds up, on every core, when it is opened. */
+struct census {
+	const struct ffs_text *text;
+	const struct ffs_cancel *cancel;
+	atomic_uint_fast64_t next_part;
+	pthread_mutex_t lock;
+	struct ffs_buffer totals; /* by field of the view's schema */
+	struct ffs_error failure;
+};
+
+static void add_total(struct ffs_buffer *totals, uint32_t field, struct total more)
+{
+	while (FFS_ITEM_COUNT(totals, struct total) <= field && !totals->failed)
+		ffs_buffer_add(totals, &(struct total){ 0 }, sizeof(struct total));
+	if (!totals->failed) {
+		FFS_ITEMS(totals, struct total)[field].values += more.values;
+		FFS_ITEMS(totals, struct total)[field].bytes += more.bytes;
+	}
+}
+
+static void count_run(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
+{
+	struct census *census = text->state;
+	struct ffs_buffer totals = { 0 };
+	struct ffs_stored stored;
+	bool ok = ffs_stored_open(&stored, text->node.view, run->member->segment, out->err);
+	for (uint32_t doc = run->first; ok && doc < run->end; doc++) {
+		if (!ffs_is_alive(run->alive, doc))
+			continue;
+		ok = ffs_stored_read(&stored, doc, out->err);
+		const struct ffs_stored_value *values =
+			FFS_ITEMS(&stored.document.values, struct ffs_stored_value);
+		for (size_t i = 0; i < FFS_ITEM_COUNT(&stored.document.values, struct ffs_stored_value); i++)
+			add_total(&totals, values[i].field, (struct total){ 1, values[i].bytes });
+	}
+	pthread_mutex_lock(&census->lock);
+	for (uint32_t id = 0; id < FFS_ITEM_COUNT(&totals, struct total); id++) {
+		const struct ffs_field *field =
+			id < stored.schema->count
+				? ffs_schema_match(text->node.view->schema, &stored.schema->fields[id])
+				: NULL;
+		add_total(&census->totals, field ? field->id : id, FFS_ITEMS(&totals, struct total)[id]);
+	}
+	pthread_mutex_unlock(&census->lock);
+	ffs_buffer_ok(&totals, out->err);
+	ffs_buffer_free(&totals);
+	ffs_stored_free(&stored);
+}
+
+static void *count_parts(void *context)
+{
+	struct census *census = context;
+	struct ffs_error err = { 0 };
+	struct ffs_out out = { .text = &(struct ffs_buffer){ 0 }, .err = &err, .budget = UINT64_MAX };
+	for (uint64_t part; ffs_ok(&err) && ffs_may_continue(census->cancel, &err) &&
+			    (part = census->next_part++) < census->text->parts;)
+		ffs_produce_runs(census->text, &(struct ffs_mark){ .part = part }, &out, count_run);
+	pthread_mutex_lock(&census->lock);
+	ffs_error_merge(&census->failure, &err);
+	pthread_mutex_unlock(&census->lock);
+	return NULL;
+}
+
+static bool open_fields(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	struct census *census = text->state = ffs_alloc(1, sizeof(*census), err);
+	if (!census)
+		return false;
+	*census = (struct census){ .text = text, .cancel = cancel, .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (text->node.view->schema->count)
+		add_total(&census->totals, text->node.view->schema->count - 1, (struct total){ 0 });
+	ffs_cut_by_docs(text, ffs_stored_docs_per_part(text->node.view));
+	ffs_run_parallel(FFS_MIN(text->parts, text->node.tree->options.threads), count_parts, census);
+	text->parts = 1;
+	return ffs_error_merge(err, &census->failure) && ffs_buffer_ok(&census->totals, err);
+}
+
+static void produce_fields(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	const struct census *census = text->state;
+	const struct ffs_schema *schema = text->node.view->schema;
+	struct ffs_buffer name = { 0 };
+	for (uint32_t id = 0; id < FFS_ITEM_COUNT(&census->totals, struct total); id++) {
+		struct total total = FFS_ITEMS(&census->totals, struct total)[id];
+		if (!total.values && (id >= schema->count || !schema->fields[id].stored))
+			continue;
+		ffs_stored_field_name(schema, id, &name);
+		ffs_cell_text(out, ffs_buffer_bytes(&name));
+		ffs_cell_u64(out, total.values);
+		ffs_cell_u64(out, total.bytes);
+	}
+	ffs_buffer_ok(&name, out->err);
+	ffs_buffer_free(&name);
+}
+
+static void close_fields(struct ffs_text *text)
+{
+	struct census *census = text->state;
+	ffs_buffer_free(&census->totals);
+	free(census);
+}
+
+static const struct ffs_file info_file = { .produce = produce_info };
+static const struct ffs_file fields_file = { FFS_TABLE, "field,values,bytes", .open = open_fields,
+					     .produce = produce_fields, .close = close_fields };
+
+static const struct ffs_entry store_entries[] = {
+	{ "docs.jsonl", .file = &ffs_docs_file, .unread = 1U << FFS_FAST },
+	{ "export.jsonl", .file = &ffs_export_file },
+	{ "fields", .file = &fields_file },
+	{ "info", .file = &info_file },
+	{ 0 },
+};
+
+const struct ffs_folder ffs_store_folder = { .entries = store_entries };

@@ -1,0 +1,40 @@
+/* The folders and files that one source file of the tree offers to another. */
+#ifndef FFS_TREE_FILES_FILES_H
+#define FFS_TREE_FILES_FILES_H
+
+#include "index/read/inverted.h"
+#include "tree/engine/file.h"
+
+extern const struct ffs_folder ffs_root_folder, ffs_fast_folder, ffs_idx_folder, ffs_fields_folder,
+	ffs_field_folder, ffs_store_folder, ffs_doc_folder, ffs_search_folder;
+
+extern const struct ffs_folder ffs_ingest_folder;
+
+extern const struct ffs_file ffs_ingest_log_file, ffs_errors_file, ffs_files_file, ffs_space_file;
+extern const struct ffs_file ffs_values_file, ffs_values_gv64_file, ffs_dictionary_file;
+extern const struct ffs_file ffs_term_blocks_file, ffs_term_postings_file, ffs_term_positions_file,
+	ffs_term_gv32_file;
+extern const struct ffs_file ffs_field_postings_file, ffs_stored_file, ffs_export_file;
+
+/* For an entry's `exists`. */
+bool ffs_is_whole_index(const struct ffs_node *node);
+bool ffs_has_store(const struct ffs_node *node);
+/* A line of key=name,name,... */
+void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
+			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out);
+
+/* The node's term in one member. */
+bool ffs_node_term(const struct ffs_node *node, size_t member, struct ffs_inverted *inverted,
+		   struct ffs_term_info *info, struct ffs_error *err);
+/* A posting block in three words of a mark. */
+void ffs_save_place(uint64_t at[3], struct ffs_postings_place place);
+bool ffs_resume_place(struct ffs_postings *postings, const uint64_t at[3], struct ffs_error *err);
+
+/* Of the node's column in one member. */
+static inline bool ffs_node_columns(const struct ffs_node *node, size_t member, struct ffs_column_set *set,
+				    struct ffs_error *err)
+{
+	return ffs_segment_columns(node->view->members[member].segment, node->named->key, set, err);
+}
+
+#endif

@@ -1,0 +1,117 @@
+/* ingest.csv, and the files that wait in ingest/. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ingest/drops/journal.h"
+#include "ingest/drops/spool.h"
+#include "io/files.h"
+#include "tree/files/files.h"
+
+#define READ_BYTES ((size_t)64 << 10)
+
+/* -1 for a source that is one file. */
+static int source_folder(const struct ffs_node *node)
+{
+	return FFS_MAX(node->tree->source->dir, -1);
+}
+
+static void cell_unless_empty(struct ffs_out *out, struct ffs_bytes text)
+{
+	if (text.len)
+		ffs_cell_text(out, text);
+	else
+		ffs_cell_none(out);
+}
+
+static void produce_log(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	struct ffs_buffer log = { 0 };
+	struct ffs_journal_entry entry;
+	if (source_folder(&text->node) >= 0)
+		ffs_journal_read(source_folder(&text->node), &log, out->err);
+	for (struct ffs_bytes rest = ffs_buffer_bytes(&log); ffs_journal_next(&rest, &entry);) {
+		ffs_cell_value(
+			out, &(struct ffs_value){ .type = FFS_DATE, .code = ffs_code_from_i64(entry.time) });
+		ffs_cell_text(out, entry.name);
+		ffs_cell_string(out, entry.done ? "done" : "failed");
+		ffs_cell_u64(out, entry.docs);
+		cell_unless_empty(out, entry.segments);
+		cell_unless_empty(out, entry.reason);
+	}
+	ffs_buffer_free(&log);
+}
+
+const struct ffs_file ffs_ingest_log_file = { FFS_TABLE, "time,name,state,docs,segment,reason",
+					      .changing = true, .produce = produce_log };
+
+static bool open_dropped(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	(void)cancel;
+	int *fd = text->state = ffs_alloc(1, sizeof(*fd), err);
+	if (fd)
+		*fd = ffs_spool_open(source_folder(&text->node), ffs_buffer_string(&text->node.key), O_RDONLY,
+				     err);
+	return ffs_ok(err);
+}
+
+static void produce_dropped(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	for (ssize_t got = 1; got && !ffs_out_pause(out); mark->at[0] += (size_t)got) {
+		uint8_t *room = ffs_buffer_reserve(out->text, READ_BYTES);
+		got = room ? pread(*(int *)text->state, room, READ_BYTES, (off_t)mark->at[0]) : 0;
+		if (got < 0) {
+			ffs_error_set_system(out->err, errno, "cannot read");
+			return;
+		}
+		out->text->len += (size_t)got;
+	}
+}
+
+static void close_dropped(struct ffs_text *text)
+{
+	ffs_close(*(int *)text->state);
+	free(text->state);
+}
+
+static const struct ffs_file dropped_file = { .open = open_dropped,
+					      .produce = produce_dropped,
+					      .close = close_dropped };
+
+static bool find_dropped(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+{
+	struct ffs_error trial = { 0 };
+	if (source_folder(node) < 0)
+		return false;
+	ffs_buffer_add_bytes(&node->key, name);
+	ffs_close(ffs_spool_open(source_folder(node), ffs_buffer_string(&node->key), O_RDONLY, &trial));
+	node->folder = NULL;
+	node->file = &dropped_file;
+	return !ffs_is_missing(&trial) && ffs_error_merge(err, &trial);
+}
+
+static bool list_dropped(struct ffs_listing *listing, struct ffs_error *err)
+{
+	if (!listing->state && source_folder(listing->node) >= 0) {
+		listing->state = ffs_alloc(1, sizeof(struct ffs_names), err);
+		if (!listing->state || !ffs_spool_list(source_folder(listing->node), listing->state, err))
+			return false;
+	}
+	const struct ffs_names *names = listing->state;
+	if (names && listing->index < names->count)
+		ffs_buffer_add_string(&listing->name, names->names[listing->index]);
+	listing->is_folder = false;
+	return true;
+}
+
+static void end_dropped(void *names)
+{
+	ffs_names_free(names);
+	free(names);
+}
+
+const struct ffs_folder ffs_ingest_folder = { .find = find_dropped,
+					      .list = list_dropped,
+					      .end_list = end_dropped };

@@ -1,0 +1,1 @@
+libfastfs_a_SOURCES += src/tree/files/queries/search.c

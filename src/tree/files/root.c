@@ -1,0 +1,203 @@
+/* The top of the tree, and of each segment's. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "codec/simd/kernels.h"
+#include "index/source/inventory.h"
+#include "tree/engine/selection.h"
+#include "tree/files/files.h"
+
+static const char readme[] =
+	"This is a tantivy index as plain text, served by fastfs.\n"
+	"\n"
+	"  info  errors  meta.json  segments.csv  files.csv  space.csv\n"
+	"  fast/<column>/        values.csv codec blocks costs.csv dictionary.csv\n"
+	"  idx/<field>/<term>/   postings.csv positions.csv blocks\n"
+	"  fields/<field>/       info terms.csv sizes.csv postings.csv lengths.csv\n"
+	"  store/                docs.jsonl export.jsonl fields.csv info\n"
+	"  segments/<id>/        the same for one segment, and deleted.csv\n"
+	"  ingest/               copy a file here to add its rows; see ingest.csv\n"
+	"\n"
+	"These list as empty and answer by name:\n"
+	"  doc/<n>/              stored.json values.csv terms.csv\n"
+	"  select/<a>,<b>.csv    columns side by side\n"
+	"  search/<query>/       count hits.csv top10.csv docs.jsonl terms.csv select/\n"
+	"\n"
+	"Every X.csv also opens as X.tsv and X.jsonl. A failed read says why in errors.\n"
+	"\n"
+	"  cat fast/*/codec\n"
+	"  sort -t, -k4,4nr space.csv | head\n"
+	"  awk -F'\\t' 'NR>1 {s+=$2} END {print s}' fast/COLUMN/values.tsv\n"
+	"  cat 'search/+FIELD:WORD -OTHER:WORD/count'\n";
+
+static void produce_readme(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)text, (void)mark;
+	ffs_buffer_add_string(out->text, readme);
+}
+
+static void produce_meta(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	ffs_buffer_add_bytes(out->text, ffs_buffer_bytes(&text->node.view->commit->meta_text));
+}
+
+static int by_version(const void *a, const void *b)
+{
+	return strverscmp(a, b);
+}
+
+static const struct ffs_footer *any_footer(struct ffs_segment *segment)
+{
+	const struct ffs_footer *footer = NULL;
+	for (enum ffs_component component = 0; !footer && !segment->bare && component < FFS_DEL; component++)
+		footer = ffs_segment_footer(segment, component, &(struct ffs_error){ 0 });
+	return footer;
+}
+
+static void add_writer_versions(const struct ffs_view *view, struct ffs_out *out)
+{
+	char(*versions)[FFS_RELEASE_NAME_SIZE] = ffs_alloc(view->count, sizeof(*versions), out->err);
+	if (!versions)
+		return;
+	for (size_t i = 0; i < view->count; i++) {
+		const struct ffs_footer *footer = any_footer(view->members[i].segment);
+		if (footer)
+			ffs_release_name(&footer->release, versions[i]);
+		else
+			memcpy(versions[i], "unknown", sizeof("unknown"));
+	}
+	qsort(versions, view->count, sizeof(*versions), by_version);
+	ffs_buffer_add_string(out->text, "writer_versions=");
+	for (size_t i = 0; i < view->count; i++)
+		if (!i || strcmp(versions[i - 1], versions[i]) != 0)
+			ffs_buffer_printf(out->text, "%s%s", i ? "," : "", versions[i]);
+	ffs_buffer_add_byte(out->text, '\n');
+	free(versions);
+}
+
+static bool is_plugin_field(const struct ffs_field *field)
+{
+	return field->type == FFS_CUSTOM;
+}
+
+static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	const struct ffs_view *view = text->node.view;
+	ffs_out_setting(out, "docs", "%" PRIu64, view->docs);
+	ffs_out_setting(out, "deleted", "%" PRIu64, view->deleted);
+	ffs_out_setting(out, "segments", "%zu", view->count);
+	ffs_out_setting(out, "opstamp", "%" PRIu64, view->commit->meta->opstamp);
+	add_writer_versions(view, out);
+	ffs_out_setting(out, "kernels", "%s", ffs_kernels()->name);
+	ffs_out_setting(out, "live_docs", "%" PRIu64, view->docs - view->deleted);
+	ffs_out_setting(out, "source", "%s", ffs_source_kind_name(text->node.tree->source->kind));
+	ffs_out_field_list(view->schema, "plugin_fields", is_plugin_field, out);
+}
+
+static void produce_segments(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	const struct ffs_view *view = text->node.view;
+	for (size_t i = 0; i < view->count; i++) {
+		const struct ffs_segment *segment = view->members[i].segment;
+		ffs_cell_string(out, segment->info.id);
+		ffs_cell_doc(out, view->members[i].first_doc);
+		ffs_cell_u64(out, segment->info.max_doc);
+		ffs_cell_u64(out, segment->info.deleted);
+		ffs_cell_u64(out, ffs_segment_size(text->node.tree->source, segment));
+	}
+}
+
+static void produce_deleted(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	struct ffs_segment *segment = text->node.view->members->segment;
+	const uint8_t *alive;
+	if (!ffs_segment_alive(segment, &alive, out->err) || !alive)
+		return;
+	for (; mark->at[0] < segment->info.max_doc && !ffs_out_pause(out); mark->at[0]++)
+		if (!ffs_is_alive(alive, (uint32_t)mark->at[0]))
+			ffs_cell_doc(out, mark->at[0]);
+}
+
+static const struct ffs_file readme_file = { .is_small = ffs_always, .produce = produce_readme };
+static const struct ffs_file meta_file = { .is_small = ffs_always, .produce = produce_meta };
+static const struct ffs_file info_file = { .is_small = ffs_always, .produce = produce_info };
+static const struct ffs_file segments_file = { FFS_TABLE, "segment,first_doc,docs,deleted,bytes",
+					       .changing = true, .produce = produce_segments };
+static const struct ffs_file deleted_file = { FFS_TABLE, "doc", .produce = produce_deleted };
+
+static bool find_segment(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+{
+	(void)err;
+	struct ffs_commit *commit = node->view->commit;
+	for (size_t i = 0; i < commit->all.count; i++) {
+		if (ffs_bytes_equal(name, ffs_bytes_at(commit->all.members[i].segment->info.id,
+						       FFS_SEGMENT_ID_LEN))) {
+			node->view = &commit->single[i].view;
+			node->folder = &ffs_root_folder;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool list_segments(struct ffs_listing *listing, struct ffs_error *err)
+{
+	(void)err;
+	const struct ffs_view *view = listing->node->view;
+	if (listing->index < view->count)
+		ffs_buffer_add_string(&listing->name, view->members[listing->index].segment->info.id);
+	return true;
+}
+
+static const struct ffs_folder segments_folder = { .find = find_segment, .list = list_segments };
+
+bool ffs_is_whole_index(const struct ffs_node *node)
+{
+	return node->view == &node->view->commit->all;
+}
+
+static bool is_one_segment(const struct ffs_node *node)
+{
+	return !ffs_is_whole_index(node);
+}
+
+static bool has_meta(const struct ffs_node *node)
+{
+	return node->view->commit->meta_text.len;
+}
+
+bool ffs_has_store(const struct ffs_node *node)
+{
+	return node->tree->source->kind != FFS_SOURCE_COLUMN_FILE;
+}
+
+#define INVERTED (1U << FFS_TERM | 1U << FFS_IDX | 1U << FFS_POS | 1U << FFS_FIELDNORM)
+#define COLUMNS (1U << FFS_FAST)
+#define STORE (1U << FFS_STORE)
+
+static const struct ffs_entry root_entries[] = {
+	{ "README", .file = &readme_file },
+	{ "info", .file = &info_file },
+	{ "errors", .file = &ffs_errors_file },
+	{ "meta.json", .file = &meta_file, .exists = has_meta },
+	{ "segments", .file = &segments_file },
+	{ "files", .file = &ffs_files_file },
+	{ "space", .file = &ffs_space_file },
+	{ "deleted", .file = &deleted_file, .exists = is_one_segment },
+	{ "store", .folder = &ffs_store_folder, .exists = ffs_has_store, .unread = INVERTED },
+	{ "fast", .folder = &ffs_fast_folder, .unread = INVERTED | STORE },
+	{ "idx", .folder = &ffs_idx_folder, .unread = COLUMNS | STORE },
+	{ "fields", .folder = &ffs_fields_folder, .unread = COLUMNS | STORE },
+	{ "doc", .folder = &ffs_doc_folder },
+	{ "select", .folder = &ffs_select_folder, .unread = INVERTED | STORE },
+	{ "search", .folder = &ffs_search_folder },
+	{ "segments", .folder = &segments_folder, .exists = ffs_is_whole_index },
+	{ "ingest", .folder = &ffs_ingest_folder, .exists = ffs_is_whole_index },
+	{ "ingest", .file = &ffs_ingest_log_file, .exists = ffs_is_whole_index },
+	{ 0 },
+};
+
+const struct ffs_folder ffs_root_folder = { .entries = root_entries };

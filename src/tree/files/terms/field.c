@@ -1,0 +1,174 @@
+/* The files of fields/<field>/, but for postings.csv. */
+#include <inttypes.h>
+
+#include "format/postings/fieldnorm.h"
+#include "tree/engine/selection.h"
+#include "tree/engine/term_walk.h"
+#include "tree/files/files.h"
+#include "tree/render/batch.h"
+#include "tree/render/term_name.h"
+
+static bool count_terms(const struct ffs_term_plan *plan, uint64_t *count, struct ffs_out *out)
+{
+	*count = plan->count == 1 ? plan->lead_count : 0;
+	if (plan->count == 1)
+		return true;
+	struct ffs_term_merge merge;
+	bool ok = ffs_term_merge_init(&merge, plan->dicts, plan->count, plan->prefix, out->err) &&
+		  ffs_term_merge_seek(&merge, plan->prefix, out->err);
+	for (; ok && merge.holder_count; ++*count)
+		ok = (*count % 4096 || ffs_may_continue(out->cancel, out->err)) &&
+		     ffs_term_merge_next(&merge, out->err);
+	ffs_term_merge_free(&merge);
+	return ok;
+}
+
+static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	const struct ffs_view *view = text->node.view;
+	const struct ffs_field *field = text->node.named->field;
+	struct ffs_term_plan *plan = ffs_term_plan_of_field(&text->node, out->err);
+	uint64_t terms = 0, tokens = 0;
+	bool ok = plan && count_terms(plan, &terms, out);
+	ffs_term_plan_free(plan);
+	for (size_t i = 0; ok && i < view->count; i++) {
+		struct ffs_inverted inverted;
+		ok = ffs_inverted_open(&inverted, view->members[i].segment, field, out->err) &&
+		     ffs_inverted_load(&inverted, out->err);
+		tokens += inverted.total_tokens;
+	}
+	bool record_known = !view->commit->schemaless || field->record == FFS_RECORD_POSITION;
+	ffs_out_setting(out, "type", "%s", ffs_schema_type_name(field->type));
+	ffs_out_setting(out, "tokenizer", "%s", field->tokenizer ? field->tokenizer : "");
+	ffs_out_setting(out, "record", "%s", record_known ? ffs_record_name(field->record) : "unknown");
+	ffs_out_setting(out, "terms", "%" PRIu64, terms);
+	ffs_out_setting(out, "total_num_tokens", "%" PRIu64, tokens);
+}
+
+/* The first cell of a term's row. */
+static bool add_term(const struct ffs_text *text, const struct ffs_term_merge *term, struct ffs_value *value,
+		     struct ffs_out *out)
+{
+	if (!ffs_term_value(text->node.named->field, &term->cursors[term->holders[0]], value, out->err))
+		return false;
+	ffs_cell_value(out, value);
+	return true;
+}
+
+static void add_terms_row(const struct ffs_text *text, const struct ffs_term_merge *term, struct ffs_out *out)
+{
+	struct ffs_value value;
+	struct ffs_term_info info;
+	uint64_t doc_freq = 0;
+	if (!add_term(text, term, &value, out))
+		return;
+	for (size_t i = 0; i < term->holder_count &&
+			   ffs_term_cursor_info(&term->cursors[term->holders[i]], &info, out->err);
+	     i++)
+		doc_freq += info.doc_freq;
+	struct ffs_buffer name = { 0 };
+	ffs_term_name(text->node.named->field, &value, &name);
+	ffs_cell_u64(out, doc_freq);
+	ffs_cell_text(out, ffs_buffer_bytes(&name));
+	ffs_buffer_ok(&name, out->err);
+	ffs_buffer_free(&name);
+}
+
+static size_t skip_bytes(const struct ffs_node *node, size_t member, const struct ffs_term_info *info,
+			 struct ffs_error *err)
+{
+	struct ffs_inverted inverted;
+	struct ffs_postings postings;
+	bool found =
+		info->doc_freq >= FFS_BLOCK_LEN &&
+		ffs_inverted_open(&inverted, node->view->members[member].segment, node->named->field, err) &&
+		ffs_inverted_postings(&inverted, info, &postings, err);
+	return found ? postings.skip_bytes : 0;
+}
+
+static void add_sizes_row(const struct ffs_text *text, const struct ffs_term_merge *term, struct ffs_out *out)
+{
+	struct ffs_value value;
+	struct ffs_term_info info;
+	uint64_t postings = 0, skip = 0, positions = 0;
+	if (!add_term(text, term, &value, out))
+		return;
+	for (size_t i = 0; i < term->holder_count &&
+			   ffs_term_cursor_info(&term->cursors[term->holders[i]], &info, out->err);
+	     i++) {
+		postings += info.postings_end - info.postings_start;
+		skip += skip_bytes(&text->node, term->holders[i], &info, out->err);
+		positions += info.positions_end - info.positions_start;
+	}
+	ffs_cell_u64(out, postings);
+	ffs_cell_u64(out, skip);
+	ffs_cell_u64(out, positions);
+}
+
+static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	ffs_produce_terms(text, text->state, mark, out, add_terms_row);
+}
+
+static void produce_sizes(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	ffs_produce_terms(text, text->state, mark, out, add_sizes_row);
+}
+
+static void emit_lengths(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
+{
+	const uint8_t *ids;
+	struct ffs_cells cells;
+	if (!ffs_segment_fieldnorms(run->member->segment, text->node.named->field, &ids, out->err) || !ids)
+		return;
+	while (run->first < run->end && !ffs_out_pause(out)) {
+		uint32_t docs[FFS_BATCH];
+		uint64_t lengths[FFS_BATCH];
+		size_t count = 0;
+		for (; count < FFS_BATCH && run->first < run->end; run->first++) {
+			docs[count] = run->first;
+			lengths[count] = ffs_fieldnorm_length(ids[run->first]);
+			count += ffs_is_alive(run->alive, run->first);
+		}
+		ffs_cells_codes(out, &cells, FFS_U64, lengths, count);
+		ffs_out_cells(out, (struct ffs_docs){ run->member->first_doc, docs, count, true }, &cells);
+	}
+}
+
+static bool open_lengths(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	(void)cancel, (void)err;
+	ffs_cut_by_docs(text, 65536);
+	return true;
+}
+
+static void produce_lengths(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	ffs_produce_runs(text, mark, out, emit_lengths);
+}
+
+static bool has_lengths(const struct ffs_node *node)
+{
+	return node->named->field->fieldnorms;
+}
+
+static const struct ffs_file info_file = { .produce = produce_info };
+static const struct ffs_file terms_file = { FFS_TABLE, "term,doc_freq,name", .open = ffs_open_field_terms,
+					    .produce = produce_terms, .close = ffs_close_field_terms };
+static const struct ffs_file sizes_file = { FFS_TABLE, "term,postings_bytes,skip_bytes,positions_bytes",
+					    .open = ffs_open_field_terms, .produce = produce_sizes,
+					    .close = ffs_close_field_terms };
+static const struct ffs_file lengths_file = { FFS_TABLE, "doc,length", .open = open_lengths,
+					      .produce = produce_lengths };
+
+static const struct ffs_entry field_entries[] = {
+	{ "info", .file = &info_file },
+	{ "terms", .file = &terms_file },
+	{ "sizes", .file = &sizes_file },
+	{ "postings", .file = &ffs_field_postings_file },
+	{ "lengths", .file = &lengths_file, .exists = has_lengths },
+	{ 0 },
+};
+
+const struct ffs_folder ffs_field_folder = { .entries = field_entries };

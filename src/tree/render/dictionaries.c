@@ -1,0 +1,206 @@
+#include "tree/render/dictionaries.h"
+
+#include <stdlib.h>
+
+#include "io/spill.h"
+
+#define MAX_TABLED_NUMBERS 4096
+/* A table of numbers pays only if each is used about this often. */
+#define USES_WORTH_A_TABLE 16
+
+/* The cache is charged this much at a time. */
+#define CHARGE_STEP (64U << 10)
+
+struct ffs_dictionary_slot {
+	pthread_mutex_t lock; /* held while it is filled or emptied */
+	atomic_uint users;
+	enum { EMPTY, FILLED, TOO_LARGE } state;
+	uint64_t charged;
+	struct ffs_spill text, starts;
+	struct ffs_cell_table quoted;
+};
+
+struct ffs_dictionaries {
+	struct ffs_tree *tree;
+	size_t count;
+	struct ffs_dictionary_slot slots[];
+};
+
+struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, size_t slots, struct ffs_error *err)
+{
+	struct ffs_dictionaries *dictionaries =
+		ffs_alloc(1, sizeof(*dictionaries) + slots * sizeof(*dictionaries->slots), err);
+	if (!dictionaries)
+		return NULL;
+	dictionaries->tree = tree;
+	for (; dictionaries->count < slots; dictionaries->count++)
+		pthread_mutex_init(&dictionaries->slots[dictionaries->count].lock, NULL);
+	return dictionaries;
+}
+
+static void empty(struct ffs_tree *tree, struct ffs_dictionary_slot *slot)
+{
+	tree->cache_used -= slot->charged;
+	slot->charged = 0;
+	slot->state = EMPTY;
+	ffs_spill_free(&slot->text);
+	ffs_spill_free(&slot->starts);
+}
+
+void ffs_dictionaries_free(struct ffs_dictionaries *dictionaries)
+{
+	for (size_t i = 0; dictionaries && i < dictionaries->count; i++) {
+		empty(dictionaries->tree, &dictionaries->slots[i]);
+		pthread_mutex_destroy(&dictionaries->slots[i].lock);
+	}
+	free(dictionaries);
+}
+
+static void evict_idle(struct ffs_dictionaries *dictionaries)
+{
+	for (size_t i = 0; i < dictionaries->count; i++) {
+		struct ffs_dictionary_slot *slot = &dictionaries->slots[i];
+		if (slot->users || pthread_mutex_trylock(&slot->lock) != 0)
+			continue;
+		if (slot->state == FILLED && slot->charged && !slot->users)
+			empty(dictionaries->tree, slot);
+		pthread_mutex_unlock(&slot->lock);
+	}
+}
+
+/* Keeps what the slot has in memory within the cache. False if it can be kept nowhere. */
+static bool make_room(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot)
+{
+	struct ffs_tree *tree = dictionaries->tree;
+	uint64_t needed = slot->text.buffer.len + slot->starts.buffer.len;
+	if (needed <= (slot->text.spilled ? CHARGE_STEP : slot->charged))
+		return true;
+	if (!slot->text.spilled) {
+		uint64_t more = needed - slot->charged + FFS_MIN(slot->charged, CHARGE_STEP);
+		slot->charged += more;
+		tree->cache_used += more;
+		if (tree->cache_used > tree->options.cache)
+			evict_idle(dictionaries);
+		if (tree->cache_used <= tree->options.cache)
+			return true;
+	}
+	tree->cache_used -= slot->charged;
+	slot->charged = 0;
+	return ffs_spill_out(&slot->text) && ffs_spill_out(&slot->starts);
+}
+
+/* False if it does not fit. */
+static bool add_cell(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
+		     struct ffs_style style, const struct ffs_value *value)
+{
+	struct ffs_cell_table *table = &slot->quoted;
+	uint64_t start = ffs_spill_length(&slot->text);
+	ffs_quote_value(&slot->text.buffer, style, value);
+	uint64_t end = ffs_spill_length(&slot->text);
+	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ (uint32_t)end }, sizeof(uint32_t));
+	table->shortest = (uint32_t)FFS_MIN(table->shortest, end - start);
+	table->longest = (uint32_t)FFS_MAX(table->longest, end - start);
+	table->count++;
+	return end <= UINT32_MAX && make_room(dictionaries, slot);
+}
+
+static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
+		 struct ffs_speller *speller, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	struct ffs_cell_table *quoted = &slot->quoted;
+	struct ffs_sstable_cursor *cursor = &speller->cursor;
+	const struct ffs_values *values = &speller->column->values;
+	bool fits = true, text = ffs_type_is_text(speller->type);
+	*quoted = (struct ffs_cell_table){ .first_code = text ? 0 : values->min, .shortest = UINT32_MAX };
+	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ 0 }, sizeof(uint32_t));
+	for (bool ok = text && ffs_sstable_seek_ordinal(cursor, 0, err);
+	     ok && fits && cursor->ordinal < cursor->table.count;
+	     ok = ffs_sstable_next(cursor, err) && (cursor->ordinal % 65536 || ffs_may_continue(cancel, err)))
+		fits = add_cell(dictionaries, slot, speller->style,
+				&(struct ffs_value){ .type = speller->type,
+						     .bytes = ffs_buffer_bytes(&cursor->key) });
+	while (!text && fits && quoted->count <= values->max - values->min)
+		fits = add_cell(
+			dictionaries, slot, speller->style,
+			&(struct ffs_value){ .type = speller->type, .code = values->min + quoted->count });
+	ffs_buffer_add(&slot->text.buffer, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
+	quoted->text = fits && ffs_ok(err) ? ffs_spill_finish(&slot->text) : NULL;
+	quoted->starts = quoted->text ? ffs_spill_finish(&slot->starts) : NULL;
+	fits = quoted->starts != NULL;
+	if (!fits)
+		empty(dictionaries->tree, slot);
+	if (ffs_ok(err))
+		slot->state = fits ? FILLED : TOO_LARGE;
+	return ffs_ok(err);
+}
+
+void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *column, enum ffs_type type,
+		      struct ffs_style style)
+{
+	*speller = (struct ffs_speller){
+		.column = column, .type = type, .style = style, .cursor.table = column->dictionary
+	};
+}
+
+bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t index,
+			   struct ffs_out *out)
+{
+	const struct ffs_values *values = &speller->column->values;
+	bool integers = speller->type == FFS_U64 || speller->type == FFS_I64 || speller->type == FFS_BOOL;
+	if (!ffs_type_is_text(speller->type) &&
+	    !(integers &&
+	      values->max - values->min < FFS_MIN(MAX_TABLED_NUMBERS, values->count / USES_WORTH_A_TABLE)))
+		return true;
+	struct ffs_dictionary_slot *slot = speller->slot = &dictionaries->slots[index];
+	slot->users++;
+	pthread_mutex_lock(&slot->lock);
+	bool ok = slot->state != EMPTY || fill(dictionaries, slot, speller, out->cancel, out->err);
+	speller->quoted = slot->state == FILLED ? &slot->quoted : NULL;
+	pthread_mutex_unlock(&slot->lock);
+	return ok;
+}
+
+bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buffer *out,
+		     struct ffs_error *err)
+{
+	if (speller->quoted) {
+		uint64_t index = code - speller->quoted->first_code;
+		if (index >= speller->quoted->count)
+			return (!ffs_type_is_text(speller->type) ||
+				ffs_column_has_ordinal(speller->column, code, err)) &&
+			       ffs_corrupt(speller->column->values.bytes, err,
+					   "a value lies outside its column's bounds");
+		const uint32_t *start = speller->quoted->starts + index;
+		ffs_buffer_add(out, speller->quoted->text + start[0], start[1] - start[0]);
+		return true;
+	}
+	struct ffs_value value;
+	if (!ffs_column_value(speller->column, code, &speller->cursor, &value, err))
+		return false;
+	value.type = speller->type;
+	ffs_quote_value(out, speller->style, &value);
+	return true;
+}
+
+size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs_buffer *out,
+			   struct ffs_error *err)
+{
+	uint32_t first, end;
+	if (!ffs_column_row(speller->column, row, &first, &end, err))
+		return 0;
+	for (uint32_t at = first;
+	     at < end && ffs_speller_add(speller, ffs_values_get(&speller->column->values, at), out, err);
+	     at++) {
+		if (out->len > FFS_MAX_PIECE_BYTES)
+			break;
+		ffs_buffer_add_byte(out, ',');
+	}
+	return end - first;
+}
+
+void ffs_speller_free(struct ffs_speller *speller)
+{
+	if (speller->slot)
+		speller->slot->users--;
+	ffs_sstable_cursor_free(&speller->cursor);
+}

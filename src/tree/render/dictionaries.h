@@ -1,0 +1,46 @@
+/*
+ * The cells of columns with a dictionary or few distinct numbers, spelled once for as long as a file is open.
+ * All files together stay within the tree's cache. A dictionary that does not fit goes to a temporary file,
+ * or failing that is looked up value by value.
+ */
+#ifndef FFS_TREE_RENDER_DICTIONARIES_H
+#define FFS_TREE_RENDER_DICTIONARIES_H
+
+#include "tree/engine/file.h"
+#include "tree/render/batch.h"
+
+/* A slot is a number below `slots` that always means the same column and style. */
+struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, size_t slots, struct ffs_error *err);
+void ffs_dictionaries_free(struct ffs_dictionaries *dictionaries);
+
+/* A facet's column says only that it is text. `field` may be NULL. */
+static inline enum ffs_type ffs_shown_type(const struct ffs_field *field, enum ffs_type stored)
+{
+	return stored == FFS_STR && field && field->type == FFS_FACET ? FFS_FACET : stored;
+}
+
+/* Spells the values of one column, on one thread. It must not move. */
+struct ffs_speller {
+	const struct ffs_column *column;
+	enum ffs_type type;
+	struct ffs_style style;
+	const struct ffs_cell_table *quoted; /* or NULL */
+	struct ffs_dictionary_slot *slot;
+	struct ffs_sstable_cursor cursor;
+};
+
+void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *column, enum ffs_type type,
+		      struct ffs_style style);
+/* Sets `quoted` for a text column or one of few integers, if there is room. Fails through out->err. */
+bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t slot,
+			   struct ffs_out *out);
+/* Appends what a code of the column stands for. */
+bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buffer *out,
+		     struct ffs_error *err);
+/* Appends each value of a row and a comma after it. Returns how many there were. */
+size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs_buffer *out,
+			   struct ffs_error *err);
+
+void ffs_speller_free(struct ffs_speller *speller);
+
+#endif

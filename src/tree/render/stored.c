@@ -1,0 +1,197 @@
+#include "tree/render/stored.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "codec/simd/kernels.h"
+#include "codec/text/decimal.h"
+
+/* Keys are copied in one move of this size, where they fit. */
+#define KEY_MOVE 32
+#define BLOCKS_PER_PART 16
+
+struct key_place {
+	uint32_t start, len;
+};
+
+bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_view *view, struct ffs_segment *segment,
+		     struct ffs_error *err)
+{
+	const struct ffs_schema *schema = &segment->meta->schema;
+	*stored = (struct ffs_stored){ .schema = schema,
+				       .field_limit = view->commit->schemaless ? FFS_MAX_INFERRED_FIELDS
+									       : schema->count,
+				       .reader.store = ffs_segment_store(segment, err) };
+	return stored->reader.store != NULL;
+}
+
+bool ffs_stored_read(struct ffs_stored *stored, uint32_t doc, struct ffs_error *err)
+{
+	struct ffs_slice bytes;
+	return ffs_store_get(&stored->reader, doc, &bytes, err) &&
+	       ffs_document_read(&stored->document, bytes, stored->reader.store->version, stored->field_limit,
+				 err);
+}
+
+void ffs_stored_field_name(const struct ffs_schema *schema, uint32_t field, struct ffs_buffer *name)
+{
+	name->len = 0;
+	if (field < schema->count)
+		ffs_buffer_add_string(name, schema->fields[field].name);
+	else
+		ffs_buffer_printf(name, "field%" PRIu32, field);
+}
+
+static bool spell_key(struct ffs_stored *stored, uint32_t field)
+{
+	while (FFS_ITEM_COUNT(&stored->key_places, struct key_place) <= field && !stored->key_places.failed)
+		ffs_buffer_add(&stored->key_places, &(struct key_place){ 0 }, sizeof(struct key_place));
+	struct ffs_buffer name = { 0 };
+	size_t start = stored->keys.len;
+	ffs_stored_field_name(stored->schema, field, &name);
+	ffs_buffer_add_byte(&stored->keys, ',');
+	ffs_quote_text(&stored->keys, FFS_JSON_STYLE, ffs_buffer_bytes(&name));
+	ffs_buffer_add_byte(&stored->keys, ':');
+	bool ok = ffs_buffer_reserve(&stored->keys, KEY_MOVE) && !name.failed && !stored->keys.failed &&
+		  !stored->key_places.failed;
+	ffs_buffer_free(&name);
+	if (ok)
+		FFS_ITEMS(&stored->key_places, struct key_place)
+	[field] = (struct key_place){ (uint32_t)start, (uint32_t)(stored->keys.len - start) };
+	return ok;
+}
+
+/* Also leaves room for a separator, and then a number or `extra` bytes in quotes. Returns the key's end. */
+FFS_INLINE uint8_t *add_key(struct ffs_stored *stored, uint32_t field, size_t extra, struct ffs_buffer *out)
+{
+	bool known = field < FFS_ITEM_COUNT(&stored->key_places, struct key_place) &&
+		     FFS_ITEMS(&stored->key_places, struct key_place)[field].len;
+	if (!known && !spell_key(stored, field)) {
+		out->failed = true;
+		return NULL;
+	}
+	struct key_place place = FFS_ITEMS(&stored->key_places, struct key_place)[field];
+	uint8_t *at = ffs_buffer_reserve(out, place.len + extra + KEY_MOVE + FFS_PRINT_ROOM);
+	if (!at)
+		return NULL;
+	if (place.len <= KEY_MOVE)
+		memcpy(at, stored->keys.data + place.start, KEY_MOVE);
+	else
+		memcpy(at, stored->keys.data + place.start, place.len);
+	out->len += place.len;
+	return at + place.len;
+}
+
+/* The values that most documents consist of, in the room that add_key() left. NULL for any other. */
+FFS_INLINE uint8_t *add_common_value(struct ffs_stored *stored, const struct ffs_kernels *kernels,
+				     const struct ffs_value *value, uint8_t *at)
+{
+	if (value->type == FFS_U64)
+		return ffs_print_u64(at, value->code);
+	if (value->type == FFS_I64)
+		return ffs_print_i64(at, ffs_code_to_i64(value->code));
+	*at++ = '"';
+	if (value->type == FFS_DATE)
+		at = ffs_print_next_date(&stored->dates, at, ffs_code_to_i64(value->code));
+	else if (value->type == FFS_STR && kernels->json_copy_plain(value->bytes, at) == value->bytes.len)
+		at += value->bytes.len;
+	else
+		return NULL;
+	*at = '"';
+	return at + 1;
+}
+
+/* Returns the item after the value and its members. */
+static const struct ffs_item *add_value(const struct ffs_item *item, struct ffs_buffer *out)
+{
+	const struct ffs_value *value = &item++->value;
+	bool object = value->type == FFS_OBJECT;
+	if (value->type == FFS_NULL) {
+		ffs_buffer_add_string(out, "null");
+	} else if (!object && value->type != FFS_ARRAY) {
+		ffs_quote_value(out, FFS_JSON_STYLE, value);
+	} else {
+		ffs_buffer_add_byte(out, object ? '{' : '[');
+		for (uint64_t i = 0; i < value->code; i++) {
+			ffs_buffer_add(out, ",", i > 0);
+			if (object) {
+				ffs_quote_text(out, FFS_JSON_STYLE, item->key);
+				ffs_buffer_add_byte(out, ':');
+			}
+			item = add_value(item, out);
+		}
+		ffs_buffer_add_byte(out, object ? '}' : ']');
+	}
+	return item;
+}
+
+static int by_field(const void *a, const void *b)
+{
+	const struct ffs_stored_value *left = a, *right = b;
+	if (left->field != right->field)
+		return left->field < right->field ? -1 : 1;
+	return (left->first_item > right->first_item) - (left->first_item < right->first_item);
+}
+
+/* Most documents have a few values, often in the order of their names, where qsort() would cost most of the
+ * time. */
+static void sort_by_field(struct ffs_stored_value *values, size_t count)
+{
+	if (count > 32) {
+		qsort(values, count, sizeof(*values), by_field);
+		return;
+	}
+	for (size_t i = 1; i < count; i++) {
+		struct ffs_stored_value value = values[i];
+		size_t at = i;
+		for (; at && values[at - 1].field > value.field; at--)
+			values[at] = values[at - 1];
+		values[at] = value;
+	}
+}
+
+void ffs_stored_add_fields(struct ffs_stored *stored, struct ffs_buffer *out)
+{
+	const struct ffs_item *items = FFS_ITEMS(&stored->document.items, struct ffs_item);
+	struct ffs_stored_value *values = FFS_ITEMS(&stored->document.values, struct ffs_stored_value);
+	size_t count = FFS_ITEM_COUNT(&stored->document.values, struct ffs_stored_value);
+	const struct ffs_kernels *kernels = ffs_kernels();
+	sort_by_field(values, count);
+	for (size_t i = 0; i < count; i++) {
+		bool first = !i || values[i - 1].field != values[i].field;
+		bool last = i + 1 == count || values[i + 1].field != values[i].field;
+		const struct ffs_value *value = &items[values[i].first_item].value;
+		uint8_t *at = first ? add_key(stored, values[i].field,
+					      value->type == FFS_STR ? value->bytes.len : 0, out)
+				    : NULL;
+		if (at && last && (at = add_common_value(stored, kernels, value, at))) {
+			out->len = (size_t)(at - out->data);
+			continue;
+		}
+		if (!first || !last)
+			ffs_buffer_add_byte(out, first ? '[' : ',');
+		add_value(items + values[i].first_item, out);
+		if (!first && last)
+			ffs_buffer_add_byte(out, ']');
+	}
+}
+
+void ffs_stored_free(struct ffs_stored *stored)
+{
+	ffs_store_reader_free(&stored->reader);
+	ffs_document_free(&stored->document);
+	ffs_buffer_free(&stored->keys);
+	ffs_buffer_free(&stored->key_places);
+}
+
+uint64_t ffs_stored_docs_per_part(const struct ffs_view *view)
+{
+	struct ffs_segment *largest = NULL;
+	for (size_t i = 0; i < view->count; i++)
+		if (!largest || view->members[i].segment->info.max_doc > largest->info.max_doc)
+			largest = view->members[i].segment;
+	/* Damage is met again, and reported, by the part that reads it. */
+	const struct ffs_store *store = largest ? ffs_segment_store(largest, &(struct ffs_error){ 0 }) : NULL;
+	uint64_t per_block = store && store->block_count ? largest->info.max_doc / store->block_count : 0;
+	return FFS_MIN(FFS_MAX(per_block * BLOCKS_PER_PART, 256), 65536);
+}

@@ -1,0 +1,33 @@
+/* Reads one segment's stored documents, and spells them as JSON. For one thread; it must not move. */
+#ifndef FFS_TREE_RENDER_STORED_H
+#define FFS_TREE_RENDER_STORED_H
+
+#include "codec/text/date.h"
+#include "format/store/document.h"
+#include "tree/engine/file.h"
+
+struct ffs_stored {
+	const struct ffs_schema *schema;
+	uint32_t field_limit;
+	struct ffs_store_reader reader;
+	struct ffs_document document;
+	struct ffs_date_printer dates;
+	struct ffs_buffer keys, key_places; /* ,"name": of each field met so far */
+};
+
+/* Free it also after a failure. */
+bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_view *view, struct ffs_segment *segment,
+		     struct ffs_error *err);
+/* Into stored->document. */
+bool ffs_stored_read(struct ffs_stored *stored, uint32_t doc, struct ffs_error *err);
+
+/* Appends ,"name":value for each field of the document that was read. */
+void ffs_stored_add_fields(struct ffs_stored *stored, struct ffs_buffer *out);
+void ffs_stored_free(struct ffs_stored *stored);
+
+/* A field that only the store knows of, in a segment without a schema, is named by its number. */
+void ffs_stored_field_name(const struct ffs_schema *schema, uint32_t field, struct ffs_buffer *name);
+/* How many documents make a part that is worth a thread's while. */
+uint64_t ffs_stored_docs_per_part(const struct ffs_view *view);
+
+#endif
