@@ -9,10 +9,10 @@
 #include "index/source/source.h"
 #include "search/collect/search.h"
 
-static bool rank_both_ways(const struct ffs_view *view, const char *text, uint64_t blocks[2],
+static bool rank_both_ways(const struct ffs_searcher *searcher, const char *text, uint64_t blocks[2],
 			   struct ffs_error *err)
 {
-	struct ffs_query *query = ffs_query_parse(view, ffs_bytes_of(text), err);
+	struct ffs_query *query = ffs_query_parse(searcher, ffs_bytes_of(text), err);
 	struct ffs_buffer ranked[2] = { 0 };
 	for (size_t way = 0; way < 2 && ffs_ok(err); way++) {
 		struct ffs_search_options options = { .exhaustive = way, .blocks_unpacked = &blocks[way] };

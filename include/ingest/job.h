@@ -37,14 +37,15 @@ void ffs_job_free(struct ffs_job *job);
 
 /*
  * Takes in the whole records among the input's first `size` bytes. A failure sticks. With `build` it also
- * indexes them if it can, which takes the options' memory until the job ends or ffs_job_shed() is called.
+ * indexes them if it can, which takes the options' memory until the job ends or ffs_job_discard_segments() is
+ * called.
  */
 bool ffs_job_read(struct ffs_job *job, uint64_t size, bool build, struct ffs_error *err);
 /* Whether the input would be accepted if it ended there. Changes nothing. */
 bool ffs_job_try_ending(struct ffs_job *job, struct ffs_error *err);
 bool ffs_job_is_building(const struct ffs_job *job);
 /* Gives up what was indexed; ffs_job_prepare() will then read the input again. */
-void ffs_job_shed(struct ffs_job *job);
+void ffs_job_discard_segments(struct ffs_job *job);
 
 /* Reads the rest of an input of `size` bytes and, unless this is a dry run, writes the segments. */
 bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *outcome, struct ffs_error *err);

@@ -91,8 +91,8 @@ static struct ffs_contents *new_contents(struct ffs_node *node, struct ffs_error
 	struct ffs_contents *contents = ffs_alloc(1, sizeof(*contents), err);
 	if (!contents)
 		return NULL;
-	contents->version = node->view->commit->generation;
-	contents->time = node->view->commit->time;
+	contents->version = node->searcher->commit->generation;
+	contents->time = node->searcher->commit->time;
 	if ((file->changing || (file->is_small && file->is_small(node))) &&
 	    !print_whole(node, contents, err)) {
 		ffs_contents_free(contents);
@@ -109,7 +109,7 @@ struct ffs_inode *ffs_contents_look_up(fuse_req_t request, struct ffs_inode *par
 				       struct ffs_node *node, bool *sized, struct ffs_error *err)
 {
 	struct ffs_daemon *daemon = fuse_req_userdata(request);
-	struct ffs_commit *commit = ffs_commit_retain(node->view->commit);
+	struct ffs_commit *commit = ffs_commit_retain(node->searcher->commit);
 	struct ffs_contents *fresh = NULL;
 	pthread_mutex_lock(&daemon->lock);
 	struct ffs_inode *inode =

@@ -13,7 +13,8 @@
 #define IDLE_THREADS 16
 #define TICK_NANOS 200000000
 #define SWEEP_BATCH 256
-/* A name is shed after this many ticks without use: find comes back to what it listed only seconds later. */
+/* A name is evicted after this many ticks without use: find comes back to what it listed only seconds later.
+ */
 #define IDLE_TICKS 20
 #define IDLE_TICKS_IF_PRESSED 2
 /* The shares of -o cache. Dictionaries get the rest. */
@@ -75,7 +76,7 @@ static bool start_session(struct ffs_daemon *daemon, const char *point, struct f
 }
 
 /* The kernel forgets a name only when it runs short of memory, or is told to. */
-static void shed_inodes(struct ffs_daemon *daemon, uint64_t limit)
+static void evict_inodes(struct ffs_daemon *daemon, uint64_t limit)
 {
 	struct ffs_inode *idle[SWEEP_BATCH];
 	bool connected = true;
@@ -129,7 +130,7 @@ static void only_wake(int signal)
 }
 
 /*
- * This thread takes the signals between its chores. Shedding an inode waits for requests under way, so
+ * This thread takes the signals between its chores. Evicting an inode waits for requests under way, so
  * requests must be served for as long as it may.
  */
 static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, uint64_t inode_bytes,
@@ -143,7 +144,7 @@ static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, uint64_t i
 		return ffs_fail_system(err, failure, "cannot start a thread");
 	while (sigtimedwait(endings, NULL, &(struct timespec){ .tv_nsec = TICK_NANOS }) < 0) {
 		ffs_contents_expire(daemon);
-		shed_inodes(daemon, inode_bytes);
+		evict_inodes(daemon, inode_bytes);
 	}
 	daemon->unmounted = loop.ended;
 	daemon->stopping = true;

@@ -46,7 +46,7 @@ bool ffs_job_is_building(const struct ffs_job *job)
 	return job->writer != NULL;
 }
 
-void ffs_job_shed(struct ffs_job *job)
+void ffs_job_discard_segments(struct ffs_job *job)
 {
 	if (job->writer)
 		ffs_writer_close(job->writer);
@@ -55,7 +55,7 @@ void ffs_job_shed(struct ffs_job *job)
 
 static void forget(struct ffs_job *job)
 {
-	ffs_job_shed(job);
+	ffs_job_discard_segments(job);
 	ffs_reader_close(job->reader);
 	ffs_mapper_free(job->mapper);
 	ffs_inference_free(&job->inference);
@@ -129,7 +129,7 @@ static bool take(struct ffs_job *job, const struct ffs_input_record *record, str
 	if (!document)
 		return false;
 	if (document->guessed)
-		ffs_job_shed(job);
+		ffs_job_discard_segments(job);
 	if (!job->writer || ffs_writer_add(job->writer, FFS_ITEMS(&document->items, struct ffs_item),
 					   FFS_ITEM_COUNT(&document->items, struct ffs_item), err))
 		return true;
@@ -183,7 +183,7 @@ bool ffs_job_read(struct ffs_job *job, uint64_t size, bool build, struct ffs_err
 		return false;
 	job->size = size;
 	if (job->reader && ffs_ok(&job->failure) && !take_all(job, &job->failure))
-		ffs_job_shed(job);
+		ffs_job_discard_segments(job);
 	return ffs_error_merge(err, &job->failure);
 }
 

@@ -20,17 +20,17 @@ static struct ffs_commit *open_fixture(const char *name)
 	return commit;
 }
 
-static void check_answers(const struct ffs_view *view, const struct ffs_query *query)
+static void check_answers(const struct ffs_searcher *searcher, const struct ffs_query *query)
 {
 	struct ffs_error err = { 0 };
 	struct ffs_search_options options = { 0 }, exhaustive = { .exhaustive = true };
 	struct ffs_buffer hits = { 0 }, best = { 0 }, truly_best = { 0 };
 	uint64_t count;
 	CHECK(ffs_search_count(query, &options, &count, &err));
-	for (size_t i = 0; i < view->count; i++) {
-		uint32_t half = view->members[i].segment->info.max_doc / 2;
-		CHECK(ffs_search_hits(query, &options, &view->members[i], 0, half, &hits, &err));
-		CHECK(ffs_search_hits(query, &options, &view->members[i], half, UINT32_MAX, &hits, &err));
+	for (size_t i = 0; i < searcher->count; i++) {
+		uint32_t half = searcher->readers[i].segment->info.max_doc / 2;
+		CHECK(ffs_search_hits(query, &options, &searcher->readers[i], 0, half, &hits, &err));
+		CHECK(ffs_search_hits(query, &options, &searcher->readers[i], half, UINT32_MAX, &hits, &err));
 	}
 	CHECK(FFS_ITEM_COUNT(&hits, uint32_t) == count);
 	CHECK(ffs_search_top(query, &options, 3, &best, &err) &&

@@ -51,11 +51,12 @@ static bool replace_body(const char *name, struct ffs_bytes body)
 }
 
 /* ASan does not know where a mapped body ends unless it is told. */
-static void guard_footers(const struct ffs_view *view, void (*mark)(const volatile void *start, size_t len))
+static void guard_footers(const struct ffs_searcher *searcher,
+			  void (*mark)(const volatile void *start, size_t len))
 {
-	for (size_t i = 0; i < view->count; i++) {
+	for (size_t i = 0; i < searcher->count; i++) {
 		for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
-			struct ffs_segment *segment = view->members[i].segment;
+			struct ffs_segment *segment = searcher->readers[i].segment;
 			const struct ffs_footer *footer =
 				ffs_segment_footer(segment, component, &(struct ffs_error){ 0 });
 			size_t page = (size_t)getpagesize();

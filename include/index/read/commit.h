@@ -9,24 +9,24 @@
 /* Without a schema, a higher field id is taken for damage. */
 #define FFS_MAX_INFERRED_FIELDS 65536
 
-struct ffs_member {
+struct ffs_segment_reader {
 	struct ffs_segment *segment;
 	uint64_t first_doc;
 };
 
 /* Segments whose documents are numbered one after another: a whole commit, or one of its segments. */
-struct ffs_view {
+struct ffs_searcher {
 	struct ffs_commit *commit;
-	const struct ffs_schema *schema; /* has every member's fields */
-	struct ffs_member *members;
+	const struct ffs_schema *schema; /* has every segment's fields */
+	struct ffs_segment_reader *readers;
 	size_t count;
 	uint64_t docs, deleted;          /* `docs` counts the deleted too */
 	struct ffs_lazy columns, fields; /* see index/catalog.h */
 };
 
-struct ffs_single_view {
-	struct ffs_view view;
-	struct ffs_member member;
+struct ffs_single_searcher {
+	struct ffs_searcher searcher;
+	struct ffs_segment_reader reader;
 };
 
 struct ffs_commit {
@@ -35,10 +35,10 @@ struct ffs_commit {
 	struct timespec time;
 	struct ffs_meta *meta;
 	struct ffs_buffer meta_text; /* empty if the source has no one meta.json */
-	struct ffs_buffer members;
-	struct ffs_view all;
-	struct ffs_single_view *single; /* one for each segment */
-	bool schemaless;                /* the fields were inferred, and columns belong to none of them */
+	struct ffs_buffer readers;
+	struct ffs_searcher all;
+	struct ffs_single_searcher *single; /* one for each segment */
+	bool schemaless;                    /* the fields were inferred, and columns belong to none of them */
 };
 
 struct ffs_commit *ffs_commit_new(struct ffs_error *err);
@@ -46,12 +46,12 @@ struct ffs_commit *ffs_commit_new(struct ffs_error *err);
 bool ffs_commit_add(struct ffs_commit *commit, struct ffs_segment *segment, struct ffs_error *err);
 /* Empties a commit that is not yet sealed. */
 void ffs_commit_clear(struct ffs_commit *commit);
-/* Makes the views, once `meta` and the segments are there. */
+/* Makes the searchers, once `meta` and the segments are there. */
 bool ffs_commit_seal(struct ffs_commit *commit, struct ffs_error *err);
 struct ffs_commit *ffs_commit_retain(struct ffs_commit *commit);
 void ffs_commit_release(struct ffs_commit *commit);
 
-/* The member that holds a document below view->docs. */
-const struct ffs_member *ffs_view_member(const struct ffs_view *view, uint64_t doc);
+/* The segment that holds a document below searcher->docs. */
+const struct ffs_segment_reader *ffs_searcher_locate(const struct ffs_searcher *searcher, uint64_t doc);
 
 #endif

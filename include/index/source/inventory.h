@@ -22,8 +22,8 @@ struct ffs_inventory {
 	size_t count;
 };
 
-/* A view of one segment has only that segment's files. Free it also after a failure. */
-bool ffs_inventory_take(const struct ffs_source *source, const struct ffs_view *view,
+/* A searcher of one segment has only that segment's files. Free it also after a failure. */
+bool ffs_inventory_take(const struct ffs_source *source, const struct ffs_searcher *searcher,
 			struct ffs_inventory *inventory, struct ffs_error *err);
 void ffs_inventory_free(struct ffs_inventory *inventory);
 

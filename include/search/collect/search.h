@@ -16,16 +16,16 @@ struct ffs_search_options {
 };
 
 struct ffs_ranked {
-	uint64_t doc; /* as the view numbers it */
+	uint64_t doc; /* as the searcher numbers it */
 	float score;
 };
 
 bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_options *options,
 		      uint64_t *count, struct ffs_error *err);
-/* Appends, as uint32_t, the hits from `first` up to `end` among one member's own document numbers. */
+/* Appends, as uint32_t, the hits from `first` up to `end` among one segment's own document numbers. */
 bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_options *options,
-		     const struct ffs_member *member, uint32_t first, uint32_t end, struct ffs_buffer *docs,
-		     struct ffs_error *err);
+		     const struct ffs_segment_reader *reader, uint32_t first, uint32_t end,
+		     struct ffs_buffer *docs, struct ffs_error *err);
 /* Fills an empty buffer with up to `most` of struct ffs_ranked, best first. Ties go to the lower document. */
 bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_options *options, uint64_t most,
 		    struct ffs_buffer *ranked, struct ffs_error *err);

@@ -1,4 +1,4 @@
-/* A query in tantivy's syntax, resolved against a view. It is safe on any thread. */
+/* A query in tantivy's syntax, resolved against a searcher. It is safe on any thread. */
 #ifndef FFS_SEARCH_PARSE_QUERY_H
 #define FFS_SEARCH_PARSE_QUERY_H
 
@@ -18,13 +18,14 @@ struct ffs_query_term {
 	bool tokenized;       /* else it was taken as written */
 };
 
-/* The view must outlive the query. A bad query is FFS_INVALID, with its position and cause. */
-struct ffs_query *ffs_query_parse(const struct ffs_view *view, struct ffs_bytes text, struct ffs_error *err);
+/* The searcher must outlive the query. A bad query is FFS_INVALID, with its position and cause. */
+struct ffs_query *ffs_query_parse(const struct ffs_searcher *searcher, struct ffs_bytes text,
+				  struct ffs_error *err);
 void ffs_query_free(struct ffs_query *query);
 
 /* The terms that the query became, in its order. */
 const struct ffs_query_term *ffs_query_terms(const struct ffs_query *query, size_t *count);
-/* Over all members of the view, deleted documents included. */
+/* Over all segments of the searcher, deleted documents included. */
 bool ffs_query_doc_freq(const struct ffs_query *query, const struct ffs_query_term *term, uint64_t *doc_freq,
 			struct ffs_error *err);
 

@@ -8,13 +8,30 @@
 #ifndef FFS_TREE_ENGINE_FILE_H
 #define FFS_TREE_ENGINE_FILE_H
 
+#include <assert.h>
+
 #include "tree/engine/tree.h"
 #include "tree/render/out.h"
+
+#define FFS_RESUME_BYTES 56
 
 struct ffs_mark {
 	uint64_t part;
 	bool resumed;
-	uint64_t at[7]; /* the file's own; zero at the start of a part */
+	_Alignas(uint64_t) uint8_t resume[FFS_RESUME_BYTES]; /* the file's own; zero at the start of a part */
+};
+
+/* A mark's `resume` as the file's own struct. */
+#define FFS_RESUME(type, mark)                                                                               \
+	((void)sizeof(struct {                                                                               \
+		 static_assert(sizeof(type) <= FFS_RESUME_BYTES, "it fits a mark");                          \
+		 char fits;                                                                                  \
+	 }),                                                                                                 \
+	 (type *)(void *)(mark)->resume)
+
+/* Enough for a file that goes through one list. */
+struct ffs_list_resume {
+	uint64_t next;
 };
 
 /* An open file. */

@@ -38,7 +38,7 @@ void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_e
 /* A place in the tree of one commit, which it holds. What a folder on the way there selected stays set. */
 struct ffs_node {
 	struct ffs_tree *tree;
-	struct ffs_view *view;
+	struct ffs_searcher *searcher;
 	const struct ffs_folder *folder; /* NULL at a file */
 	const struct ffs_file *file;
 	enum ffs_spelling spelling;
@@ -46,7 +46,9 @@ struct ffs_node {
 
 	const struct ffs_named *named; /* the column or field */
 	struct ffs_buffer key;         /* a term's key; the list of select/ */
-	uint64_t number;               /* a document; a term's doc_freq */
+	uint64_t doc;                  /* under doc/ */
+	uint64_t doc_freq;             /* of the term, over all segments */
+	uint64_t top;                  /* the N of top<N>.csv */
 	struct ffs_query *query;       /* narrows docs.jsonl and select/ */
 };
 

@@ -69,7 +69,7 @@ bool ffs_check(const struct ffs_source *source, const struct ffs_commit *commit,
 	pthread_mutex_init(&checker.lock, NULL);
 	for (size_t i = 0; i < commit->all.count; i++) {
 		segments[i].checker = &checker;
-		segments[i].segment = commit->all.members[i].segment;
+		segments[i].segment = commit->all.readers[i].segment;
 		report->files_without_checksum += segments[i].segment->bare;
 	}
 	if (source->kind == FFS_SOURCE_INDEX && !options->quick)

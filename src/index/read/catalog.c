@@ -20,13 +20,15 @@ struct ffs_bytes ffs_column_root(struct ffs_bytes column)
 }
 
 /* Whether the name could also be that of a JSON field's path. */
-static bool looks_like_path(const struct ffs_view *view, struct ffs_bytes name)
+static bool looks_like_path(const struct ffs_searcher *searcher, struct ffs_bytes name)
 {
 	for (size_t len = 1; len < name.len; len++) {
 		const struct ffs_field *field =
-			name.data[len] == '.' ? ffs_schema_find(view->schema, ffs_bytes_at(name.data, len))
-					      : NULL;
-		if (name.data[len] == '.' && (view->commit->schemaless || (field && field->type == FFS_JSON)))
+			name.data[len] == '.'
+				? ffs_schema_find(searcher->schema, ffs_bytes_at(name.data, len))
+				: NULL;
+		if (name.data[len] == '.' &&
+		    (searcher->commit->schemaless || (field && field->type == FFS_JSON)))
 			return true;
 	}
 	return false;
@@ -43,30 +45,30 @@ static void append_path(struct ffs_buffer *name, struct ffs_bytes parts)
 	}
 }
 
-static void start_name(const struct ffs_view *view, struct ffs_bytes field, struct ffs_buffer *name)
+static void start_name(const struct ffs_searcher *searcher, struct ffs_bytes field, struct ffs_buffer *name)
 {
 	name->len = 0;
-	ffs_name_append(name, field, looks_like_path(view, field) ? "." : "");
+	ffs_name_append(name, field, looks_like_path(searcher, field) ? "." : "");
 	if (!name->len)
 		ffs_name_finish(name);
 }
 
-void ffs_name_column(const struct ffs_view *view, struct ffs_bytes column, struct ffs_buffer *name)
+void ffs_name_column(const struct ffs_searcher *searcher, struct ffs_bytes column, struct ffs_buffer *name)
 {
 	struct ffs_bytes root = ffs_column_root(column);
-	start_name(view, root, name);
+	start_name(searcher, root, name);
 	if (root.len < column.len)
 		append_path(name, ffs_bytes_after(column, root.len + 1));
 	ffs_name_finish(name);
 }
 
-void ffs_name_field(const struct ffs_view *view, const struct ffs_field *field, struct ffs_bytes key,
+void ffs_name_field(const struct ffs_searcher *searcher, const struct ffs_field *field, struct ffs_bytes key,
 		    struct ffs_buffer *name)
 {
 	struct ffs_bytes own = ffs_bytes_of(field->name), path = up_to(key, FFS_PATH_END);
-	start_name(view, own, name);
+	start_name(searcher, own, name);
 	/* Splits may give one name several types. */
-	if (ffs_schema_find(view->schema, own)->type != field->type)
+	if (ffs_schema_find(searcher->schema, own)->type != field->type)
 		ffs_buffer_printf(name, "%%@%s", ffs_type_name(field->type));
 	if (field->type == FFS_JSON && path.len)
 		append_path(name, path);
@@ -74,7 +76,7 @@ void ffs_name_field(const struct ffs_view *view, const struct ffs_field *field, 
 }
 
 struct builder {
-	struct ffs_view *view;
+	struct ffs_searcher *searcher;
 	struct ffs_catalog *catalog;
 	struct ffs_buffer entries, name;
 	size_t distinct; /* entries after the last sort */
@@ -129,27 +131,29 @@ static bool add(struct builder *b, struct ffs_bytes key, const struct ffs_field 
 
 static bool add_column(struct builder *b, struct ffs_bytes column, enum ffs_type type)
 {
-	ffs_name_column(b->view, column, &b->name);
+	ffs_name_column(b->searcher, column, &b->name);
 	return add(b, column,
-		   b->view->commit->schemaless ? NULL
-					       : ffs_schema_find(b->view->schema, ffs_column_root(column)),
+		   b->searcher->commit->schemaless
+			   ? NULL
+			   : ffs_schema_find(b->searcher->schema, ffs_column_root(column)),
 		   1U << type);
 }
 
 static void add_columns(struct builder *b)
 {
-	const struct ffs_view *view = b->view;
-	bool schema_tells = !view->commit->schemaless;
-	for (uint32_t id = 0; id < view->schema->count; id++) {
-		const struct ffs_field *field = &view->schema->fields[id];
+	const struct ffs_searcher *searcher = b->searcher;
+	bool schema_tells = !searcher->commit->schemaless;
+	for (uint32_t id = 0; id < searcher->schema->count; id++) {
+		const struct ffs_field *field = &searcher->schema->fields[id];
 		enum ffs_type type = ffs_field_column_type(field);
 		if (field->fast && type < FFS_COLUMN_TYPES)
 			add_column(b, ffs_bytes_of(field->name), type);
 		schema_tells &= !field->fast || type != FFS_JSON;
 	}
-	for (size_t i = 0; !schema_tells && ffs_ok(b->err) && i < view->count; i++) {
+	for (size_t i = 0; !schema_tells && ffs_ok(b->err) && i < searcher->count; i++) {
 		struct ffs_error damage = { 0 };
-		const struct ffs_columnar *columnar = ffs_segment_columnar(view->members[i].segment, &damage);
+		const struct ffs_columnar *columnar =
+			ffs_segment_columnar(searcher->readers[i].segment, &damage);
 		for (size_t at = 0; columnar && at < columnar->count && ffs_ok(b->err); at++)
 			add_column(b, columnar->entries[at].name, columnar->entries[at].type);
 		ffs_error_merge(&b->catalog->damage, &damage);
@@ -158,7 +162,7 @@ static void add_columns(struct builder *b)
 
 static bool add_field(struct builder *b, const struct ffs_field *field, struct ffs_bytes prefix)
 {
-	ffs_name_field(b->view, field, prefix, &b->name);
+	ffs_name_field(b->searcher, field, prefix, &b->name);
 	return add(b, prefix, field, 0);
 }
 
@@ -192,27 +196,29 @@ static void add_paths(struct builder *b, struct ffs_segment *segment, const stru
 
 static void add_fields(struct builder *b)
 {
-	const struct ffs_view *view = b->view;
+	const struct ffs_searcher *searcher = b->searcher;
 	/* The fields were inferred from these files. */
-	for (size_t i = 0; view->commit->schemaless && i < view->count; i++)
-		if (view->members[i].segment->files[FFS_TERM].name[0])
-			ffs_segment_composite(view->members[i].segment, FFS_TERM, &b->catalog->damage);
-	for (uint32_t id = 0; ffs_ok(b->err) && id < view->schema->count; id++) {
-		const struct ffs_field *field = &view->schema->fields[id];
+	for (size_t i = 0; searcher->commit->schemaless && i < searcher->count; i++)
+		if (searcher->readers[i].segment->files[FFS_TERM].name[0])
+			ffs_segment_composite(searcher->readers[i].segment, FFS_TERM, &b->catalog->damage);
+	for (uint32_t id = 0; ffs_ok(b->err) && id < searcher->schema->count; id++) {
+		const struct ffs_field *field = &searcher->schema->fields[id];
 		if (!field->indexed)
 			continue;
 		add_field(b, field, ffs_bytes_at("", field->type == FFS_JSON));
-		for (size_t i = 0; field->type == FFS_JSON && ffs_ok(b->err) && i < view->count; i++) {
+		for (size_t i = 0; field->type == FFS_JSON && ffs_ok(b->err) && i < searcher->count; i++) {
 			struct ffs_error damage = { 0 };
-			add_paths(b, view->members[i].segment, field, &damage);
+			add_paths(b, searcher->readers[i].segment, field, &damage);
 			ffs_error_merge(&b->catalog->damage, &damage);
 		}
 	}
 }
 
-static void *build(struct ffs_view *view, void (*fill)(struct builder *b), struct ffs_error *err)
+static void *build(struct ffs_searcher *searcher, void (*fill)(struct builder *b), struct ffs_error *err)
 {
-	struct builder b = { .view = view, .catalog = ffs_alloc(1, sizeof(*b.catalog), err), .err = err };
+	struct builder b = { .searcher = searcher,
+			     .catalog = ffs_alloc(1, sizeof(*b.catalog), err),
+			     .err = err };
 	if (!b.catalog)
 		return NULL;
 	fill(&b);
@@ -226,24 +232,24 @@ static void *build(struct ffs_view *view, void (*fill)(struct builder *b), struc
 	return NULL;
 }
 
-static void *build_columns(void *view, struct ffs_error *err)
+static void *build_columns(void *searcher, struct ffs_error *err)
 {
-	return build(view, add_columns, err);
+	return build(searcher, add_columns, err);
 }
 
-static void *build_fields(void *view, struct ffs_error *err)
+static void *build_fields(void *searcher, struct ffs_error *err)
 {
-	return build(view, add_fields, err);
+	return build(searcher, add_fields, err);
 }
 
-const struct ffs_catalog *ffs_view_columns(struct ffs_view *view, struct ffs_error *err)
+const struct ffs_catalog *ffs_searcher_columns(struct ffs_searcher *searcher, struct ffs_error *err)
 {
-	return ffs_lazy_get(&view->columns, build_columns, view, err);
+	return ffs_lazy_get(&searcher->columns, build_columns, searcher, err);
 }
 
-const struct ffs_catalog *ffs_view_fields(struct ffs_view *view, struct ffs_error *err)
+const struct ffs_catalog *ffs_searcher_fields(struct ffs_searcher *searcher, struct ffs_error *err)
 {
-	return ffs_lazy_get(&view->fields, build_fields, view, err);
+	return ffs_lazy_get(&searcher->fields, build_fields, searcher, err);
 }
 
 const struct ffs_named *ffs_catalog_find(const struct ffs_catalog *catalog, struct ffs_bytes name,

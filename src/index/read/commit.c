@@ -4,17 +4,17 @@
 
 #include "index/read/catalog.h"
 
-static void start_view(struct ffs_view *view, struct ffs_commit *commit)
+static void start_searcher(struct ffs_searcher *searcher, struct ffs_commit *commit)
 {
-	view->commit = commit;
-	ffs_lazy_init(&view->columns);
-	ffs_lazy_init(&view->fields);
+	searcher->commit = commit;
+	ffs_lazy_init(&searcher->columns);
+	ffs_lazy_init(&searcher->fields);
 }
 
-static void end_view(struct ffs_view *view)
+static void end_searcher(struct ffs_searcher *searcher)
 {
-	ffs_catalog_free(ffs_lazy_end(&view->columns));
-	ffs_catalog_free(ffs_lazy_end(&view->fields));
+	ffs_catalog_free(ffs_lazy_end(&searcher->columns));
+	ffs_catalog_free(ffs_lazy_end(&searcher->fields));
 }
 
 struct ffs_commit *ffs_commit_new(struct ffs_error *err)
@@ -22,7 +22,7 @@ struct ffs_commit *ffs_commit_new(struct ffs_error *err)
 	struct ffs_commit *commit = ffs_alloc(1, sizeof(*commit), err);
 	if (commit) {
 		commit->references = 1;
-		start_view(&commit->all, commit);
+		start_searcher(&commit->all, commit);
 	}
 	return commit;
 }
@@ -31,14 +31,14 @@ bool ffs_commit_add(struct ffs_commit *commit, struct ffs_segment *segment, stru
 {
 	if (!segment)
 		return false;
-	struct ffs_view *all = &commit->all;
-	struct ffs_member member = { segment, all->docs };
-	if (!ffs_buffer_reserve(&commit->members, sizeof(member))) {
+	struct ffs_searcher *all = &commit->all;
+	struct ffs_segment_reader reader = { segment, all->docs };
+	if (!ffs_buffer_reserve(&commit->readers, sizeof(reader))) {
 		ffs_segment_release(segment);
 		return ffs_fail_nomem(err);
 	}
-	ffs_buffer_add(&commit->members, &member, sizeof(member));
-	all->members = FFS_ITEMS(&commit->members, struct ffs_member);
+	ffs_buffer_add(&commit->readers, &reader, sizeof(reader));
+	all->readers = FFS_ITEMS(&commit->readers, struct ffs_segment_reader);
 	all->count++;
 	all->docs += segment->info.max_doc;
 	all->deleted += segment->info.deleted;
@@ -47,10 +47,10 @@ bool ffs_commit_add(struct ffs_commit *commit, struct ffs_segment *segment, stru
 
 void ffs_commit_clear(struct ffs_commit *commit)
 {
-	struct ffs_view *all = &commit->all;
+	struct ffs_searcher *all = &commit->all;
 	while (all->count)
-		ffs_segment_release(all->members[--all->count].segment);
-	all->docs = all->deleted = commit->members.len = 0;
+		ffs_segment_release(all->readers[--all->count].segment);
+	all->docs = all->deleted = commit->readers.len = 0;
 	ffs_meta_release(commit->meta);
 	commit->meta = NULL;
 	ffs_buffer_free(&commit->meta_text);
@@ -61,15 +61,15 @@ bool ffs_commit_seal(struct ffs_commit *commit, struct ffs_error *err)
 	commit->all.schema = &commit->meta->schema;
 	commit->single = ffs_alloc(commit->all.count, sizeof(*commit->single), err);
 	for (size_t i = 0; commit->single && i < commit->all.count; i++) {
-		struct ffs_single_view *single = &commit->single[i];
-		struct ffs_segment *segment = commit->all.members[i].segment;
-		single->member.segment = segment;
-		single->view = (struct ffs_view){ .schema = commit->all.schema,
-						  .members = &single->member,
-						  .count = 1,
-						  .docs = segment->info.max_doc,
-						  .deleted = segment->info.deleted };
-		start_view(&single->view, commit);
+		struct ffs_single_searcher *single = &commit->single[i];
+		struct ffs_segment *segment = commit->all.readers[i].segment;
+		single->reader.segment = segment;
+		single->searcher = (struct ffs_searcher){ .schema = commit->all.schema,
+							  .readers = &single->reader,
+							  .count = 1,
+							  .docs = segment->info.max_doc,
+							  .deleted = segment->info.deleted };
+		start_searcher(&single->searcher, commit);
 	}
 	return commit->single != NULL;
 }
@@ -85,18 +85,18 @@ void ffs_commit_release(struct ffs_commit *commit)
 	if (!commit || --commit->references)
 		return;
 	for (size_t i = 0; commit->single && i < commit->all.count; i++)
-		end_view(&commit->single[i].view);
-	end_view(&commit->all);
+		end_searcher(&commit->single[i].searcher);
+	end_searcher(&commit->all);
 	ffs_commit_clear(commit);
-	ffs_buffer_free(&commit->members);
+	ffs_buffer_free(&commit->readers);
 	free(commit->single);
 	free(commit);
 }
 
-const struct ffs_member *ffs_view_member(const struct ffs_view *view, uint64_t doc)
+const struct ffs_segment_reader *ffs_searcher_locate(const struct ffs_searcher *searcher, uint64_t doc)
 {
-	const struct ffs_member *member = view->members;
-	for (size_t count = view->count; count > 1; count -= count / 2)
-		member += member[count / 2].first_doc <= doc ? count / 2 : 0;
-	return member;
+	const struct ffs_segment_reader *reader = searcher->readers;
+	for (size_t count = searcher->count; count > 1; count -= count / 2)
+		reader += reader[count / 2].first_doc <= doc ? count / 2 : 0;
+	return reader;
 }

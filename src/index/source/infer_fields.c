@@ -85,14 +85,14 @@ static struct json_object *describe(size_t id, const struct evidence *field)
 	return json_tokener_parse(text);
 }
 
-struct json_object *ffs_infer_fields(const struct ffs_view *view, struct ffs_error *err)
+struct json_object *ffs_infer_fields(const struct ffs_searcher *searcher, struct ffs_error *err)
 {
 	struct evidence *fields = ffs_alloc(FFS_MAX_INFERRED_FIELDS, sizeof(*fields), err);
 	struct json_object *array = fields ? json_object_new_array() : NULL;
 	size_t count = 0;
-	for (size_t i = 0; array && i < view->count; i++) {
+	for (size_t i = 0; array && i < searcher->count; i++) {
 		for (enum ffs_component component = FFS_TERM; component <= FFS_FIELDNORM; component++) {
-			size_t seen = gather(view->members[i].segment, component, fields);
+			size_t seen = gather(searcher->readers[i].segment, component, fields);
 			count = FFS_MAX(count, seen);
 		}
 	}

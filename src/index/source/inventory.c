@@ -175,16 +175,17 @@ static void mark_managed(int dir, struct ffs_inventory *inventory)
 	json_object_put(list);
 }
 
-bool ffs_inventory_take(const struct ffs_source *source, const struct ffs_view *view,
+bool ffs_inventory_take(const struct ffs_source *source, const struct ffs_searcher *searcher,
 			struct ffs_inventory *inventory, struct ffs_error *err)
 {
 	struct ffs_buffer files = { 0 };
-	for (size_t i = 0; i < view->count; i++)
-		add_segment(source, view->members[i].segment, &files, err);
+	for (size_t i = 0; i < searcher->count; i++)
+		add_segment(source, searcher->readers[i].segment, &files, err);
 	sort(&files, inventory);
 	if (source->dir != AT_FDCWD && ffs_ok(err)) {
-		add_orphans(source, view == &view->commit->all ? "" : view->members->segment->info.id, &files,
-			    err);
+		add_orphans(source,
+			    searcher == &searcher->commit->all ? "" : searcher->readers->segment->info.id,
+			    &files, err);
 		sort(&files, inventory);
 		mark_managed(source->dir, inventory);
 	}

@@ -35,9 +35,9 @@ bool ffs_segment_is_current(const struct ffs_segment *segment, int dir)
 static struct ffs_segment *unchanged_segment(const struct ffs_source *source,
 					     const struct ffs_segment_meta *info, size_t likely_at)
 {
-	const struct ffs_view *before = &source->commit->all;
+	const struct ffs_searcher *before = &source->commit->all;
 	for (size_t i = 0; i < before->count; i++) {
-		struct ffs_segment *segment = before->members[(likely_at + i) % before->count].segment;
+		struct ffs_segment *segment = before->readers[(likely_at + i) % before->count].segment;
 		const struct ffs_segment_meta *old = &segment->info;
 		if (strcmp(old->id, info->id) == 0 && old->max_doc == info->max_doc &&
 		    old->deleted == info->deleted && old->delete_opstamp == info->delete_opstamp)
@@ -68,7 +68,7 @@ static bool add_segments(const struct ffs_source *source, struct ffs_commit *com
 	/* Segments only need the schema, so they share one meta and do not each keep an old list of segments
 	 * alive. */
 	struct ffs_meta *shared =
-		same_schema && before->all.count ? before->all.members->segment->meta : meta;
+		same_schema && before->all.count ? before->all.readers->segment->meta : meta;
 	for (size_t i = 0; i < meta->segment_count; i++) {
 		struct ffs_segment *segment =
 			same_schema ? unchanged_segment(source, &meta->segments[i], i) : NULL;
@@ -80,12 +80,12 @@ static bool add_segments(const struct ffs_source *source, struct ffs_commit *com
 	return true;
 }
 
-static bool has_missing_file(const struct ffs_view *view)
+static bool has_missing_file(const struct ffs_searcher *searcher)
 {
-	for (size_t i = 0; i < view->count; i++)
+	for (size_t i = 0; i < searcher->count; i++)
 		for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
-			if (view->members[i].segment->files[component].name[0] &&
-			    !view->members[i].segment->files[component].mapping)
+			if (searcher->readers[i].segment->files[component].name[0] &&
+			    !searcher->readers[i].segment->files[component].mapping)
 				return true;
 	return false;
 }

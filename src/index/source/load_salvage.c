@@ -120,7 +120,7 @@ static bool give_schema(const struct ffs_source *source, struct ffs_commit *comm
 	struct json_object *fields = path ? read_schema_file(path, err) : ffs_infer_fields(&commit->all, err);
 	commit->meta = fields ? ffs_meta_of_schema(fields, err) : NULL;
 	for (size_t i = 0; commit->meta && i < commit->all.count; i++)
-		commit->all.members[i].segment->meta = ffs_meta_retain(commit->meta);
+		commit->all.readers[i].segment->meta = ffs_meta_retain(commit->meta);
 	commit->schemaless = !path;
 	return commit->meta != NULL;
 }

@@ -95,7 +95,7 @@ static bool unite_schemas(struct ffs_commit *commit, struct ffs_error *err)
 	struct json_object *fields = json_object_new_array(), *seen = json_object_new_object();
 	bool ok = (fields && seen) || ffs_fail_nomem(err);
 	for (size_t i = 0; ok && i < commit->all.count; i++) {
-		const struct ffs_segment *segment = commit->all.members[i].segment;
+		const struct ffs_segment *segment = commit->all.readers[i].segment;
 		if (json_object_object_get_ex(seen, segment->info.id, NULL))
 			ok = ffs_fail(err, FFS_CORRUPT, "two splits hold segment %s; remove one",
 				      segment->info.id);
@@ -109,7 +109,7 @@ static bool unite_schemas(struct ffs_commit *commit, struct ffs_error *err)
 		return false;
 	struct ffs_schema *whole = &commit->meta->schema;
 	for (size_t i = 0; i < commit->all.count; i++) {
-		const struct ffs_meta *part = commit->all.members[i].segment->meta;
+		const struct ffs_meta *part = commit->all.readers[i].segment->meta;
 		commit->meta->opstamp = FFS_MAX(commit->meta->opstamp, part->opstamp);
 		for (uint32_t id = 0; id < part->schema.count; id++)
 			widen_field(&whole->fields[ffs_schema_match(whole, &part->schema.fields[id])->id],

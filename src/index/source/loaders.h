@@ -25,6 +25,6 @@ bool ffs_is_segment_file(const char *name);
 /* Whether a fastfs writer has put that file in `dir` for a commit, and has not ended since. */
 bool ffs_is_announced(int dir, const char *name);
 /* What the segments' bytes tell of their fields, as a schema array. */
-struct json_object *ffs_infer_fields(const struct ffs_view *view, struct ffs_error *err);
+struct json_object *ffs_infer_fields(const struct ffs_searcher *searcher, struct ffs_error *err);
 
 #endif

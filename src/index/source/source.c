@@ -175,11 +175,11 @@ static bool meta_is_current(const struct ffs_source *source)
 
 static bool files_are_current(const struct ffs_source *source)
 {
-	const struct ffs_view *all = &source->commit->all;
+	const struct ffs_searcher *all = &source->commit->all;
 	bool current = source->kind != FFS_SOURCE_INDEX || meta_is_current(source);
 	/* Every file is looked at, as that is also what marks those that changed in place. */
 	for (size_t i = 0; i < all->count; i++)
-		current &= ffs_segment_is_current(all->members[i].segment, source->dir);
+		current &= ffs_segment_is_current(all->readers[i].segment, source->dir);
 	return current;
 }
 
@@ -208,7 +208,7 @@ bool ffs_commit_supported(struct ffs_commit *commit, struct ffs_error *err)
 {
 	struct ffs_error first = { 0 };
 	for (size_t i = 0; i < commit->all.count; i++) {
-		struct ffs_segment *segment = commit->all.members[i].segment;
+		struct ffs_segment *segment = commit->all.readers[i].segment;
 		for (enum ffs_component component = 0; component < FFS_DEL; component++) {
 			struct ffs_error trial = { 0 };
 			const struct ffs_footer *footer = ffs_segment_footer(segment, component, &trial);

@@ -42,7 +42,7 @@ struct ffs_drop {
 };
 
 /* A name that is gone, but that tools still touch after closing it. */
-struct ffs_ghost {
+struct ffs_accepted_file {
 	char name[NAME_MAX + 1];
 	struct stat status;
 	uint64_t until;
@@ -53,8 +53,8 @@ struct ffs_drops {
 	struct ffs_buffer schema;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	struct ffs_drop *live;    /* the newest first */
-	struct ffs_buffer ghosts; /* struct ffs_ghost */
+	struct ffs_drop *live;            /* the newest first */
+	struct ffs_buffer accepted_files; /* struct ffs_accepted_file */
 	struct ffs_drop_queue flushes, commits;
 	uint64_t released, finished;
 	pthread_t worker;
@@ -68,7 +68,7 @@ bool ffs_drops_start_worker(struct ffs_drops *drops, struct ffs_error *err);
 void ffs_drops_enqueue(struct ffs_drops *drops, struct ffs_drop_task *task);
 /* Queues the drop's commit. */
 void ffs_drops_hand_over(struct ffs_drop *drop);
-void ffs_drops_add_ghost(struct ffs_drops *drops, const char *name, const struct stat *status);
-struct ffs_ghost *ffs_drops_find_ghost(struct ffs_drops *drops, const char *name);
+void ffs_drops_add_accepted(struct ffs_drops *drops, const char *name, const struct stat *status);
+struct ffs_accepted_file *ffs_drops_find_accepted(struct ffs_drops *drops, const char *name);
 
 #endif

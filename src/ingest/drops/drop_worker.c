@@ -16,29 +16,31 @@
  * for. */
 #define SHORT_RELEASE_DELAY_MS 10
 
-struct ffs_ghost *ffs_drops_find_ghost(struct ffs_drops *drops, const char *name)
+struct ffs_accepted_file *ffs_drops_find_accepted(struct ffs_drops *drops, const char *name)
 {
-	struct ffs_ghost *ghosts = FFS_ITEMS(&drops->ghosts, struct ffs_ghost);
+	struct ffs_accepted_file *accepted_files =
+		FFS_ITEMS(&drops->accepted_files, struct ffs_accepted_file);
 	uint64_t now = ffs_now_ms();
-	for (size_t i = 0; i < FFS_ITEM_COUNT(&drops->ghosts, struct ffs_ghost); i++)
-		if (ghosts[i].until > now && strcmp(ghosts[i].name, name) == 0)
-			return &ghosts[i];
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&drops->accepted_files, struct ffs_accepted_file); i++)
+		if (accepted_files[i].until > now && strcmp(accepted_files[i].name, name) == 0)
+			return &accepted_files[i];
 	return NULL;
 }
 
-void ffs_drops_add_ghost(struct ffs_drops *drops, const char *name, const struct stat *status)
+void ffs_drops_add_accepted(struct ffs_drops *drops, const char *name, const struct stat *status)
 {
-	struct ffs_ghost ghost = { .status = *status, .until = ffs_now_ms() + AFTERLIFE_MS };
-	struct ffs_ghost *ghosts = FFS_ITEMS(&drops->ghosts, struct ffs_ghost),
-			 *slot = ffs_drops_find_ghost(drops, name);
-	snprintf(ghost.name, sizeof(ghost.name), "%s", name);
-	for (size_t i = 0; !slot && i < FFS_ITEM_COUNT(&drops->ghosts, struct ffs_ghost); i++)
-		if (ghosts[i].until <= ghost.until - AFTERLIFE_MS)
-			slot = &ghosts[i];
+	struct ffs_accepted_file accepted = { .status = *status, .until = ffs_now_ms() + AFTERLIFE_MS };
+	struct ffs_accepted_file *accepted_files =
+					 FFS_ITEMS(&drops->accepted_files, struct ffs_accepted_file),
+				 *slot = ffs_drops_find_accepted(drops, name);
+	snprintf(accepted.name, sizeof(accepted.name), "%s", name);
+	for (size_t i = 0; !slot && i < FFS_ITEM_COUNT(&drops->accepted_files, struct ffs_accepted_file); i++)
+		if (accepted_files[i].until <= accepted.until - AFTERLIFE_MS)
+			slot = &accepted_files[i];
 	if (slot)
-		*slot = ghost;
+		*slot = accepted;
 	else
-		ffs_buffer_add(&drops->ghosts, &ghost, sizeof(ghost));
+		ffs_buffer_add(&drops->accepted_files, &accepted, sizeof(accepted));
 }
 
 static void drop_job(struct ffs_drop *drop)
@@ -136,7 +138,7 @@ static void commit(struct ffs_drop *drop, uint64_t size, struct ffs_error *err, 
 	struct ffs_drops *drops = drop->drops;
 	struct ffs_outcome outcome = { 0 };
 	if (drops->builder && drops->builder != drop)
-		ffs_job_shed(drops->builder->job);
+		ffs_job_discard_segments(drops->builder->job);
 	drops->builder = NULL;
 	if (ensure_job(drop, err) && ffs_job_prepare(drop->job, size, &outcome, err))
 		ffs_spool_commit(&drop->file, drop->job, &outcome, err, trouble);
@@ -149,7 +151,7 @@ static void retire(struct ffs_drop *drop, bool accepted)
 	struct stat status;
 	pthread_mutex_lock(&drops->lock);
 	if (accepted && fstat(drop->file.fd, &status) == 0)
-		ffs_drops_add_ghost(drops, drop->file.name, &status);
+		ffs_drops_add_accepted(drops, drop->file.name, &status);
 	struct ffs_drop **link = &drops->live;
 	while (*link != drop)
 		link = &(*link)->next;
@@ -331,7 +333,7 @@ void ffs_drops_close(struct ffs_drops *drops, bool unmounted)
 		pthread_join(drops->worker, NULL);
 	pthread_cond_destroy(&drops->changed);
 	pthread_mutex_destroy(&drops->lock);
-	ffs_buffer_free(&drops->ghosts);
+	ffs_buffer_free(&drops->accepted_files);
 	ffs_buffer_free(&drops->schema);
 	free(drops);
 }

@@ -26,12 +26,12 @@ static struct ffs_drop *find_open(const struct ffs_drops *drops, const char *nam
 	return drop && drop->handles ? drop : NULL;
 }
 
-static bool forget_ghost(struct ffs_drops *drops, const char *name)
+static bool forget_accepted(struct ffs_drops *drops, const char *name)
 {
-	struct ffs_ghost *ghost = ffs_drops_find_ghost(drops, name);
-	if (ghost)
-		ghost->until = 0;
-	return ghost != NULL;
+	struct ffs_accepted_file *accepted = ffs_drops_find_accepted(drops, name);
+	if (accepted)
+		accepted->until = 0;
+	return accepted != NULL;
 }
 
 /* The daemon must stay able to read and write it. */
@@ -57,12 +57,13 @@ bool ffs_drops_stat(struct ffs_drops *drops, const char *name, struct stat *stat
 	const struct ffs_drop *drop = find_live(drops, name);
 	if (drop && fstat(drop->file.fd, status) != 0)
 		ffs_error_set_system(&trial, errno, "cannot examine %s", name);
-	const struct ffs_ghost *ghost =
-		drop || stat_spooled(drops, name, status, &trial) ? NULL : ffs_drops_find_ghost(drops, name);
-	if (ghost)
-		*status = ghost->status;
+	const struct ffs_accepted_file *accepted = drop || stat_spooled(drops, name, status, &trial)
+							   ? NULL
+							   : ffs_drops_find_accepted(drops, name);
+	if (accepted)
+		*status = accepted->status;
 	pthread_mutex_unlock(&drops->lock);
-	return ghost || ffs_error_merge(err, &trial);
+	return accepted || ffs_error_merge(err, &trial);
 }
 
 static bool change_file(int fd, const struct ffs_file_change *change, struct ffs_error *err)
@@ -73,12 +74,12 @@ static bool change_file(int fd, const struct ffs_file_change *change, struct ffs
 	       ffs_fail_system(err, errno, "cannot change a dropped file");
 }
 
-static void change_ghost(struct ffs_ghost *ghost, const struct ffs_file_change *change)
+static void change_accepted(struct ffs_accepted_file *accepted, const struct ffs_file_change *change)
 {
 	if (change->has_mode)
-		ghost->status.st_mode = S_IFREG | spool_mode(change->mode);
+		accepted->status.st_mode = S_IFREG | spool_mode(change->mode);
 	if (change->times[1].tv_nsec != UTIME_OMIT && change->times[1].tv_nsec != UTIME_NOW)
-		ghost->status.st_mtim = change->times[1];
+		accepted->status.st_mtim = change->times[1];
 }
 
 static void note_change(struct ffs_drop *drop, uint64_t from, uint64_t size)
@@ -95,11 +96,11 @@ bool ffs_drops_change(struct ffs_drops *drops, struct ffs_drop *drop, const char
 	pthread_mutex_lock(&drops->lock);
 	drop = drop ? drop : find_live(drops, name);
 	int fd = drop ? -1 : ffs_spool_open(drops->setup.dir, name, O_RDWR, &trial);
-	struct ffs_ghost *ghost = drop || fd >= 0 ? NULL : ffs_drops_find_ghost(drops, name);
-	if (change->has_size && (ghost || (drop && !drop->handles)))
+	struct ffs_accepted_file *accepted = drop || fd >= 0 ? NULL : ffs_drops_find_accepted(drops, name);
+	if (change->has_size && (accepted || (drop && !drop->handles)))
 		ffs_error_set_system(err, EPERM, "cannot change the size of %s, which was closed", name);
-	else if (ghost)
-		change_ghost(ghost, change);
+	else if (accepted)
+		change_accepted(accepted, change);
 	else if (ffs_error_merge(err, &trial) && change_file(drop ? drop->file.fd : fd, change, err) &&
 		 drop && change->has_size && change->size != drop->size)
 		note_change(drop, change->size, change->size);
@@ -119,7 +120,7 @@ static bool remove_kept(struct ffs_drops *drops, const char *name, struct ffs_er
 		return false;
 	if (stat_spooled(drops, report, &status, &absent) &&
 	    ffs_spool_remove(drops->setup.dir, report, &absent))
-		ffs_drops_add_ghost(drops, report, &status);
+		ffs_drops_add_accepted(drops, report, &status);
 	return true;
 }
 
@@ -132,8 +133,8 @@ bool ffs_drops_unlink(struct ffs_drops *drops, const char *name, struct ffs_erro
 		drop->removed = true;
 		ffs_spool_discard(&drop->file);
 	}
-	bool ghost = forget_ghost(drops, name);
-	if (!drop && !remove_kept(drops, name, &trial) && !(ghost && ffs_is_missing(&trial)))
+	bool accepted = forget_accepted(drops, name);
+	if (!drop && !remove_kept(drops, name, &trial) && !(accepted && ffs_is_missing(&trial)))
 		ffs_error_merge(err, &trial);
 	pthread_mutex_unlock(&drops->lock);
 	return ffs_ok(err);
@@ -157,7 +158,7 @@ static struct ffs_drop *add_drop(struct ffs_drops *drops, const char *name, cons
 	drop->changes = drop->size > 0;
 	drop->next = drops->live;
 	drops->live = drop;
-	forget_ghost(drops, name);
+	forget_accepted(drops, name);
 	return drop;
 }
 
@@ -199,8 +200,9 @@ static bool rename_file(struct ffs_drops *drops, const char *from, const char *t
 {
 	struct ffs_error absent = { 0 };
 	struct ffs_drop *drop = find_open(drops, from);
-	struct ffs_ghost *ghost = drop || is_kept(drops, from) ? NULL : ffs_drops_find_ghost(drops, from);
-	if (!drop && !ghost) {
+	struct ffs_accepted_file *accepted =
+		drop || is_kept(drops, from) ? NULL : ffs_drops_find_accepted(drops, from);
+	if (!drop && !accepted) {
 		drop = add_drop(drops, to, from, err);
 		if (drop) {
 			snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
@@ -211,12 +213,12 @@ static bool rename_file(struct ffs_drops *drops, const char *from, const char *t
 	}
 	if (drop && !ffs_spool_rename(&drop->file, to, err))
 		return false;
-	forget_ghost(drops, to);
+	forget_accepted(drops, to);
 	if (drop) {
 		drop->rewritten = true;
 		drop->changes++;
 	} else {
-		snprintf(ghost->name, sizeof(ghost->name), "%s", to);
+		snprintf(accepted->name, sizeof(accepted->name), "%s", to);
 	}
 	remove_kept(drops, to, &absent);
 	return false;

@@ -5,11 +5,11 @@
 
 #include "search/match/match_boolean.h"
 
-/* Takes a query through the windows of one member after another. */
+/* Takes a query through the windows of one segment after another. */
 struct walk {
 	struct ffs_search search;
 	struct ffs_hits *hits;
-	struct ffs_matcher *root; /* NULL if nothing in the member matches */
+	struct ffs_matcher *root; /* NULL if nothing in the segment matches */
 	const uint8_t *alive;
 	uint32_t next, end;
 };
@@ -43,12 +43,12 @@ static bool walk_end(struct walk *walk)
 	return ffs_ok(search->err);
 }
 
-static bool walk_enter(struct walk *walk, size_t member, bool scored)
+static bool walk_enter(struct walk *walk, size_t segment_ord, bool scored)
 {
 	struct ffs_search *search = &walk->search;
 	ffs_arena_free(&search->matchers);
-	search->member = member;
-	search->segment = search->query->view->members[member].segment;
+	search->segment_ord = segment_ord;
+	search->segment = search->query->searcher->readers[segment_ord].segment;
 	walk->next = 0;
 	walk->end = search->segment->info.max_doc;
 	walk->root = ffs_match_clause(search, search->query->root, scored, 0);
@@ -56,7 +56,7 @@ static bool walk_enter(struct walk *walk, size_t member, bool scored)
 	       (search->options->deleted || ffs_segment_alive(search->segment, &walk->alive, search->err));
 }
 
-/* Fills the hits from the next window that may hold any. False at the end of the member, or on an error. */
+/* Fills the hits from the next window that may hold any. False at the end of the segment, or on an error. */
 static bool walk_next(struct walk *walk, double floor)
 {
 	struct ffs_hits *hits = walk->hits;
@@ -80,7 +80,7 @@ static bool walk_next(struct walk *walk, double floor)
 }
 
 /* Without deleted documents, the commonest part of a union is only read where the others match. */
-static uint64_t count_member(struct walk *walk)
+static uint64_t count_segment(struct walk *walk)
 {
 	bool intact = walk->root && !walk->alive;
 	if (intact && walk->root->counted)
@@ -102,23 +102,23 @@ bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_opt
 {
 	const struct ffs_clause *root = query->root;
 	if (root->kind == FFS_CLAUSE_TERMS && root->term_count == 1 &&
-	    (options->deleted || !query->view->deleted))
+	    (options->deleted || !query->searcher->deleted))
 		return ffs_query_doc_freq(query, ffs_clause_terms(query, root), count, err);
 	struct walk walk;
 	*count = 0;
 	if (walk_start(&walk, query, options, err))
-		for (size_t i = 0; i < query->view->count && walk_enter(&walk, i, false); i++)
-			*count += count_member(&walk);
+		for (size_t i = 0; i < query->searcher->count && walk_enter(&walk, i, false); i++)
+			*count += count_segment(&walk);
 	return walk_end(&walk);
 }
 
 bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_options *options,
-		     const struct ffs_member *member, uint32_t first, uint32_t end, struct ffs_buffer *docs,
-		     struct ffs_error *err)
+		     const struct ffs_segment_reader *reader, uint32_t first, uint32_t end,
+		     struct ffs_buffer *docs, struct ffs_error *err)
 {
 	struct walk walk;
 	if (walk_start(&walk, query, options, err) &&
-	    walk_enter(&walk, (size_t)(member - query->view->members), false)) {
+	    walk_enter(&walk, (size_t)(reader - query->searcher->readers), false)) {
 		walk.next = first;
 		walk.end = FFS_MIN(walk.end, end);
 		while (walk_next(&walk, FFS_NO_FLOOR))
@@ -193,17 +193,17 @@ static double foresee_floor(const struct walk *walk, uint64_t most)
 }
 
 /* False if the ranking fell short of a floor that was foreseen, which may then have hidden hits. */
-static bool rank_members(struct walk *walk, uint64_t most, bool foresee, struct ffs_buffer *ranked)
+static bool rank_segments(struct walk *walk, uint64_t most, bool foresee, struct ffs_buffer *ranked)
 {
-	const struct ffs_view *view = walk->search.query->view;
+	const struct ffs_searcher *searcher = walk->search.query->searcher;
 	bool exhaustive = walk->search.options->exhaustive;
 	double floor = FFS_NO_FLOOR, foreseen = FFS_NO_FLOOR;
 	ranked->len = 0;
-	for (size_t i = 0; i < view->count && walk_enter(walk, i, true); i++) {
+	for (size_t i = 0; i < searcher->count && walk_enter(walk, i, true); i++) {
 		if (foresee && walk->root && floor < 0 && foreseen < 0)
 			foreseen = foresee_floor(walk, most);
 		while (walk_next(walk, exhaustive ? FFS_NO_FLOOR : FFS_MAX(floor, foreseen)))
-			floor = rank_hits(walk->hits, view->members[i].first_doc, most, ranked);
+			floor = rank_hits(walk->hits, searcher->readers[i].first_doc, most, ranked);
 	}
 	return foreseen < 0 || (float)floor > foreseen;
 }
@@ -211,14 +211,14 @@ static bool rank_members(struct walk *walk, uint64_t most, bool foresee, struct 
 bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_options *options, uint64_t most,
 		    struct ffs_buffer *ranked, struct ffs_error *err)
 {
-	const struct ffs_view *view = query->view;
-	most = FFS_MIN(most, view->docs);
+	const struct ffs_searcher *searcher = query->searcher;
+	most = FFS_MIN(most, searcher->docs);
 	if (most > FFS_MAX_RANKED)
 		return ffs_fail(err, FFS_INVALID, "at most %d documents can be ranked", FFS_MAX_RANKED);
 	struct walk walk;
 	if (walk_start(&walk, query, options, err) && most) {
-		if (!rank_members(&walk, most, !options->exhaustive, ranked))
-			rank_members(&walk, most, false, ranked);
+		if (!rank_segments(&walk, most, !options->exhaustive, ranked))
+			rank_segments(&walk, most, false, ranked);
 		sort_best_first(FFS_ITEMS(ranked, struct ffs_ranked),
 				FFS_ITEM_COUNT(ranked, struct ffs_ranked), &walk.search);
 	}

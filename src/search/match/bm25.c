@@ -10,11 +10,11 @@ static float average_length(uint64_t tokens, uint64_t docs)
 bool ffs_bm25_init(struct ffs_bm25 *bm25, const struct ffs_query *query, const struct ffs_clause *clause,
 		   struct ffs_error *err)
 {
-	const struct ffs_view *view = query->view;
+	const struct ffs_searcher *searcher = query->searcher;
 	uint64_t tokens = 0, doc_freq;
-	for (size_t i = 0; i < view->count; i++) {
+	for (size_t i = 0; i < searcher->count; i++) {
 		struct ffs_inverted inverted;
-		if (!ffs_inverted_open(&inverted, view->members[i].segment, clause->field, err) ||
+		if (!ffs_inverted_open(&inverted, searcher->readers[i].segment, clause->field, err) ||
 		    !ffs_inverted_load(&inverted, err))
 			return false;
 		tokens += inverted.total_tokens;
@@ -23,17 +23,17 @@ bool ffs_bm25_init(struct ffs_bm25 *bm25, const struct ffs_query *query, const s
 	for (size_t i = 0; i < clause->term_count; i++) {
 		if (!ffs_query_doc_freq(query, ffs_clause_terms(query, clause) + i, &doc_freq, err))
 			return false;
-		idf += logf(1 + ((float)(view->docs - FFS_MIN(doc_freq, view->docs)) + 0.5F) /
+		idf += logf(1 + ((float)(searcher->docs - FFS_MIN(doc_freq, searcher->docs)) + 0.5F) /
 					((float)doc_freq + 0.5F));
 	}
 	bm25->weight = idf * (1 + FFS_BM25_K1) * clause->boost;
-	bm25->average_length = average_length(tokens, view->docs);
-	ffs_length_norms_init(&bm25->norms, FFS_MAX(tokens, 1), FFS_MAX(view->docs, 1));
+	bm25->average_length = average_length(tokens, searcher->docs);
+	ffs_length_norms_init(&bm25->norms, FFS_MAX(tokens, 1), FFS_MAX(searcher->docs, 1));
 	return true;
 }
 
 /*
- * A skip entry names the document that is best under the segment's own average length. Under the view's,
+ * A skip entry names the document that is best under the segment's own average length. Under the searcher's,
  * another may be better, but no norm shrinks by more than the ratio of the two averages.
  */
 bool ffs_scorer_init(struct ffs_scorer *scorer, const struct ffs_bm25 *bm25, struct ffs_inverted *inverted,

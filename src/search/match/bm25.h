@@ -9,7 +9,7 @@
 
 #define FFS_ROUNDING_MARGIN 1.00001
 
-/* What a term or a phrase weighs, from the statistics of the whole view. */
+/* What a term or a phrase weighs, from the statistics of the whole searcher. */
 struct ffs_bm25 {
 	float weight, average_length;
 	struct ffs_length_norms norms;
@@ -19,7 +19,8 @@ struct ffs_bm25 {
 struct ffs_scorer {
 	const struct ffs_bm25 *bm25;
 	const uint8_t *fieldnorms; /* NULL if every document counts as one token long */
-	/* Unless the segment's average length is the view's, a block's least norm is base + slope * length.
+	/* Unless the segment's average length is the searcher's, a block's least norm is base + slope *
+	 * length.
 	 */
 	bool same_average;
 	double base, slope;

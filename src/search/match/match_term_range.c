@@ -106,7 +106,7 @@ struct ffs_matcher *ffs_match_term_range(struct ffs_search *search, const struct
 	if (!range)
 		return NULL;
 	range->clause = clause;
-	range->bitmap = ffs_lazy_get(&clause->bitmaps[search->member], build_bitmap, range, search->err);
+	range->bitmap = ffs_lazy_get(&clause->bitmaps[search->segment_ord], build_bitmap, range, search->err);
 	if (!range->bitmap)
 		return NULL;
 	range->matcher.cost = range->bitmap->count;

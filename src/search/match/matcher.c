@@ -86,7 +86,7 @@ static struct ffs_matcher *match_set(struct ffs_search *search, const struct ffs
 static struct ffs_matcher *match_range(struct ffs_search *search, const struct ffs_clause *range)
 {
 	const struct ffs_field *own =
-		ffs_member_field(&search->query->view->members[search->member], range->field);
+		ffs_own_field(&search->query->searcher->readers[search->segment_ord], range->field);
 	if (!own)
 		return NULL;
 	if (ffs_ranges_use_column(own))

@@ -36,7 +36,7 @@ struct ffs_search {
 	struct ffs_buffer starts, positions;
 	uint64_t blocks_unpacked;
 
-	size_t member;
+	size_t segment_ord;
 	struct ffs_segment *segment;
 	struct ffs_arena matchers; /* of that segment */
 };

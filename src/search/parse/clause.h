@@ -29,12 +29,12 @@ struct ffs_clause {
 	size_t first_term, term_count; /* among the query's */
 	struct ffs_bytes column;
 	struct ffs_bound lower, upper;
-	/* For each member, the documents of a range that has to be answered from terms. */
+	/* For each segment, the documents of a range that has to be answered from terms. */
 	struct ffs_lazy *bitmaps;
 };
 
 struct ffs_query {
-	const struct ffs_view *view;
+	const struct ffs_searcher *searcher;
 	struct ffs_clause *root;
 	struct ffs_buffer terms;  /* of struct ffs_query_term */
 	struct ffs_buffer ranges; /* the `bitmaps` of each clause that has them */
@@ -47,11 +47,11 @@ static inline const struct ffs_query_term *ffs_clause_terms(const struct ffs_que
 	return FFS_ITEMS(&query->terms, const struct ffs_query_term) + clause->first_term;
 }
 
-/* A member's own entry for a field of the view, or NULL. */
-static inline const struct ffs_field *ffs_member_field(const struct ffs_member *member,
-						       const struct ffs_field *field)
+/* A segment's own entry for a field of the searcher, or NULL. */
+static inline const struct ffs_field *ffs_own_field(const struct ffs_segment_reader *reader,
+						    const struct ffs_field *field)
 {
-	return ffs_schema_match(&member->segment->meta->schema, field);
+	return ffs_schema_match(&reader->segment->meta->schema, field);
 }
 
 /* Numbers compare whatever their types. */

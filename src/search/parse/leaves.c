@@ -39,7 +39,7 @@ static bool keep_key(struct ffs_resolver *r, struct ffs_bytes *copy)
 /* Names a field that differs only in case, or of whose name only the last word was read. */
 static bool refuse_unknown_field(struct ffs_resolver *r, const struct ffs_syntax *leaf)
 {
-	const struct ffs_schema *schema = r->query->view->schema;
+	const struct ffs_schema *schema = r->query->searcher->schema;
 	struct ffs_bytes name = leaf->field;
 	for (size_t i = 0; i < schema->count; i++) {
 		const char *known = schema->fields[i].name;
@@ -56,7 +56,7 @@ static bool refuse_unknown_field(struct ffs_resolver *r, const struct ffs_syntax
 /* The longest start of the name that is a field; in a start, a backslash may escape a dot. */
 static bool find_target(struct ffs_resolver *r, const struct ffs_syntax *leaf, struct target *target)
 {
-	const struct ffs_schema *schema = r->query->view->schema;
+	const struct ffs_schema *schema = r->query->searcher->schema;
 	struct ffs_bytes name = leaf->field;
 	if (!name.len)
 		return refuse(r, leaf->at, "a range or a set needs a field");
@@ -158,13 +158,13 @@ static struct ffs_value guess_json_value(struct ffs_resolver *r, struct ffs_byte
 	return (struct ffs_value){ .type = FFS_I64, .code = ffs_code_from_i64((int64_t)number) };
 }
 
-static bool find_dialect(const struct ffs_view *view, const struct ffs_field *field,
+static bool find_dialect(const struct ffs_searcher *searcher, const struct ffs_field *field,
 			 struct ffs_dialect *dialect, struct ffs_error *err)
 {
 	*dialect = (struct ffs_dialect){ 0 };
-	for (size_t i = 0; i < view->count; i++) {
+	for (size_t i = 0; i < searcher->count; i++) {
 		struct ffs_inverted inverted;
-		if (!ffs_inverted_open(&inverted, view->members[i].segment, field, err))
+		if (!ffs_inverted_open(&inverted, searcher->readers[i].segment, field, err))
 			return false;
 		if (!inverted.terms.count)
 			continue;
@@ -187,7 +187,7 @@ static bool start_tokenizer(struct ffs_resolver *r, const struct ffs_field *fiel
 	struct ffs_error why_not;
 	ffs_error_clear(&why_not);
 	enum ffs_tokenizer_kind kind;
-	if (!find_dialect(r->query->view, field, &dialect, r->err))
+	if (!find_dialect(r->query->searcher, field, &dialect, r->err))
 		return false;
 	*own = field->tokenizer && ffs_tokenizer_find(field->tokenizer, dialect, &kind, &why_not);
 	if (!ffs_tokenizer_open(tokenizer,
@@ -297,7 +297,7 @@ static bool refuse_phrase(struct ffs_resolver *r, const struct ffs_syntax *words
 
 static bool resolve_bare_words(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_clause *any)
 {
-	const struct ffs_schema *schema = r->query->view->schema;
+	const struct ffs_schema *schema = r->query->searcher->schema;
 	const struct ffs_field *lacking = NULL;
 	bool searched = false;
 	for (const struct ffs_field *field = schema->fields; field < schema->fields + schema->count;
@@ -365,23 +365,23 @@ static bool resolve_bound(struct ffs_resolver *r, const struct ffs_syntax *words
 static bool prepare_bitmaps(struct ffs_resolver *r, const struct ffs_syntax *range, struct ffs_clause *clause)
 {
 	struct ffs_query *query = r->query;
-	const struct ffs_view *view = query->view;
+	const struct ffs_searcher *searcher = query->searcher;
 	bool needed = false;
-	for (size_t i = 0; i < view->count; i++) {
-		const struct ffs_field *own = ffs_member_field(&view->members[i], clause->field);
+	for (size_t i = 0; i < searcher->count; i++) {
+		const struct ffs_field *own = ffs_own_field(&searcher->readers[i], clause->field);
 		needed |= own && !ffs_ranges_use_column(own);
 	}
 	if (!needed)
 		return true;
-	r->bitmap_bytes += view->docs / 8 + view->count * sizeof(struct ffs_lazy);
+	r->bitmap_bytes += searcher->docs / 8 + searcher->count * sizeof(struct ffs_lazy);
 	r->over_limit = r->bitmap_bytes > MAX_BITMAP_BYTES;
 	if (r->over_limit)
 		return refuse(r, range->at, "the ranges over fields that are not fast need more than %u MiB",
 			      MAX_BITMAP_BYTES >> 20);
-	clause->bitmaps = ffs_arena_alloc(&query->arena, view->count, sizeof(struct ffs_lazy), r->err);
+	clause->bitmaps = ffs_arena_alloc(&query->arena, searcher->count, sizeof(struct ffs_lazy), r->err);
 	if (!clause->bitmaps)
 		return false;
-	for (size_t i = 0; i < view->count; i++)
+	for (size_t i = 0; i < searcher->count; i++)
 		ffs_lazy_init(&clause->bitmaps[i]);
 	ffs_buffer_add(&query->ranges, (const void *)&clause->bitmaps, sizeof(struct ffs_lazy *));
 	return ffs_buffer_ok(&query->ranges, r->err);
@@ -433,7 +433,7 @@ static struct ffs_clause *only_child_or_itself(struct ffs_clause *clause)
 /* Splits may give one name several types. It is searched in each that can take the leaf. */
 static bool resolve_named(struct ffs_resolver *r, const struct ffs_syntax *leaf, struct ffs_clause *any)
 {
-	const struct ffs_schema *schema = r->query->view->schema;
+	const struct ffs_schema *schema = r->query->searcher->schema;
 	struct ffs_error refusal;
 	ffs_error_clear(&refusal);
 	struct target target;

@@ -80,7 +80,8 @@ static void resolve_root(struct ffs_resolver *r, const struct ffs_syntax *root)
 				"the query has nothing to look for; to only exclude, start with *");
 }
 
-struct ffs_query *ffs_query_parse(const struct ffs_view *view, struct ffs_bytes text, struct ffs_error *err)
+struct ffs_query *ffs_query_parse(const struct ffs_searcher *searcher, struct ffs_bytes text,
+				  struct ffs_error *err)
 {
 	struct ffs_arena syntax = { 0 };
 	struct ffs_resolver r = { .query = ffs_alloc(1, sizeof(struct ffs_query), err),
@@ -88,7 +89,7 @@ struct ffs_query *ffs_query_parse(const struct ffs_view *view, struct ffs_bytes 
 				  .err = err };
 	const struct ffs_syntax *root = r.query ? ffs_syntax_parse(text, &syntax, err) : NULL;
 	if (root) {
-		r.query->view = view;
+		r.query->searcher = searcher;
 		resolve_root(&r, root);
 	}
 	ffs_arena_free(&syntax);
@@ -105,8 +106,8 @@ void ffs_query_free(struct ffs_query *query)
 	if (!query)
 		return;
 	for (size_t i = 0; i < FFS_ITEM_COUNT(&query->ranges, struct ffs_lazy *); i++)
-		for (size_t member = 0; member < query->view->count; member++)
-			free(ffs_lazy_end(&FFS_ITEMS(&query->ranges, struct ffs_lazy *)[i][member]));
+		for (size_t segment_ord = 0; segment_ord < query->searcher->count; segment_ord++)
+			free(ffs_lazy_end(&FFS_ITEMS(&query->ranges, struct ffs_lazy *)[i][segment_ord]));
 	ffs_buffer_free(&query->ranges);
 	ffs_buffer_free(&query->terms);
 	ffs_arena_free(&query->arena);
@@ -123,10 +124,10 @@ bool ffs_query_doc_freq(const struct ffs_query *query, const struct ffs_query_te
 			struct ffs_error *err)
 {
 	*doc_freq = 0;
-	for (size_t i = 0; i < query->view->count; i++) {
+	for (size_t i = 0; i < query->searcher->count; i++) {
 		struct ffs_inverted inverted;
 		struct ffs_term_info info;
-		if (!ffs_inverted_open(&inverted, query->view->members[i].segment, term->field, err) ||
+		if (!ffs_inverted_open(&inverted, query->searcher->readers[i].segment, term->field, err) ||
 		    !ffs_termdict_get(&inverted.terms, term->key, &info, err))
 			return false;
 		*doc_freq += info.doc_freq;

@@ -64,7 +64,7 @@ bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_c
 		      const char *path, struct ffs_error *err)
 {
 	*node = (struct ffs_node){ .tree = tree,
-				   .view = &ffs_commit_retain(commit)->all,
+				   .searcher = &ffs_commit_retain(commit)->all,
 				   .folder = &ffs_root_folder };
 	while (*(path += strspn(path, "/"))) {
 		struct ffs_bytes name = ffs_bytes_at(path, strcspn(path, "/"));
@@ -86,8 +86,8 @@ bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *pat
 void ffs_node_free(struct ffs_node *node)
 {
 	ffs_query_free(node->query);
-	if (node->view)
-		ffs_commit_release(node->view->commit);
+	if (node->searcher)
+		ffs_commit_release(node->searcher->commit);
 	ffs_buffer_free(&node->key);
 
 	*node = (struct ffs_node){ 0 };

@@ -5,7 +5,7 @@
 void ffs_cut_by_docs(struct ffs_text *text, uint64_t step)
 {
 	text->docs_per_part = step;
-	text->parts = ffs_div_ceil(text->node.view->docs, step);
+	text->parts = ffs_div_ceil(text->node.searcher->docs, step);
 }
 
 bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, const uint8_t **alive,
@@ -15,31 +15,37 @@ bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, co
 	return node->tree->options.deleted || ffs_segment_alive(segment, alive, err);
 }
 
+struct runs_resume {
+	uint64_t docs_done; /* of the part */
+	struct ffs_postings_place block;
+};
+
 void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
 		      void (*emit)(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out))
 {
-	const struct ffs_view *view = text->node.view;
+	const struct ffs_searcher *searcher = text->node.searcher;
+	struct runs_resume *resume = FFS_RESUME(struct runs_resume, mark);
 	uint64_t start = mark->part * text->docs_per_part,
-		 end = start + FFS_MIN(text->docs_per_part, view->docs - start);
-	for (uint64_t doc = start + mark->at[0]; doc < end;) {
-		const struct ffs_member *member = ffs_view_member(view, doc);
-		struct ffs_run run = { member,
-				       (size_t)(member - view->members),
-				       (uint32_t)(doc - member->first_doc),
-				       (uint32_t)FFS_MIN(end - member->first_doc,
-							 member->segment->info.max_doc),
+		 end = start + FFS_MIN(text->docs_per_part, searcher->docs - start);
+	for (uint64_t doc = start + resume->docs_done; doc < end;) {
+		const struct ffs_segment_reader *reader = ffs_searcher_locate(searcher, doc);
+		struct ffs_run run = { reader,
+				       (size_t)(reader - searcher->readers),
+				       (uint32_t)(doc - reader->first_doc),
+				       (uint32_t)FFS_MIN(end - reader->first_doc,
+							 reader->segment->info.max_doc),
 				       NULL,
-				       mark };
-		if (!ffs_shown_docs(&text->node, member->segment, &run.alive, out->err))
+				       &resume->block };
+		if (!ffs_shown_docs(&text->node, reader->segment, &run.alive, out->err))
 			return;
 		emit(text, &run, out);
 		if (!ffs_out_ok(out))
 			return;
-		doc = member->first_doc + (out->paused ? run.first : run.end);
-		mark->at[0] = doc - start;
+		doc = reader->first_doc + (out->paused ? run.first : run.end);
+		resume->docs_done = doc - start;
 		if (out->paused && run.first < run.end)
 			return;
-		memset(mark->at + 1, 0, sizeof(mark->at) - sizeof(*mark->at));
+		resume->block = (struct ffs_postings_place){ 0 };
 		if (out->paused || (doc < end && ffs_out_pause(out)))
 			return;
 	}
@@ -52,7 +58,7 @@ bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct
 	const struct ffs_query *query = text->node.query;
 	/* The deleted are left out below. */
 	struct ffs_search_options options = { .deleted = true, .cancel = out->cancel };
-	if (query && !ffs_search_hits(query, &options, run->member, run->first, run->end, docs, out->err))
+	if (query && !ffs_search_hits(query, &options, run->reader, run->first, run->end, docs, out->err))
 		return false;
 	size_t count = query ? FFS_ITEM_COUNT(docs, uint32_t) : run->end - run->first, kept = 0;
 	if (!ffs_buffer_reserve(docs, count * sizeof(uint32_t) - docs->len))

@@ -2,15 +2,16 @@
 #ifndef FFS_TREE_ENGINE_SELECTION_H
 #define FFS_TREE_ENGINE_SELECTION_H
 
+#include "format/postings/postings.h"
 #include "tree/engine/file.h"
 
-/* Documents of one member that are still to be given. */
+/* Documents of one segment that are still to be given. */
 struct ffs_run {
-	const struct ffs_member *member;
-	size_t index; /* of the member */
+	const struct ffs_segment_reader *reader;
+	size_t index; /* of the segment */
 	uint32_t first, end;
-	const uint8_t *alive;  /* NULL if none is to be left out */
-	struct ffs_mark *mark; /* at[1] onwards are the emitter's, and zero at the start of a run */
+	const uint8_t *alive;             /* NULL if none is to be left out */
+	struct ffs_postings_place *block; /* for an emitter of postings; zero at the start of a run */
 };
 
 /* For `open`: parts of `step` documents each. */

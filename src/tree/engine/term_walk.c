@@ -17,11 +17,11 @@ struct ffs_term_plan *ffs_term_plan_new(size_t count, struct ffs_bytes prefix, s
 
 struct ffs_term_plan *ffs_term_plan_of_field(const struct ffs_node *node, struct ffs_error *err)
 {
-	struct ffs_term_plan *plan = ffs_term_plan_new(node->view->count, node->named->key, err);
+	struct ffs_term_plan *plan = ffs_term_plan_new(node->searcher->count, node->named->key, err);
 	struct ffs_inverted inverted;
 	for (size_t i = 0;
 	     plan && i < plan->count &&
-	     ffs_inverted_open(&inverted, node->view->members[i].segment, node->named->field, err);
+	     ffs_inverted_open(&inverted, node->searcher->readers[i].segment, node->named->field, err);
 	     i++)
 		plan->dicts[i] = inverted.terms;
 	if (plan && ffs_ok(err) && ffs_term_plan_cut(plan, err))
@@ -100,20 +100,20 @@ static bool copy_key(struct ffs_term_cursor *cursor, uint64_t ordinal, struct ff
 	return ffs_buffer_ok(key, err);
 }
 
-bool ffs_term_walk_start(struct ffs_term_walk *walk, const struct ffs_term_plan *plan,
-			 const struct ffs_mark *mark, struct ffs_error *err)
+bool ffs_term_walk_start(struct ffs_term_walk *walk, const struct ffs_term_plan *plan, uint64_t part,
+			 struct ffs_term_resume from, struct ffs_error *err)
 {
-	*walk = (struct ffs_term_walk){ .bounded = mark->part + 1 < ffs_term_plan_parts(plan) };
+	*walk = (struct ffs_term_walk){ .bounded = part + 1 < ffs_term_plan_parts(plan) };
 	if (!ffs_term_merge_init(&walk->merge, plan->dicts, plan->count, plan->prefix, err))
 		return false;
 	struct ffs_term_cursor *cursors = walk->merge.cursors;
 	struct ffs_buffer start = { 0 };
-	uint64_t first = plan->lead_first + mark->part * TERMS_PER_PART;
+	uint64_t first = plan->lead_first + part * TERMS_PER_PART;
 	if (walk->bounded)
 		copy_key(&cursors[plan->lead], first + TERMS_PER_PART, &walk->end, err);
-	if (mark->at[0])
-		copy_key(&cursors[mark->at[0] - 1], mark->at[1], &start, err);
-	else if (mark->part)
+	if (from.set)
+		copy_key(&cursors[from.dict], from.ordinal, &start, err);
+	else if (part)
 		copy_key(&cursors[plan->lead], first, &start, err);
 	else
 		ffs_buffer_add_bytes(&start, plan->prefix);
@@ -121,17 +121,16 @@ bool ffs_term_walk_start(struct ffs_term_walk *walk, const struct ffs_term_plan 
 		  ffs_term_merge_seek(&walk->merge, ffs_buffer_bytes(&start), err);
 	ffs_buffer_free(&start);
 	/* Otherwise a pause could lead back to terms that were already given. */
-	if (ok && mark->at[0] && cursors[mark->at[0] - 1].ordinal != mark->at[1])
-		return ffs_corrupt(ffs_termdict_place(&plan->dicts[mark->at[0] - 1]), err,
+	if (ok && from.set && cursors[from.dict].ordinal != from.ordinal)
+		return ffs_corrupt(ffs_termdict_place(&plan->dicts[from.dict]), err,
 				   "a dictionary's index does not match its keys");
 	return ok;
 }
 
-void ffs_term_walk_save(const struct ffs_term_walk *walk, struct ffs_mark *mark)
+struct ffs_term_resume ffs_term_walk_save(const struct ffs_term_walk *walk)
 {
 	size_t holder = walk->merge.holders[0];
-	mark->at[0] = holder + 1;
-	mark->at[1] = walk->merge.cursors[holder].ordinal;
+	return (struct ffs_term_resume){ (uint32_t)holder, true, walk->merge.cursors[holder].ordinal };
 }
 
 void ffs_term_walk_free(struct ffs_term_walk *walk)
@@ -145,11 +144,13 @@ void ffs_produce_terms(const struct ffs_text *text, const struct ffs_term_plan *
 		       void (*row)(const struct ffs_text *text, const struct ffs_term_merge *term,
 				   struct ffs_out *out))
 {
+	struct ffs_term_resume *resume = FFS_RESUME(struct ffs_term_resume, mark);
 	struct ffs_term_walk walk;
-	for (bool ok = ffs_term_walk_start(&walk, plan, mark, out->err); ok && ffs_term_walk_valid(&walk);
+	for (bool ok = ffs_term_walk_start(&walk, plan, mark->part, *resume, out->err);
+	     ok && ffs_term_walk_valid(&walk);
 	     ok = ffs_ok(out->err) && ffs_term_merge_next(&walk.merge, out->err)) {
 		if (ffs_out_pause(out)) {
-			ffs_term_walk_save(&walk, mark);
+			*resume = ffs_term_walk_save(&walk);
 			break;
 		}
 		row(text, &walk.merge, out);

@@ -1,4 +1,4 @@
-/* Files whose rows go by term: a dictionary for each member, merged, and cut into parts. */
+/* Files whose rows go by term: a dictionary for each segment, merged, and cut into parts. */
 #ifndef FFS_TREE_ENGINE_TERM_WALK_H
 #define FFS_TREE_ENGINE_TERM_WALK_H
 
@@ -33,10 +33,17 @@ struct ffs_term_walk {
 	struct ffs_buffer end; /* the next part's first key */
 };
 
-/* At the mark's term, which is kept in at[0] and at[1]. Free it also after a failure. */
-bool ffs_term_walk_start(struct ffs_term_walk *walk, const struct ffs_term_plan *plan,
-			 const struct ffs_mark *mark, struct ffs_error *err);
-void ffs_term_walk_save(const struct ffs_term_walk *walk, struct ffs_mark *mark);
+/* Names a term by its ordinal in one of the dictionaries that hold it. */
+struct ffs_term_resume {
+	uint32_t dict;
+	bool set; /* else the part starts at its first term */
+	uint64_t ordinal;
+};
+
+/* At that term of the part. Free it also after a failure. */
+bool ffs_term_walk_start(struct ffs_term_walk *walk, const struct ffs_term_plan *plan, uint64_t part,
+			 struct ffs_term_resume from, struct ffs_error *err);
+struct ffs_term_resume ffs_term_walk_save(const struct ffs_term_walk *walk);
 void ffs_term_walk_free(struct ffs_term_walk *walk);
 
 static inline bool ffs_term_walk_valid(const struct ffs_term_walk *walk)

@@ -51,11 +51,11 @@ void ffs_text_close(struct ffs_text *text)
 /* Whether a file that this text may have read has been cut or rewritten. */
 static bool lost_a_file(const struct ffs_text *text, struct ffs_error *err)
 {
-	const struct ffs_view *view = text->node.view;
-	for (size_t i = 0; i < view->count; i++)
+	const struct ffs_searcher *searcher = text->node.searcher;
+	for (size_t i = 0; i < searcher->count; i++)
 		for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
 			if (!(text->node.unread >> component & 1) &&
-			    !ffs_segment_file_intact(&view->members[i].segment->files[component], err))
+			    !ffs_segment_file_intact(&searcher->readers[i].segment->files[component], err))
 				return true;
 	return false;
 }

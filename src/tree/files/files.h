@@ -23,18 +23,15 @@ bool ffs_has_store(const struct ffs_node *node);
 void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
 			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out);
 
-/* The node's term in one member. */
-bool ffs_node_term(const struct ffs_node *node, size_t member, struct ffs_inverted *inverted,
+/* The node's term in one segment. */
+bool ffs_node_term(const struct ffs_node *node, size_t segment_ord, struct ffs_inverted *inverted,
 		   struct ffs_term_info *info, struct ffs_error *err);
-/* A posting block in three words of a mark. */
-void ffs_save_place(uint64_t at[3], struct ffs_postings_place place);
-bool ffs_resume_place(struct ffs_postings *postings, const uint64_t at[3], struct ffs_error *err);
 
-/* Of the node's column in one member. */
-static inline bool ffs_node_columns(const struct ffs_node *node, size_t member, struct ffs_column_set *set,
-				    struct ffs_error *err)
+/* Of the node's column in one segment. */
+static inline bool ffs_node_columns(const struct ffs_node *node, size_t segment_ord,
+				    struct ffs_column_set *set, struct ffs_error *err)
 {
-	return ffs_segment_columns(node->view->members[member].segment, node->named->key, set, err);
+	return ffs_segment_columns(node->searcher->readers[segment_ord].segment, node->named->key, set, err);
 }
 
 #endif

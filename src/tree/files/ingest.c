@@ -59,9 +59,10 @@ static bool open_dropped(struct ffs_text *text, const struct ffs_cancel *cancel,
 
 static void produce_dropped(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
-	for (ssize_t got = 1; got && !ffs_out_pause(out); mark->at[0] += (size_t)got) {
+	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
+	for (ssize_t got = 1; got && !ffs_out_pause(out); resume->next += (size_t)got) {
 		uint8_t *room = ffs_buffer_reserve(out->text, READ_BYTES);
-		got = room ? pread(*(int *)text->state, room, READ_BYTES, (off_t)mark->at[0]) : 0;
+		got = room ? pread(*(int *)text->state, room, READ_BYTES, (off_t)resume->next) : 0;
 		if (got < 0) {
 			ffs_error_set_system(out->err, errno, "cannot read");
 			return;

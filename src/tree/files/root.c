@@ -39,7 +39,7 @@ static void produce_readme(const struct ffs_text *text, struct ffs_mark *mark, s
 static void produce_meta(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
-	ffs_buffer_add_bytes(out->text, ffs_buffer_bytes(&text->node.view->commit->meta_text));
+	ffs_buffer_add_bytes(out->text, ffs_buffer_bytes(&text->node.searcher->commit->meta_text));
 }
 
 static int by_version(const void *a, const void *b)
@@ -55,21 +55,21 @@ static const struct ffs_footer *any_footer(struct ffs_segment *segment)
 	return footer;
 }
 
-static void add_writer_versions(const struct ffs_view *view, struct ffs_out *out)
+static void add_writer_versions(const struct ffs_searcher *searcher, struct ffs_out *out)
 {
-	char(*versions)[FFS_RELEASE_NAME_SIZE] = ffs_alloc(view->count, sizeof(*versions), out->err);
+	char(*versions)[FFS_RELEASE_NAME_SIZE] = ffs_alloc(searcher->count, sizeof(*versions), out->err);
 	if (!versions)
 		return;
-	for (size_t i = 0; i < view->count; i++) {
-		const struct ffs_footer *footer = any_footer(view->members[i].segment);
+	for (size_t i = 0; i < searcher->count; i++) {
+		const struct ffs_footer *footer = any_footer(searcher->readers[i].segment);
 		if (footer)
 			ffs_release_name(&footer->release, versions[i]);
 		else
 			memcpy(versions[i], "unknown", sizeof("unknown"));
 	}
-	qsort(versions, view->count, sizeof(*versions), by_version);
+	qsort(versions, searcher->count, sizeof(*versions), by_version);
 	ffs_buffer_add_string(out->text, "writer_versions=");
-	for (size_t i = 0; i < view->count; i++)
+	for (size_t i = 0; i < searcher->count; i++)
 		if (!i || strcmp(versions[i - 1], versions[i]) != 0)
 			ffs_buffer_printf(out->text, "%s%s", i ? "," : "", versions[i]);
 	ffs_buffer_add_byte(out->text, '\n');
@@ -84,26 +84,26 @@ static bool is_plugin_field(const struct ffs_field *field)
 static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
-	const struct ffs_view *view = text->node.view;
-	ffs_out_setting(out, "docs", "%" PRIu64, view->docs);
-	ffs_out_setting(out, "deleted", "%" PRIu64, view->deleted);
-	ffs_out_setting(out, "segments", "%zu", view->count);
-	ffs_out_setting(out, "opstamp", "%" PRIu64, view->commit->meta->opstamp);
-	add_writer_versions(view, out);
+	const struct ffs_searcher *searcher = text->node.searcher;
+	ffs_out_setting(out, "docs", "%" PRIu64, searcher->docs);
+	ffs_out_setting(out, "deleted", "%" PRIu64, searcher->deleted);
+	ffs_out_setting(out, "segments", "%zu", searcher->count);
+	ffs_out_setting(out, "opstamp", "%" PRIu64, searcher->commit->meta->opstamp);
+	add_writer_versions(searcher, out);
 	ffs_out_setting(out, "kernels", "%s", ffs_kernels()->name);
-	ffs_out_setting(out, "live_docs", "%" PRIu64, view->docs - view->deleted);
+	ffs_out_setting(out, "live_docs", "%" PRIu64, searcher->docs - searcher->deleted);
 	ffs_out_setting(out, "source", "%s", ffs_source_kind_name(text->node.tree->source->kind));
-	ffs_out_field_list(view->schema, "plugin_fields", is_plugin_field, out);
+	ffs_out_field_list(searcher->schema, "plugin_fields", is_plugin_field, out);
 }
 
 static void produce_segments(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
-	const struct ffs_view *view = text->node.view;
-	for (size_t i = 0; i < view->count; i++) {
-		const struct ffs_segment *segment = view->members[i].segment;
+	const struct ffs_searcher *searcher = text->node.searcher;
+	for (size_t i = 0; i < searcher->count; i++) {
+		const struct ffs_segment *segment = searcher->readers[i].segment;
 		ffs_cell_string(out, segment->info.id);
-		ffs_cell_doc(out, view->members[i].first_doc);
+		ffs_cell_doc(out, searcher->readers[i].first_doc);
 		ffs_cell_u64(out, segment->info.max_doc);
 		ffs_cell_u64(out, segment->info.deleted);
 		ffs_cell_u64(out, ffs_segment_size(text->node.tree->source, segment));
@@ -112,13 +112,14 @@ static void produce_segments(const struct ffs_text *text, struct ffs_mark *mark,
 
 static void produce_deleted(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
-	struct ffs_segment *segment = text->node.view->members->segment;
+	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
+	struct ffs_segment *segment = text->node.searcher->readers->segment;
 	const uint8_t *alive;
 	if (!ffs_segment_alive(segment, &alive, out->err) || !alive)
 		return;
-	for (; mark->at[0] < segment->info.max_doc && !ffs_out_pause(out); mark->at[0]++)
-		if (!ffs_is_alive(alive, (uint32_t)mark->at[0]))
-			ffs_cell_doc(out, mark->at[0]);
+	for (; resume->next < segment->info.max_doc && !ffs_out_pause(out); resume->next++)
+		if (!ffs_is_alive(alive, (uint32_t)resume->next))
+			ffs_cell_doc(out, resume->next);
 }
 
 static const struct ffs_file readme_file = { .is_small = ffs_always, .produce = produce_readme };
@@ -131,11 +132,11 @@ static const struct ffs_file deleted_file = { FFS_TABLE, "doc", .produce = produ
 static bool find_segment(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
 	(void)err;
-	struct ffs_commit *commit = node->view->commit;
+	struct ffs_commit *commit = node->searcher->commit;
 	for (size_t i = 0; i < commit->all.count; i++) {
-		if (ffs_bytes_equal(name, ffs_bytes_at(commit->all.members[i].segment->info.id,
+		if (ffs_bytes_equal(name, ffs_bytes_at(commit->all.readers[i].segment->info.id,
 						       FFS_SEGMENT_ID_LEN))) {
-			node->view = &commit->single[i].view;
+			node->searcher = &commit->single[i].searcher;
 			node->folder = &ffs_root_folder;
 			return true;
 		}
@@ -146,9 +147,9 @@ static bool find_segment(struct ffs_node *node, struct ffs_bytes name, struct ff
 static bool list_segments(struct ffs_listing *listing, struct ffs_error *err)
 {
 	(void)err;
-	const struct ffs_view *view = listing->node->view;
-	if (listing->index < view->count)
-		ffs_buffer_add_string(&listing->name, view->members[listing->index].segment->info.id);
+	const struct ffs_searcher *searcher = listing->node->searcher;
+	if (listing->index < searcher->count)
+		ffs_buffer_add_string(&listing->name, searcher->readers[listing->index].segment->info.id);
 	return true;
 }
 
@@ -156,7 +157,7 @@ static const struct ffs_folder segments_folder = { .find = find_segment, .list =
 
 bool ffs_is_whole_index(const struct ffs_node *node)
 {
-	return node->view == &node->view->commit->all;
+	return node->searcher == &node->searcher->commit->all;
 }
 
 static bool is_one_segment(const struct ffs_node *node)
@@ -166,7 +167,7 @@ static bool is_one_segment(const struct ffs_node *node)
 
 static bool has_meta(const struct ffs_node *node)
 {
-	return node->view->commit->meta_text.len;
+	return node->searcher->commit->meta_text.len;
 }
 
 bool ffs_has_store(const struct ffs_node *node)

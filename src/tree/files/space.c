@@ -7,7 +7,7 @@ static void produce_files(const struct ffs_text *text, struct ffs_mark *mark, st
 	static const char *const states[] = { "live", "orphan", "missing" };
 	(void)mark;
 	struct ffs_inventory inventory;
-	ffs_inventory_take(text->node.tree->source, text->node.view, &inventory, out->err);
+	ffs_inventory_take(text->node.tree->source, text->node.searcher, &inventory, out->err);
 	for (size_t i = 0; i < inventory.count; i++) {
 		const struct ffs_inventory_file *file = &inventory.files[i];
 		ffs_cell_string(out, file->name);
@@ -27,7 +27,7 @@ const struct ffs_file ffs_files_file = { FFS_TABLE, "file,bytes,state,managed,ve
 
 /* The rows of one file of one segment. */
 struct account {
-	const struct ffs_view *view;
+	const struct ffs_searcher *searcher;
 	struct ffs_segment *segment;
 	const char *component;
 	struct ffs_buffer field; /* empty for bytes that are no field's */
@@ -61,7 +61,7 @@ static void claim_sections(struct account *account, enum ffs_component component
 					"field %u is not in the schema", section->field);
 			return;
 		}
-		ffs_name_field(account->view, &schema->fields[section->field], ffs_bytes_at(NULL, 0),
+		ffs_name_field(account->searcher, &schema->fields[section->field], ffs_bytes_at(NULL, 0),
 			       &account->field);
 		claim(account, section->bytes.len);
 	}
@@ -76,7 +76,7 @@ static void claim_columns(struct account *account)
 		bytes += entry->bytes.len;
 		if (i + 1 < columnar->count && ffs_bytes_equal(entry->name, entry[1].name))
 			continue;
-		ffs_name_column(account->view, entry->name, &account->field);
+		ffs_name_column(account->searcher, entry->name, &account->field);
 		claim(account, bytes);
 		bytes = 0;
 	}
@@ -102,9 +102,11 @@ static void account_for(struct account *account, const struct ffs_source *source
 
 static void produce_space(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
-	struct account account = { .view = text->node.view, .out = out };
-	for (; mark->at[0] < account.view->count && ffs_out_ok(out) && !ffs_out_pause(out); mark->at[0]++) {
-		account.segment = account.view->members[mark->at[0]].segment;
+	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
+	struct account account = { .searcher = text->node.searcher, .out = out };
+	for (; resume->next < account.searcher->count && ffs_out_ok(out) && !ffs_out_pause(out);
+	     resume->next++) {
+		account.segment = account.searcher->readers[resume->next].segment;
 		account_for(&account, text->node.tree->source);
 	}
 	ffs_buffer_ok(&account.field, out->err);

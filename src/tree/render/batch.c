@@ -106,7 +106,7 @@ static bool are_close(const struct ffs_out *out, struct ffs_docs docs)
 struct thousands {
 	sixteen_bytes text, gap;
 	size_t gap_at;
-	uint32_t base; /* as the member numbers it, so it may have wrapped */
+	uint32_t base; /* as the segment numbers it, so it may have wrapped */
 };
 
 FFS_INLINE struct thousands thousands_of(const struct ffs_out *out, uint64_t first, uint32_t own,

@@ -1,4 +1,4 @@
-/* The fast ways to give rows that start with a document. Documents are a member's own, and never fall. */
+/* The fast ways to give rows that start with a document. Documents are a segment's own, and never fall. */
 #ifndef FFS_TREE_RENDER_BATCH_H
 #define FFS_TREE_RENDER_BATCH_H
 
@@ -32,7 +32,7 @@ struct ffs_cell_table {
 };
 
 struct ffs_docs {
-	uint64_t first; /* the member's first_doc */
+	uint64_t first; /* the segment's first_doc */
 	const uint32_t *own;
 	size_t count;  /* at most FFS_BATCH */
 	bool distinct; /* known not to repeat */

@@ -105,24 +105,24 @@ static bool add_cell(struct ffs_dictionaries *dictionaries, struct ffs_dictionar
 }
 
 static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
-		 struct ffs_speller *speller, const struct ffs_cancel *cancel, struct ffs_error *err)
+		 struct ffs_formatter *formatter, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	struct ffs_cell_table *quoted = &slot->quoted;
-	struct ffs_sstable_cursor *cursor = &speller->cursor;
-	const struct ffs_values *values = &speller->column->values;
-	bool fits = true, text = ffs_type_is_text(speller->type);
+	struct ffs_sstable_cursor *cursor = &formatter->cursor;
+	const struct ffs_values *values = &formatter->column->values;
+	bool fits = true, text = ffs_type_is_text(formatter->type);
 	*quoted = (struct ffs_cell_table){ .first_code = text ? 0 : values->min, .shortest = UINT32_MAX };
 	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ 0 }, sizeof(uint32_t));
 	for (bool ok = text && ffs_sstable_seek_ordinal(cursor, 0, err);
 	     ok && fits && cursor->ordinal < cursor->table.count;
 	     ok = ffs_sstable_next(cursor, err) && (cursor->ordinal % 65536 || ffs_may_continue(cancel, err)))
-		fits = add_cell(dictionaries, slot, speller->style,
-				&(struct ffs_value){ .type = speller->type,
+		fits = add_cell(dictionaries, slot, formatter->style,
+				&(struct ffs_value){ .type = formatter->type,
 						     .bytes = ffs_buffer_bytes(&cursor->key) });
 	while (!text && fits && quoted->count <= values->max - values->min)
 		fits = add_cell(
-			dictionaries, slot, speller->style,
-			&(struct ffs_value){ .type = speller->type, .code = values->min + quoted->count });
+			dictionaries, slot, formatter->style,
+			&(struct ffs_value){ .type = formatter->type, .code = values->min + quoted->count });
 	ffs_buffer_add(&slot->text.buffer, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
 	quoted->text = fits && ffs_ok(err) ? ffs_spill_finish(&slot->text) : NULL;
 	quoted->starts = quoted->text ? ffs_spill_finish(&slot->starts) : NULL;
@@ -134,62 +134,64 @@ static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_sl
 	return ffs_ok(err);
 }
 
-void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *column, enum ffs_type type,
-		      struct ffs_style style)
+void ffs_formatter_init(struct ffs_formatter *formatter, const struct ffs_column *column, enum ffs_type type,
+			struct ffs_style style)
 {
-	*speller = (struct ffs_speller){
+	*formatter = (struct ffs_formatter){
 		.column = column, .type = type, .style = style, .cursor.table = column->dictionary
 	};
 }
 
-bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t index,
-			   struct ffs_out *out)
+bool ffs_formatter_use_cache(struct ffs_formatter *formatter, struct ffs_dictionaries *dictionaries,
+			     size_t index, struct ffs_out *out)
 {
-	const struct ffs_values *values = &speller->column->values;
-	bool integers = speller->type == FFS_U64 || speller->type == FFS_I64 || speller->type == FFS_BOOL;
-	if (!ffs_type_is_text(speller->type) &&
+	const struct ffs_values *values = &formatter->column->values;
+	bool integers =
+		formatter->type == FFS_U64 || formatter->type == FFS_I64 || formatter->type == FFS_BOOL;
+	if (!ffs_type_is_text(formatter->type) &&
 	    !(integers &&
 	      values->max - values->min < FFS_MIN(MAX_TABLED_NUMBERS, values->count / USES_WORTH_A_TABLE)))
 		return true;
-	struct ffs_dictionary_slot *slot = speller->slot = &dictionaries->slots[index];
+	struct ffs_dictionary_slot *slot = formatter->slot = &dictionaries->slots[index];
 	slot->users++;
 	pthread_mutex_lock(&slot->lock);
-	bool ok = slot->state != EMPTY || fill(dictionaries, slot, speller, out->cancel, out->err);
-	speller->quoted = slot->state == FILLED ? &slot->quoted : NULL;
+	bool ok = slot->state != EMPTY || fill(dictionaries, slot, formatter, out->cancel, out->err);
+	formatter->quoted = slot->state == FILLED ? &slot->quoted : NULL;
 	pthread_mutex_unlock(&slot->lock);
 	return ok;
 }
 
-bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buffer *out,
-		     struct ffs_error *err)
+bool ffs_formatter_add(struct ffs_formatter *formatter, uint64_t code, struct ffs_buffer *out,
+		       struct ffs_error *err)
 {
-	if (speller->quoted) {
-		uint64_t index = code - speller->quoted->first_code;
-		if (index >= speller->quoted->count)
-			return (!ffs_type_is_text(speller->type) ||
-				ffs_column_has_ordinal(speller->column, code, err)) &&
-			       ffs_corrupt(speller->column->values.bytes, err,
+	if (formatter->quoted) {
+		uint64_t index = code - formatter->quoted->first_code;
+		if (index >= formatter->quoted->count)
+			return (!ffs_type_is_text(formatter->type) ||
+				ffs_column_has_ordinal(formatter->column, code, err)) &&
+			       ffs_corrupt(formatter->column->values.bytes, err,
 					   "a value lies outside its column's bounds");
-		const uint32_t *start = speller->quoted->starts + index;
-		ffs_buffer_add(out, speller->quoted->text + start[0], start[1] - start[0]);
+		const uint32_t *start = formatter->quoted->starts + index;
+		ffs_buffer_add(out, formatter->quoted->text + start[0], start[1] - start[0]);
 		return true;
 	}
 	struct ffs_value value;
-	if (!ffs_column_value(speller->column, code, &speller->cursor, &value, err))
+	if (!ffs_column_value(formatter->column, code, &formatter->cursor, &value, err))
 		return false;
-	value.type = speller->type;
-	ffs_quote_value(out, speller->style, &value);
+	value.type = formatter->type;
+	ffs_quote_value(out, formatter->style, &value);
 	return true;
 }
 
-size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs_buffer *out,
-			   struct ffs_error *err)
+size_t ffs_formatter_add_row(struct ffs_formatter *formatter, uint32_t row, struct ffs_buffer *out,
+			     struct ffs_error *err)
 {
 	uint32_t first, end;
-	if (!ffs_column_row(speller->column, row, &first, &end, err))
+	if (!ffs_column_row(formatter->column, row, &first, &end, err))
 		return 0;
 	for (uint32_t at = first;
-	     at < end && ffs_speller_add(speller, ffs_values_get(&speller->column->values, at), out, err);
+	     at < end &&
+	     ffs_formatter_add(formatter, ffs_values_get(&formatter->column->values, at), out, err);
 	     at++) {
 		if (out->len > FFS_MAX_PIECE_BYTES)
 			break;
@@ -198,9 +200,9 @@ size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs
 	return end - first;
 }
 
-void ffs_speller_free(struct ffs_speller *speller)
+void ffs_formatter_free(struct ffs_formatter *formatter)
 {
-	if (speller->slot)
-		speller->slot->users--;
-	ffs_sstable_cursor_free(&speller->cursor);
+	if (formatter->slot)
+		formatter->slot->users--;
+	ffs_sstable_cursor_free(&formatter->cursor);
 }

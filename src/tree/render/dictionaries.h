@@ -20,7 +20,7 @@ static inline enum ffs_type ffs_shown_type(const struct ffs_field *field, enum f
 }
 
 /* Spells the values of one column, on one thread. It must not move. */
-struct ffs_speller {
+struct ffs_formatter {
 	const struct ffs_column *column;
 	enum ffs_type type;
 	struct ffs_style style;
@@ -29,18 +29,18 @@ struct ffs_speller {
 	struct ffs_sstable_cursor cursor;
 };
 
-void ffs_speller_init(struct ffs_speller *speller, const struct ffs_column *column, enum ffs_type type,
-		      struct ffs_style style);
+void ffs_formatter_init(struct ffs_formatter *formatter, const struct ffs_column *column, enum ffs_type type,
+			struct ffs_style style);
 /* Sets `quoted` for a text column or one of few integers, if there is room. Fails through out->err. */
-bool ffs_speller_use_cache(struct ffs_speller *speller, struct ffs_dictionaries *dictionaries, size_t slot,
-			   struct ffs_out *out);
+bool ffs_formatter_use_cache(struct ffs_formatter *formatter, struct ffs_dictionaries *dictionaries,
+			     size_t slot, struct ffs_out *out);
 /* Appends what a code of the column stands for. */
-bool ffs_speller_add(struct ffs_speller *speller, uint64_t code, struct ffs_buffer *out,
-		     struct ffs_error *err);
+bool ffs_formatter_add(struct ffs_formatter *formatter, uint64_t code, struct ffs_buffer *out,
+		       struct ffs_error *err);
 /* Appends each value of a row and a comma after it. Returns how many there were. */
-size_t ffs_speller_add_row(struct ffs_speller *speller, uint32_t row, struct ffs_buffer *out,
-			   struct ffs_error *err);
+size_t ffs_formatter_add_row(struct ffs_formatter *formatter, uint32_t row, struct ffs_buffer *out,
+			     struct ffs_error *err);
 
-void ffs_speller_free(struct ffs_speller *speller);
+void ffs_formatter_free(struct ffs_formatter *formatter);
 
 #endif

@@ -14,13 +14,13 @@ struct key_place {
 	uint32_t start, len;
 };
 
-bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_view *view, struct ffs_segment *segment,
-		     struct ffs_error *err)
+bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_searcher *searcher,
+		     struct ffs_segment *segment, struct ffs_error *err)
 {
 	const struct ffs_schema *schema = &segment->meta->schema;
 	*stored = (struct ffs_stored){ .schema = schema,
-				       .field_limit = view->commit->schemaless ? FFS_MAX_INFERRED_FIELDS
-									       : schema->count,
+				       .field_limit = searcher->commit->schemaless ? FFS_MAX_INFERRED_FIELDS
+										   : schema->count,
 				       .reader.store = ffs_segment_store(segment, err) };
 	return stored->reader.store != NULL;
 }
@@ -184,12 +184,12 @@ void ffs_stored_free(struct ffs_stored *stored)
 	ffs_buffer_free(&stored->key_places);
 }
 
-uint64_t ffs_stored_docs_per_part(const struct ffs_view *view)
+uint64_t ffs_stored_docs_per_part(const struct ffs_searcher *searcher)
 {
 	struct ffs_segment *largest = NULL;
-	for (size_t i = 0; i < view->count; i++)
-		if (!largest || view->members[i].segment->info.max_doc > largest->info.max_doc)
-			largest = view->members[i].segment;
+	for (size_t i = 0; i < searcher->count; i++)
+		if (!largest || searcher->readers[i].segment->info.max_doc > largest->info.max_doc)
+			largest = searcher->readers[i].segment;
 	/* Damage is met again, and reported, by the part that reads it. */
 	const struct ffs_store *store = largest ? ffs_segment_store(largest, &(struct ffs_error){ 0 }) : NULL;
 	uint64_t per_block = store && store->block_count ? largest->info.max_doc / store->block_count : 0;

@@ -16,8 +16,8 @@ struct ffs_stored {
 };
 
 /* Free it also after a failure. */
-bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_view *view, struct ffs_segment *segment,
-		     struct ffs_error *err);
+bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_searcher *searcher,
+		     struct ffs_segment *segment, struct ffs_error *err);
 /* Into stored->document. */
 bool ffs_stored_read(struct ffs_stored *stored, uint32_t doc, struct ffs_error *err);
 
@@ -28,6 +28,6 @@ void ffs_stored_free(struct ffs_stored *stored);
 /* A field that only the store knows of, in a segment without a schema, is named by its number. */
 void ffs_stored_field_name(const struct ffs_schema *schema, uint32_t field, struct ffs_buffer *name);
 /* How many documents make a part that is worth a thread's while. */
-uint64_t ffs_stored_docs_per_part(const struct ffs_view *view);
+uint64_t ffs_stored_docs_per_part(const struct ffs_searcher *searcher);
 
 #endif

@@ -6,7 +6,7 @@
 
 struct ffs_unstored_column {
 	struct ffs_bytes name;
-	struct ffs_speller speller;
+	struct ffs_formatter formatter;
 };
 
 /* One column's values in the document, each followed by a comma. */
@@ -21,37 +21,37 @@ static bool is_unstored(const struct ffs_field *field)
 }
 
 /* Without a schema, nothing says which columns the store repeats. */
-static bool needs_columns(const struct ffs_view *view, const struct ffs_schema *schema)
+static bool needs_columns(const struct ffs_searcher *searcher, const struct ffs_schema *schema)
 {
-	bool needed = view->commit->schemaless;
+	bool needed = searcher->commit->schemaless;
 	for (uint32_t id = 0; id < schema->count; id++)
 		needed |= is_unstored(&schema->fields[id]);
 	return needed;
 }
 
-size_t ffs_unstored_slots(const struct ffs_view *view, struct ffs_segment *segment)
+size_t ffs_unstored_slots(const struct ffs_searcher *searcher, struct ffs_segment *segment)
 {
 	const struct ffs_columnar *columnar =
-		needs_columns(view, &segment->meta->schema)
+		needs_columns(searcher, &segment->meta->schema)
 			? ffs_segment_columnar(segment, &(struct ffs_error){ 0 })
 			: NULL;
 	return columnar ? columnar->count : 0;
 }
 
-bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_view *view,
+bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_searcher *searcher,
 		       struct ffs_segment *segment, struct ffs_dictionaries *dictionaries, size_t first_slot,
 		       struct ffs_out *out)
 {
 	struct ffs_error *err = out->err;
 	*unstored = (struct ffs_unstored){ 0 };
-	if (!needs_columns(view, &segment->meta->schema))
+	if (!needs_columns(searcher, &segment->meta->schema))
 		return true;
 	const struct ffs_columnar *columnar = ffs_segment_columnar(segment, err);
 	unstored->columns = columnar ? ffs_alloc(columnar->count, sizeof(*unstored->columns), err) : NULL;
 	for (size_t i = 0; unstored->columns && i < columnar->count && ffs_ok(err); i++) {
 		struct ffs_bytes name = columnar->entries[i].name;
 		const struct ffs_field *field =
-			view->commit->schemaless
+			searcher->commit->schemaless
 				? NULL
 				: ffs_schema_find(&segment->meta->schema, ffs_column_root(name));
 		const struct ffs_column *column =
@@ -60,9 +60,9 @@ bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_view *vie
 			continue;
 		struct ffs_unstored_column *added = &unstored->columns[unstored->count++];
 		added->name = name;
-		ffs_speller_init(&added->speller, column, ffs_shown_type(field, column->type),
-				 FFS_JSON_STYLE);
-		ffs_speller_use_cache(&added->speller, dictionaries, first_slot + i, out);
+		ffs_formatter_init(&added->formatter, column, ffs_shown_type(field, column->type),
+				   FFS_JSON_STYLE);
+		ffs_formatter_use_cache(&added->formatter, dictionaries, first_slot + i, out);
 	}
 	return ffs_ok(err);
 }
@@ -118,7 +118,8 @@ bool ffs_unstored_add_fields(struct ffs_unstored *unstored, uint32_t doc, struct
 	unstored->values.len = unstored->found.len = 0;
 	for (size_t i = 0; i < unstored->count; i++) {
 		struct found found = { .name = unstored->columns[i].name, .start = unstored->values.len };
-		found.count = ffs_speller_add_row(&unstored->columns[i].speller, doc, &unstored->values, err);
+		found.count =
+			ffs_formatter_add_row(&unstored->columns[i].formatter, doc, &unstored->values, err);
 		found.end = unstored->values.len;
 		if (found.count)
 			ffs_buffer_add(&unstored->found, &found, sizeof(found));
@@ -135,7 +136,7 @@ bool ffs_unstored_add_fields(struct ffs_unstored *unstored, uint32_t doc, struct
 void ffs_unstored_free(struct ffs_unstored *unstored)
 {
 	for (size_t i = 0; i < unstored->count; i++)
-		ffs_speller_free(&unstored->columns[i].speller);
+		ffs_formatter_free(&unstored->columns[i].formatter);
 	free(unstored->columns);
 	ffs_buffer_free(&unstored->values);
 	ffs_buffer_free(&unstored->found);

@@ -13,9 +13,9 @@ struct ffs_unstored {
 };
 
 /* How many dictionary slots the segment's columns take. */
-size_t ffs_unstored_slots(const struct ffs_view *view, struct ffs_segment *segment);
+size_t ffs_unstored_slots(const struct ffs_searcher *searcher, struct ffs_segment *segment);
 /* Free it also after a failure. */
-bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_view *view,
+bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_searcher *searcher,
 		       struct ffs_segment *segment, struct ffs_dictionaries *dictionaries, size_t first_slot,
 		       struct ffs_out *out);
 /* Appends ,"name":value for each such field that the document has. */

@@ -156,11 +156,11 @@ static void visit(struct walk *walk, bool listed, const char *format, ...)
 	ffs_buffer_free(&names);
 }
 
-static bool declares_too_much(const struct ffs_view *view)
+static bool declares_too_much(const struct ffs_searcher *searcher)
 {
-	for (size_t i = 0; i < view->count; i++) {
+	for (size_t i = 0; i < searcher->count; i++) {
 		const struct ffs_columnar *columnar =
-			ffs_segment_columnar(view->members[i].segment, &(struct ffs_error){ 0 });
+			ffs_segment_columnar(searcher->readers[i].segment, &(struct ffs_error){ 0 });
 		for (size_t at = 0; columnar && at < columnar->count; at++) {
 			const struct ffs_column *column =
 				ffs_columnar_column(columnar, at, &(struct ffs_error){ 0 });
@@ -168,7 +168,7 @@ static bool declares_too_much(const struct ffs_view *view)
 				return true;
 		}
 	}
-	return view->docs > MOST_VALUES;
+	return searcher->docs > MOST_VALUES;
 }
 
 void walk_source(struct ffs_source *source, enum walk_part parts, uint64_t choice)
@@ -181,8 +181,8 @@ void walk_source(struct ffs_source *source, enum walk_part parts, uint64_t choic
 		{ WALK_LISTS, "files.csv" }, { WALK_COLUMNS, "fast" }, { WALK_LISTS, "store/export.jsonl" },
 		{ WALK_TERMS, "idx" },       { WALK_TERMS, "fields" }, { WALK_STORE, "store" },
 	};
-	const struct ffs_view *view = &source->commit->all;
-	if (declares_too_much(view))
+	const struct ffs_searcher *searcher = &source->commit->all;
+	if (declares_too_much(searcher))
 		return;
 	struct ffs_tree tree;
 	ffs_tree_init(&tree, source,
@@ -198,10 +198,10 @@ void walk_source(struct ffs_source *source, enum walk_part parts, uint64_t choic
 	for (size_t i = 0; i < FFS_COUNT(starts); i++)
 		if (starts[i].parts & (parts | (choice % 5 ? 0 : WALK_LISTS)))
 			visit(&walk, false, "%s", starts[i].path);
-	if (view->docs && (parts == WALK_STORE || choice % 3 == 0)) {
-		visit(&walk, false, "doc/%ju", (uintmax_t)((choice >> 8) % view->docs));
+	if (searcher->docs && (parts == WALK_STORE || choice % 3 == 0)) {
+		visit(&walk, false, "doc/%ju", (uintmax_t)((choice >> 8) % searcher->docs));
 		visit(&walk, false, "segments/%s/deleted.csv",
-		      view->members[(choice >> 8) % view->count].segment->info.id);
+		      searcher->readers[(choice >> 8) % searcher->count].segment->info.id);
 	}
 	ffs_check_report_free(&walk.report);
 	ffs_tree_end(&tree);

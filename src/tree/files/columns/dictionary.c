@@ -33,20 +33,21 @@ static bool count_values(const struct ffs_column *column, const uint8_t *alive, 
 	return ffs_ok(err);
 }
 
-static bool open_member(const struct ffs_node *node, size_t member, struct state *state,
-			const struct ffs_cancel *cancel, struct ffs_error *err)
+static bool open_segment(const struct ffs_node *node, size_t segment_ord, struct state *state,
+			 const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	struct ffs_column_set set;
 	const uint8_t *alive;
-	if (!ffs_node_columns(node, member, &set, err) ||
-	    !ffs_shown_docs(node, node->view->members[member].segment, &alive, err))
+	if (!ffs_node_columns(node, segment_ord, &set, err) ||
+	    !ffs_shown_docs(node, node->searcher->readers[segment_ord].segment, &alive, err))
 		return false;
 	for (size_t i = 0; i < set.count; i++) {
 		if (ffs_type_is_text(set.columns[i]->type)) {
-			state->plan->dicts[member] = ffs_termdict_of_sstable(&set.columns[i]->dictionary);
-			state->tallies[member].type =
+			state->plan->dicts[segment_ord] =
+				ffs_termdict_of_sstable(&set.columns[i]->dictionary);
+			state->tallies[segment_ord].type =
 				ffs_shown_type(node->named->field, set.columns[i]->type);
-			return count_values(set.columns[i], alive, &state->tallies[member], cancel, err);
+			return count_values(set.columns[i], alive, &state->tallies[segment_ord], cancel, err);
 		}
 	}
 	return true;
@@ -54,7 +55,7 @@ static bool open_member(const struct ffs_node *node, size_t member, struct state
 
 static bool open_dictionary(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
-	size_t count = text->node.view->count;
+	size_t count = text->node.searcher->count;
 	struct state *state = text->state =
 		ffs_alloc(1, sizeof(*state) + count * sizeof(*state->tallies), err);
 	if (!state)
@@ -62,7 +63,7 @@ static bool open_dictionary(struct ffs_text *text, const struct ffs_cancel *canc
 	state->plan = ffs_term_plan_new(count, ffs_bytes_at(NULL, 0), err);
 	bool ok = state->plan != NULL;
 	for (size_t i = 0; ok && i < count; i++)
-		ok = open_member(&text->node, i, state, cancel, err);
+		ok = open_segment(&text->node, i, state, cancel, err);
 	if (!ok || !ffs_term_plan_cut(state->plan, err))
 		return false;
 	text->parts = ffs_term_plan_parts(state->plan);
@@ -91,7 +92,7 @@ static void produce_dictionary(const struct ffs_text *text, struct ffs_mark *mar
 static void close_dictionary(struct ffs_text *text)
 {
 	struct state *state = text->state;
-	for (size_t i = 0; i < text->node.view->count; i++)
+	for (size_t i = 0; i < text->node.searcher->count; i++)
 		free(state->tallies[i].counts);
 	ffs_term_plan_free(state->plan);
 	free(state);

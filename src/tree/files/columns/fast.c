@@ -9,13 +9,14 @@ typedef void describe_fn(const char *segment, const struct ffs_column *column, s
 static void describe_each(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
 			  describe_fn *describe)
 {
-	const struct ffs_view *view = text->node.view;
+	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
+	const struct ffs_searcher *searcher = text->node.searcher;
 	struct ffs_column_set set;
-	for (; mark->at[0] < view->count && !ffs_out_pause(out) &&
-	       ffs_node_columns(&text->node, mark->at[0], &set, out->err);
-	     mark->at[0]++)
+	for (; resume->next < searcher->count && !ffs_out_pause(out) &&
+	       ffs_node_columns(&text->node, resume->next, &set, out->err);
+	     resume->next++)
 		for (size_t i = 0; i < set.count; i++)
-			describe(view->members[mark->at[0]].segment->info.id, set.columns[i], out);
+			describe(searcher->readers[resume->next].segment->info.id, set.columns[i], out);
 }
 
 static void add_bound(struct ffs_buffer *line, const char *key, enum ffs_type type, uint64_t code,
@@ -75,26 +76,29 @@ static void describe_block(const char *segment, const struct ffs_column *column,
 	ffs_cell_u64(out, (last ? values->data.len : block[1].offset) - block->offset);
 }
 
-/* The mark: member, column and block. */
+struct blocks_resume {
+	uint64_t segment, column, block;
+};
+
 static void produce_blocks(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
-	const struct ffs_view *view = text->node.view;
-	uint64_t *at = mark->at;
+	const struct ffs_searcher *searcher = text->node.searcher;
+	struct blocks_resume *at = FFS_RESUME(struct blocks_resume, mark);
 	for (struct ffs_column_set set;
-	     at[0] < view->count && ffs_node_columns(&text->node, at[0], &set, out->err);
-	     at[0]++, at[1] = 0) {
-		for (; at[1] < set.count; at[1]++, at[2] = 0) {
-			for (; at[2] < set.columns[at[1]]->values.block_count; at[2]++) {
+	     at->segment < searcher->count && ffs_node_columns(&text->node, at->segment, &set, out->err);
+	     at->segment++, at->column = 0) {
+		for (; at->column < set.count; at->column++, at->block = 0) {
+			for (; at->block < set.columns[at->column]->values.block_count; at->block++) {
 				if (ffs_out_pause(out))
 					return;
-				describe_block(view->members[at[0]].segment->info.id, set.columns[at[1]],
-					       at[2], out);
+				describe_block(searcher->readers[at->segment].segment->info.id,
+					       set.columns[at->column], at->block, out);
 			}
 		}
 	}
 }
 
-/* A part is a member. */
+/* A part is a segment. */
 static void produce_costs(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	const struct ffs_node *node = &text->node;
@@ -102,13 +106,13 @@ static void produce_costs(const struct ffs_text *text, struct ffs_mark *mark, st
 	enum ffs_values_role role =
 		field && field->type == FFS_TIE_BREAKER ? FFS_ROLE_TIE_BREAKER : FFS_ROLE_VALUES;
 	struct ffs_column_set set;
-	if (mark->part >= node->view->count || !ffs_node_columns(node, mark->part, &set, out->err))
+	if (mark->part >= node->searcher->count || !ffs_node_columns(node, mark->part, &set, out->err))
 		return;
 	for (size_t i = 0; i < set.count; i++) {
 		struct ffs_codec_cost costs[FFS_U64_CODECS];
 		size_t count = ffs_values_costs(&set.columns[i]->values, role, costs);
 		for (const struct ffs_codec_cost *cost = costs; cost < costs + count; cost++) {
-			ffs_cell_string(out, node->view->members[mark->part].segment->info.id);
+			ffs_cell_string(out, node->searcher->readers[mark->part].segment->info.id);
 			ffs_cell_string(out, ffs_type_name(set.columns[i]->type));
 			ffs_cell_string(out, ffs_codec_name(cost->codec));
 			if (cost->priced)
@@ -121,15 +125,15 @@ static void produce_costs(const struct ffs_text *text, struct ffs_mark *mark, st
 	}
 }
 
-static bool cut_by_members(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+static bool cut_by_segments(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	(void)cancel, (void)err;
-	text->parts = text->node.view->count;
+	text->parts = text->node.searcher->count;
 	return true;
 }
 
 static const struct ffs_file costs_file = { FFS_TABLE, "segment,type,codec,bytes,candidate,chosen",
-					    .open = cut_by_members, .produce = produce_costs };
+					    .open = cut_by_segments, .produce = produce_costs };
 static const struct ffs_file codec_file = { .produce = produce_codec };
 static const struct ffs_file blocks_file = { FFS_TABBED,
 					     "segment,type,block,values,slope,intercept,bits,bytes",
@@ -159,14 +163,14 @@ static const struct ffs_folder column_folder = { .entries = column_entries };
 
 static bool find_column(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
-	node->named = ffs_catalog_find(ffs_view_columns(node->view, err), name, err);
+	node->named = ffs_catalog_find(ffs_searcher_columns(node->searcher, err), name, err);
 	node->folder = &column_folder;
 	return node->named != NULL;
 }
 
 static bool list_columns(struct ffs_listing *listing, struct ffs_error *err)
 {
-	return ffs_list_catalog(listing, ffs_view_columns(listing->node->view, err), err);
+	return ffs_list_catalog(listing, ffs_searcher_columns(listing->node->searcher, err), err);
 }
 
 const struct ffs_folder ffs_fast_folder = { .find = find_column, .list = list_columns };

@@ -17,13 +17,13 @@ struct choice {
 
 struct selection {
 	struct ffs_dictionaries *dictionaries;
-	bool multivalued[]; /* in any member */
+	bool multivalued[]; /* in any segment */
 };
 
-/* One chosen column in one member. */
+/* One chosen column in one segment. */
 struct source {
 	size_t count;
-	struct ffs_speller *alone, *listed; /* for each type: as a cell, and inside a JSON array */
+	struct ffs_formatter *alone, *listed; /* for each type: as a cell, and inside a JSON array */
 };
 
 static size_t width_of(const struct ffs_node *node)
@@ -40,33 +40,33 @@ static void open_source(const struct ffs_text *text, const struct ffs_run *run, 
 			struct source *source, struct ffs_out *out)
 {
 	struct ffs_error *err = out->err;
-	uint64_t segment_rows = rows * run->member->segment->info.max_doc / (run->end - run->first);
+	uint64_t segment_rows = rows * run->reader->segment->info.max_doc / (run->end - run->first);
 	const struct selection *selection = text->state;
 	const struct ffs_named *named = chosen(&text->node, column);
 	struct ffs_column_set set;
-	if (!ffs_segment_columns(run->member->segment, named->key, &set, err))
+	if (!ffs_segment_columns(run->reader->segment, named->key, &set, err))
 		return;
 	source->alone = ffs_alloc(2 * set.count, sizeof(*source->alone), err);
 	for (size_t i = 0; source->alone && i < set.count; i = ++source->count) {
 		enum ffs_type type = ffs_shown_type(named->field, set.columns[i]->type);
 		source->listed = source->alone + set.count;
-		ffs_speller_init(&source->alone[i], set.columns[i], type, text->frame.style);
-		ffs_speller_init(&source->listed[i], set.columns[i], type, FFS_JSON_STYLE);
+		ffs_formatter_init(&source->alone[i], set.columns[i], type, text->frame.style);
+		ffs_formatter_init(&source->listed[i], set.columns[i], type, FFS_JSON_STYLE);
 		if (ffs_type_is_text(type) &&
 		    segment_rows * TERMS_PER_LOOKUP >= set.columns[i]->dictionary.count)
-			ffs_speller_use_cache(
+			ffs_formatter_use_cache(
 				selection->multivalued[column] ? &source->listed[i] : &source->alone[i],
 				selection->dictionaries,
 				(run->index * width_of(&text->node) + column) * 2 + (type == FFS_BYTES), out);
 	}
 }
 
-static size_t add_all(struct ffs_speller *spellers, size_t types, uint32_t doc, struct ffs_buffer *text,
+static size_t add_all(struct ffs_formatter *formatters, size_t types, uint32_t doc, struct ffs_buffer *text,
 		      struct ffs_error *err)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < types; i++)
-		count += ffs_speller_add_row(&spellers[i], doc, text, err);
+		count += ffs_formatter_add_row(&formatters[i], doc, text, err);
 	/* The last comma. */
 	text->len -= count && ffs_ok(err) && !text->failed;
 	return count;
@@ -110,14 +110,14 @@ static void emit_rows(const struct ffs_text *text, struct ffs_run *run, struct f
 		run->first = FFS_ITEMS(&docs, uint32_t)[row];
 		if (ffs_out_pause(out))
 			break;
-		ffs_cell_doc(out, run->member->first_doc + run->first);
+		ffs_cell_doc(out, run->reader->first_doc + run->first);
 		for (size_t column = 0; column < width; column++)
 			add_cell(&sources[column], selection->multivalued[column], run->first, &list, out);
 	}
 	for (size_t column = 0; sources && column < width; column++) {
 		for (size_t i = 0; i < sources[column].count; i++) {
-			ffs_speller_free(&sources[column].alone[i]);
-			ffs_speller_free(&sources[column].listed[i]);
+			ffs_formatter_free(&sources[column].alone[i]);
+			ffs_formatter_free(&sources[column].listed[i]);
 		}
 		free(sources[column].alone);
 	}
@@ -127,11 +127,13 @@ static void emit_rows(const struct ffs_text *text, struct ffs_run *run, struct f
 	ffs_buffer_free(&docs);
 }
 
-static bool is_multivalued(const struct ffs_view *view, const struct ffs_named *named, struct ffs_error *err)
+static bool is_multivalued(const struct ffs_searcher *searcher, const struct ffs_named *named,
+			   struct ffs_error *err)
 {
 	struct ffs_column_set set;
 	for (size_t i = 0;
-	     i < view->count && ffs_segment_columns(view->members[i].segment, named->key, &set, err); i++)
+	     i < searcher->count && ffs_segment_columns(searcher->readers[i].segment, named->key, &set, err);
+	     i++)
 		for (size_t type = 0; type < set.count; type++)
 			if (set.columns[type]->cardinality == FFS_MULTIVALUED)
 				return true;
@@ -149,11 +151,11 @@ static bool open_select(struct ffs_text *text, const struct ffs_cancel *cancel, 
 		return false;
 	for (size_t column = 0; column < width; column++) {
 		ffs_frame_add_column(&text->frame, chosen(node, column)->name);
-		selection->multivalued[column] = is_multivalued(node->view, chosen(node, column), err);
+		selection->multivalued[column] = is_multivalued(node->searcher, chosen(node, column), err);
 	}
 
 	ffs_cut_by_docs(text, DOCS_PER_PART);
-	selection->dictionaries = ffs_dictionaries_new(node->tree, node->view->count * width * 2, err);
+	selection->dictionaries = ffs_dictionaries_new(node->tree, node->searcher->count * width * 2, err);
 	return ffs_ok(err);
 }
 
@@ -191,7 +193,7 @@ static bool find_select(struct ffs_node *node, struct ffs_bytes list, struct ffs
 	struct ffs_buffer name = { 0 };
 	for (node->key.len = 0; ffs_ok(err); list = ffs_bytes_after(list, 1)) {
 		take_name(&list, &name);
-		struct choice choice = { ffs_catalog_find(ffs_view_columns(node->view, err),
+		struct choice choice = { ffs_catalog_find(ffs_searcher_columns(node->searcher, err),
 							  ffs_buffer_bytes(&name), err) };
 		ffs_buffer_add(&node->key, &choice, sizeof(choice));
 		if (width_of(node) > MAX_COLUMNS)

@@ -55,8 +55,8 @@ static void merge_window(const struct ffs_column_set *set, struct feed *feeds, s
 	uint32_t end = run->first + FFS_MIN(window, run->end - run->first);
 	/* A size does not depend on which document has a value, if all are shown and are equally wide. */
 	bool codes_only = out->counting && !run->alive &&
-			  ffs_digit_count(run->member->first_doc + run->first) ==
-				  ffs_digit_count(run->member->first_doc + end);
+			  ffs_digit_count(run->reader->first_doc + run->first) ==
+				  ffs_digit_count(run->reader->first_doc + end);
 	for (size_t i = 0; i < set->count; i++) {
 		feeds[i].alive = run->alive;
 		if (!ffs_column_scan_start(&feeds[i].scan, set->columns[i], run->first, end, out->err))
@@ -93,18 +93,18 @@ static void merge_window(const struct ffs_column_set *set, struct feed *feeds, s
 
 struct printer {
 	uint64_t first_doc;
-	struct ffs_speller spellers[FFS_COLUMN_TYPES];
+	struct ffs_formatter formatters[FFS_COLUMN_TYPES];
 	struct ffs_buffer spelled;
 	struct ffs_cells cells;
 };
 
-static bool cells_one_by_one(struct ffs_speller *speller, const uint64_t *codes, size_t count,
+static bool cells_one_by_one(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
 			     struct ffs_buffer *spelled, struct ffs_cells *cells, struct ffs_error *err)
 {
 	spelled->len = 0;
 	for (size_t i = 0; i < count; i++) {
 		cells->start[i] = (uint32_t)spelled->len;
-		if (!ffs_speller_add(speller, codes[i], spelled, err))
+		if (!ffs_formatter_add(formatter, codes[i], spelled, err))
 			return false;
 		cells->len[i] = (uint32_t)spelled->len - cells->start[i];
 	}
@@ -124,24 +124,25 @@ static bool has_whole_seconds(const struct ffs_values *values)
 static void print_values(void *context, size_t type, const struct feed *feed, size_t end, struct ffs_out *out)
 {
 	struct printer *printer = context;
-	struct ffs_speller *speller = &printer->spellers[type];
+	struct ffs_formatter *formatter = &printer->formatters[type];
 	const uint64_t *codes = feed->scan.codes + feed->at;
 	struct ffs_docs docs = { printer->first_doc, feed->scan.rows + feed->at, end - feed->at,
-				 speller->column->cardinality != FFS_MULTIVALUED };
-	if (speller->quoted) {
-		if (!ffs_out_looked_up(out, docs, codes, speller->quoted))
-			for (size_t i = 0; i < docs.count &&
-					   ffs_speller_add(speller, codes[i], &printer->spelled, out->err);)
+				 formatter->column->cardinality != FFS_MULTIVALUED };
+	if (formatter->quoted) {
+		if (!ffs_out_looked_up(out, docs, codes, formatter->quoted))
+			for (size_t i = 0; i < docs.count && ffs_formatter_add(formatter, codes[i],
+									       &printer->spelled, out->err);)
 				i++;
 		return;
 	}
-	if (speller->type == FFS_DATE) {
-		ffs_out_dates(out, docs, codes, has_whole_seconds(&speller->column->values));
+	if (formatter->type == FFS_DATE) {
+		ffs_out_dates(out, docs, codes, has_whole_seconds(&formatter->column->values));
 		return;
 	}
-	if (speller->type != FFS_IP && !ffs_type_is_text(speller->type))
-		ffs_cells_codes(out, &printer->cells, speller->type, codes, docs.count);
-	else if (!cells_one_by_one(speller, codes, docs.count, &printer->spelled, &printer->cells, out->err))
+	if (formatter->type != FFS_IP && !ffs_type_is_text(formatter->type))
+		ffs_cells_codes(out, &printer->cells, formatter->type, codes, docs.count);
+	else if (!cells_one_by_one(formatter, codes, docs.count, &printer->spelled, &printer->cells,
+				   out->err))
 		return;
 	ffs_out_cells(out, docs, &printer->cells);
 }
@@ -153,24 +154,24 @@ static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct
 		return;
 	struct feed feeds[FFS_COLUMN_TYPES];
 	struct printer printer;
-	printer.first_doc = run->member->first_doc;
+	printer.first_doc = run->reader->first_doc;
 	printer.spelled = (struct ffs_buffer){ 0 };
 	uint32_t widest = 32;
 	for (size_t i = 0; i < set.count; i++) {
-		struct ffs_speller *speller = &printer.spellers[i];
-		ffs_speller_init(speller, set.columns[i],
-				 ffs_shown_type(text->node.named->field, set.columns[i]->type),
-				 text->frame.style);
-		ffs_speller_use_cache(speller, text->state,
-				      run->index * FFS_COLUMN_TYPES + set.columns[i]->type, out);
-		if (ffs_type_is_text(speller->type))
-			widest = FFS_MAX(widest, speller->quoted ? speller->quoted->longest : 1024);
+		struct ffs_formatter *formatter = &printer.formatters[i];
+		ffs_formatter_init(formatter, set.columns[i],
+				   ffs_shown_type(text->node.named->field, set.columns[i]->type),
+				   text->frame.style);
+		ffs_formatter_use_cache(formatter, text->state,
+					run->index * FFS_COLUMN_TYPES + set.columns[i]->type, out);
+		if (ffs_type_is_text(formatter->type))
+			widest = FFS_MAX(widest, formatter->quoted ? formatter->quoted->longest : 1024);
 	}
 	uint32_t window = window_for(&set, (size_t)4 * FFS_BATCH * 32 / widest);
 	while (run->first < run->end && ffs_out_ok(out) && !ffs_out_pause(out))
 		merge_window(&set, feeds, run, window, print_values, &printer, out);
 	for (size_t i = 0; i < set.count; i++)
-		ffs_speller_free(&printer.spellers[i]);
+		ffs_formatter_free(&printer.formatters[i]);
 	ffs_buffer_free(&printer.spelled);
 }
 
@@ -178,7 +179,8 @@ static bool open_values(struct ffs_text *text, const struct ffs_cancel *cancel, 
 {
 	(void)cancel;
 	ffs_cut_by_docs(text, DOCS_PER_PART);
-	text->state = ffs_dictionaries_new(text->node.tree, text->node.view->count * FFS_COLUMN_TYPES, err);
+	text->state =
+		ffs_dictionaries_new(text->node.tree, text->node.searcher->count * FFS_COLUMN_TYPES, err);
 	return text->state != NULL;
 }
 
@@ -207,31 +209,37 @@ static void encode_values(void *context, size_t type, const struct feed *feed, s
 	}
 }
 
-/* One part, as groups run across documents and segments. The mark: member, document, and the unfinished
- * group. */
+struct gv64_resume {
+	uint64_t segment;
+	uint32_t doc;
+	size_t waiting_count; /* of the unfinished group */
+	uint64_t waiting[FFS_GV64_VALUES - 1];
+};
+
+/* One part, as groups run across documents and segments. */
 static void produce_gv64(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
-	const struct ffs_view *view = text->node.view;
-	struct ffs_gv_writer writer = { .width = FFS_GV64, .count = mark->at[2] };
+	const struct ffs_searcher *searcher = text->node.searcher;
+	struct gv64_resume *resume = FFS_RESUME(struct gv64_resume, mark);
+	struct ffs_gv_writer writer = { .width = FFS_GV64, .count = resume->waiting_count };
 	struct feed feeds[FFS_COLUMN_TYPES];
-	const size_t waiting_bytes = (FFS_GV64_VALUES - 1) * sizeof(uint64_t);
-	memcpy(writer.waiting, mark->at + 3, waiting_bytes);
-	for (; mark->at[0] < view->count; mark->at[0]++, mark->at[1] = 0) {
-		struct ffs_segment *segment = view->members[mark->at[0]].segment;
-		struct ffs_run run = { .member = &view->members[mark->at[0]],
-				       .first = (uint32_t)mark->at[1],
+	memcpy(writer.waiting, resume->waiting, sizeof(resume->waiting));
+	for (; resume->segment < searcher->count; resume->segment++, resume->doc = 0) {
+		struct ffs_segment *segment = searcher->readers[resume->segment].segment;
+		struct ffs_run run = { .reader = &searcher->readers[resume->segment],
+				       .first = resume->doc,
 				       .end = segment->info.max_doc };
 		struct ffs_column_set set;
-		if (!ffs_node_columns(&text->node, mark->at[0], &set, out->err) ||
+		if (!ffs_node_columns(&text->node, resume->segment, &set, out->err) ||
 		    !ffs_shown_docs(&text->node, segment, &run.alive, out->err))
 			return;
 		while (set.count && run.first < run.end && ffs_out_ok(out) && !ffs_out_pause(out))
 			merge_window(&set, feeds, &run, window_for(&set, FFS_BATCH), encode_values, &writer,
 				     out);
 		if (out->paused || !ffs_out_ok(out)) {
-			mark->at[1] = run.first;
-			mark->at[2] = writer.count;
-			memcpy(mark->at + 3, writer.waiting, waiting_bytes);
+			resume->doc = run.first;
+			resume->waiting_count = writer.count;
+			memcpy(resume->waiting, writer.waiting, sizeof(resume->waiting));
 			return;
 		}
 	}

@@ -9,49 +9,51 @@
 #define TERMS_PER_PART 8192
 
 struct place {
-	struct ffs_view *view; /* of its segment alone, which damage to the others does not touch */
+	struct ffs_searcher *searcher; /* of its segment alone, which damage to the others does not touch */
 	struct ffs_segment *segment;
 	uint32_t doc;
 };
 
 static struct place place_of(const struct ffs_node *node)
 {
-	const struct ffs_member *member = ffs_view_member(node->view, node->number);
-	struct ffs_view *view = ffs_is_whole_index(node)
-					? &node->view->commit->single[member - node->view->members].view
-					: node->view;
-	return (struct place){ view, member->segment, (uint32_t)(node->number - member->first_doc) };
+	const struct ffs_segment_reader *reader = ffs_searcher_locate(node->searcher, node->doc);
+	struct ffs_searcher *searcher =
+		ffs_is_whole_index(node)
+			? &node->searcher->commit->single[reader - node->searcher->readers].searcher
+			: node->searcher;
+	return (struct place){ searcher, reader->segment, (uint32_t)(node->doc - reader->first_doc) };
 }
 
 static void add_column_rows(const struct ffs_named *named, const struct ffs_column *column, uint32_t doc,
 			    struct ffs_out *out)
 {
-	struct ffs_speller speller;
+	struct ffs_formatter formatter;
 	uint32_t at, end;
 	if (!ffs_column_row(column, doc, &at, &end, out->err))
 		return;
-	ffs_speller_init(&speller, column, ffs_shown_type(named->field, column->type), out->frame->style);
+	ffs_formatter_init(&formatter, column, ffs_shown_type(named->field, column->type), out->frame->style);
 	for (; at < end && ffs_out_ok(out); at++) {
 		ffs_cell_text(out, named->name);
 		ffs_cell_begin(out);
-		ffs_speller_add(&speller, ffs_values_get(&column->values, at), out->text, out->err);
+		ffs_formatter_add(&formatter, ffs_values_get(&column->values, at), out->text, out->err);
 		ffs_cell_end(out);
 	}
-	ffs_speller_free(&speller);
+	ffs_formatter_free(&formatter);
 }
 
 static void produce_values(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
+	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
 	struct place place = place_of(&text->node);
 	struct ffs_column_set set;
-	const struct ffs_catalog *catalog = ffs_view_columns(place.view, out->err);
+	const struct ffs_catalog *catalog = ffs_searcher_columns(place.searcher, out->err);
 	if (!catalog || !ffs_error_merge(out->err, &catalog->damage))
 		return;
-	for (; mark->at[0] < catalog->count && !ffs_out_pause(out) &&
-	       ffs_segment_columns(place.segment, catalog->entries[mark->at[0]].key, &set, out->err);
-	     mark->at[0]++)
+	for (; resume->next < catalog->count && !ffs_out_pause(out) &&
+	       ffs_segment_columns(place.segment, catalog->entries[resume->next].key, &set, out->err);
+	     resume->next++)
 		for (size_t i = 0; i < set.count; i++)
-			add_column_rows(&catalog->entries[mark->at[0]], set.columns[i], place.doc, out);
+			add_column_rows(&catalog->entries[resume->next], set.columns[i], place.doc, out);
 }
 
 /* A part of terms.csv is a stretch of one field's dictionary. */
@@ -64,7 +66,7 @@ static bool open_terms(struct ffs_text *text, const struct ffs_cancel *cancel, s
 {
 	(void)cancel;
 	struct ffs_segment *segment = place_of(&text->node).segment;
-	const struct ffs_schema *schema = text->node.view->schema;
+	const struct ffs_schema *schema = text->node.searcher->schema;
 	struct ffs_buffer stretches = { 0 };
 	struct ffs_inverted inverted;
 	for (uint32_t id = 0;
@@ -134,7 +136,7 @@ static void add_term_row(const struct ffs_node *node, const struct ffs_field *fi
 	if (index == FFS_BLOCK_LEN || !ffs_term_value(field, term, &value, out->err))
 		return;
 	struct ffs_buffer name = { 0 };
-	ffs_name_field(node->view, field, term->key, &name);
+	ffs_name_field(node->searcher, field, term->key, &name);
 	ffs_cell_text(out, ffs_buffer_bytes(&name));
 	ffs_cell_value(out, &value);
 	ffs_cell_u64(out, postings.tfs[index]);
@@ -145,6 +147,7 @@ static void add_term_row(const struct ffs_node *node, const struct ffs_field *fi
 
 static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
+	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
 	if (!text->state)
 		return;
 	const struct stretch *stretch = (const struct stretch *)text->state + mark->part;
@@ -153,8 +156,8 @@ static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, st
 	struct ffs_term_cursor term;
 	bool ok = ffs_inverted_open(&inverted, place.segment, stretch->field, out->err);
 	ffs_term_cursor_init(&term, &inverted.terms);
-	for (ok = ok && ffs_term_cursor_seek_ordinal(&term, stretch->first + mark->at[0], out->err);
-	     ok && term.ordinal < stretch->end && !ffs_out_pause(out); mark->at[0]++) {
+	for (ok = ok && ffs_term_cursor_seek_ordinal(&term, stretch->first + resume->next, out->err);
+	     ok && term.ordinal < stretch->end && !ffs_out_pause(out); resume->next++) {
 		add_term_row(&text->node, stretch->field, &inverted, &term, place.doc, out);
 		ok = ffs_ok(out->err) && ffs_term_cursor_next(&term, out->err);
 	}
@@ -181,10 +184,10 @@ static const struct ffs_folder document_folder = { .entries = document_entries }
 
 static bool find_document(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
-	node->number = 0;
+	node->doc = 0;
 	for (size_t i = 0; i < name.len; i++) {
-		node->number = node->number * 10 + (uint8_t)(name.data[i] - '0');
-		if ((uint8_t)(name.data[i] - '0') > 9 || node->number >= node->view->docs)
+		node->doc = node->doc * 10 + (uint8_t)(name.data[i] - '0');
+		if ((uint8_t)(name.data[i] - '0') > 9 || node->doc >= node->searcher->docs)
 			return false;
 	}
 	struct place place = place_of(node);

@@ -11,16 +11,16 @@
 struct export
 {
 	struct ffs_dictionaries *dictionaries;
-	size_t first_slot[]; /* of each member */
+	size_t first_slot[]; /* of each segment */
 };
 
 static bool add_line(struct ffs_stored *stored, struct ffs_unstored *unstored,
-		     const struct ffs_member *member, uint32_t doc, struct ffs_out *out)
+		     const struct ffs_segment_reader *reader, uint32_t doc, struct ffs_out *out)
 {
 	if (!ffs_stored_read(stored, doc, out->err))
 		return false;
 	ffs_buffer_add_string(out->text, "{\"_doc\":");
-	ffs_out_number(out, member->first_doc + doc);
+	ffs_out_number(out, reader->first_doc + doc);
 	ffs_stored_add_fields(stored, out->text);
 	if (unstored->count && !ffs_unstored_add_fields(unstored, doc, out->text, out->err))
 		return false;
@@ -31,19 +31,19 @@ static bool add_line(struct ffs_stored *stored, struct ffs_unstored *unstored,
 static void emit_lines(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
 	const struct export *export = text->state;
-	const struct ffs_view *view = text->node.view;
+	const struct ffs_searcher *searcher = text->node.searcher;
 	struct ffs_buffer docs = { 0 };
 	struct ffs_stored stored = { 0 };
 	struct ffs_unstored unstored = { 0 };
 	bool ok = ffs_run_docs(text, run, &docs, out) && docs.len &&
-		  ffs_stored_open(&stored, view, run->member->segment, out->err) &&
-		  (!export || ffs_unstored_open(&unstored, view, run->member->segment, export->dictionaries,
-						export->first_slot[run->index], out));
+		  ffs_stored_open(&stored, searcher, run->reader->segment, out->err) &&
+		  (!export || ffs_unstored_open(&unstored, searcher, run->reader->segment,
+						export->dictionaries, export->first_slot[run->index], out));
 	for (size_t i = 0; ok && i < FFS_ITEM_COUNT(&docs, uint32_t); i++) {
 		run->first = FFS_ITEMS(&docs, uint32_t)[i];
 		bool unpacked = run->first - stored.reader.first_doc < stored.reader.doc_count;
 		ok = !((!unpacked || ffs_out_length(out) > LONGEST_PIECE) && ffs_out_pause(out)) &&
-		     add_line(&stored, &unstored, run->member, run->first, out);
+		     add_line(&stored, &unstored, run->reader, run->first, out);
 	}
 	ffs_unstored_free(&unstored);
 	ffs_stored_free(&stored);
@@ -58,7 +58,7 @@ static void produce_lines(const struct ffs_text *text, struct ffs_mark *mark, st
 static bool open_docs(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	(void)cancel, (void)err;
-	ffs_cut_by_docs(text, ffs_stored_docs_per_part(text->node.view) * (text->node.query ? 16 : 1));
+	ffs_cut_by_docs(text, ffs_stored_docs_per_part(text->node.searcher) * (text->node.query ? 16 : 1));
 	return true;
 }
 
@@ -66,15 +66,15 @@ const struct ffs_file ffs_docs_file = { .open = open_docs, .produce = produce_li
 
 static bool open_export(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
-	const struct ffs_view *view = text->node.view;
+	const struct ffs_searcher *searcher = text->node.searcher;
 	struct export *export = text->state =
-		ffs_alloc(1, sizeof(*export) + view->count * sizeof(*export->first_slot), err);
+		ffs_alloc(1, sizeof(*export) + searcher->count * sizeof(*export->first_slot), err);
 	if (!export)
 		return false;
 	size_t slots = 0;
-	for (size_t i = 0; i < view->count; i++) {
+	for (size_t i = 0; i < searcher->count; i++) {
 		export->first_slot[i] = slots;
-		slots += ffs_unstored_slots(view, view->members[i].segment);
+		slots += ffs_unstored_slots(searcher, searcher->readers[i].segment);
 	}
 	export->dictionaries = ffs_dictionaries_new(text->node.tree, slots, err);
 	return export->dictionaries && open_docs(text, cancel, err);
@@ -94,11 +94,11 @@ const struct ffs_file ffs_export_file = { .open = open_export,
 static void produce_stored(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
-	const struct ffs_member *member = ffs_view_member(text->node.view, text->node.number);
+	const struct ffs_segment_reader *reader = ffs_searcher_locate(text->node.searcher, text->node.doc);
 	struct ffs_stored stored;
-	if (ffs_stored_open(&stored, text->node.view, member->segment, out->err))
-		add_line(&stored, &(struct ffs_unstored){ 0 }, member,
-			 (uint32_t)(text->node.number - member->first_doc), out);
+	if (ffs_stored_open(&stored, text->node.searcher, reader->segment, out->err))
+		add_line(&stored, &(struct ffs_unstored){ 0 }, reader,
+			 (uint32_t)(text->node.doc - reader->first_doc), out);
 	ffs_stored_free(&stored);
 }
 

@@ -45,12 +45,12 @@ void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
 static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
-	const struct ffs_view *view = text->node.view;
+	const struct ffs_searcher *searcher = text->node.searcher;
 	unsigned compressors = 0;
 	uint64_t blocks = 0;
 	ffs_buffer_add_string(out->text, "compressor=");
-	for (size_t i = 0; i < view->count; i++) {
-		const struct ffs_store *store = ffs_segment_store(view->members[i].segment, out->err);
+	for (size_t i = 0; i < searcher->count; i++) {
+		const struct ffs_store *store = ffs_segment_store(searcher->readers[i].segment, out->err);
 		if (!store)
 			return;
 		if (!(compressors >> store->compressor & 1))
@@ -61,8 +61,8 @@ static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, str
 	}
 	ffs_buffer_add_byte(out->text, '\n');
 	ffs_out_setting(out, "blocks", "%" PRIu64, blocks);
-	ffs_out_field_list(view->schema, "lost_fields", is_lost, out);
-	ffs_out_field_list(view->schema, "approximate_fields", is_approximate, out);
+	ffs_out_field_list(searcher->schema, "lost_fields", is_lost, out);
+	ffs_out_field_list(searcher->schema, "approximate_fields", is_approximate, out);
 }
 
 struct total {
@@ -75,7 +75,7 @@ struct census {
 	const struct ffs_cancel *cancel;
 	atomic_uint_fast64_t next_part;
 	pthread_mutex_t lock;
-	struct ffs_buffer totals; /* by field of the view's schema */
+	struct ffs_buffer totals; /* by field of the searcher's schema */
 	struct ffs_error failure;
 };
 
@@ -94,7 +94,7 @@ static void count_run(const struct ffs_text *text, struct ffs_run *run, struct f
 	struct census *census = text->state;
 	struct ffs_buffer totals = { 0 };
 	struct ffs_stored stored;
-	bool ok = ffs_stored_open(&stored, text->node.view, run->member->segment, out->err);
+	bool ok = ffs_stored_open(&stored, text->node.searcher, run->reader->segment, out->err);
 	for (uint32_t doc = run->first; ok && doc < run->end; doc++) {
 		if (!ffs_is_alive(run->alive, doc))
 			continue;
@@ -108,7 +108,7 @@ static void count_run(const struct ffs_text *text, struct ffs_run *run, struct f
 	for (uint32_t id = 0; id < FFS_ITEM_COUNT(&totals, struct total); id++) {
 		const struct ffs_field *field =
 			id < stored.schema->count
-				? ffs_schema_match(text->node.view->schema, &stored.schema->fields[id])
+				? ffs_schema_match(text->node.searcher->schema, &stored.schema->fields[id])
 				: NULL;
 		add_total(&census->totals, field ? field->id : id, FFS_ITEMS(&totals, struct total)[id]);
 	}
@@ -138,9 +138,9 @@ static bool open_fields(struct ffs_text *text, const struct ffs_cancel *cancel, 
 	if (!census)
 		return false;
 	*census = (struct census){ .text = text, .cancel = cancel, .lock = PTHREAD_MUTEX_INITIALIZER };
-	if (text->node.view->schema->count)
-		add_total(&census->totals, text->node.view->schema->count - 1, (struct total){ 0 });
-	ffs_cut_by_docs(text, ffs_stored_docs_per_part(text->node.view));
+	if (text->node.searcher->schema->count)
+		add_total(&census->totals, text->node.searcher->schema->count - 1, (struct total){ 0 });
+	ffs_cut_by_docs(text, ffs_stored_docs_per_part(text->node.searcher));
 	ffs_run_parallel(FFS_MIN(text->parts, text->node.tree->options.threads), count_parts, census);
 	text->parts = 1;
 	return ffs_error_merge(err, &census->failure) && ffs_buffer_ok(&census->totals, err);
@@ -150,7 +150,7 @@ static void produce_fields(const struct ffs_text *text, struct ffs_mark *mark, s
 {
 	(void)mark;
 	const struct census *census = text->state;
-	const struct ffs_schema *schema = text->node.view->schema;
+	const struct ffs_schema *schema = text->node.searcher->schema;
 	struct ffs_buffer name = { 0 };
 	for (uint32_t id = 0; id < FFS_ITEM_COUNT(&census->totals, struct total); id++) {
 		struct total total = FFS_ITEMS(&census->totals, struct total)[id];

@@ -43,7 +43,7 @@ static void emit_hits(const struct ffs_text *text, struct ffs_run *run, struct f
 	size_t total = ffs_run_docs(text, run, &docs, out) ? FFS_ITEM_COUNT(&docs, uint32_t) : 0;
 	for (size_t done = 0; done < total; done += FFS_BATCH) {
 		size_t count = FFS_MIN(total - done, FFS_BATCH);
-		ffs_out_docs(out, (struct ffs_docs){ run->member->first_doc,
+		ffs_out_docs(out, (struct ffs_docs){ run->reader->first_doc,
 						     FFS_ITEMS(&docs, uint32_t) + done, count });
 	}
 	ffs_buffer_free(&docs);
@@ -58,7 +58,7 @@ static bool open_top(struct ffs_text *text, const struct ffs_cancel *cancel, str
 {
 	struct ffs_search_options options = options_of(text, cancel);
 	text->state = ffs_alloc(1, sizeof(struct ffs_buffer), err);
-	return text->state && ffs_search_top(text->node.query, &options, text->node.number, text->state, err);
+	return text->state && ffs_search_top(text->node.query, &options, text->node.top, text->state, err);
 }
 
 static void close_top(struct ffs_text *text)
@@ -85,9 +85,10 @@ static double with_fewest_digits(float score)
 
 static void produce_top(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
+	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
 	const struct ffs_buffer *ranked = text->state;
-	while (mark->at[0] < FFS_ITEM_COUNT(ranked, struct ffs_ranked)) {
-		struct ffs_ranked hit = FFS_ITEMS(ranked, struct ffs_ranked)[mark->at[0]++];
+	while (resume->next < FFS_ITEM_COUNT(ranked, struct ffs_ranked)) {
+		struct ffs_ranked hit = FFS_ITEMS(ranked, struct ffs_ranked)[resume->next++];
 		ffs_cell_doc(out, hit.doc);
 		ffs_cell_value(
 			out, &(struct ffs_value){ .type = FFS_F64,
@@ -99,14 +100,15 @@ static void produce_top(const struct ffs_text *text, struct ffs_mark *mark, stru
 
 static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
+	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
 	struct ffs_buffer field = { 0 };
 	size_t count;
 	const struct ffs_query_term *terms = ffs_query_terms(text->node.query, &count);
-	while (mark->at[0] < count) {
-		const struct ffs_query_term *term = &terms[mark->at[0]++];
+	while (resume->next < count) {
+		const struct ffs_query_term *term = &terms[resume->next++];
 		struct ffs_value value;
 		uint64_t doc_freq;
-		ffs_name_field(text->node.view, term->field, term->key, &field);
+		ffs_name_field(text->node.searcher, term->field, term->key, &field);
 		if (!ffs_term_value(term->field, &(struct ffs_term_cursor){ .key = term->key }, &value,
 				    out->err) ||
 		    !ffs_query_doc_freq(text->node.query, term, &doc_freq, out->err) ||
@@ -140,7 +142,7 @@ static bool find_top(struct ffs_node *node, struct ffs_bytes name, struct ffs_er
 	    !ffs_value_parse(FFS_U64, ffs_bytes_after(name, start.len), &unused, &most) ||
 	    name.len != start.len + ffs_digit_count(most.code))
 		return false;
-	node->number = most.code;
+	node->top = most.code;
 	node->folder = NULL;
 	node->file = &top_file;
 	return true;
@@ -166,10 +168,10 @@ static bool find_query(struct ffs_node *node, struct ffs_bytes name, struct ffs_
 	if (!ffs_name_decode(name, &text))
 		ffs_error_set(err, FFS_INVALID, "a query cannot be cut short with %%~; write a %% as %%25");
 	else if (ffs_buffer_ok(&text, err))
-		node->query = ffs_query_parse(node->view, ffs_buffer_bytes(&text), err);
+		node->query = ffs_query_parse(node->searcher, ffs_buffer_bytes(&text), err);
 	ffs_buffer_free(&text);
 	node->folder = &query_folder;
-	node->number = LISTED_TOP;
+	node->top = LISTED_TOP;
 	return node->query != NULL;
 }
 

@@ -26,19 +26,19 @@ static bool count_terms(const struct ffs_term_plan *plan, uint64_t *count, struc
 static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
-	const struct ffs_view *view = text->node.view;
+	const struct ffs_searcher *searcher = text->node.searcher;
 	const struct ffs_field *field = text->node.named->field;
 	struct ffs_term_plan *plan = ffs_term_plan_of_field(&text->node, out->err);
 	uint64_t terms = 0, tokens = 0;
 	bool ok = plan && count_terms(plan, &terms, out);
 	ffs_term_plan_free(plan);
-	for (size_t i = 0; ok && i < view->count; i++) {
+	for (size_t i = 0; ok && i < searcher->count; i++) {
 		struct ffs_inverted inverted;
-		ok = ffs_inverted_open(&inverted, view->members[i].segment, field, out->err) &&
+		ok = ffs_inverted_open(&inverted, searcher->readers[i].segment, field, out->err) &&
 		     ffs_inverted_load(&inverted, out->err);
 		tokens += inverted.total_tokens;
 	}
-	bool record_known = !view->commit->schemaless || field->record == FFS_RECORD_POSITION;
+	bool record_known = !searcher->commit->schemaless || field->record == FFS_RECORD_POSITION;
 	ffs_out_setting(out, "type", "%s", ffs_schema_type_name(field->type));
 	ffs_out_setting(out, "tokenizer", "%s", field->tokenizer ? field->tokenizer : "");
 	ffs_out_setting(out, "record", "%s", record_known ? ffs_record_name(field->record) : "unknown");
@@ -75,15 +75,15 @@ static void add_terms_row(const struct ffs_text *text, const struct ffs_term_mer
 	ffs_buffer_free(&name);
 }
 
-static size_t skip_bytes(const struct ffs_node *node, size_t member, const struct ffs_term_info *info,
+static size_t skip_bytes(const struct ffs_node *node, size_t segment_ord, const struct ffs_term_info *info,
 			 struct ffs_error *err)
 {
 	struct ffs_inverted inverted;
 	struct ffs_postings postings;
-	bool found =
-		info->doc_freq >= FFS_BLOCK_LEN &&
-		ffs_inverted_open(&inverted, node->view->members[member].segment, node->named->field, err) &&
-		ffs_inverted_postings(&inverted, info, &postings, err);
+	bool found = info->doc_freq >= FFS_BLOCK_LEN &&
+		     ffs_inverted_open(&inverted, node->searcher->readers[segment_ord].segment,
+				       node->named->field, err) &&
+		     ffs_inverted_postings(&inverted, info, &postings, err);
 	return found ? postings.skip_bytes : 0;
 }
 
@@ -120,7 +120,7 @@ static void emit_lengths(const struct ffs_text *text, struct ffs_run *run, struc
 {
 	const uint8_t *ids;
 	struct ffs_cells cells;
-	if (!ffs_segment_fieldnorms(run->member->segment, text->node.named->field, &ids, out->err) || !ids)
+	if (!ffs_segment_fieldnorms(run->reader->segment, text->node.named->field, &ids, out->err) || !ids)
 		return;
 	while (run->first < run->end && !ffs_out_pause(out)) {
 		uint32_t docs[FFS_BATCH];
@@ -132,7 +132,7 @@ static void emit_lengths(const struct ffs_text *text, struct ffs_run *run, struc
 			count += ffs_is_alive(run->alive, run->first);
 		}
 		ffs_cells_codes(out, &cells, FFS_U64, lengths, count);
-		ffs_out_cells(out, (struct ffs_docs){ run->member->first_doc, docs, count, true }, &cells);
+		ffs_out_cells(out, (struct ffs_docs){ run->reader->first_doc, docs, count, true }, &cells);
 	}
 }
 

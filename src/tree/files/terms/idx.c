@@ -71,10 +71,11 @@ static bool complete_key(struct ffs_node *node, struct ffs_bytes name, struct ff
 	return found;
 }
 
-bool ffs_node_term(const struct ffs_node *node, size_t member, struct ffs_inverted *inverted,
+bool ffs_node_term(const struct ffs_node *node, size_t segment_ord, struct ffs_inverted *inverted,
 		   struct ffs_term_info *info, struct ffs_error *err)
 {
-	return ffs_inverted_open(inverted, node->view->members[member].segment, node->named->field, err) &&
+	return ffs_inverted_open(inverted, node->searcher->readers[segment_ord].segment, node->named->field,
+				 err) &&
 	       ffs_termdict_get(&inverted->terms, ffs_buffer_bytes(&node->key), info, err);
 }
 
@@ -87,15 +88,15 @@ static bool find_term(struct ffs_node *node, struct ffs_bytes name, struct ffs_e
 	    (match == FFS_KEY_PREFIX && !complete_key(node, name, err)))
 		return false;
 	node->folder = &term_folder;
-	node->number = 0;
-	for (size_t i = 0; i < node->view->count; i++) {
+	node->doc_freq = 0;
+	for (size_t i = 0; i < node->searcher->count; i++) {
 		struct ffs_inverted inverted;
 		struct ffs_term_info info;
 		if (!ffs_node_term(node, i, &inverted, &info, err))
 			return false;
-		node->number += info.doc_freq;
+		node->doc_freq += info.doc_freq;
 	}
-	return node->number > 0;
+	return node->doc_freq > 0;
 }
 
 static bool list_terms(struct ffs_listing *listing, struct ffs_error *err)
@@ -116,14 +117,14 @@ static const struct ffs_folder terms_folder = { .find = find_term,
 
 static bool find_field(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
-	node->named = ffs_catalog_find(ffs_view_fields(node->view, err), name, err);
+	node->named = ffs_catalog_find(ffs_searcher_fields(node->searcher, err), name, err);
 	node->folder = node->folder == &ffs_idx_folder ? &terms_folder : &ffs_field_folder;
 	return node->named != NULL;
 }
 
 static bool list_fields(struct ffs_listing *listing, struct ffs_error *err)
 {
-	return ffs_list_catalog(listing, ffs_view_fields(listing->node->view, err), err);
+	return ffs_list_catalog(listing, ffs_searcher_fields(listing->node->searcher, err), err);
 }
 
 const struct ffs_folder ffs_idx_folder = { .find = find_field, .list = list_fields };
