@@ -20,6 +20,12 @@ struct ffs_bytes {
 	size_t len;
 };
 
+/* Borrowed strings. */
+struct ffs_strings {
+	const char *const *items;
+	size_t count;
+};
+
 static inline struct ffs_bytes ffs_bytes_at(const void *data, size_t len)
 {
 	return (struct ffs_bytes){ data, len };

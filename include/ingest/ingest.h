@@ -2,9 +2,7 @@
 #ifndef FFS_INGEST_INGEST_H
 #define FFS_INGEST_INGEST_H
 
-#include "base/buffer.h"
-
-#define FFS_DEFAULT_MEMORY (UINT64_C(512) << 20)
+#include "index/build/writer.h"
 
 /* Zero is the default of each. The strings are borrowed. */
 struct ffs_ingest_options {
@@ -12,11 +10,9 @@ struct ffs_ingest_options {
 	const char *format;   /* csv, tsv, jsonl, json, text, combined, gv32 or gv64; else the name decides */
 	const char *encoding; /* as iconv names it; else UTF-8 */
 	const char *null;     /* a cell that means no value */
-	const char *const *types; /* NAME=TYPE, for columns whose type is not to be inferred */
-	size_t type_count;
+	struct ffs_strings types; /* NAME=TYPE, for columns whose type is not to be inferred */
 	bool dry_run;
-	uint64_t memory; /* bytes */
-	unsigned threads;
+	struct ffs_writer_options writing;
 };
 
 /* Fails with FFS_INVALID on a format, encoding or type that does not exist, which is wrong usage. */

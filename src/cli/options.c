@@ -1,280 +1,244 @@
+/* Options may come before the verb, so they are first collected, and set once the verb is known. */
 #include "cli/options.h"
 
-#include <ctype.h>
+#include <assert.h>
 #include <errno.h>
 #include <getopt.h>
-#include <stddef.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/threads.h"
 
-#define MOUNT (1U << FFS_MOUNT)
-#define READING (MOUNT | 1U << FFS_CAT | 1U << FFS_LS)
-#define WRITING (MOUNT | 1U << FFS_INGEST)
-#define ALL (READING | WRITING | 1U << FFS_CHECK)
-#define AT(member) offsetof(struct ffs_arguments, member)
+#define MAX_OPTIONS 96
 #define FIRST_LONG_OPTION 256
 
-static const struct {
-	const char *name, *operands, *help;
-	size_t fewest, most; /* operands after the source */
-} commands[] = {
-	[FFS_MOUNT] = { "", "SOURCE MOUNTPOINT", "mount it; fusermount3 -u MOUNTPOINT unmounts", 1, 1 },
-	[FFS_CAT] = { "cat", "SOURCE PATH...", "print files of the tree, without a mount", 1, SIZE_MAX },
-	[FFS_LS] = { "ls", "SOURCE [PATH]", "list a folder of the tree, without a mount", 0, 1 },
-	[FFS_CHECK] = { "check", "SOURCE", "verify checksums and structure", 0, 0 },
-	[FFS_INGEST] = { "ingest", "SOURCE FILE...", "add each file's rows; - is standard input", 1,
-			 SIZE_MAX },
+struct given {
+	struct ffs_bytes name;
+	const char *value; /* NULL if it has none */
+	bool listed;       /* after -o, where `name` starts the whole word */
 };
-
-static const struct setting {
-	const char *name, *operand;
-	enum { FLAG, TEXT, SIZE, THREADS, LIST } kind;
-	size_t offset;
-	unsigned commands;
-	const char *help;
-} settings[] = {
-	{ "pad", NULL, FLAG, AT(tree.pad), READING, "ten-digit document numbers, for join and comm" },
-	{ "deleted", NULL, FLAG, AT(tree.deleted), READING, "show deleted documents too" },
-	{ "spreadsheet", NULL, FLAG, AT(tree.spreadsheet), READING,
-	  "keep a spreadsheet from running text as a formula" },
-	{ "verify", NULL, FLAG, AT(opening.verify), READING, "check a file's checksum at its first use" },
-	{ "snapshot", NULL, FLAG, AT(opening.snapshot), READING, "stay at the present commit, read-only" },
-	{ "cache", "SIZE", SIZE, AT(tree.cache), READING, "memory for decoded dictionaries and text (192M)" },
-	{ "threads", "N", THREADS, AT(tree.threads), ALL, "threads for one file (one for each core)" },
-	{ "schema", "FILE", TEXT, AT(opening.schema), ALL,
-	  "of a new index, or of segments without a meta.json" },
-	{ "format", "NAME", TEXT, AT(ingest.format), WRITING,
-	  "csv, tsv, jsonl, json, text, combined, gv32 or gv64" },
-	{ "encoding", "NAME", TEXT, AT(ingest.encoding), WRITING,
-	  "of input files, as iconv names it (UTF-8)" },
-	{ "null", "TEXT", TEXT, AT(ingest.null), WRITING, "a cell that means no value" },
-	{ "type", "NAME=TYPE", LIST, AT(types), WRITING, "a column's type, in place of the inferred one" },
-	{ "memory", "SIZE", SIZE, AT(ingest.memory), WRITING, "for adding rows (512M)" },
-	{ "dry-run", NULL, FLAG, AT(ingest.dry_run), 1U << FFS_INGEST,
-	  "ingest: check the files and print their schema" },
-	{ "quick", NULL, FLAG, AT(quick), 1U << FFS_CHECK, "check: the checksums only" },
-	{ "ro", NULL, FLAG, AT(mount.read_only), MOUNT, "mount: refuse drops into ingest/" },
-	{ "allow_other", NULL, FLAG, AT(mount.allow_other), MOUNT,
-	  "mount: let in those who may read SOURCE" },
-	{ "direct_io", NULL, FLAG, AT(mount.direct_io), MOUNT,
-	  "mount: skip the page cache, for large reads" },
-};
-
-/* What mount(8), fstab and systemd may hand on. A name that ends in = or - is a prefix. */
-static const char *const for_libfuse[] = { "rw",           "dev",
-					   "nodev",        "suid",
-					   "nosuid",       "exec",
-					   "noexec",       "atime",
-					   "noatime",      "sync",
-					   "async",        "dirsync",
-					   "auto_unmount", "default_permissions",
-					   "debug",        "context=",
-					   "fscontext=",   "defcontext=",
-					   "rootcontext=", NULL };
-static const char *const for_mount_itself[] = { "defaults",    "auto",     "noauto",     "user",
-						"nouser",      "users",    "owner",      "group",
-						"nofail",      "_netdev",  "relatime",   "norelatime",
-						"strictatime", "diratime", "nodiratime", "lazytime",
-						"nolazytime",  "user=",    "comment=",   "x-",
-						"X-",          NULL };
-
-static bool is_among(const char *option, const char *const *names)
-{
-	for (; *names; names++) {
-		size_t len = strlen(*names);
-		if (strncmp(option, *names, strchr("=-", (*names)[len - 1]) ? len : len + 1) == 0)
-			return true;
-	}
-	return false;
-}
-
-/* Bytes, or with K, M, G or T, optionally followed by B or iB. */
-static bool parse_size(const char *text, uint64_t *size)
-{
-	static const char units[] = "KMGT";
-	char *end;
-	errno = 0;
-	*size = strtoull(text, &end, 10);
-	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-	unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
-	end += unit != NULL;
-	bool ok = isdigit((unsigned char)*text) && !errno && *size <= UINT64_MAX >> shift &&
-		  (!*end || strcasecmp(end, "B") == 0 || (unit && strcasecmp(end, "iB") == 0));
-	*size <<= shift;
-	return ok;
-}
 
 struct parser {
 	struct ffs_arguments *arguments;
-	bool given[FFS_COUNT(settings)];
-	const char *mount_only; /* an option that was given and that only a mount takes */
+	struct option known[MAX_OPTIONS + 1]; /* of all verbs */
+	size_t known_count;
+	char letters[16];
+	struct ffs_buffer given;
 	struct ffs_error *err;
 };
 
-static bool apply(struct parser *p, const struct setting *setting, const char *value)
+const struct ffs_option_group *ffs_verb_group(const struct ffs_verb *verb, size_t index)
 {
-	void *member = (char *)p->arguments + setting->offset;
-	uint64_t number;
-	if (!value != !setting->operand)
-		return ffs_fail(p->err, FFS_INVALID, "the option %s %s", setting->name,
-				value ? "takes no value" : "needs a value");
-	p->given[setting - settings] = true;
-	switch (setting->kind) {
-	case FLAG:
-		*(bool *)member = true;
-		return true;
-	case TEXT:
-		*(const char **)member = value;
-		return true;
-	case LIST:
-		ffs_buffer_add(member, (const void *)&value, sizeof(value));
-		return ffs_buffer_ok(member, p->err);
-	case SIZE:
-		return (value && parse_size(value, member) && *(uint64_t *)member >= 1 << 20) ||
-		       ffs_fail(p->err, FFS_INVALID, "%s must be a size of at least 1M, such as 256M or 2G",
-				setting->name);
-	default:
-		if (!value || !parse_size(value, &number) || !number || number > FFS_MAX_THREADS)
-			return ffs_fail(p->err, FFS_INVALID, "%s must be from 1 to %d", setting->name,
-					FFS_MAX_THREADS);
-		*(unsigned *)member = (unsigned)number;
-		return true;
+	if (!index)
+		return &ffs_common_options;
+	return index <= FFS_MAX_OPTION_GROUPS ? verb->groups[index - 1] : NULL;
+}
+
+static const struct option *find_known(const struct parser *p, struct ffs_bytes name)
+{
+	for (size_t i = 0; i < p->known_count; i++)
+		if (ffs_bytes_equal(name, ffs_bytes_of(p->known[i].name)))
+			return &p->known[i];
+	return NULL;
+}
+
+static void learn_options(struct parser *p, const struct ffs_option *option)
+{
+	for (; option && option->name; option++) {
+		if (find_known(p, ffs_bytes_of(option->name)))
+			continue;
+		assert(p->known_count < MAX_OPTIONS && strlen(p->letters) + 1 < sizeof(p->letters));
+		p->letters[strlen(p->letters)] = option->letter;
+		p->known[p->known_count] = (struct option){
+			option->name, option->operand ? required_argument : no_argument, NULL,
+			option->letter ? option->letter : FIRST_LONG_OPTION + (int)p->known_count
+		};
+		p->known_count++;
 	}
 }
 
-static bool apply_word(struct parser *p, const char *option)
+static void learn_verbs(struct parser *p)
 {
-	size_t len = strcspn(option, "=");
-	for (const struct setting *setting = settings; setting < settings + FFS_COUNT(settings); setting++)
-		if (ffs_bytes_equal(ffs_bytes_at(option, len), ffs_bytes_of(setting->name)))
-			return apply(p, setting, option[len] ? option + len + 1 : NULL);
-	p->mount_only = option;
-	if (is_among(option, for_libfuse))
-		ffs_buffer_printf(&p->arguments->mount.passed, ",%s", option);
-	else if (*option && !is_among(option, for_mount_itself))
-		return ffs_fail(p->err, FFS_INVALID, "unknown option %s", option);
-	return true;
+	learn_options(p, (const struct ffs_option[]){
+				 { "help", .letter = 'h' }, { "version", .letter = 'V' }, { 0 } });
+	for (const struct ffs_verb *const *verb = ffs_verbs; *verb; verb++) {
+		for (size_t i = 0; ffs_verb_group(*verb, i); i++)
+			learn_options(p, ffs_verb_group(*verb, i)->options);
+		learn_options(p, (*verb)->own_options);
+	}
 }
 
-/* Splits the list in place. A comma after a backslash belongs to the value. */
-static bool apply_list(struct parser *p, char *list)
+static void collect(struct parser *p, struct given given)
 {
+	ffs_buffer_add(&p->given, &given, sizeof(given));
+}
+
+/* Splits the list in place. A comma after a backslash, or in a quoted SELinux context, belongs to the value.
+ */
+static void collect_list(struct parser *p, char *list)
+{
+	bool quoted = false;
 	for (char *word = list, *end = list;; list++) {
 		char next = *list;
 		bool escaped = next == '\\' && list[1];
-		if (escaped || (next && next != ',')) {
+		if (next == '"')
+			quoted = !quoted && ffs_bytes_end_with(ffs_bytes_at(word, (size_t)(end - word)),
+							       ffs_bytes_of("context="));
+		if (escaped || (next && (next != ',' || quoted))) {
 			list += escaped;
 			*end++ = *list;
 			continue;
 		}
 		*end++ = '\0';
-		if (!apply_word(p, word) || !next)
-			return ffs_ok(p->err);
+		size_t len = strcspn(word, "=");
+		collect(p,
+			(struct given){ ffs_bytes_at(word, len), word[len] ? word + len + 1 : NULL, true });
+		if (!next)
+			return;
 		word = end;
 	}
 }
 
-static bool read_options(struct parser *p, int argc, char **argv)
+static void collect_known(struct parser *p, int code)
 {
-	struct option known[FFS_COUNT(settings) + 4] = { { "foreground", no_argument, NULL, 'f' },
-							 { "help", no_argument, NULL, 'h' },
-							 { "version", no_argument, NULL, 'V' } };
-	for (size_t i = 0; i < FFS_COUNT(settings); i++)
-		known[i + 3] = (struct option){ settings[i].name,
-						settings[i].operand ? required_argument : no_argument, NULL,
-						FIRST_LONG_OPTION + (int)i };
-	for (int letter; ffs_ok(p->err) && (letter = getopt_long(argc, argv, ":fho:V", known, NULL)) != -1;) {
-		if (letter >= FIRST_LONG_OPTION) {
-			apply(p, &settings[letter - FIRST_LONG_OPTION], optarg);
-		} else if (letter == 'o') {
-			apply_list(p, optarg);
-		} else if (letter == 'f') {
-			p->arguments->mount.foreground = true;
-			p->mount_only = "-f";
-		} else if (letter == 'h' || letter == 'V') {
-			p->arguments->command = letter == 'h' ? FFS_HELP : FFS_VERSION;
+	for (size_t i = 0; i < p->known_count; i++)
+		if (p->known[i].val == code)
+			collect(p, (struct given){ ffs_bytes_of(p->known[i].name),
+						   p->known[i].has_arg ? optarg : NULL });
+}
+
+static bool collect_options(struct parser *p, int argc, char **argv)
+{
+	for (int code;
+	     ffs_ok(p->err) && (code = getopt_long(argc, argv, p->letters, p->known, NULL)) != -1;) {
+		if (code == 'h' || code == 'V') {
+			p->arguments->verb = code == 'h' ? &ffs_help_verb : &ffs_version_verb;
 			break;
-		} else if (letter == ':') {
-			ffs_error_set(p->err, FFS_INVALID, "the option %s needs a value", argv[optind - 1]);
-		} else if (optopt && optopt < FIRST_LONG_OPTION) {
-			ffs_error_set(p->err, FFS_INVALID, "unknown option -%c", optopt);
-		} else {
-			ffs_error_set(p->err, FFS_INVALID, "unknown option %s", argv[optind - 1]);
 		}
+		if (code == 'o')
+			collect_list(p, optarg);
+		else if (code == ':')
+			ffs_error_set(p->err, FFS_INVALID, "the option %s needs a value", argv[optind - 1]);
+		else if (code != '?')
+			collect_known(p, code);
+		else if (optopt && optopt < FIRST_LONG_OPTION)
+			ffs_error_set(p->err, FFS_INVALID, "unknown option -%c", optopt);
+		else
+			ffs_error_set(p->err, FFS_INVALID, "unknown option %s", argv[optind - 1]);
 	}
-	return ffs_ok(p->err);
+	return ffs_buffer_ok(&p->given, p->err) && ffs_ok(p->err);
+}
+
+/* A first word that is neither a verb nor a file, and does not look like a path. */
+static bool is_mistyped_verb(const char *word)
+{
+	struct stat status;
+	return *word && !strpbrk(word, "/.") && lstat(word, &status) != 0 && errno == ENOENT;
+}
+
+static bool refuse_mount(char **words, size_t count, struct ffs_error *err)
+{
+	char verbs[256];
+	ffs_name_verbs(NULL, verbs, sizeof(verbs));
+	if (count && is_mistyped_verb(*words))
+		return ffs_fail(err, FFS_INVALID,
+				"\"%s\" is no verb, and no folder to mount; the verbs are %s", *words, verbs);
+	return ffs_fail(err, FFS_INVALID, "expected %s, or a verb: %s", ffs_verbs[0]->operands, verbs);
 }
 
 static bool read_operands(struct ffs_arguments *arguments, char **words, size_t count, struct ffs_error *err)
 {
-	for (enum ffs_command command = FFS_CAT; count && command < FFS_COUNT(commands); command++)
-		if (strcmp(*words, commands[command].name) == 0)
-			arguments->command = command;
-	size_t named = arguments->command != FFS_MOUNT;
-	if (count < named + 1 + commands[arguments->command].fewest ||
-	    count - named - 1 > commands[arguments->command].most)
-		return ffs_fail(err, FFS_INVALID, "expected %s%s%s%s", commands[arguments->command].name,
-				named ? " " : "", commands[arguments->command].operands,
-				named ? "" : ", or cat, ls, check or ingest");
+	const struct ffs_verb *verb = ffs_verbs[0];
+	for (size_t i = 1; count && ffs_verbs[i]; i++)
+		if (strcmp(*words, ffs_verbs[i]->name) == 0)
+			verb = ffs_verbs[i];
+	size_t named = verb != ffs_verbs[0];
+	if (count < named + 1 + verb->fewest || count - named - 1 > verb->most)
+		return named ? ffs_fail(err, FFS_INVALID, "expected %s %s", verb->name, verb->operands)
+			     : refuse_mount(words, count, err);
+	if (!named && is_mistyped_verb(*words)) {
+		/* To a script, this is still a source that is missing. */
+		refuse_mount(words, count, err);
+		err->status = FFS_NOT_FOUND;
+		return false;
+	}
+	arguments->verb = verb;
 	arguments->source = words[named];
 	arguments->operands = words + named + 1;
 	arguments->operand_count = count - named - 1;
-	return true;
+	arguments->own = ffs_alloc(1, verb->own_size, err);
+	return arguments->own != NULL;
 }
 
-static bool options_suit_command(const struct parser *p)
+static const struct ffs_option *find_option(const struct ffs_option *option, struct ffs_bytes name)
 {
-	enum ffs_command command = p->arguments->command;
-	const char *stray = command == FFS_MOUNT ? NULL : p->mount_only;
-	for (size_t i = 0; i < FFS_COUNT(settings); i++)
-		if (p->given[i] && !(settings[i].commands >> command & 1))
-			stray = settings[i].name;
-	return !stray || ffs_fail(p->err, FFS_INVALID, "the option %s is not for %s", stray,
-				  command == FFS_MOUNT ? "a mount" : commands[command].name);
+	for (; option && option->name; option++)
+		if (ffs_bytes_equal(name, ffs_bytes_of(option->name)))
+			return option;
+	return NULL;
+}
+
+static bool apply(struct parser *p, const struct given *given)
+{
+	struct ffs_arguments *arguments = p->arguments;
+	const struct ffs_verb *verb = arguments->verb;
+	const struct ffs_option *option = find_option(verb->own_options, given->name);
+	char *base = option ? arguments->own : (void *)arguments;
+	for (size_t i = 0; !option && ffs_verb_group(verb, i); i++)
+		option = find_option(ffs_verb_group(verb, i)->options, given->name);
+	if (option)
+		return ffs_option_set(option, base + option->offset, given->value, given->listed, p->err);
+	const char *word = (const char *)given->name.data;
+	if (given->listed && verb->take_word && verb->take_word(arguments, word))
+		return true;
+	if (!find_known(p, given->name))
+		return ffs_fail(p->err, FFS_INVALID, "unknown option %s", word);
+	return ffs_fail(p->err, FFS_INVALID, "the option %.*s is not for %s", (int)given->name.len, word,
+			*verb->name ? verb->name : "a mount");
+}
+
+static bool apply_all(struct parser *p)
+{
+	const struct ffs_verb *verb = p->arguments->verb;
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&p->given, struct given); i++)
+		if (!apply(p, &FFS_ITEMS(&p->given, struct given)[i]))
+			return false;
+	for (size_t i = 0; ffs_verb_group(verb, i); i++)
+		if (ffs_verb_group(verb, i)->finish && !ffs_verb_group(verb, i)->finish(p->arguments, p->err))
+			return false;
+	return true;
 }
 
 bool ffs_arguments_parse(struct ffs_arguments *arguments, int argc, char **argv, struct ffs_error *err)
 {
 	*arguments =
 		(struct ffs_arguments){ .tree = { .threads = ffs_core_count(), .cache = FFS_DEFAULT_CACHE } };
-	struct parser p = { .arguments = arguments, .err = err };
-	if (!read_options(&p, argc, argv) || arguments->command >= FFS_HELP)
-		return ffs_ok(err);
-	if (!read_operands(arguments, argv + optind, (size_t)(argc - optind), err) ||
-	    !options_suit_command(&p))
-		return false;
-	arguments->ingest.schema_file = arguments->opening.schema;
-	arguments->ingest.threads = arguments->tree.threads;
-	arguments->ingest.types = FFS_ITEMS(&arguments->types, const char *);
-	arguments->ingest.type_count = FFS_ITEM_COUNT(&arguments->types, const char *);
-	return ffs_buffer_ok(&arguments->mount.passed, err) &&
-	       ffs_ingest_options_check(&arguments->ingest, err);
+	struct parser p = { .arguments = arguments, .letters = ":o:", .err = err };
+	learn_verbs(&p);
+	if (collect_options(&p, argc, argv) && !arguments->verb &&
+	    read_operands(arguments, argv + optind, (size_t)(argc - optind), err))
+		apply_all(&p);
+	ffs_buffer_free(&p.given);
+	return ffs_ok(err);
+}
+
+static void free_lists(const struct ffs_option *option, void *base)
+{
+	for (; option && option->name; option++)
+		if (option->kind == FFS_OPTION_LIST)
+			free((void *)((struct ffs_strings *)(void *)((char *)base + option->offset))->items);
 }
 
 void ffs_arguments_free(struct ffs_arguments *arguments)
 {
-	ffs_buffer_free(&arguments->types);
-	ffs_buffer_free(&arguments->mount.passed);
-}
-
-void ffs_print_help(FILE *out)
-{
-	fputs("Shows a tantivy index as plain text.\n\nUsage:\n", out);
-	for (size_t i = 0; i < FFS_COUNT(commands); i++)
-		fprintf(out, "  fastfs %s%s%-*s%s\n", commands[i].name, i ? " " : "",
-			23 - (int)strlen(commands[i].name) - (i > 0), commands[i].operands, commands[i].help);
-	fputs("\nSOURCE is an index's folder, an empty folder, a folder of segment files, a column\n"
-	      "file, a Quickwit .split, or a folder of splits.\n\n"
-	      "Options, each also as -o NAME[=VALUE],...:\n",
-	      out);
-	for (const struct setting *setting = settings; setting < settings + FFS_COUNT(settings); setting++)
-		fprintf(out, "  --%s %-*s%s\n", setting->name, 17 - (int)strlen(setting->name),
-			setting->operand ? setting->operand : "", setting->help);
-	fputs("\n  -f, --foreground    mount: do not go into the background\n"
-	      "  -h, --help          print this\n"
-	      "  -V, --version       print the version\n\n"
-	      "Exit status: 0 fine, 1 damaged, refused or missing, 2 wrong usage.\n"
-	      "Start with: fastfs cat SOURCE README\n",
-	      out);
+	if (!arguments->own)
+		return;
+	const struct ffs_option_group *group;
+	for (size_t i = 0; (group = ffs_verb_group(arguments->verb, i)); i++) {
+		if (group->end)
+			group->end(arguments);
+		free_lists(group->options, arguments);
+	}
+	free_lists(arguments->verb->own_options, arguments->own);
+	free(arguments->own);
 }

@@ -1,3 +1,4 @@
+/* The progress line, redrawn at most ten times a second. */
 #include "cli/progress.h"
 
 #include <stdarg.h>

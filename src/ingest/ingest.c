@@ -14,8 +14,8 @@ bool ffs_ingest_options_check(const struct ffs_ingest_options *options, struct f
 	if (options->format && ffs_format_named(options->format) == FFS_FORMAT_UNKNOWN)
 		return ffs_fail(err, FFS_INVALID, "unknown format \"%s\": expected " FFS_FORMAT_NAMES,
 				options->format);
-	for (size_t i = 0; i < options->type_count; i++)
-		if (!ffs_column_type_parse(options->types[i], &name, &type, err))
+	for (size_t i = 0; i < options->types.count; i++)
+		if (!ffs_column_type_parse(options->types.items[i], &name, &type, err))
 			return false;
 	return !options->encoding || ffs_encoding_check(options->encoding, err);
 }

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/threads.h"
 #include "ingest/destination.h"
 #include "ingest/formats/file_name.h"
 #include "ingest/schema/inference.h"
@@ -27,6 +26,7 @@ struct ffs_job {
 void ffs_outcome_free(struct ffs_outcome *outcome)
 {
 	ffs_buffer_free(&outcome->commit.segments);
+	ffs_buffer_free(&outcome->commit.notes);
 	ffs_buffer_free(&outcome->schema);
 	ffs_buffer_free(&outcome->notes);
 }
@@ -74,10 +74,7 @@ void ffs_job_free(struct ffs_job *job)
 
 static bool open_writer(struct ffs_job *job, struct ffs_error *err)
 {
-	const struct ffs_ingest_options *options = job->request.options;
-	struct ffs_writer_options limits = { options->memory ? options->memory : FFS_DEFAULT_MEMORY,
-					     options->threads ? options->threads : ffs_core_count() };
-	job->writer = ffs_writer_open(job->request.dir, &job->schema, &limits, err);
+	job->writer = ffs_writer_open(job->request.dir, &job->schema, &job->request.options->writing, err);
 	return job->writer != NULL;
 }
 
@@ -91,7 +88,7 @@ static bool start_pass(struct ffs_job *job, struct ffs_error *err)
 
 static bool can_write(const struct ffs_job *job, const struct ffs_schema *schema, struct ffs_error *err)
 {
-	return ffs_writer_can_write(job->request.dir, schema, err);
+	return ffs_writer_can_write(job->request.dir, schema, &job->request.options->writing, err);
 }
 
 /* Starts afresh unless the rows so far were read for the schema that the index has now. */
@@ -267,6 +264,7 @@ bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *out
 			print_schema(&job->schema, &outcome->schema);
 	} else if (job->schema.json && (job->writer || open_writer(job, err))) {
 		ffs_writer_prepare(job->writer, &outcome->commit, err);
+		ffs_buffer_add_bytes(&outcome->notes, ffs_buffer_bytes(&outcome->commit.notes));
 	}
 	return ffs_ok(err) && ffs_buffer_ok(&outcome->schema, err) && ffs_buffer_ok(&outcome->notes, err);
 }

@@ -8,19 +8,25 @@
 /* The one folder of an index directory in which fastfs keeps its own files. */
 #define FFS_STATE_FOLDER ".fastfs"
 
+#define FFS_DEFAULT_MEMORY (UINT64_C(512) << 20)
+
+/* Zero is the default of each. */
 struct ffs_writer_options {
-	uint64_t memory;  /* bytes; a segment is cut before the writer would need more */
-	unsigned threads; /* at least 1 */
+	uint64_t memory;                       /* bytes; a segment is cut before the writer would need more */
+	unsigned threads;                      /* else one for each core */
+	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */
 };
 
 struct ffs_commit_summary {
 	uint64_t docs;
 	struct ffs_buffer segments; /* their ids, in order, separated by spaces; the caller frees it */
+	struct ffs_buffer notes;    /* a line for each thing that the user should know; the caller frees it */
 };
 
 /* Fails, saying why, unless fastfs can add rows of this schema to the index in `dir` exactly, or start one.
  */
-bool ffs_writer_can_write(int dir, const struct ffs_schema *schema, struct ffs_error *err);
+bool ffs_writer_can_write(int dir, const struct ffs_schema *schema, const struct ffs_writer_options *options,
+			  struct ffs_error *err);
 /* Fails with EBUSY if another writer holds tantivy's writer lock. */
 bool ffs_writer_lock_is_free(int dir, struct ffs_error *err);
 

@@ -11,8 +11,9 @@
 
 struct ffs_tree_options {
 	bool pad, deleted, spreadsheet;
-	unsigned threads; /* for one file; at least 1 */
-	uint64_t cache;   /* bytes of decoded dictionaries */
+	unsigned threads;                      /* for one file; at least 1 */
+	uint64_t cache;                        /* bytes of decoded dictionaries */
+	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */
 };
 
 struct ffs_tree {

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "base/threads.h"
 #include "index/build/segment_builder.h"
 #include "index/commit/publish.h"
 
@@ -30,6 +31,8 @@ struct ffs_writer *ffs_writer_open(int dir, const struct ffs_schema *schema,
 	if (!writer)
 		return NULL;
 	writer->options = *options;
+	writer->options.memory = options->memory ? options->memory : FFS_DEFAULT_MEMORY;
+	writer->options.threads = options->threads ? options->threads : ffs_core_count();
 	writer->style = target.style;
 	writer->style.schema = schema;
 	if (ffs_workspace_open(&writer->workspace, dir, err))

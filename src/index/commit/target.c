@@ -248,8 +248,10 @@ bool ffs_target_owns(const struct ffs_target *target, const char *name)
 	return false;
 }
 
-bool ffs_writer_can_write(int dir, const struct ffs_schema *schema, struct ffs_error *err)
+bool ffs_writer_can_write(int dir, const struct ffs_schema *schema, const struct ffs_writer_options *options,
+			  struct ffs_error *err)
 {
+	(void)options;
 	struct ffs_target target;
 	bool ok = ffs_target_read(dir, schema, &target, err);
 	ffs_target_free(&target);

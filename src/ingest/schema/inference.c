@@ -80,7 +80,8 @@ static struct column *find_or_add(struct ffs_inference *inference, struct ffs_by
 				 .name_len = name.len,
 				 .fits = { ~0U, ~0U } };
 	struct ffs_column_type type;
-	if (ffs_column_type_find(inference->options->types, inference->options->type_count, name, &type))
+	if (ffs_column_type_find(inference->options->types.items, inference->options->types.count, name,
+				 &type))
 		declare(&column, &type);
 	ffs_buffer_add_bytes(&inference->names, name);
 	ffs_buffer_add(&inference->by_name, &index, sizeof(index));
@@ -287,10 +288,10 @@ static bool becomes_field(const struct column *column, struct ffs_bytes name)
 
 static bool check_requests(const struct ffs_inference *inference, struct ffs_error *err)
 {
-	for (size_t i = 0, rank; i < inference->options->type_count; i++) {
+	for (size_t i = 0, rank; i < inference->options->types.count; i++) {
 		struct ffs_bytes name;
 		struct ffs_column_type type;
-		if (!ffs_column_type_parse(inference->options->types[i], &name, &type, err))
+		if (!ffs_column_type_parse(inference->options->types.items[i], &name, &type, err))
 			return false;
 		const struct column *column = find(inference, name, &rank);
 		if (!column || !becomes_field(column, name))

@@ -25,18 +25,18 @@ struct ffs_mapper {
 static bool apply_types(struct ffs_mapper *mapper, const struct ffs_ingest_options *options,
 			struct ffs_error *err)
 {
-	for (size_t i = 0; i < options->type_count; i++) {
+	for (size_t i = 0; i < options->types.count; i++) {
 		struct ffs_bytes name;
 		struct ffs_column_type type;
-		if (!ffs_column_type_parse(options->types[i], &name, &type, err))
+		if (!ffs_column_type_parse(options->types.items[i], &name, &type, err))
 			return false;
-		ffs_column_type_find(options->types, options->type_count, name, &type);
+		ffs_column_type_find(options->types.items, options->types.count, name, &type);
 		const struct ffs_field *field = ffs_schema_find(mapper->schema, name);
 		if (!field || field->type != type.type ||
 		    (type.type == FFS_STR && field->tokenizer &&
 		     type.raw != (strcmp(field->tokenizer, "raw") == 0)))
 			return ffs_fail(err, FFS_INVALID, "the schema is already set, and has no field %s",
-					options->types[i]);
+					options->types.items[i]);
 		mapper->targets[field->id].converter.styles &= type.styles;
 	}
 	return true;

@@ -1,5 +1,4 @@
-#include "cli/ingest.h"
-
+/* fastfs ingest: a commit for each file in turn. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,6 +10,7 @@
 
 #include "base/printable.h"
 #include "cli/progress.h"
+#include "cli/verb.h"
 #include "ingest/destination.h"
 #include "ingest/drops/journal.h"
 #include "ingest/drops/spool.h"
@@ -176,8 +176,8 @@ static bool open_source(struct command *command, const char *source, struct ffs_
 	       ffs_ingest_read_schema(options, &command->schema, err);
 }
 
-int ffs_command_ingest(const struct ffs_ingest_options *options, const char *source, char *const *files,
-		       size_t count)
+static int ingest_files(const struct ffs_ingest_options *options, const char *source, char *const *files,
+			size_t count)
 {
 	struct command command = { .options = options, .shows_progress = isatty(STDERR_FILENO) };
 	struct ffs_error err = { 0 };
@@ -197,3 +197,33 @@ int ffs_command_ingest(const struct ffs_ingest_options *options, const char *sou
 	ffs_close(command.dir);
 	return !ok;
 }
+
+struct ingest_options {
+	bool dry_run;
+};
+
+static int run(struct ffs_arguments *arguments, struct ffs_error *err)
+{
+	(void)err;
+	arguments->ingest.dry_run = ((const struct ingest_options *)arguments->own)->dry_run;
+	return ingest_files(&arguments->ingest, arguments->source, arguments->operands,
+			    arguments->operand_count);
+}
+
+static const struct ffs_option own_options[] = {
+	{ "dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, dry_run),
+	  "check the files and print their schema" },
+	{ 0 },
+};
+
+const struct ffs_verb ffs_ingest_verb = {
+	"ingest",
+	"SOURCE FILE...",
+	"add each file's rows; - is standard input",
+	.fewest = 1,
+	.most = SIZE_MAX,
+	.groups = { &ffs_input_options, &ffs_writing_options },
+	.own_options = own_options,
+	.own_size = sizeof(struct ingest_options),
+	.run = run,
+};

@@ -1,11 +1,15 @@
-#include "cli/check.h"
-
+/* fastfs check: a line for each finding, then a summary. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/progress.h"
+#include "cli/verb.h"
 #include "index/check/check.h"
+
+struct check_options {
+	bool quick;
+};
 
 static void show_progress(void *line, const char *stage, uint64_t bytes_done, uint64_t bytes)
 {
@@ -32,25 +36,43 @@ static void print_report(const struct ffs_check_report *report, size_t segments,
 		puts("ok");
 }
 
-int ffs_command_check(struct ffs_source *source, bool quick, unsigned threads)
+static int check(struct ffs_arguments *arguments, struct ffs_tree *tree, struct ffs_error *err)
 {
-	struct ffs_error err = { 0 };
+	struct ffs_source *source = tree->source;
+	bool quick = ((const struct check_options *)arguments->own)->quick;
 	struct ffs_progress_line line = { 0 };
-	struct ffs_check_options options = { quick, threads, isatty(STDERR_FILENO) ? show_progress : NULL,
-					     &line };
+	struct ffs_check_options checking = { quick, tree->options.threads,
+					      isatty(STDERR_FILENO) ? show_progress : NULL, &line };
 	struct ffs_check_report report;
-	struct ffs_commit *commit = ffs_source_commit(source, &err);
-	ffs_check(source, commit, &options, &report, &err);
-	if (options.on_progress)
+	struct ffs_commit *commit = ffs_source_commit(source, err);
+	ffs_check(source, commit, &checking, &report, err);
+	if (checking.on_progress)
 		ffs_progress_clear();
 	if (quick && report.files_without_checksum)
-		ffs_error_set(&err, FFS_INVALID,
+		ffs_error_set(err, FFS_INVALID,
 			      "a bare column file has no checksum; check it without --quick");
-	if (ffs_ok(&err))
+	if (ffs_ok(err))
 		print_report(&report, commit->all.count, quick);
-	else
-		fprintf(stderr, "fastfs: %s\n", err.message);
 	ffs_check_report_free(&report);
 	ffs_commit_release(commit);
-	return !ffs_ok(&err) || report.bad_files;
+	return !ffs_ok(err) || report.bad_files;
 }
+
+static int run(struct ffs_arguments *arguments, struct ffs_error *err)
+{
+	return ffs_run_on_tree(arguments, check, err);
+}
+
+static const struct ffs_option options[] = {
+	{ "quick", NULL, FFS_OPTION_FLAG, offsetof(struct check_options, quick), "the checksums only" },
+	{ 0 },
+};
+
+const struct ffs_verb ffs_check_verb = {
+	"check",
+	"SOURCE",
+	"verify checksums and structure",
+	.own_options = options,
+	.own_size = sizeof(struct check_options),
+	.run = run,
+};

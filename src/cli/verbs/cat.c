@@ -1,23 +1,13 @@
-#include "cli/read.h"
-
+/* fastfs cat: files of the tree, all from one commit. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/printable.h"
+#include "cli/verb.h"
 #include "tree/engine/text.h"
 
 #define PIPE_BYTES (1 << 20)
-
-static int report(const char *path, const struct ffs_error *err)
-{
-	char safe[256];
-	if (!ffs_ok(err))
-		fprintf(stderr, "fastfs: %s: %s\n", ffs_printable(ffs_bytes_of(path), safe, sizeof(safe)),
-			err->message);
-	return !ffs_ok(err);
-}
 
 /* Many small files share one system call. A large piece is not cut to fit stdio's buffer. */
 static bool write_bytes(struct ffs_bytes bytes)
@@ -41,8 +31,11 @@ static bool write_out(void *broken, struct ffs_bytes bytes, struct ffs_error *er
 	return !*(bool *)broken || ffs_fail_system(err, errno, "cannot write");
 }
 
-int ffs_command_cat(struct ffs_tree *tree, char *const *paths, size_t count)
+static int print_files(struct ffs_arguments *arguments, struct ffs_tree *tree, struct ffs_error *unused)
 {
+	(void)unused;
+	char *const *paths = arguments->operands;
+	size_t count = arguments->operand_count;
 	int status = 0;
 	bool broken = false;
 	/* Fewer switches between the two ends, if this is a pipe. */
@@ -59,23 +52,18 @@ int ffs_command_cat(struct ffs_tree *tree, char *const *paths, size_t count)
 		ffs_node_free(&node);
 		if ((!ffs_ok(&err) || i + 1 == count) && fflush(stdout) != 0)
 			ffs_error_set_system(&err, errno, "cannot write");
-		status |= report(paths[i], &err);
+		status |= ffs_report(paths[i], &err);
 	}
 	return status;
 }
 
-int ffs_command_ls(struct ffs_tree *tree, const char *path)
+static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 {
-	struct ffs_error err = { 0 };
-	struct ffs_node node;
-	struct ffs_listing listing = { .node = &node };
-	if (ffs_node_open(&node, tree, path, &err) && !node.folder)
-		puts(path);
-	while (ffs_ok(&err) && node.folder && ffs_listing_next(&listing, &err) && listing.name.len)
-		puts(ffs_buffer_string(&listing.name));
-	ffs_listing_free(&listing);
-	ffs_node_free(&node);
-	if (fflush(stdout) != 0)
-		ffs_error_set_system(&err, errno, "cannot write");
-	return report(path, &err);
+	return ffs_run_on_tree(arguments, print_files, err);
 }
+
+const struct ffs_verb ffs_cat_verb = {
+	"cat",       "SOURCE PATH...", "print files of the tree, without a mount",
+	.fewest = 1, .most = SIZE_MAX, .groups = { &ffs_reading_options },
+	.run = run,
+};

@@ -1,0 +1,4 @@
+fastfs_SOURCES += src/cli/groups/common.c
+fastfs_SOURCES += src/cli/groups/input.c
+fastfs_SOURCES += src/cli/groups/reading.c
+fastfs_SOURCES += src/cli/groups/writing.c

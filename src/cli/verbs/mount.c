@@ -1,0 +1,83 @@
+/* fastfs SOURCE MOUNTPOINT */
+#include "cli/verb.h"
+
+/* What mount(8), fstab and systemd may hand on. A name that ends in = or - is a prefix. */
+static const char *const for_libfuse[] = { "rw",           "dev",
+					   "nodev",        "suid",
+					   "nosuid",       "exec",
+					   "noexec",       "atime",
+					   "noatime",      "sync",
+					   "async",        "dirsync",
+					   "auto_unmount", "default_permissions",
+					   "debug",        "context=",
+					   "fscontext=",   "defcontext=",
+					   "rootcontext=", NULL };
+static const char *const for_mount_itself[] = { "defaults",    "auto",     "noauto",     "user",
+						"nouser",      "users",    "owner",      "group",
+						"nofail",      "_netdev",  "relatime",   "norelatime",
+						"strictatime", "diratime", "nodiratime", "lazytime",
+						"nolazytime",  "user=",    "comment=",   "x-",
+						"X-",          NULL };
+
+static bool is_among(const char *option, const char *const *names)
+{
+	for (; *names; names++) {
+		size_t len = strlen(*names);
+		if (strncmp(option, *names, strchr("=-", (*names)[len - 1]) ? len : len + 1) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool take_word(struct ffs_arguments *arguments, const char *word)
+{
+	if (!is_among(word, for_libfuse))
+		return !*word || is_among(word, for_mount_itself);
+	ffs_buffer_printf(&arguments->mount.passed, ",%s", word);
+	return true;
+}
+
+static bool finish(struct ffs_arguments *arguments, struct ffs_error *err)
+{
+	arguments->mount.point = *arguments->operands;
+	return ffs_buffer_ok(&arguments->mount.passed, err);
+}
+
+static void end(struct ffs_arguments *arguments)
+{
+	ffs_buffer_free(&arguments->mount.passed);
+}
+
+static const struct ffs_option options[] = {
+	{ "ro", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.read_only), "refuse drops into ingest/" },
+	{ "allow_other", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.allow_other),
+	  "let in those who may read SOURCE" },
+	{ "direct_io", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.direct_io),
+	  "skip the page cache, for large reads" },
+	{ "foreground", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.foreground),
+	  "do not go into the background", 'f' },
+	{ 0 },
+};
+
+static const struct ffs_option_group mounting_options = { options, finish, end };
+
+static int serve(struct ffs_arguments *arguments, struct ffs_tree *tree, struct ffs_error *err)
+{
+	return !ffs_mount(tree, &arguments->mount, &arguments->ingest, err);
+}
+
+static int run(struct ffs_arguments *arguments, struct ffs_error *err)
+{
+	return ffs_run_on_tree(arguments, serve, err);
+}
+
+const struct ffs_verb ffs_mount_verb = {
+	"",
+	"SOURCE MOUNTPOINT",
+	"mount it; fusermount3 -u MOUNTPOINT unmounts",
+	.fewest = 1,
+	.most = 1,
+	.groups = { &ffs_reading_options, &ffs_input_options, &ffs_writing_options, &mounting_options },
+	.take_word = take_word,
+	.run = run,
+};
