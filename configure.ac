@@ -29,5 +29,7 @@ AC_ARG_WITH([zsh-completions],
 AC_SUBST([zshcompletiondir], [$with_zsh_completions])
 AC_SUBST([bashcompletiondir], ['${datadir}/bash-completion/completions'])
 
+AC_SUBST([INTEGRATION_TESTS], [$(cd "$srcdir" && echo tests/integration/test_*.py)])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

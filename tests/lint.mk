@@ -1,7 +1,10 @@
 # Every finding is an error. ruff comes from PyPI and cargo from rustup; the rest from Debian.
 C_FILES = $$(find $(srcdir)/include $(srcdir)/src $(srcdir)/tests $(srcdir)/bench -name '*.[ch]' -not -path '*/target/*')
 
-lint: lint-format lint-tidy lint-shell lint-python lint-rust
+lint: lint-layers lint-format lint-tidy lint-shell lint-python lint-rust
+
+lint-layers:
+	$(PYTHON) -B $(srcdir)/tests/layers.py
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
@@ -22,5 +25,5 @@ lint-rust:
 	$(CARGO) fmt --check --manifest-path $(srcdir)/tests/oracle/Cargo.toml
 	$(CARGO) clippy $(ORACLE_PROJECT) --all-features -- -D warnings
 
-EXTRA_DIST += .ci .clang-format .clang-tidy ruff.toml
-.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-rust
+EXTRA_DIST += .ci .clang-format .clang-tidy ruff.toml tests/layers.py
+.PHONY: lint lint-layers lint-format lint-tidy lint-shell lint-python lint-rust
