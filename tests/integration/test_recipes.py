@@ -15,7 +15,7 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 def recipes(page):
     """Commands and their output. A command goes on after a line that ends in a bar, && or a backslash."""
-    for block in re.findall(r"(?ms)^```console\n(.*?)^```$", (DOCS / page).read_text()):
+    for block in re.findall(r"(?ms)^```console\n(.*?)^```$", page.read_text()):
         for recipe in re.split(r"(?m)^\$ ", block)[1:]:
             yield re.split(r"(?<![|&\\])\n", recipe, maxsplit=1)
 
@@ -26,6 +26,8 @@ def squeezed(text):
 
 
 class Recipes(unittest.TestCase):
+    maxDiff = None
+
     def run_page(self, page):
         home = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
         self.addCleanup(lambda: [harness.unmount(point) for point in home.iterdir()])
@@ -36,24 +38,17 @@ class Recipes(unittest.TestCase):
         setup = "set +o pipefail; exec 2>&1; " + "".join(
             f"export {name}={shlex.quote(str(value))}; " for name, value in variables.items()
         )
-        found = list(recipes(page))
-        self.assertTrue(found)
         with harness.mounted(index) as point:
-            for command, output in found:
+            for command, output in recipes(page):
                 with self.subTest(command):
                     self.assertEqual(squeezed(harness.shell(setup + command, point).decode()), squeezed(output))
 
-    def test_recipes(self):
-        self.run_page("recipes.md")
-
-    def test_readme(self):
-        self.run_page("../README.md")
-
-    def test_damage(self):
-        self.run_page("damage.md")
-
-    def test_search(self):
-        self.run_page("search.md")
+    def test_every_page_that_has_recipes(self):
+        pages = [page for page in [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))] if any(recipes(page))]
+        self.assertIn(DOCS / "recipes.md", pages)
+        for page in pages:
+            with self.subTest(page.name):
+                self.run_page(page)
 
 
 if __name__ == "__main__":
