@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include -I$(top_srcdir)/src $(DEPS_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(top_srcdir)/include -I$(top_srcdir)/src $(DEPS_CFLAGS) $(LOADED_CFLAGS)
 # Scores and block-max pairs must round as tantivy's do, so multiply and add never fuse.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -ftree-vectorize \
 	-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers \

@@ -14,11 +14,14 @@ AC_C_BIGENDIAN([AC_MSG_ERROR([fastfs needs a little-endian machine])])
 AC_PATH_PROG([PYTHON], [python3], [python3])
 
 PKG_CHECK_MODULES([FUSE], [fuse3 >= 3.12])
-PKG_CHECK_MODULES([DEPS], [json-c libdeflate liblz4 libxxhash libzstd zlib])
+PKG_CHECK_MODULES([DEPS], [json-c libdeflate liblz4 libpcre2-8 libxxhash libzstd yaml-0.1 zlib])
+# Only their headers: see include/base/library.h.
+PKG_CHECK_MODULES([LOADED], [libarchive libcurl])
 AC_SEARCH_LIBS([u8_check], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
 AC_SEARCH_LIBS([sb_stemmer_new], [stemmer], [], [AC_MSG_ERROR([libstemmer is missing])])
 AC_SEARCH_LIBS([__b64_ntop], [resolv], [], [AC_MSG_ERROR([libresolv is missing])])
 AC_SEARCH_LIBS([log], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "x$enable_werror" = xyes])

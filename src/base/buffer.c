@@ -1,3 +1,4 @@
+/* Growing a buffer, and printing into one. */
 #include "base/buffer.h"
 
 #include <stdarg.h>

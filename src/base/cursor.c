@@ -1,3 +1,4 @@
+/* Messages that name the file and offset of a slice. */
 #include "base/cursor.h"
 
 #include <inttypes.h>

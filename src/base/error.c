@@ -1,3 +1,4 @@
+/* Setting errors, their errno, and allocation that reports its failure. */
 #include "base/error.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Parsing with json-c under a bound on memory, and reading members by type. */
 #include "base/json.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* Builds a value once, under its lock; later uses take no lock. */
 #include "base/lazy.h"
 
 void ffs_lazy_init(struct ffs_lazy *lazy)

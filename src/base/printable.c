@@ -1,3 +1,4 @@
+/* Escapes what a terminal or a line of a log must not be given. */
 #include "base/printable.h"
 
 #include <stdio.h>

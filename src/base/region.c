@@ -1,3 +1,4 @@
+/* Regions are anonymous mappings. */
 #include "base/region.h"
 
 #include <sys/mman.h>

@@ -1,3 +1,4 @@
+/* Starts and joins the threads of one parallel job. */
 #include "base/threads.h"
 
 #include <pthread.h>
