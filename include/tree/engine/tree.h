@@ -12,7 +12,7 @@
 struct ffs_tree_options {
 	bool pad, deleted, spreadsheet;
 	unsigned threads;                      /* for one file; at least 1 */
-	uint64_t cache;                        /* bytes of decoded dictionaries */
+	uint64_t cache;                        /* bytes; see ffs_cache_charge() */
 	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */
 };
 
@@ -36,10 +36,17 @@ struct ffs_commit *ffs_tree_commit(struct ffs_tree *tree);
 /* Adds a line to `errors`, unless the failure is only a name that is not there or an interruption. */
 void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_error *err);
 
+/* Counts memory against the cache, before it is allocated. False, with nothing counted, if it does not fit.
+ */
+bool ffs_cache_charge(struct ffs_tree *tree, uint64_t bytes);
+/* Gives back what was charged. */
+void ffs_cache_refund(struct ffs_tree *tree, uint64_t bytes);
+
 /* A place in the tree of one commit, which it holds. What a folder on the way there selected stays set. */
 struct ffs_node {
 	struct ffs_tree *tree;
 	struct ffs_searcher *searcher;
+	char *path;                      /* as it was asked for */
 	const struct ffs_folder *folder; /* NULL at a file */
 	const struct ffs_file *file;
 	enum ffs_spelling spelling;
@@ -59,6 +66,8 @@ bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *pat
 bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_commit *commit,
 		      const char *path, struct ffs_error *err);
 void ffs_node_free(struct ffs_node *node);
+/* Says that a read succeeds but may mislead: a line in `errors`, unless the same one is there already. */
+void ffs_node_warn(const struct ffs_node *node, const char *format, ...) FFS_PRINTF(2);
 
 /* The children of a folder, one by one. Zero it and set `node`, which it borrows. */
 struct ffs_listing {

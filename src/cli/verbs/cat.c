@@ -31,6 +31,11 @@ static bool write_out(void *broken, struct ffs_bytes bytes, struct ffs_error *er
 	return !*(bool *)broken || ffs_fail_system(err, errno, "cannot write");
 }
 
+static void print_warning(const char *path, const char *cause)
+{
+	fprintf(stderr, "fastfs: %s: %s\n", path, cause);
+}
+
 static int print_files(struct ffs_arguments *arguments, struct ffs_tree *tree, struct ffs_error *unused)
 {
 	(void)unused;
@@ -38,6 +43,7 @@ static int print_files(struct ffs_arguments *arguments, struct ffs_tree *tree, s
 	size_t count = arguments->operand_count;
 	int status = 0;
 	bool broken = false;
+	tree->on_error = print_warning;
 	/* Fewer switches between the two ends, if this is a pipe. */
 	fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
 	for (size_t i = 0; i < count && !broken; i++) {

@@ -1,4 +1,6 @@
+/* Following a path through the folders of the tree, and listing them. */
 #include <errno.h>
+#include <stdlib.h>
 
 #include "search/parse/query.h"
 #include "tree/files/files.h"
@@ -65,7 +67,10 @@ bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_c
 {
 	*node = (struct ffs_node){ .tree = tree,
 				   .searcher = &ffs_commit_retain(commit)->all,
+				   .path = strdup(path),
 				   .folder = &ffs_root_folder };
+	if (!node->path)
+		return ffs_fail_nomem(err);
 	while (*(path += strspn(path, "/"))) {
 		struct ffs_bytes name = ffs_bytes_at(path, strcspn(path, "/"));
 		if (!ffs_bytes_equal(name, ffs_bytes_of(".")) && !node_enter(node, name, err))
@@ -89,7 +94,7 @@ void ffs_node_free(struct ffs_node *node)
 	if (node->searcher)
 		ffs_commit_release(node->searcher->commit);
 	ffs_buffer_free(&node->key);
-
+	free(node->path);
 	*node = (struct ffs_node){ 0 };
 }
 

@@ -1,6 +1,8 @@
+/* What all readers of a tree share: the count of cached memory, and the file `errors`. */
 #include "tree/engine/tree.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,28 +24,67 @@ void ffs_tree_end(struct ffs_tree *tree)
 	pthread_mutex_destroy(&tree->errors_lock);
 }
 
-void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_error *err)
+bool ffs_cache_charge(struct ffs_tree *tree, uint64_t bytes)
 {
-	if (ffs_ok(err) || err->status == FFS_NOT_FOUND || err->status == FFS_INTERRUPTED)
-		return;
+	for (uint_fast64_t used = tree->cache_used; bytes <= tree->options.cache - used;)
+		if (atomic_compare_exchange_weak(&tree->cache_used, &used, used + bytes))
+			return true;
+	return false;
+}
+
+void ffs_cache_refund(struct ffs_tree *tree, uint64_t bytes)
+{
+	assert(bytes <= tree->cache_used);
+	tree->cache_used -= bytes;
+}
+
+/* With the lock held. The kernel tries a failed read again, and each open gives the same warning. */
+static bool is_repeated(const struct ffs_tree *tree, const char *line, bool warning)
+{
+	const char *last = tree->errors[(tree->error_count + FFS_ERRORS_KEPT - 1) % FFS_ERRORS_KEPT];
+	for (size_t i = 0; warning && i < FFS_ERRORS_KEPT && tree->errors[i]; i++)
+		if (strcmp(strchr(tree->errors[i], '\t'), strchr(line, '\t')) == 0)
+			return true;
+	return last && strcmp(last, line) == 0;
+}
+
+static void add_line(struct ffs_tree *tree, const char *path, const char *cause, bool warning)
+{
 	char now[FFS_PRINT_ROOM], safe_path[1024], *line;
 	*ffs_print_date((uint8_t *)now, time(NULL) * FFS_NANOS_PER_SECOND) = '\0';
 	ffs_printable(ffs_bytes_of(path), safe_path, sizeof(safe_path));
-	if (asprintf(&line, "%s\t%s\t%s\n", now, safe_path, err->message) < 0)
-		return;
-	pthread_mutex_lock(&tree->errors_lock);
-	const char *last = tree->errors[(tree->error_count + FFS_ERRORS_KEPT - 1) % FFS_ERRORS_KEPT];
-	/* The kernel tries a failed read again, which is not news. */
-	bool repeated = last && strcmp(last, line) == 0;
-	if (!repeated) {
-		char **slot = &tree->errors[tree->error_count++ % FFS_ERRORS_KEPT], *oldest = *slot;
-		*slot = line;
-		line = oldest;
+	bool repeated = false;
+	if (asprintf(&line, "%s\t%s\t%s\n", now, safe_path, cause) >= 0) {
+		pthread_mutex_lock(&tree->errors_lock);
+		repeated = is_repeated(tree, line, warning);
+		if (!repeated) {
+			char **slot = &tree->errors[tree->error_count++ % FFS_ERRORS_KEPT], *oldest = *slot;
+			*slot = line;
+			line = oldest;
+		}
+		pthread_mutex_unlock(&tree->errors_lock);
+		free(line);
 	}
-	pthread_mutex_unlock(&tree->errors_lock);
-	free(line);
 	if (!repeated && tree->on_error)
-		tree->on_error(safe_path, err->message);
+		tree->on_error(safe_path, cause);
+}
+
+void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_error *err)
+{
+	if (!ffs_ok(err) && err->status != FFS_NOT_FOUND && err->status != FFS_INTERRUPTED)
+		add_line(tree, path, err->message, false);
+}
+
+void ffs_node_warn(const struct ffs_node *node, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	struct ffs_error warning = { 0 };
+	ffs_error_set(&warning, FFS_INVALID, "warning: %s", text);
+	add_line(node->tree, node->path + strspn(node->path, "/"), warning.message, true);
 }
 
 struct ffs_commit *ffs_tree_commit(struct ffs_tree *tree)

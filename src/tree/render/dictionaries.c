@@ -40,7 +40,7 @@ struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, size_t slot
 
 static void empty(struct ffs_tree *tree, struct ffs_dictionary_slot *slot)
 {
-	tree->cache_used -= slot->charged;
+	ffs_cache_refund(tree, slot->charged);
 	slot->charged = 0;
 	slot->state = EMPTY;
 	ffs_spill_free(&slot->text);
@@ -77,14 +77,15 @@ static bool make_room(struct ffs_dictionaries *dictionaries, struct ffs_dictiona
 		return true;
 	if (!slot->text.spilled) {
 		uint64_t more = needed - slot->charged + FFS_MIN(slot->charged, CHARGE_STEP);
-		slot->charged += more;
-		tree->cache_used += more;
-		if (tree->cache_used > tree->options.cache)
+		bool fits = ffs_cache_charge(tree, more);
+		if (!fits)
 			evict_idle(dictionaries);
-		if (tree->cache_used <= tree->options.cache)
+		if (fits || ffs_cache_charge(tree, more)) {
+			slot->charged += more;
 			return true;
+		}
 	}
-	tree->cache_used -= slot->charged;
+	ffs_cache_refund(tree, slot->charged);
 	slot->charged = 0;
 	return ffs_spill_out(&slot->text) && ffs_spill_out(&slot->starts);
 }
