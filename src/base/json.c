@@ -2,9 +2,13 @@
 #include "base/json.h"
 
 #include <ctype.h>
+#include <stdlib.h>
+
+#include "base/region.h"
 
 #define MAX_DEPTH 130
 #define CHUNK_BYTES 65536
+#define MOST_GROWTH 300
 
 /* Never too few: it does not tell what is inside a string. */
 static size_t count_values(const uint8_t *text, size_t len)
@@ -13,6 +17,23 @@ static size_t count_values(const uint8_t *text, size_t len)
 	for (size_t i = 0; i < len; i++)
 		count += text[i] == '{' ? 8 : text[i] == '[' ? 3 : text[i] == ',';
 	return count;
+}
+
+/* When json-c runs out of memory it may crash, or leave a member out in silence. So ask for its room first.
+ */
+static bool has_room_to_parse(size_t len, struct ffs_error *err)
+{
+	size_t size = len * MOST_GROWTH;
+	if (size <= CHUNK_BYTES) {
+		void *volatile room = malloc(size);
+		bool found = room != NULL;
+		free(room);
+		return found || ffs_fail_nomem(err);
+	}
+	struct ffs_region room = { 0 };
+	bool found = ffs_region_fit(&room, size, err);
+	ffs_region_free(&room);
+	return found;
 }
 
 struct json_object *ffs_json_read(struct ffs_cursor *c, size_t *values)
@@ -24,7 +45,8 @@ struct json_object *ffs_json_read(struct ffs_cursor *c, size_t *values)
 	}
 	struct json_object *value = NULL;
 	enum json_tokener_error cause = json_tokener_continue;
-	while (cause == json_tokener_continue && c->rest.len && *values <= FFS_MAX_JSON_VALUES) {
+	while (cause == json_tokener_continue && c->rest.len && *values <= FFS_MAX_JSON_VALUES &&
+	       has_room_to_parse(FFS_MIN(c->rest.len, CHUNK_BYTES), c->err)) {
 		value = json_tokener_parse_ex(tokener, (const char *)c->rest.data,
 					      (int)FFS_MIN(c->rest.len, CHUNK_BYTES));
 		cause = json_tokener_get_error(tokener);
