@@ -36,6 +36,7 @@ include src/cli/Makefile.inc
 
 include tests/check.mk
 include tests/Makefile.inc
+include tests/allocations/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/conformance/Makefile.inc
 include bench/Makefile.inc

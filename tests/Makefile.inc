@@ -1,6 +1,6 @@
-check_PROGRAMS =
-check_PROGRAMS += tests/unit/group_varint
-check_PROGRAMS += tests/unit/kernels
-check_PROGRAMS += tests/unit/spelling
-check_PROGRAMS += tests/unit/tokenizer
+UNIT_TESTS =
+UNIT_TESTS += tests/unit/group_varint
+UNIT_TESTS += tests/unit/kernels
+UNIT_TESTS += tests/unit/spelling
+UNIT_TESTS += tests/unit/tokenizer
 
