@@ -51,8 +51,7 @@ static bool replace_body(const char *name, struct ffs_bytes body)
 }
 
 /* ASan does not know where a mapped body ends unless it is told. */
-static void guard_footers(const struct ffs_searcher *searcher,
-			  void (*mark)(const volatile void *start, size_t len))
+static void guard_footers(const struct ffs_searcher *searcher, bool poison)
 {
 	for (size_t i = 0; i < searcher->count; i++) {
 		for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
@@ -60,10 +59,14 @@ static void guard_footers(const struct ffs_searcher *searcher,
 			const struct ffs_footer *footer =
 				ffs_segment_footer(segment, component, &(struct ffs_error){ 0 });
 			size_t page = (size_t)getpagesize();
-			if (footer)
-				mark(footer->body.data + footer->body.len,
-				     ffs_div_ceil(segment->files[component].bytes.len, page) * page -
-					     footer->body.len);
+			if (!footer)
+				continue;
+			const uint8_t *end = footer->body.data + footer->body.len;
+			size_t len = ffs_div_ceil(segment->files[component].bytes.len, page) * page -
+				     footer->body.len;
+			ASAN_UNPOISON_MEMORY_REGION(end, len);
+			if (poison)
+				ASAN_POISON_MEMORY_REGION(end, len);
 		}
 	}
 }
@@ -109,9 +112,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		ffs_source_open(scratch_path(""), &(struct ffs_source_options){ .snapshot = true }, &err);
 	CHECK(source || salvage);
 	if (source) {
-		guard_footers(&source->commit->all, __asan_poison_memory_region);
+		guard_footers(&source->commit->all, true);
 		walk_source(source, parts_that_read(name), choice);
-		guard_footers(&source->commit->all, __asan_unpoison_memory_region);
+		guard_footers(&source->commit->all, false);
 	}
 	ffs_source_close(source);
 	return 0;
