@@ -2,12 +2,7 @@
 #ifndef FFS_ANALYSIS_TOKENIZER_H
 #define FFS_ANALYSIS_TOKENIZER_H
 
-#include "format/container/footer.h"
-
-/* Indexing drops longer tokens, whatever the tokenizer. */
-#define FFS_MAX_TOKEN_LEN 65530
-/* Lower-casing lengthens a word by at most a half. */
-#define FFS_WORD_ROOM 400
+#include "analysis/tokens.h"
 
 enum ffs_tokenizer_kind {
 	FFS_TOKENIZER_RAW,
@@ -15,15 +10,6 @@ enum ffs_tokenizer_kind {
 	FFS_TOKENIZER_DEFAULT,
 	FFS_TOKENIZER_EN_STEM
 };
-
-/* What an index's segments tell of the program that wrote them. */
-struct ffs_dialect {
-	struct ffs_release release; /* the newest among them */
-	bool quickwit;              /* their term dictionaries are sstables */
-};
-
-/* That of an index without segments. */
-#define FFS_NEWEST_DIALECT ((struct ffs_dialect){ .release = { 0, 27, 0, FFS_NEWEST_INDEX_FORMAT } })
 
 struct ffs_tokenizer {
 	/* The current token. Its text lasts until the next call. */

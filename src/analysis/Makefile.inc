@@ -1,1 +1,2 @@
 libfastfs_a_SOURCES += src/analysis/tokenizer.c
+libfastfs_a_SOURCES += src/analysis/dialect.c
