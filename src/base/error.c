@@ -76,6 +76,12 @@ int ffs_error_errno(const struct ffs_error *err)
 	}
 }
 
+bool ffs_is_shortage(const struct ffs_error *err)
+{
+	int number = ffs_error_errno(err);
+	return number == ENOMEM || number == EMFILE || number == ENFILE;
+}
+
 bool ffs_error_merge(struct ffs_error *to, const struct ffs_error *from)
 {
 	if (ffs_ok(to) && !ffs_ok(from))
