@@ -158,19 +158,26 @@ static void test_short_floats(const struct ffs_kernels *set, uint64_t *seed)
 	}
 }
 
+static void test_set(const struct ffs_kernels *set)
+{
+	uint64_t seed = 1;
+	CHECK(ffs_kernels_select(set->name) == set);
+	for (size_t round = 0; round < 50; round++) {
+		test_blocks(set, &seed);
+		test_locate(set, &seed);
+		test_scores(set, &seed);
+		test_streams(set, &seed);
+		test_decimals(set, &seed);
+		test_json_scan(set, &seed);
+		test_short_floats(set, &seed);
+	}
+}
+
 int main(void)
 {
-	const struct ffs_kernels *sets[] = { ffs_kernels_select(NULL), ffs_kernels_select("scalar") };
-	CHECK(sets[1] == scalar && !ffs_kernels_select("abacus"));
-	uint64_t seed = 1;
-	for (size_t round = 0; round < 100; round++) {
-		test_blocks(sets[round % 2], &seed);
-		test_locate(sets[round % 2], &seed);
-		test_scores(sets[round % 2], &seed);
-		test_streams(sets[round % 2], &seed);
-		test_decimals(sets[round % 2], &seed);
-		test_json_scan(sets[round % 2], &seed);
-		test_short_floats(sets[round % 2], &seed);
-	}
+	CHECK(ffs_kernels_select("scalar") == scalar && !ffs_kernels_select("abacus"));
+	for (const struct ffs_kernels *const *set = ffs_kernel_sets; *set; set++)
+		if ((*set)->usable())
+			test_set(*set);
 	return 0;
 }

@@ -73,6 +73,9 @@ extern const struct ffs_kernels ffs_scalar_kernels;
 extern const struct ffs_kernels ffs_avx2_kernels;
 #endif
 
+/* Every set of this build, best first, and then NULL. */
+extern const struct ffs_kernels *const ffs_kernel_sets[];
+
 /* NULL or "" gives the best set. A named set that cannot run here gives NULL, never a substitute. */
 const struct ffs_kernels *ffs_kernels_select(const char *name);
 /* The set that FASTFS_KERNELS names, chosen once. NULL if it names none, which a front checks first. */

@@ -1,21 +1,22 @@
+/* Choosing the set of kernels for this CPU. */
 #include "codec/simd/kernels.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Best first. */
-static const struct ffs_kernels *const sets[] = {
+const struct ffs_kernels *const ffs_kernel_sets[] = {
 #ifdef __x86_64__
 	&ffs_avx2_kernels,
 #endif
 	&ffs_scalar_kernels,
+	NULL,
 };
 
 const struct ffs_kernels *ffs_kernels_select(const char *name)
 {
-	for (size_t i = 0; i < FFS_COUNT(sets); i++)
-		if (sets[i]->usable() && (!name || !*name || strcmp(name, sets[i]->name) == 0))
-			return sets[i];
+	for (const struct ffs_kernels *const *set = ffs_kernel_sets; *set; set++)
+		if ((*set)->usable() && (!name || !*name || strcmp(name, (*set)->name) == 0))
+			return *set;
 	return NULL;
 }
 
