@@ -14,6 +14,7 @@ struct ffs_tree_options {
 	unsigned threads;                      /* for one file; at least 1 */
 	uint64_t cache;                        /* bytes; see ffs_cache_charge() */
 	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */
+	char default_fields[1024];             /* as in title^2,body; empty if the user named none */
 };
 
 struct ffs_tree {

@@ -1,5 +1,19 @@
 /* The options of the verbs that show the tree. */
+#include <stdio.h>
+
 #include "cli/verb.h"
+
+/* A comma ends an option after -o, so there each field is named by an option of its own. */
+static bool add_default_fields(void *member, const char *value, bool listed, struct ffs_error *err)
+{
+	(void)listed;
+	char *list = member;
+	size_t len = strlen(list), room = sizeof(((struct ffs_tree_options *)NULL)->default_fields) - len;
+	if (!*value)
+		return ffs_fail(err, FFS_INVALID, "it needs the name of a field");
+	return (size_t)snprintf(list + len, room, "%s%s", len ? "," : "", value) < room ||
+	       ffs_fail(err, FFS_INVALID, "the list is too long");
+}
 
 static const struct ffs_option options[] = {
 	{ "pad", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(tree.pad),
@@ -11,8 +25,9 @@ static const struct ffs_option options[] = {
 	  "check a file's checksum at its first use" },
 	{ "snapshot", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(opening.snapshot),
 	  "stay at the present commit, read-only" },
-	{ "cache", "SIZE", FFS_OPTION_SIZE, FFS_ARGUMENT(tree.cache),
-	  "memory for decoded dictionaries and text (192M)" },
+	{ "cache", "SIZE", FFS_OPTION_SIZE, FFS_ARGUMENT(tree.cache), "memory for reading (192M)" },
+	{ "default-fields", "LIST", FFS_OPTION_CUSTOM, FFS_ARGUMENT(tree.default_fields),
+	  "search bare words in these, such as title^2,body", .set = add_default_fields },
 	{ 0 },
 };
 
