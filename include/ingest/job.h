@@ -24,8 +24,10 @@ struct ffs_job_request {
 struct ffs_outcome {
 	struct ffs_commit_summary commit;
 	bool inferred;
-	struct ffs_buffer schema; /* as JSON, if it was inferred or this is a dry run */
-	struct ffs_buffer notes;  /* a line for each thing that was passed over or decided */
+	struct ffs_buffer schema;      /* as JSON, if it was inferred or this is a dry run */
+	struct ffs_buffer notes;       /* a line for each thing that was passed over or decided */
+	struct ffs_buffer set_aside;   /* bad records as JSON Lines, each with its line, reason and record */
+	char content[FFS_DIGEST_SIZE]; /* a digest of the decompressed input; "" for a schema */
 };
 
 void ffs_outcome_free(struct ffs_outcome *outcome);

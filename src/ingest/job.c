@@ -29,6 +29,7 @@ void ffs_outcome_free(struct ffs_outcome *outcome)
 	ffs_buffer_free(&outcome->commit.notes);
 	ffs_buffer_free(&outcome->schema);
 	ffs_buffer_free(&outcome->notes);
+	ffs_buffer_free(&outcome->set_aside);
 }
 
 struct ffs_job *ffs_job_new(const struct ffs_job_request *request, struct ffs_error *err)
@@ -242,6 +243,7 @@ static bool read_to_end(struct ffs_job *job, struct ffs_outcome *outcome, struct
 	if (!take_last(job, err))
 		return false;
 	ffs_reader_notes(job->reader, &outcome->notes);
+	ffs_reader_digest(job->reader, outcome->content);
 	outcome->commit.docs = job->rows;
 	/* A file without rows must not fix a schema without fields. */
 	if (job->writer || !job->rows)

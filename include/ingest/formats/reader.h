@@ -5,6 +5,8 @@
 #include "ingest/formats/record.h"
 #include "ingest/ingest.h"
 
+#define FFS_DIGEST_SIZE 33
+
 struct ffs_input {
 	const char *name; /* decides the format */
 	int fd;
@@ -27,6 +29,7 @@ void ffs_reader_resume(struct ffs_reader *reader);
 /* Once a record was read: NAME=TYPE for the columns whose type the format sets, ending in NULL. */
 const char *const *ffs_reader_types(const struct ffs_reader *reader);
 uint64_t ffs_reader_offset(const struct ffs_reader *reader);
+void ffs_reader_digest(const struct ffs_reader *reader, char digest[FFS_DIGEST_SIZE]);
 /* Appends a line for each kind of thing that was passed over. */
 void ffs_reader_notes(const struct ffs_reader *reader, struct ffs_buffer *notes);
 

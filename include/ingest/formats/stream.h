@@ -33,6 +33,8 @@ bool ffs_stream_slide(struct ffs_stream *stream, size_t used, uint64_t size, str
 bool ffs_stream_may_end(const struct ffs_stream *stream, struct ffs_error *err);
 /* The bytes read from the file. */
 uint64_t ffs_stream_offset(const struct ffs_stream *stream);
+/* XXH3-128 of the decompressed bytes so far, in hex. */
+void ffs_stream_digest(const struct ffs_stream *stream, char *text, size_t size);
 
 bool ffs_encoding_check(const char *encoding, struct ffs_error *err);
 

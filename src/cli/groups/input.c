@@ -6,7 +6,7 @@ static const struct ffs_option options[] = {
 	  "csv, tsv, jsonl, json, text, combined, gv32 or gv64" },
 	{ "encoding", "NAME", FFS_OPTION_TEXT, FFS_ARGUMENT(ingest.encoding),
 	  "of input files, as iconv names it (UTF-8)" },
-	{ "null", "TEXT", FFS_OPTION_TEXT, FFS_ARGUMENT(ingest.null), "a cell that means no value" },
+	{ "null", "TEXT", FFS_OPTION_LIST, FFS_ARGUMENT(ingest.nulls), "a cell that means no value" },
 	{ "type", "NAME=TYPE", FFS_OPTION_LIST, FFS_ARGUMENT(ingest.types),
 	  "a column's type, in place of the inferred one" },
 	{ 0 },

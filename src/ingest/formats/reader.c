@@ -29,7 +29,7 @@ struct place {
 
 struct ffs_reader {
 	struct ffs_stream *stream;
-	struct ffs_bytes null;
+	struct ffs_strings nulls;
 	struct place place, before_end;
 	struct ffs_csv csv;
 	struct ffs_input_record record;
@@ -217,8 +217,9 @@ static void blank_nulls(struct ffs_reader *reader)
 {
 	struct ffs_input_node *nodes = FFS_ITEMS(&reader->record.nodes, struct ffs_input_node);
 	for (size_t i = 0; i < ffs_record_count(&reader->record); i += nodes[i].span)
-		if (nodes[i].kind < FFS_NODE_ARRAY && ffs_bytes_equal(nodes[i].text, reader->null))
-			nodes[i].kind = FFS_NODE_NULL;
+		for (size_t j = 0; nodes[i].kind < FFS_NODE_ARRAY && j < reader->nulls.count; j++)
+			if (ffs_bytes_equal(nodes[i].text, ffs_bytes_of(reader->nulls.items[j])))
+				nodes[i].kind = FFS_NODE_NULL;
 }
 
 static bool is_total(const struct ffs_input_record *row)
@@ -237,7 +238,7 @@ enum ffs_step ffs_reader_next(struct ffs_reader *reader, uint64_t size,
 		enum ffs_step step = parse(reader, err);
 		if (step == FFS_STEP_DONE && !started)
 			continue;
-		if (step == FFS_STEP_DONE && reader->null.data)
+		if (step == FFS_STEP_DONE && reader->nulls.count)
 			blank_nulls(reader);
 		if (step == FFS_STEP_DONE && reader->record.tabular)
 			reader->total_line = is_total(&reader->record) ? reader->record.line : 0;
@@ -283,6 +284,11 @@ uint64_t ffs_reader_offset(const struct ffs_reader *reader)
 	return ffs_stream_offset(reader->stream);
 }
 
+void ffs_reader_digest(const struct ffs_reader *reader, char digest[FFS_DIGEST_SIZE])
+{
+	ffs_stream_digest(reader->stream, digest, FFS_DIGEST_SIZE);
+}
+
 void ffs_reader_notes(const struct ffs_reader *reader, struct ffs_buffer *notes)
 {
 	if (reader->record.tabular && reader->csv.title_lines)
@@ -314,7 +320,7 @@ struct ffs_reader *ffs_reader_open(const struct ffs_input *input, const struct f
 	if (format == FFS_FORMAT_UNKNOWN && input->piped)
 		format = FFS_FORMAT_PIPE;
 	reader->place = (struct place){ .line = 1, .format = format };
-	reader->null = options->null ? ffs_bytes_of(options->null) : reader->null;
+	reader->nulls = options->nulls;
 	reader->stem = (input->piped && name.format == FFS_FORMAT_UNKNOWN) || !name.stem.len
 			       ? ffs_bytes_of("value")
 			       : name.stem;

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <unistr.h>
+#include <xxhash.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -26,6 +29,7 @@ struct ffs_stream {
 	z_stream gzip;
 	ZSTD_DCtx *zstd;
 	bool inside_frame;
+	XXH3_state_t *digest;
 	iconv_t decoder;
 	struct ffs_buffer text;
 	size_t valid; /* how much of `text` is the window */
@@ -149,7 +153,7 @@ static bool decompress(struct ffs_stream *stream, struct ffs_buffer *out)
 	return made > 0;
 }
 
-static bool read_unpacked(struct ffs_stream *stream, struct ffs_buffer *out)
+static bool unpack(struct ffs_stream *stream, struct ffs_buffer *out)
 {
 	struct queue *packed = &stream->packed;
 	if (stream->options.compression == FFS_COMPRESSION_SNIFFED) {
@@ -163,6 +167,21 @@ static bool read_unpacked(struct ffs_stream *stream, struct ffs_buffer *out)
 	ffs_buffer_add_bytes(out, waiting(packed));
 	packed->taken = packed->bytes.len;
 	return ffs_buffer_ok(out, &stream->failure);
+}
+
+static bool read_unpacked(struct ffs_stream *stream, struct ffs_buffer *out)
+{
+	size_t before = out->len;
+	bool more = unpack(stream, out);
+	if (out->len > before)
+		XXH3_128bits_update(stream->digest, out->data + before, out->len - before);
+	return more;
+}
+
+void ffs_stream_digest(const struct ffs_stream *stream, char *text, size_t size)
+{
+	XXH128_hash_t digest = XXH3_128bits_digest(stream->digest);
+	snprintf(text, size, "%016" PRIx64 "%016" PRIx64, digest.high64, digest.low64);
 }
 
 static bool refuse_byte(struct ffs_stream *stream, uint8_t byte)
@@ -270,6 +289,9 @@ struct ffs_stream *ffs_stream_open(int fd, const struct ffs_stream_options *opti
 	stream->options = *options;
 	if (options->encoding && !options->binary)
 		stream->decoder = open_decoder(options->encoding, err);
+	stream->digest = XXH3_createState();
+	if (!stream->digest || XXH3_128bits_reset(stream->digest) != XXH_OK)
+		ffs_error_set(err, FFS_NOMEM, "out of memory");
 	ffs_buffer_reserve(&stream->text, CHUNK);
 	if (ffs_buffer_ok(&stream->text, err) && ffs_ok(err))
 		return stream;
@@ -285,6 +307,7 @@ void ffs_stream_close(struct ffs_stream *stream)
 		inflateEnd(&stream->gzip);
 	if (stream->decoder)
 		iconv_close(stream->decoder);
+	XXH3_freeState(stream->digest);
 	ZSTD_freeDCtx(stream->zstd);
 	ffs_buffer_free(&stream->packed.bytes);
 	ffs_buffer_free(&stream->encoded.bytes);
