@@ -11,6 +11,9 @@ struct ffs_mount_options {
 	struct ffs_buffer passed; /* options for libfuse and the kernel, each after a comma */
 };
 
+/* Appends an option to such a list. The value may hold commas. */
+void ffs_mount_option_add(struct ffs_buffer *list, const char *name, const char *value);
+
 /* Serves until it is unmounted. In the background, the process that called it exits once the tree is
  * readable. */
 bool ffs_mount(struct ffs_tree *tree, const struct ffs_mount_options *options,

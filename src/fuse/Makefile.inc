@@ -1,6 +1,8 @@
 fastfs_SOURCES += src/fuse/contents.c
-fastfs_SOURCES += src/fuse/drops.c
-fastfs_SOURCES += src/fuse/drops_files.c
+fastfs_SOURCES += src/fuse/daemon.c
+fastfs_SOURCES += src/fuse/drop_files.c
+fastfs_SOURCES += src/fuse/drop_folder.c
+fastfs_SOURCES += src/fuse/drop_names.c
 fastfs_SOURCES += src/fuse/folders.c
 fastfs_SOURCES += src/fuse/inodes.c
 fastfs_SOURCES += src/fuse/mount.c

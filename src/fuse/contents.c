@@ -1,5 +1,7 @@
+/* Finds, sizes and holds the version of a file's text that a request means. */
 #include "fuse/contents.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <xxhash.h>
@@ -160,6 +162,7 @@ void ffs_contents_leave(struct ffs_daemon *daemon, struct ffs_inode *inode, bool
 	struct ffs_text *text = NULL;
 	pthread_mutex_lock(&daemon->lock);
 	contents->used_at = ffs_now_ms();
+	assert(contents->users);
 	if (!--contents->users && finished) {
 		text = contents->text;
 		contents->text = NULL;

@@ -12,6 +12,7 @@
 
 /* How long the kernel trusts a folder's name and attributes. A file's name it looks up every time. */
 #define FFS_FOLDER_SECONDS 1.0
+#define FFS_BLOCK_BYTES (128 << 10)
 
 struct ffs_daemon {
 	struct ffs_tree *tree;
@@ -35,7 +36,7 @@ struct ffs_daemon {
 /* The kernel knows an inode by its address. A file that is not yet sized is another inode to it, with this
  * bit. */
 #define FFS_UNSIZED 1U
-/* A file in ingest/ has this one; see drops.h. */
+/* A file in ingest/ has this one; see drop_folder.h. */
 #define FFS_DROPPED 2U
 #define FFS_DROP_FOLDER "ingest"
 
@@ -44,6 +45,11 @@ static inline struct ffs_inode *ffs_inode_of(struct ffs_daemon *daemon, fuse_ino
 	return id == FUSE_ROOT_ID
 		       ? daemon->inodes.root
 		       : (struct ffs_inode *)(uintptr_t)(id & ~(fuse_ino_t)(FFS_UNSIZED | FFS_DROPPED));
+}
+
+static inline struct ffs_inode *ffs_request_inode(fuse_req_t request, fuse_ino_t id)
+{
+	return ffs_inode_of(fuse_req_userdata(request), id);
 }
 
 static inline bool ffs_is_drop_folder(const struct ffs_daemon *daemon, uint64_t number)
@@ -61,14 +67,7 @@ void ffs_reply_failure(fuse_req_t request, const struct ffs_inode *inode, const 
 		       const struct ffs_error *err);
 /* Gives back references that the kernel held, or was about to. */
 void ffs_forget(struct ffs_daemon *daemon, struct ffs_inode *inode, uint64_t count);
+struct stat ffs_status_of(struct ffs_owner owner, uint64_t number, mode_t mode, struct timespec time);
 struct stat ffs_folder_status(struct ffs_owner owner, const struct ffs_daemon *daemon, uint64_t number);
-
-extern const struct fuse_lowlevel_ops ffs_operations;
-
-/* See folders.c. */
-void ffs_on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
-void ffs_on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
-			struct fuse_file_info *file);
-void ffs_on_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
 
 #endif

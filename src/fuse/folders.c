@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "fuse/daemon.h"
+#include "fuse/operations.h"
 
 /* find reads 100,000 names before it looks at the first. */
 #define ATTRIBUTES_UNASKED (UINT64_C(1) << 17)

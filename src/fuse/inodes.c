@@ -1,9 +1,9 @@
+/* A hash table of inodes by parent and name, with reference counts and a clock sweep. */
 #include "fuse/inodes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <xxhash.h>
-
-#include "fuse/contents.h"
 
 #define FIRST_BUCKETS 1024
 #define MALLOC_OVERHEAD 16
@@ -14,15 +14,17 @@ static size_t size_of(const char *name)
 	return FFS_MAX(offsetof(struct ffs_inode, name) + strlen(name) + 1, sizeof(struct ffs_inode));
 }
 
-static uint64_t weight_of(const struct ffs_inode *inode)
+static uint64_t weight_of(const struct ffs_inodes *inodes, const struct ffs_inode *inode)
 {
 	return size_of(inode->name) + MALLOC_OVERHEAD +
-	       (inode->contents ? ffs_contents_weight(inode->contents) : 0);
+	       (inode->contents ? inodes->contents.weight(inode->contents) : 0);
 }
 
-bool ffs_inodes_init(struct ffs_inodes *inodes, uint64_t most_bytes, struct ffs_error *err)
+bool ffs_inodes_init(struct ffs_inodes *inodes, struct ffs_contents_kind contents, uint64_t most_bytes,
+		     struct ffs_error *err)
 {
-	*inodes = (struct ffs_inodes){ .root = ffs_alloc(1, size_of(""), err),
+	*inodes = (struct ffs_inodes){ .contents = contents,
+				       .root = ffs_alloc(1, size_of(""), err),
 				       .buckets = (struct ffs_inode **)ffs_alloc(
 					       FIRST_BUCKETS, sizeof(struct ffs_inode *), err) };
 	if (!inodes->root || !inodes->buckets)
@@ -33,9 +35,9 @@ bool ffs_inodes_init(struct ffs_inodes *inodes, uint64_t most_bytes, struct ffs_
 	return true;
 }
 
-static void destroy(struct ffs_inode *inode)
+static void destroy(const struct ffs_inodes *inodes, struct ffs_inode *inode)
 {
-	ffs_contents_free(inode->contents);
+	inodes->contents.destroy(inode->contents);
 	free(inode);
 }
 
@@ -44,7 +46,7 @@ void ffs_inodes_free(struct ffs_inodes *inodes)
 	for (size_t i = 0; i < inodes->bucket_count; i++) {
 		for (struct ffs_inode *inode = inodes->buckets[i], *next; inode; inode = next) {
 			next = inode->next;
-			destroy(inode);
+			destroy(inodes, inode);
 		}
 	}
 	free((void *)inodes->buckets);
@@ -108,7 +110,7 @@ struct ffs_inode *ffs_inode_add(struct ffs_inodes *inodes, struct ffs_inode *par
 				     .number = ffs_inode_number(parent, name) };
 	memcpy(inode->name, name, strlen(name) + 1);
 	parent->references++;
-	inodes->bytes += weight_of(inode);
+	inodes->bytes += weight_of(inodes, inode);
 	if (++inodes->count > inodes->bucket_count)
 		grow(inodes);
 	link_in(inodes, inode);
@@ -139,6 +141,7 @@ void ffs_inode_enter(struct ffs_inodes *inodes, struct ffs_inode *folder)
 
 void ffs_inode_release(struct ffs_inodes *inodes, struct ffs_inode *inode, uint64_t count)
 {
+	assert(!inode->parent || inode->references >= count);
 	while (inode->parent && !(inode->references -= count)) {
 		struct ffs_inode **link = bucket_of(inodes, inode->number), *parent = inode->parent;
 		while (*link != inode)
@@ -146,8 +149,8 @@ void ffs_inode_release(struct ffs_inodes *inodes, struct ffs_inode *inode, uint6
 		*link = inode->next;
 		inodes->count--;
 		inodes->entered -= inode->entered;
-		inodes->bytes -= weight_of(inode);
-		destroy(inode);
+		inodes->bytes -= weight_of(inodes, inode);
+		destroy(inodes, inode);
 		inode = parent;
 		count = 1;
 	}

@@ -19,7 +19,14 @@ struct ffs_inode {
 	char name[];
 };
 
+/* All that the table needs to know of a file's contents. */
+struct ffs_contents_kind {
+	uint64_t (*weight)(const struct ffs_contents *contents);
+	void (*destroy)(struct ffs_contents *contents);
+};
+
 struct ffs_inodes {
+	struct ffs_contents_kind contents;
 	struct ffs_inode *root, **buckets;
 	size_t bucket_count, count, hand;
 	size_t entered, most_entered; /* past that many, being entered protects none */
@@ -27,7 +34,8 @@ struct ffs_inodes {
 	uint16_t tick;                /* the clock by which they age */
 };
 
-bool ffs_inodes_init(struct ffs_inodes *inodes, uint64_t most_bytes, struct ffs_error *err);
+bool ffs_inodes_init(struct ffs_inodes *inodes, struct ffs_contents_kind contents, uint64_t most_bytes,
+		     struct ffs_error *err);
 void ffs_inodes_free(struct ffs_inodes *inodes);
 
 uint64_t ffs_inode_number(const struct ffs_inode *parent, const char *name);

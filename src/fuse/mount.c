@@ -1,12 +1,14 @@
 /* The daemon's life: mount, serve, tidy up now and then, unmount. */
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <syslog.h>
 
 #include "fuse/contents.h"
-#include "fuse/drops.h"
+#include "fuse/drop_folder.h"
 #include "fuse/mount_point.h"
+#include "fuse/operations.h"
 
 /* A sizing pass keeps its thread, so there must be far more threads than passes. */
 #define MAX_THREADS 1024
@@ -22,17 +24,33 @@
 #define INODES_SHARE 4
 
 /* libfuse's log function has no argument of ours. */
-static char libfuse_said[256];
+static char libfuse_said[512];
 
 static void keep_message(enum fuse_log_level level, const char *format, va_list args)
 	__attribute__((format(printf, 2, 0)));
 
 static void keep_message(enum fuse_log_level level, const char *format, va_list args)
 {
-	if (level > FUSE_LOG_ERR)
-		return;
-	vsnprintf(libfuse_said, sizeof(libfuse_said), format, args);
-	libfuse_said[strcspn(libfuse_said, "\n")] = '\0';
+	size_t len = strlen(libfuse_said);
+	if (level <= FUSE_LOG_ERR)
+		vsnprintf(libfuse_said + len, sizeof(libfuse_said) - len, format, args);
+}
+
+/* A message may have come in pieces, and others before it. */
+static const char *messages_as_one_line(void)
+{
+	for (char *end; (end = strrchr(libfuse_said, '\n'));)
+		*end = end[1] ? ' ' : '\0';
+	return *libfuse_said ? libfuse_said : "fusermount3 refused";
+}
+
+void ffs_mount_option_add(struct ffs_buffer *list, const char *name, const char *value)
+{
+	ffs_buffer_printf(list, ",%s", name);
+	for (; *value; value++) {
+		ffs_buffer_add(list, "\\", *value == ',' || *value == '\\');
+		ffs_buffer_add_byte(list, (uint8_t)*value);
+	}
 }
 
 static void log_to_syslog(const char *path, const char *cause)
@@ -49,11 +67,8 @@ static bool start_session(struct ffs_daemon *daemon, const char *point, struct f
 {
 	const struct ffs_mount_options *options = daemon->options;
 	struct ffs_buffer list = { 0 };
-	ffs_buffer_add_string(&list, "-osubtype=fastfs,fsname=");
-	for (const char *at = daemon->tree->source->path; *at; at++) {
-		ffs_buffer_add(&list, "\\", *at == ',' || *at == '\\');
-		ffs_buffer_add_byte(&list, (uint8_t)*at);
-	}
+	ffs_buffer_add_string(&list, "-osubtype=fastfs");
+	ffs_mount_option_add(&list, "fsname=", daemon->tree->source->path);
 	ffs_buffer_add_bytes(&list, ffs_buffer_bytes(&options->passed));
 	if (options->allow_other)
 		ffs_buffer_add_string(&list, ",allow_other,default_permissions");
@@ -61,7 +76,9 @@ static bool start_session(struct ffs_daemon *daemon, const char *point, struct f
 		ffs_buffer_add_string(&list, ",ro");
 	char *words[] = { PACKAGE_NAME, (char *)ffs_buffer_string(&list) };
 	struct fuse_args args = FUSE_ARGS_INIT(FFS_COUNT(words), words);
-	const struct fuse_lowlevel_ops operations = ffs_operations_with_drops();
+	struct fuse_lowlevel_ops operations = ffs_operations;
+	ffs_add_drop_name_operations(&operations);
+	ffs_add_drop_file_operations(&operations);
 	fuse_set_log_func(keep_message);
 	daemon->session = ffs_buffer_ok(&list, err)
 				  ? fuse_session_new(&args, &operations, sizeof(operations), daemon)
@@ -72,7 +89,7 @@ static bool start_session(struct ffs_daemon *daemon, const char *point, struct f
 	ffs_buffer_free(&list);
 	return mounted ||
 	       ffs_fail(err, FFS_UNSUPPORTED, "%s: cannot mount (%s): fastfs cat and fastfs ls need no mount",
-			options->point, *libfuse_said ? libfuse_said : "fusermount3 refused");
+			options->point, messages_as_one_line());
 }
 
 /* The kernel forgets a name only when it runs short of memory, or is told to. */
@@ -102,6 +119,17 @@ static void evict_inodes(struct ffs_daemon *daemon, uint64_t limit)
 	pthread_mutex_unlock(&daemon->lock);
 }
 
+/* Each thread's arena would otherwise keep its own peak. Waits for a tick at which no file is in use. */
+static void return_free_memory(struct ffs_daemon *daemon, bool *trimmed)
+{
+	pthread_mutex_lock(&daemon->lock);
+	bool idle = !daemon->holding;
+	pthread_mutex_unlock(&daemon->lock);
+	if (idle && !*trimmed)
+		malloc_trim(0);
+	*trimmed = idle;
+}
+
 struct loop {
 	struct ffs_daemon *daemon;
 	pthread_t main_thread;
@@ -124,6 +152,22 @@ static void *run_loop(void *context)
 	return NULL;
 }
 
+static void *only_exit(void *context)
+{
+	pthread_exit(context);
+}
+
+/*
+ * libfuse cancels its threads at the end. For the first cancel or exit, glibc loads its unwinder, and aborts
+ * if the process has run out of mappings or descriptors by then.
+ */
+static void load_unwinder(void)
+{
+	pthread_t thread;
+	if (pthread_create(&thread, NULL, only_exit, NULL) == 0)
+		pthread_join(thread, NULL);
+}
+
 static void only_wake(int signal)
 {
 	(void)signal;
@@ -138,13 +182,16 @@ static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, uint64_t i
 {
 	struct loop loop = { .daemon = daemon, .main_thread = pthread_self() };
 	pthread_t thread;
+	bool trimmed = true;
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = only_wake }, NULL);
+	load_unwinder();
 	int failure = pthread_create(&thread, NULL, run_loop, &loop);
 	if (failure)
 		return ffs_fail_system(err, failure, "cannot start a thread");
 	while (sigtimedwait(endings, NULL, &(struct timespec){ .tv_nsec = TICK_NANOS }) < 0) {
 		ffs_contents_expire(daemon);
 		evict_inodes(daemon, inode_bytes);
+		return_free_memory(daemon, &trimmed);
 	}
 	daemon->unmounted = loop.ended;
 	daemon->stopping = true;
@@ -213,7 +260,9 @@ bool ffs_mount(struct ffs_tree *tree, const struct ffs_mount_options *options,
 	clock_gettime(CLOCK_REALTIME, &daemon.started);
 	ffs_spans_init(&daemon.spans, cache / SPANS_SHARE);
 	ffs_permissions_init(&daemon.permissions, options->allow_other ? tree->source : NULL);
-	if (ffs_inodes_init(&daemon.inodes, cache / INODES_SHARE, err))
+	if (ffs_inodes_init(&daemon.inodes,
+			    (struct ffs_contents_kind){ ffs_contents_weight, ffs_contents_free },
+			    cache / INODES_SHARE, err))
 		mount_and_serve(&daemon, point, cache / INODES_SHARE, err);
 	if (daemon.session)
 		fuse_session_destroy(daemon.session);

@@ -1,3 +1,4 @@
+/* Checks the mount point and /dev/fuse. */
 #include "fuse/mount_point.h"
 
 #include <errno.h>

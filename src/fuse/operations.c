@@ -1,4 +1,6 @@
 /* The kernel's requests, but for listings. */
+#include "fuse/operations.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,55 +9,16 @@
 #include "fuse/contents.h"
 
 #define SIZED_SECONDS 86400.0
-#define BLOCK_BYTES (128 << 10)
 /* Reads of the page cache's read-ahead arrive a little out of order. */
 #define SEQUENTIAL_SLACK (1U << 20)
 /* Releases queue behind reads once this many are under way. */
 #define MAX_BACKGROUND 1024
 
-void ffs_reply_failure(fuse_req_t request, const struct ffs_inode *inode, const char *name,
-		       const struct ffs_error *err)
-{
-	struct ffs_daemon *daemon = fuse_req_userdata(request);
-	struct ffs_buffer path = { 0 };
-	if (ffs_error_errno(err) != ESTALE)
-		ffs_tree_report(daemon->tree, ffs_inode_path(inode, name, &path), err);
-	ffs_buffer_free(&path);
-	fuse_reply_err(request, ffs_error_errno(err));
-}
-
-void ffs_forget(struct ffs_daemon *daemon, struct ffs_inode *inode, uint64_t count)
-{
-	pthread_mutex_lock(&daemon->lock);
-	ffs_inode_release(&daemon->inodes, inode, count);
-	pthread_mutex_unlock(&daemon->lock);
-}
-
-static struct stat status_of(struct ffs_owner owner, uint64_t number, mode_t mode, struct timespec time)
-{
-	return (struct stat){ .st_ino = number,
-			      .st_mode = mode,
-			      .st_nlink = 1,
-			      .st_uid = owner.user,
-			      .st_gid = owner.group,
-			      .st_blksize = BLOCK_BYTES,
-			      .st_atim = time,
-			      .st_mtim = time,
-			      .st_ctim = time };
-}
-
-/* The owner's write bit is there so that a copy of the tree can be removed. */
-struct stat ffs_folder_status(struct ffs_owner owner, const struct ffs_daemon *daemon, uint64_t number)
-{
-	mode_t most = ffs_is_drop_folder(daemon, number) ? 0777 : 0755;
-	return status_of(owner, number, S_IFDIR | (owner.mode & most), daemon->started);
-}
-
 /* Its folder decides who gets to a file. */
 static struct stat file_status(struct ffs_daemon *daemon, const struct ffs_inode *inode, bool sized)
 {
-	struct stat status = status_of(ffs_permissions_now(&daemon->permissions), inode->number,
-				       S_IFREG | 0444, inode->contents->time);
+	struct stat status = ffs_status_of(ffs_permissions_now(&daemon->permissions), inode->number,
+					   S_IFREG | 0444, inode->contents->time);
 	status.st_size = sized ? (off_t)inode->contents->size : 0;
 	status.st_blocks = (status.st_size + 511) / 512;
 	return status;
@@ -248,7 +211,7 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t at, st
 		ffs_commit_release(ffs_tree_commit(daemon->tree));
 		uint64_t last_end = atomic_exchange(&contents->read_end, offset + size);
 		size_t next = reply_spans(request, &file, offset, size, &err);
-		if (ffs_ok(&err) && offset >= BLOCK_BYTES &&
+		if (ffs_ok(&err) && offset >= FFS_BLOCK_BYTES &&
 		    offset - last_end + SEQUENTIAL_SLACK < 2 * (uint64_t)SEQUENTIAL_SLACK)
 			ffs_spans_print_ahead(&daemon->spans, &file, next,
 					      next + daemon->tree->options.threads);

@@ -1,3 +1,4 @@
+/* Derives the tree's owner and mode from the source's, for allow_other. */
 #include "fuse/permissions.h"
 
 #include <errno.h>

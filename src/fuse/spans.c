@@ -1,5 +1,7 @@
+/* A short list of printed spans, the latest used first, within a limit of bytes. */
 #include "fuse/spans.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define MAX_KEPT 256
@@ -103,6 +105,7 @@ struct ffs_printed *ffs_spans_take(struct ffs_spans *spans, const struct ffs_spa
 void ffs_spans_give_back(struct ffs_spans *spans, struct ffs_printed *printed, size_t served)
 {
 	pthread_mutex_lock(&spans->lock);
+	assert(printed->users);
 	printed->served += served;
 	printed->users--;
 	pthread_mutex_unlock(&spans->lock);

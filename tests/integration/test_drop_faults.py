@@ -1,6 +1,7 @@
 """Drops meet signals, crashes, a full disk and a state folder that somebody has tampered with."""
 
 import contextlib
+import errno
 import itertools
 import os
 import shutil
@@ -10,7 +11,7 @@ import unittest
 from pathlib import Path
 
 from dropping import BAD, GOOD, ROWS, DropCase
-from harness import TIMEOUT, cat, execute, is_mounted, ls, run, wait_until
+from harness import TIMEOUT, cat, execute, is_mounted, ls, run
 from ingesting import documents, index_files, table
 
 MANY = "n,word\n" + "".join(f"{n},word{n}\n" for n in range(100000))
@@ -31,8 +32,6 @@ class Endings(DropCase):
         os.write(unfinished, GOOD.encode())
         os.close(os.dup(unfinished))
         (self.drops / "a.csv").write_text(MANY)
-        # With a schema to infer, indexing starts only at the release.
-        wait_until((self.index / ".fastfs" / "writers").exists)
         self.daemon.send_signal(signal.SIGTERM)
         self.assertEqual(self.daemon.wait(TIMEOUT), 0)
         with contextlib.suppress(OSError):
@@ -115,7 +114,7 @@ class SmallDisk(DropCase):
         self.mount(index=self.disk)
         # The first fits in the spool, but its segment does not fit beside it.
         for content in (MANY, MANY * 2):
-            close_succeeds(self.drops / "big.csv", content)
+            self.assert_errno(errno.ENOSPC, (self.drops / "big.csv").write_text, content)
             self.assertEqual(self.log()[-1], ("big.csv", "failed", 0))
             self.assertIn("No space left", (self.drops / "big.csv.error").read_text())
             self.assertEqual((self.drops / "big.csv").read_text() == content, content == MANY)

@@ -81,6 +81,34 @@ class Ways(DropCase):
         self.assertEqual(self.waiting(), ["b.csv", "b.csv.error", "b.tmp"])
         self.assertEqual(self.log(), [("a.csv", "done", 2)] * 3 + [("b.csv", "failed", 0)])
 
+    def test_a_rename_is_certain_while_another_process_holds_the_file(self):
+        self.mount()
+
+        def written(content):
+            file = self.enterContext((self.drops / ".c.csv").open("wb", buffering=0))
+            file.write(content.encode())
+            os.close(os.dup(file.fileno()))
+            return file
+
+        with written(BAD):
+            self.assert_errno(errno.EBADMSG, os.rename, self.drops / ".c.csv", self.drops / "c.csv")
+            self.assertEqual(self.waiting(), [".c.csv", "c.csv", "c.csv.error"])
+        with written(GOOD) as inherited:
+            os.rename(self.drops / ".c.csv", self.drops / "c.csv")
+            self.assertEqual((documents(self.index), self.waiting()), (ROWS, []))
+            self.assert_errno(errno.EPERM, inherited.write, b"3,three\n")
+            self.assert_errno(errno.EPERM, inherited.truncate, 0)
+        self.assertEqual((self.rows(), self.log()), (ROWS, [("c.csv", "failed", 0), ("c.csv", "done", 2)]))
+
+    def test_a_schema_set_between_a_close_and_its_release(self):
+        self.mount(index=self.folder())
+        with (self.drops / "a.csv").open("wb", buffering=0) as file:
+            file.write(GOOD.encode())
+            os.close(os.dup(file.fileno()))
+            (self.drops / "b.csv").write_text("n,word\nx,y\n")
+            self.assertEqual(len(self.rows()), 1)
+        self.assertEqual([row["n"] for row in self.rows()], ["x", "1", "2"])
+
     def test_an_open_file_can_be_rewritten_renamed_or_withdrawn(self):
         self.mount()
         with (self.drops / "a.tmp").open("w+b", buffering=0) as file:
@@ -218,12 +246,23 @@ class Refusals(DropCase):
         shell("touch a.csv", self.drops)
         self.assertEqual((self.waiting(), self.rows()), ([], ROWS))
 
-    def test_a_lock_taken_after_the_last_flush(self):
-        self.mount()
+    def drop_and_lock(self):
         with (self.drops / "a.csv").open("wb", buffering=0) as file:
             file.write(GOOD.encode())
             os.close(os.dup(file.fileno()))
-            self.hold_writer_lock()
+            return self.hold_writer_lock()
+
+    def test_a_lock_taken_after_the_last_flush_is_waited_for(self):
+        self.mount()
+        lock = self.drop_and_lock()
+        time.sleep(0.5)
+        self.assertEqual(documents(self.index), [])
+        lock.close()
+        self.assertEqual((self.log(), self.waiting(), self.rows()), ([("a.csv", "done", 2)], [], ROWS))
+
+    def test_a_lock_that_stays_fails_the_drop(self):
+        self.mount()
+        self.drop_and_lock()
         self.assertEqual((self.log(), self.waiting()), ([("a.csv", "failed", 0)], ["a.csv", "a.csv.error"]))
 
 

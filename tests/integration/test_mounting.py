@@ -1,6 +1,7 @@
 """Starting and ending a mount, and who gets in."""
 
 import os
+import resource
 import shutil
 import signal
 import unittest
@@ -80,6 +81,26 @@ class Mounting(IngestCase):
                 daemon.send_signal(number)
                 self.assertEqual(daemon.wait(30), 0)
                 self.assertFalse(harness.is_mounted(point))
+
+    def test_it_ends_cleanly_with_nothing_left_to_open_a_library_with(self):
+        with harness.daemon(DEMO) as (point, daemon):
+            self.assertIn("docs=3000\n", (point / "info").read_text())
+            # A sanitizer needs descriptors of its own at the end.
+            if not harness.is_instrumented():
+                resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (3, 3))
+        self.assertEqual(daemon.returncode, 0)
+
+    def test_options_that_mount_passes_on(self):
+        label = 'context="system_u:object_r:tmp_t:s0:c127,c456"'
+        with harness.mounted(DEMO, "atime", "nosymfollow", label, "nostrictatime", "noexec", "pad") as point:
+            self.assertTrue(os.statvfs(point).f_flag & os.ST_NOEXEC)
+            self.assertIn("\n0000000000,", (point / "fast/status/values.csv").read_text())
+
+    def test_what_libfuse_says_is_one_line(self):
+        need_root()
+        line = 'mount --bind /dev/null /dev/fuse && exec "$0" "$1" "$2"'
+        done = harness.execute(["unshare", "--mount", "sh", "-c", line, harness.FASTFS, DEMO, self.point], check=False)
+        self.assert_refusal(done, "cannot mount (fuse: mount failed: Invalid argument):")
 
     def test_more_files_than_descriptors(self):
         index = indexes.copy(DEMO, self.folder())

@@ -1,6 +1,7 @@
 /*
  * The folder ingest/ as file operations, for any thread. No flush can be known to be a file's last, so a
- * flush makes it durable and gives a provisional verdict, and the last release commits it.
+ * flush makes it durable and gives a provisional verdict. The last release commits it, or else the rename
+ * that takes its temporary name away.
  */
 #ifndef FFS_INGEST_DROPS_DROPS_H
 #define FFS_INGEST_DROPS_DROPS_H
@@ -53,7 +54,7 @@ bool ffs_drops_stat(struct ffs_drops *drops, const char *name, struct stat *stat
 bool ffs_drops_change(struct ffs_drops *drops, struct ffs_drop *drop, const char *name,
 		      const struct ffs_file_change *change, struct ffs_error *err);
 bool ffs_drops_unlink(struct ffs_drops *drops, const char *name, struct ffs_error *err);
-/* Unless the new name is temporary or the file still open, replies after the commit. */
+/* Replies after the commit, unless the new name is temporary or the file was written since its last flush. */
 void ffs_drops_rename(struct ffs_drops *drops, const char *from, const char *to, struct ffs_drop_reply reply);
 
 /* Opens a name for writing. Without `truncate` that continues an open or kept file of the name. */

@@ -1,23 +1,34 @@
 /* fastfs SOURCE MOUNTPOINT */
+#include <unistd.h>
+
 #include "cli/verb.h"
 
 /* What mount(8), fstab and systemd may hand on. A name that ends in = or - is a prefix. */
-static const char *const for_libfuse[] = { "rw",           "dev",
-					   "nodev",        "suid",
-					   "nosuid",       "exec",
-					   "noexec",       "atime",
-					   "noatime",      "sync",
-					   "async",        "dirsync",
-					   "auto_unmount", "default_permissions",
-					   "debug",        "context=",
-					   "fscontext=",   "defcontext=",
-					   "rootcontext=", NULL };
-static const char *const for_mount_itself[] = { "defaults",    "auto",     "noauto",     "user",
-						"nouser",      "users",    "owner",      "group",
-						"nofail",      "_netdev",  "relatime",   "norelatime",
-						"strictatime", "diratime", "nodiratime", "lazytime",
-						"nolazytime",  "user=",    "comment=",   "x-",
-						"X-",          NULL };
+static const char *const for_libfuse[] = { "rw",
+					   "dev",
+					   "nodev",
+					   "suid",
+					   "nosuid",
+					   "exec",
+					   "noexec",
+					   "noatime",
+					   "sync",
+					   "async",
+					   "dirsync",
+					   "auto_unmount",
+					   "default_permissions",
+					   "debug",
+					   NULL };
+static const char *const for_selinux[] = { "context=", "fscontext=", "defcontext=", "rootcontext=", NULL };
+/* These are for mount(8) itself, or about what the tree lacks: access times, links and locks. */
+static const char *const without_effect[] = {
+	"defaults",   "auto",       "noauto",      "user",          "nouser",     "users",      "nousers",
+	"owner",      "noowner",    "group",       "nogroup",       "nofail",     "_netdev",    "atime",
+	"relatime",   "norelatime", "strictatime", "nostrictatime", "diratime",   "nodiratime", "lazytime",
+	"nolazytime", "symfollow",  "nosymfollow", "iversion",      "noiversion", "mand",       "nomand",
+	"silent",     "loud",       "seclabel",    "user=",         "comment=",   "helper=",    "uhelper=",
+	"x-",         "X-",         NULL
+};
 
 static bool is_among(const char *option, const char *const *names)
 {
@@ -31,10 +42,12 @@ static bool is_among(const char *option, const char *const *names)
 
 static bool take_word(struct ffs_arguments *arguments, const char *word)
 {
-	if (!is_among(word, for_libfuse))
-		return !*word || is_among(word, for_mount_itself);
-	ffs_buffer_printf(&arguments->mount.passed, ",%s", word);
-	return true;
+	bool is_label = is_among(word, for_selinux);
+	/* A kernel without SELinux refuses a label, so mount(8) leaves it out there too. */
+	bool passed = is_label ? access("/sys/fs/selinux/enforce", F_OK) == 0 : is_among(word, for_libfuse);
+	if (passed)
+		ffs_mount_option_add(&arguments->mount.passed, "", word);
+	return passed || is_label || !*word || is_among(word, without_effect);
 }
 
 static bool finish(struct ffs_arguments *arguments, struct ffs_error *err)

@@ -23,7 +23,10 @@ struct ffs_drop {
 	/* Under the lock: */
 	struct ffs_drop *next;
 	struct ffs_spooled file;
-	unsigned handles; /* 0 once it is released */
+	unsigned handles, writes; /* those that are open, and those under way */
+	/* Its commit is queued at its last release, or at a rename, which handles may outlast. */
+	enum { FFS_DROP_OPEN, FFS_DROP_QUEUED, FFS_DROP_FINISHED } stage;
+	uint64_t wait_for_lock_until; /* a time */
 	uint64_t size;
 	uint64_t changes, flushed_changes; /* equal when nothing was written since a flush */
 	uint64_t read_size;                /* how much the job may have read */
@@ -39,6 +42,10 @@ struct ffs_drop {
 	char job_name[NAME_MAX + 1];
 	struct ffs_error verdict; /* on the file as it was at `flushed_changes` */
 	bool tail_is_at_fault;
+	struct ffs_outcome outcome;
+	bool prepared;      /* the job has ended at `flushed_changes`, and its segments are on disk */
+	bool closed_before; /* only the first close prepares, since more bytes undo that work */
+	bool had_index;     /* when the job was prepared */
 };
 
 /* A name that is gone, but that tools still touch after closing it. */
@@ -68,6 +75,8 @@ bool ffs_drops_start_worker(struct ffs_drops *drops, struct ffs_error *err);
 void ffs_drops_enqueue(struct ffs_drops *drops, struct ffs_drop_task *task);
 /* Queues the drop's commit. */
 void ffs_drops_hand_over(struct ffs_drop *drop);
+/* For one that is finished and has no handle. */
+void ffs_drops_remove(struct ffs_drop *drop);
 void ffs_drops_add_accepted(struct ffs_drops *drops, const char *name, const struct stat *status);
 struct ffs_accepted_file *ffs_drops_find_accepted(struct ffs_drops *drops, const char *name);
 

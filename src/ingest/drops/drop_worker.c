@@ -1,15 +1,21 @@
 /* The life of the drops as a whole, and the thread that gives verdicts and commits. */
+#include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/threads.h"
 #include "ingest/drops/drop_state.h"
 #include "ingest/formats/file_name.h"
 #include "io/files.h"
 
-#define AFTERLIFE_MS 5000
+/* How long an accepted file still answers to its name. */
+#define ACCEPTED_MS 5000
+/* How long a drop whose close has succeeded waits for tantivy's writer lock. */
+#define LOCK_WAIT_MS 10000
 /* How long a release may trail its flush, when another thread carries it. */
 #define RELEASE_DELAY_MS 250
 /* The same for a file that has stayed open after a flush before, and that readers should not keep waiting
@@ -29,13 +35,13 @@ struct ffs_accepted_file *ffs_drops_find_accepted(struct ffs_drops *drops, const
 
 void ffs_drops_add_accepted(struct ffs_drops *drops, const char *name, const struct stat *status)
 {
-	struct ffs_accepted_file accepted = { .status = *status, .until = ffs_now_ms() + AFTERLIFE_MS };
+	struct ffs_accepted_file accepted = { .status = *status, .until = ffs_now_ms() + ACCEPTED_MS };
 	struct ffs_accepted_file *accepted_files =
 					 FFS_ITEMS(&drops->accepted_files, struct ffs_accepted_file),
 				 *slot = ffs_drops_find_accepted(drops, name);
 	snprintf(accepted.name, sizeof(accepted.name), "%s", name);
 	for (size_t i = 0; !slot && i < FFS_ITEM_COUNT(&drops->accepted_files, struct ffs_accepted_file); i++)
-		if (accepted_files[i].until <= accepted.until - AFTERLIFE_MS)
+		if (accepted_files[i].until <= accepted.until - ACCEPTED_MS)
 			slot = &accepted_files[i];
 	if (slot)
 		*slot = accepted;
@@ -46,7 +52,10 @@ void ffs_drops_add_accepted(struct ffs_drops *drops, const char *name, const str
 static void drop_job(struct ffs_drop *drop)
 {
 	ffs_job_free(drop->job);
+	ffs_outcome_free(&drop->outcome);
 	drop->job = NULL;
+	drop->outcome = (struct ffs_outcome){ 0 };
+	drop->prepared = false;
 	if (drop->drops->builder == drop)
 		drop->drops->builder = NULL;
 }
@@ -79,12 +88,33 @@ static bool ensure_job(struct ffs_drop *drop, struct ffs_error *err)
 	return drop->job != NULL;
 }
 
+static bool has_index(const struct ffs_drops *drops)
+{
+	return faccessat(drops->setup.dir, "meta.json", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* Ends the job and writes its segments, which frees the memory for indexing. */
+static bool prepare(struct ffs_drop *drop, uint64_t size, struct ffs_error *err)
+{
+	struct ffs_drops *drops = drop->drops;
+	if (drops->builder && drops->builder != drop)
+		ffs_job_discard_segments(drops->builder->job);
+	drops->builder = NULL;
+	drop->had_index = has_index(drops);
+	drop->prepared = ensure_job(drop, err) && ffs_job_prepare(drop->job, size, &drop->outcome, err);
+	if (!drop->prepared)
+		drop_job(drop);
+	return drop->prepared;
+}
+
 static void judge(struct ffs_drop *drop, const struct snapshot *now)
 {
 	struct ffs_drops *drops = drop->drops;
 	struct ffs_error *verdict = &drop->verdict, sync_err = { 0 };
 	*verdict = now->damage;
 	drop->tail_is_at_fault = false;
+	if (drop->prepared)
+		drop_job(drop);
 	if (ffs_ok(verdict) && now->size && !now->removed && !ffs_file_name_is_temporary(drop->job_name) &&
 	    ensure_job(drop, verdict)) {
 		bool build = !drops->builder || drops->builder == drop;
@@ -124,6 +154,12 @@ static int flush(struct ffs_drop *drop, const struct snapshot *now, bool more_ma
 {
 	if (now->changes != drop->flushed_changes)
 		judge(drop, now);
+	/* A close is the last chance to tell the writer of a full disk, or of a lock taken while indexing. */
+	if (!more_may_come && drop->job && ffs_ok(&drop->verdict) && !now->removed && !drop->closed_before) {
+		drop->closed_before = true;
+		if (prepare(drop, now->size, &drop->verdict))
+			ffs_writer_lock_is_free(drop->drops->setup.dir, &drop->verdict);
+	}
 	pthread_mutex_lock(&drop->drops->lock);
 	drop->flushed_changes = now->changes;
 	if (now->size)
@@ -133,16 +169,27 @@ static int flush(struct ffs_drop *drop, const struct snapshot *now, bool more_ma
 	return more_may_come && drop->tail_is_at_fault ? 0 : reply_number(&drop->verdict);
 }
 
-static void commit(struct ffs_drop *drop, uint64_t size, struct ffs_error *err, struct ffs_error *trouble)
+static void commit(struct ffs_drop *drop, const struct snapshot *now, struct ffs_error *err,
+		   struct ffs_error *trouble)
 {
-	struct ffs_drops *drops = drop->drops;
-	struct ffs_outcome outcome = { 0 };
-	if (drops->builder && drops->builder != drop)
-		ffs_job_discard_segments(drops->builder->job);
-	drops->builder = NULL;
-	if (ensure_job(drop, err) && ffs_job_prepare(drop->job, size, &outcome, err))
-		ffs_spool_commit(&drop->file, drop->job, &outcome, err, trouble);
-	ffs_outcome_free(&outcome);
+	/* Another drop may have set the schema since. */
+	if (drop->prepared &&
+	    (now->changes != drop->flushed_changes || drop->had_index != has_index(drop->drops)))
+		drop_job(drop);
+	if (drop->prepared || prepare(drop, now->size, err))
+		ffs_spool_commit(&drop->file, drop->job, &drop->outcome, drop->wait_for_lock_until, err,
+				 trouble);
+}
+
+void ffs_drops_remove(struct ffs_drop *drop)
+{
+	assert(drop->stage == FFS_DROP_FINISHED && !drop->job);
+	struct ffs_drop **link = &drop->drops->live;
+	while (*link != drop)
+		link = &(*link)->next;
+	*link = drop->next;
+	ffs_spool_end(&drop->file);
+	free(drop);
 }
 
 static void retire(struct ffs_drop *drop, bool accepted)
@@ -152,15 +199,17 @@ static void retire(struct ffs_drop *drop, bool accepted)
 	pthread_mutex_lock(&drops->lock);
 	if (accepted && fstat(drop->file.fd, &status) == 0)
 		ffs_drops_add_accepted(drops, drop->file.name, &status);
-	struct ffs_drop **link = &drops->live;
-	while (*link != drop)
-		link = &(*link)->next;
-	*link = drop->next;
+	drop->stage = FFS_DROP_FINISHED;
+	/* Closing a large file that was removed frees its blocks, which is too slow to do under the lock. */
+	int last_descriptor = drop->handles ? -1 : drop->file.fd;
+	if (!drop->handles) {
+		drop->file.fd = -1;
+		ffs_drops_remove(drop);
+	}
 	drops->finished++;
 	pthread_cond_broadcast(&drops->changed);
 	pthread_mutex_unlock(&drops->lock);
-	ffs_spool_end(&drop->file);
-	free(drop);
+	ffs_close(last_descriptor);
 }
 
 static int finish(struct ffs_drop *drop, const struct snapshot *now)
@@ -172,7 +221,7 @@ static int finish(struct ffs_drop *drop, const struct snapshot *now)
 		ffs_error_merge(&result, &drop->verdict);
 	bool temporary = ffs_file_name_is_temporary(drop->job_name), wanted = !now->removed && !temporary;
 	if (wanted && ffs_ok(&result))
-		commit(drop, now->size, &result, &trouble);
+		commit(drop, now, &result, &trouble);
 	drop_job(drop);
 	if (!ffs_ok(&result) && drop->renamed_from[0])
 		ffs_spool_link_back(&drop->file, drop->renamed_from);
@@ -194,8 +243,8 @@ static uint64_t release_deadline(struct ffs_drops *drops, const struct ffs_drop 
 {
 	uint64_t deadline = 0;
 	for (struct ffs_drop *drop = drops->live; drop; drop = drop->next) {
-		if (drop == except || !drop->handles || drop->changes != drop->flushed_changes ||
-		    !drop->release_expected_by)
+		if (drop == except || drop->stage != FFS_DROP_OPEN ||
+		    drop->changes != drop->flushed_changes || !drop->release_expected_by)
 			continue;
 		if (drop->release_expected_by > ffs_now_ms())
 			deadline = FFS_MAX(deadline, drop->release_expected_by);
@@ -219,7 +268,7 @@ static void await_releases(struct ffs_drops *drops, const struct ffs_drop *excep
 
 /*
  * Commits go before flushes: readers wait for them, and each frees the memory in which the next flush can
- * index. Only at the end may a drop be handed over with a flush of its own still queued.
+ * index. At the end, though, no flush may be left without its reply.
  */
 static struct ffs_drop_task *next_task(struct ffs_drops *drops)
 {
@@ -248,6 +297,8 @@ static void *work(void *context)
 		}
 		struct ffs_drop_task task = *queued;
 		struct snapshot now = take_snapshot(task.drop);
+		/* A rename overtook this flush, and gave the verdict. */
+		bool overtaken = task.drop->stage == FFS_DROP_FINISHED;
 		pthread_mutex_unlock(&drops->lock);
 
 		bool last = queued == &task.drop->finish;
@@ -255,7 +306,9 @@ static void *work(void *context)
 			free(queued);
 		if (now.rewritten)
 			drop_job(task.drop);
-		int number = last ? finish(task.drop, &now) : flush(task.drop, &now, task.more_may_come);
+		int number = last        ? finish(task.drop, &now)
+			     : overtaken ? 0
+					 : flush(task.drop, &now, task.more_may_come);
 		if (task.reply.send)
 			task.reply.send(task.reply.context, number);
 	}
@@ -278,7 +331,10 @@ void ffs_drops_enqueue(struct ffs_drops *drops, struct ffs_drop_task *task)
 
 void ffs_drops_hand_over(struct ffs_drop *drop)
 {
-	drop->handles = 0;
+	assert(drop->stage == FFS_DROP_OPEN);
+	drop->stage = FFS_DROP_QUEUED;
+	/* A rename can report a held lock itself, so it does not wait. */
+	drop->wait_for_lock_until = drop->finish.reply.send ? 0 : ffs_now_ms() + LOCK_WAIT_MS;
 	drop->finish.drop = drop;
 	drop->drops->released++;
 	ffs_drops_enqueue(drop->drops, &drop->finish);
@@ -320,7 +376,7 @@ void ffs_drops_close(struct ffs_drops *drops, bool unmounted)
 		return;
 	pthread_mutex_lock(&drops->lock);
 	for (struct ffs_drop *drop = drops->live; drop; drop = drop->next) {
-		if (!drop->handles)
+		if (drop->stage != FFS_DROP_OPEN)
 			continue;
 		if (!unmounted || drop->changes != drop->flushed_changes)
 			ffs_error_set(&drop->damage, FFS_INTERRUPTED, FFS_INTERRUPTED_DROP);
@@ -331,6 +387,8 @@ void ffs_drops_close(struct ffs_drops *drops, bool unmounted)
 	pthread_mutex_unlock(&drops->lock);
 	if (drops->has_worker)
 		pthread_join(drops->worker, NULL);
+	while (drops->live)
+		ffs_drops_remove(drops->live);
 	pthread_cond_destroy(&drops->changed);
 	pthread_mutex_destroy(&drops->lock);
 	ffs_buffer_free(&drops->accepted_files);

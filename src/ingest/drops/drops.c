@@ -1,4 +1,5 @@
 /* The file operations on drops. What takes time is left to the worker. */
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,6 +7,7 @@
 #include <unistd.h>
 
 #include "ingest/drops/drop_state.h"
+#include "ingest/formats/file_name.h"
 #include "io/files.h"
 
 /* The disk starts on each stretch of this size as it is written, which leaves little for the flush. */
@@ -15,7 +17,8 @@
 static struct ffs_drop *find_live(const struct ffs_drops *drops, const char *name)
 {
 	struct ffs_drop *drop = drops->live;
-	while (drop && (drop->removed || strcmp(drop->file.name, name) != 0))
+	while (drop &&
+	       (drop->removed || drop->stage == FFS_DROP_FINISHED || strcmp(drop->file.name, name) != 0))
 		drop = drop->next;
 	return drop;
 }
@@ -23,7 +26,7 @@ static struct ffs_drop *find_live(const struct ffs_drops *drops, const char *nam
 static struct ffs_drop *find_open(const struct ffs_drops *drops, const char *name)
 {
 	struct ffs_drop *drop = find_live(drops, name);
-	return drop && drop->handles ? drop : NULL;
+	return drop && drop->stage == FFS_DROP_OPEN ? drop : NULL;
 }
 
 static bool forget_accepted(struct ffs_drops *drops, const char *name)
@@ -97,7 +100,7 @@ bool ffs_drops_change(struct ffs_drops *drops, struct ffs_drop *drop, const char
 	drop = drop ? drop : find_live(drops, name);
 	int fd = drop ? -1 : ffs_spool_open(drops->setup.dir, name, O_RDWR, &trial);
 	struct ffs_accepted_file *accepted = drop || fd >= 0 ? NULL : ffs_drops_find_accepted(drops, name);
-	if (change->has_size && (accepted || (drop && !drop->handles)))
+	if (change->has_size && (accepted || (drop && drop->stage != FFS_DROP_OPEN)))
 		ffs_error_set_system(err, EPERM, "cannot change the size of %s, which was closed", name);
 	else if (accepted)
 		change_accepted(accepted, change);
@@ -129,7 +132,7 @@ bool ffs_drops_unlink(struct ffs_drops *drops, const char *name, struct ffs_erro
 	struct ffs_error trial = { 0 };
 	pthread_mutex_lock(&drops->lock);
 	struct ffs_drop *drop = find_live(drops, name);
-	if (drop && drop->handles) {
+	if (drop && drop->stage == FFS_DROP_OPEN) {
 		drop->removed = true;
 		ffs_spool_discard(&drop->file);
 	}
@@ -194,6 +197,21 @@ struct ffs_drop *ffs_drops_begin(struct ffs_drops *drops, const char *name, bool
 	return drop;
 }
 
+/* Its writer has closed or synced it and now names it, though some process may have inherited a descriptor.
+ */
+static bool is_completed_by_rename(const struct ffs_drop *drop, const char *from, const char *to)
+{
+	return drop->size && drop->changes == drop->flushed_changes && !drop->writes &&
+	       ffs_file_name_is_temporary(from) && !ffs_file_name_is_temporary(to);
+}
+
+static void commit_renamed(struct ffs_drop *drop, const char *from, struct ffs_drop_reply reply)
+{
+	snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
+	drop->finish.reply = reply;
+	ffs_drops_hand_over(drop);
+}
+
 /* Returns whether the worker will reply. */
 static bool rename_file(struct ffs_drops *drops, const char *from, const char *to,
 			struct ffs_drop_reply reply, struct ffs_error *err)
@@ -204,15 +222,13 @@ static bool rename_file(struct ffs_drops *drops, const char *from, const char *t
 		drop || is_kept(drops, from) ? NULL : ffs_drops_find_accepted(drops, from);
 	if (!drop && !accepted) {
 		drop = add_drop(drops, to, from, err);
-		if (drop) {
-			snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
-			drop->finish.reply = reply;
-			ffs_drops_hand_over(drop);
-		}
+		if (drop)
+			commit_renamed(drop, from, reply);
 		return drop != NULL;
 	}
 	if (drop && !ffs_spool_rename(&drop->file, to, err))
 		return false;
+	bool completed = drop && is_completed_by_rename(drop, from, to);
 	forget_accepted(drops, to);
 	if (drop) {
 		drop->rewritten = true;
@@ -221,7 +237,9 @@ static bool rename_file(struct ffs_drops *drops, const char *from, const char *t
 		snprintf(accepted->name, sizeof(accepted->name), "%s", to);
 	}
 	remove_kept(drops, to, &absent);
-	return false;
+	if (completed)
+		commit_renamed(drop, from, reply);
+	return completed;
 }
 
 void ffs_drops_rename(struct ffs_drops *drops, const char *from, const char *to, struct ffs_drop_reply reply)
@@ -244,12 +262,18 @@ bool ffs_drop_write(struct ffs_drop *drop, struct ffs_bytes bytes, uint64_t offs
 	pthread_mutex_t *lock = &drop->drops->lock;
 	pthread_mutex_lock(lock);
 	uint64_t start = offset == FFS_DROP_APPEND ? drop->size : offset, end = start + bytes.len;
+	bool open = drop->stage == FFS_DROP_OPEN;
+	drop->writes += open;
 	pthread_mutex_unlock(lock);
+	if (!open)
+		return ffs_fail_system(err, EPERM,
+				       "cannot write to a file after the rename that completed it");
 	if (ffs_write_at(drop->file.fd, bytes, start, "the dropped file", err) &&
 	    start / WRITEBACK_BYTES != end / WRITEBACK_BYTES)
 		sync_file_range(drop->file.fd, (off_t)(start - start % WRITEBACK_BYTES), WRITEBACK_BYTES,
 				SYNC_FILE_RANGE_WRITE);
 	pthread_mutex_lock(lock);
+	drop->writes--;
 	note_change(drop, start, FFS_MAX(drop->size, end));
 	ffs_error_merge(&drop->damage, err);
 	pthread_mutex_unlock(lock);
@@ -262,7 +286,8 @@ void ffs_drop_flush(struct ffs_drop *drop, bool more_may_come, struct ffs_drop_r
 	struct ffs_error err = { 0 };
 	pthread_mutex_lock(&drops->lock);
 	/* A shell flushes before the first byte, which need not wait behind other drops. */
-	struct ffs_drop_task *task = drop->changes ? ffs_alloc(1, sizeof(*task), &err) : NULL;
+	struct ffs_drop_task *task =
+		drop->changes && drop->stage == FFS_DROP_OPEN ? ffs_alloc(1, sizeof(*task), &err) : NULL;
 	if (task) {
 		*task = (struct ffs_drop_task){ .drop = drop,
 						.more_may_come = more_may_come,
@@ -279,7 +304,10 @@ void ffs_drop_release(struct ffs_drop *drop)
 {
 	struct ffs_drops *drops = drop->drops;
 	pthread_mutex_lock(&drops->lock);
-	if (!--drop->handles)
+	assert(drop->handles);
+	if (!--drop->handles && drop->stage == FFS_DROP_OPEN)
 		ffs_drops_hand_over(drop);
+	else if (!drop->handles && drop->stage == FFS_DROP_FINISHED)
+		ffs_drops_remove(drop);
 	pthread_mutex_unlock(&drops->lock);
 }

@@ -1,3 +1,4 @@
+/* One dropped file on disk: begun, committed with a note for recovery, or kept. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/threads.h"
 #include "ingest/destination.h"
 #include "ingest/drops/journal.h"
 #include "ingest/drops/spool_layout.h"
@@ -17,6 +19,7 @@
 #define MAX_NOTE_BYTES (16 << 20)
 #define MAX_NAME_LEN (NAME_MAX - sizeof(FFS_ERROR_SUFFIX) + 1)
 #define MAX_NAMESAKES 9999
+#define LOCK_POLL_MICROS 20000
 
 int ffs_spool_area(int dir, const char *area, bool create, struct ffs_error *err)
 {
@@ -168,10 +171,19 @@ bool ffs_spool_fate(const struct ffs_spooled *file, enum ffs_spool_fate *fate,
 	return ffs_ok(err);
 }
 
-bool ffs_spool_commit(const struct ffs_spooled *file, struct ffs_job *job, const struct ffs_outcome *outcome,
-		      struct ffs_error *err, struct ffs_error *log_err)
+static bool commit_when_free(struct ffs_job *job, uint64_t wait_until, struct ffs_error *err)
 {
-	if (!write_note(file, &outcome->commit, err) || !ffs_job_commit(job, err))
+	while (!ffs_job_commit(job, err) && ffs_error_errno(err) == EBUSY && ffs_now_ms() < wait_until) {
+		ffs_error_clear(err);
+		usleep(LOCK_POLL_MICROS);
+	}
+	return ffs_ok(err);
+}
+
+bool ffs_spool_commit(const struct ffs_spooled *file, struct ffs_job *job, const struct ffs_outcome *outcome,
+		      uint64_t wait_until, struct ffs_error *err, struct ffs_error *log_err)
+{
+	if (!write_note(file, &outcome->commit, err) || !commit_when_free(job, wait_until, err))
 		return false;
 	bool logged = ffs_journal_record(file->dir, file->name, outcome, err, &(struct ffs_error){ 0 });
 	ffs_spool_discard(file);

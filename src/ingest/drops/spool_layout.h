@@ -1,4 +1,4 @@
-/* What the files behind ingest/spool.h share. */
+/* What the files behind ingest/drops/spool.h share. */
 #ifndef FFS_INGEST_DROPS_SPOOL_LAYOUT_H
 #define FFS_INGEST_DROPS_SPOOL_LAYOUT_H
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "fuse/drops.h"
+#include "fuse/drop_folder.h"
+#include "fuse/operations.h"
 #include "ingest/drops/spool.h"
-#include "io/files.h"
 
 /* For a name that is written again, where the kernel sends no mode. */
 #define USUAL_MODE 0644
@@ -13,13 +13,6 @@
 static struct ffs_drop_handle *handle_of(const struct fuse_file_info *file)
 {
 	return (struct ffs_drop_handle *)(uintptr_t)file->fh;
-}
-
-void ffs_drop_handle_free(struct ffs_drop_handle *handle)
-{
-	if (!handle->drop)
-		ffs_close(handle->fd);
-	free(handle);
 }
 
 static bool is_for_writing(const struct fuse_file_info *file)

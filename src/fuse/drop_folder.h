@@ -1,6 +1,6 @@
-/* The folder ingest/: a layer over the tree's operations that takes the requests for its files. */
-#ifndef FFS_FUSE_DROPS_H
-#define FFS_FUSE_DROPS_H
+/* The folder ingest/ of a mount. */
+#ifndef FFS_FUSE_DROP_FOLDER_H
+#define FFS_FUSE_DROP_FOLDER_H
 
 #include "fuse/daemon.h"
 #include "ingest/drops/drops.h"
@@ -26,15 +26,16 @@ bool ffs_drop_folder_open(struct ffs_daemon *daemon, struct ffs_error *err);
 void ffs_drop_folder_close(struct ffs_daemon *daemon);
 /* Waits for the drops that were closed. */
 void ffs_drop_folder_settle(const struct ffs_daemon *daemon);
-struct fuse_lowlevel_ops ffs_operations_with_drops(void);
-
-/* The rest is between drops.c and drops_files.c. */
 
 static inline struct ffs_drop_folder *ffs_drop_folder_of(fuse_req_t request)
 {
 	return ((struct ffs_daemon *)fuse_req_userdata(request))->drop_folder;
 }
 
+/* Whether the folder's files are drops. */
+bool ffs_takes_drops(fuse_req_t request, fuse_ino_t id);
+/* Turns the status of a spooled file into the one to show. */
+void ffs_drop_status(struct stat *status, const struct ffs_inode *inode);
 /* False after answering EROFS, unless files can be written in this folder. */
 bool ffs_may_drop_into(fuse_req_t request, fuse_ino_t parent);
 /* Takes a reference to the inode. */
@@ -43,7 +44,6 @@ bool ffs_drop_entry(fuse_req_t request, fuse_ino_t parent, const char *name, str
 /* `name` is a child's, or NULL. */
 void ffs_reply_drop_failure(fuse_req_t request, fuse_ino_t id, const char *name, const struct ffs_error *err);
 struct ffs_drop_reply ffs_drop_reply_to(fuse_req_t request);
-void ffs_add_drop_file_operations(struct fuse_lowlevel_ops *operations);
 void ffs_drop_handle_free(struct ffs_drop_handle *handle);
 
 #endif

@@ -1,0 +1,124 @@
+/* The state of ingest/, and what the requests for its names and its files have in common. */
+#include "fuse/drop_folder.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "ingest/destination.h"
+#include "io/files.h"
+
+/* cp writes this much at a time. */
+#define WRITE_BYTES (1 << 20)
+
+bool ffs_takes_drops(fuse_req_t request, fuse_ino_t id)
+{
+	return ffs_drop_folder_of(request)->drops &&
+	       ffs_is_drop_folder(fuse_req_userdata(request), ffs_request_inode(request, id)->number);
+}
+
+bool ffs_may_drop_into(fuse_req_t request, fuse_ino_t parent)
+{
+	bool allowed = ffs_drop_folder_of(request)->writable && ffs_takes_drops(request, parent);
+	if (!allowed)
+		fuse_reply_err(request, EROFS);
+	return allowed;
+}
+
+void ffs_reply_drop_failure(fuse_req_t request, fuse_ino_t id, const char *name, const struct ffs_error *err)
+{
+	if (ffs_is_missing(err))
+		fuse_reply_err(request, ENOENT);
+	else
+		ffs_reply_failure(request, ffs_request_inode(request, id), name, err);
+}
+
+static void send_reply(void *request, int number)
+{
+	fuse_reply_err(request, number);
+}
+
+struct ffs_drop_reply ffs_drop_reply_to(fuse_req_t request)
+{
+	return (struct ffs_drop_reply){ send_reply, request };
+}
+
+void ffs_drop_status(struct stat *status, const struct ffs_inode *inode)
+{
+	status->st_ino = inode->number;
+	status->st_nlink = 1;
+	status->st_blksize = WRITE_BYTES;
+}
+
+bool ffs_drop_entry(fuse_req_t request, fuse_ino_t parent, const char *name, struct fuse_entry_param *entry,
+		    struct ffs_error *err)
+{
+	struct ffs_daemon *daemon = fuse_req_userdata(request);
+	*entry = (struct fuse_entry_param){ 0 };
+	if (!ffs_drops_stat(daemon->drop_folder->drops, name, &entry->attr, err))
+		return false;
+	/* Like a folder, it has one inode for its path. */
+	pthread_mutex_lock(&daemon->lock);
+	struct ffs_inode *inode =
+		ffs_inode_folder(&daemon->inodes, ffs_request_inode(request, parent), name, err);
+	pthread_mutex_unlock(&daemon->lock);
+	if (inode) {
+		entry->ino = ffs_id_of(inode) | FFS_DROPPED;
+		ffs_drop_status(&entry->attr, inode);
+	}
+	return inode != NULL;
+}
+
+void ffs_drop_folder_settle(const struct ffs_daemon *daemon)
+{
+	if (daemon->drop_folder->drops)
+		ffs_drops_settle(daemon->drop_folder->drops);
+}
+
+void ffs_drop_handle_free(struct ffs_drop_handle *handle)
+{
+	if (!handle->drop)
+		ffs_close(handle->fd);
+	free(handle);
+}
+
+static void report(void *tree, const char *name, const struct ffs_error *err)
+{
+	char path[sizeof(FFS_DROP_FOLDER "/") + NAME_MAX];
+	snprintf(path, sizeof(path), FFS_DROP_FOLDER "/%s", name);
+	ffs_tree_report(tree, path, err);
+}
+
+bool ffs_drop_folder_open(struct ffs_daemon *daemon, struct ffs_error *err)
+{
+	const struct ffs_source *source = daemon->tree->source;
+	struct ffs_drop_folder *folder = daemon->drop_folder = ffs_alloc(1, sizeof(*folder), err);
+	if (!folder)
+		return false;
+	pthread_mutex_init(&folder->lock, NULL);
+	daemon->drop_folder_number = ffs_inode_number(daemon->inodes.root, FFS_DROP_FOLDER);
+	folder->writable = source->kind == FFS_SOURCE_INDEX && !source->options.snapshot &&
+			   !daemon->options->read_only &&
+			   ffs_destination_check(source->dir, &(struct ffs_error){ 0 });
+	const struct ffs_drops_setup setup = { source->dir, folder->writable, daemon->ingest, report,
+					       daemon->tree };
+	if (source->dir >= 0)
+		folder->drops = ffs_drops_open(&setup, err);
+	return ffs_ok(err);
+}
+
+void ffs_drop_folder_close(struct ffs_daemon *daemon)
+{
+	struct ffs_drop_folder *folder = daemon->drop_folder;
+	if (!folder)
+		return;
+	ffs_drops_close(folder->drops, daemon->unmounted);
+	for (struct ffs_drop_handle *handle = folder->handles, *next; handle; handle = next) {
+		next = handle->next;
+		ffs_drop_handle_free(handle);
+	}
+	pthread_mutex_destroy(&folder->lock);
+	free(folder);
+	daemon->drop_folder = NULL;
+}
