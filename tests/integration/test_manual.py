@@ -1,5 +1,6 @@
 """The option parser, --help, the man page and the shells' completions agree."""
 
+import functools
 import os
 import pty
 import re
@@ -16,28 +17,46 @@ TOP = Path(__file__).resolve().parents[2]
 PAGE = TOP / "docs/fastfs.1"
 DEMO = harness.FIXTURES / "demo/index"
 WRONG_USAGE = 2
-OPERANDS = {"mount": 2, "cat": 2, "ls": 1, "check": 1, "ingest": 2}
-VALUES = {"SIZE": "2M", "N": "1", "NAME=TYPE": "a=u64", "--format": "csv", "--encoding": "latin1"}
-OPTION = r"(?:-\w, )?(--[\w-]+)(?: ([A-Z=]+)(?= |$))?"
+OPTION = r"(?:-\w, )?(--[\w-]+)(?: ([A-Z][^ a-z]*)(?= |$))?"
 
 
+@functools.cache
 def help_text():
     return harness.run("--help").stdout.decode()
 
 
+def option_groups(text, heading, indent):
+    """Under each heading, each option's operand and description."""
+    groups, parts = {}, re.split(heading, text)
+    for name, entries in zip(parts[1::2], parts[2::2], strict=True):
+        found = re.findall(rf"(?m)^{indent}{OPTION}\s+(.*)", entries)
+        groups.setdefault(name, {}).update({option: (operand, text) for option, operand, text in found})
+    return groups
+
+
+def help_groups():
+    return option_groups(help_text(), r"(?m)^(For .*|Others):\n", " " * 2)
+
+
 def help_options():
-    """Each option's operand and description."""
-    return {name: (operand, text) for name, operand, text in re.findall(rf"(?m)^  {OPTION} +(.*)", help_text())}
+    return {name: entry for group in help_groups().values() for name, entry in group.items()}
+
+
+def help_operands():
+    """The operands that each verb needs. The mount is the verb without a name."""
+    usages = re.findall(r"(?m)^  fastfs (?:([a-z]+) )?(.*?)  ", help_text())
+    return {verb: [word for word in operands.split() if not word.startswith("[")] for verb, operands in usages}
 
 
 def help_commands():
-    return set(re.findall(r"(?m)^  fastfs ([a-z]+) ", help_text()))
+    return set(help_operands()) - {""}
 
 
 def help_formats():
     return set(re.split(", | or ", help_options()["--format"][1]))
 
 
+@functools.cache
 def page_sections():
     done = harness.execute(["groff", "-man", "-Tascii", "-ww", "-P-cbou", "-rLL=1000n", PAGE])
     assert not done.stderr, done.stderr
@@ -45,50 +64,55 @@ def page_sections():
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
-def page_options():
-    """Each option's operand, description and group."""
-    parts = re.split(r"(?m)^   (\w.*)\n", page_sections()["OPTIONS"])
-    return {
-        name: (operand, text, group)
-        for group, entries in zip(parts[1::2], parts[2::2], strict=True)
-        for name, operand, text in re.findall(rf"(?m)^       {OPTION}\s+(.*)", entries)
-    }
-
-
 class Parser(unittest.TestCase):
-    def accepts(self, command, *options):
+    def attempt(self, verb, *options):
         """The source is missing, so nothing is done."""
-        operands = ["/dev/null/missing"] * OPERANDS[command]
-        done = harness.run(*([] if command == "mount" else [command]), *options, *operands, check=False)
+        operands = ["/dev/null/missing"] * len(help_operands()[verb])
+        done = harness.run(*filter(None, [verb]), *options, *operands, check=False)
         self.assertIn(done.returncode, (1, WRONG_USAGE))
-        return done.returncode != WRONG_USAGE
+        return done
 
-    def test_the_page_has_the_options_of_help_with_their_defaults(self):
-        page, options = page_options(), help_options()
-        self.assertEqual(set(page), set(options))
-        for name, (operand, text) in options.items():
-            self.assertEqual(page[name][0], operand, name)
-            for default in re.findall(r"\(.*\)$", text):
-                self.assertIn(default, page[name][1])
-        self.assertIn(options["--format"][1], page["--format"][1])
+    def accepts(self, verb, *options):
+        return self.attempt(verb, *options).returncode != WRONG_USAGE
 
-    def test_the_page_has_the_commands_of_help(self):
+    def test_the_page_has_the_groups_of_help_with_their_defaults(self):
+        page = option_groups(page_sections()["OPTIONS"], r"(?m)^   (\w.*)\n", " " * 7)
+        self.assertEqual(*({group: set(groups[group]) for group in groups} for groups in (page, help_groups())))
+        for group, options in help_groups().items():
+            for name, (operand, text) in options.items():
+                self.assertEqual(page[group][name][0], operand, name)
+                for promised in [text] if name == "--format" else re.findall(r"\(.*\)$", text):
+                    self.assertIn(promised, page[group][name][1])
+
+    def test_the_page_has_the_verbs_of_help(self):
         synopsis = page_sections()["SYNOPSIS"].replace(" [OPTION...]", "")
         self.assertEqual(re.findall(r"fastfs.*", synopsis), re.findall(r"(?m)^  (fastfs.*?)  ", help_text()))
-        self.assertEqual(set(re.findall(r"(?m)^       (\w+) +[A-Z]", page_sections()["COMMANDS"])), help_commands())
-        self.assertEqual({"mount", *help_commands()}, set(OPERANDS))
+        self.assertEqual(set(re.findall(r"(?m)^       ([a-z]+)\s+[A-Z]", page_sections()["VERBS"])), help_commands())
 
-    def test_each_option_is_for_the_commands_that_the_page_names(self):
-        for name, (operand, text, group) in page_options().items():
-            if name in ("--help", "--version"):
+    def test_each_option_is_for_the_verbs_that_help_names(self):
+        for name, (operand, _) in help_options().items():
+            if name in help_groups()["Others"]:
                 continue
-            word = f"{name}={VALUES.get(name) or VALUES.get(operand, 'x')}" if operand else name
-            scope = group if re.search("mount", group) else text.partition(":")[0]
-            for command in OPERANDS:
-                with self.subTest(name, command=command):
-                    suits = command in scope or "every command" in scope
-                    self.assertEqual(self.accepts(command, word), suits)
-                    self.assertEqual(self.accepts(command, "-o", word[2:]), suits and group != "Others")
+            word = f"{name}=1" if operand else name
+            scope = re.findall(r"\w+", " ".join(group for group, options in help_groups().items() if name in options))
+            for verb in help_operands():
+                for spelling in ([word], ["-o", word[2:]]):
+                    with self.subTest(spelling, verb=verb):
+                        refused = b" is not for " in self.attempt(verb, *spelling).stderr
+                        self.assertEqual(not refused, (verb or "mount") in scope or "every" in scope)
+
+    def test_a_mistyped_verb_is_named_beside_those_that_exist(self):
+        # With two words it could be a mount, whose missing source has always been exit status 1.
+        for words, status in ((["chekc", DEMO], 1), (["cta", DEMO, "info"], WRONG_USAGE), (["chekc"], WRONG_USAGE)):
+            done = harness.run(*words, check=False)
+            self.assertEqual(done.returncode, status)
+            self.assertIn(f'"{words[0]}" is no verb', done.stderr.decode())
+            self.assertLessEqual(help_commands(), set(re.findall(r"\w+", done.stderr.decode())))
+
+    def test_ls_marks_folders_on_request(self):
+        marked = harness.run("ls", "-F", DEMO).stdout.decode().split()
+        self.assertEqual([name.rstrip("/") for name in marked], harness.ls(DEMO))
+        self.assertLessEqual({"fast/", "search/", "ingest/", "ingest.csv", "info"}, set(marked))
 
     def test_each_format_of_help_is_known(self):
         self.assertEqual({name for name in help_formats() if not self.accepts("ingest", "--format", name)}, set())
@@ -97,10 +121,12 @@ class Parser(unittest.TestCase):
     def test_the_page_has_the_options_of_mount(self):
         lists = re.findall(r": (.*)\.", page_sections()["OPTIONS OF MOUNT(8)"])
         named = ", ".join(lists).replace("*", "").split(", ")
-        tables = re.findall(r"(?s)for_(?:libfuse|mount_itself)\[\] = (.*?);", (TOP / "src/cli/options.c").read_text())
+        tables = re.findall(
+            r"(?s)for_(?:libfuse|mount_itself)\[\] = (.*?);", (TOP / "src/cli/verbs/mount.c").read_text()
+        )
         self.assertEqual(named, re.findall(r'"(.*?)"', "".join(tables)))
-        self.assertTrue(self.accepts("mount", "-o", ",".join(named)))
-        self.assertFalse(self.accepts("mount", "-o", "nosuch"))
+        self.assertTrue(self.accepts("", "-o", ",".join(named)))
+        self.assertFalse(self.accepts("", "-o", "nosuch"))
 
 
 class Completion:
