@@ -10,8 +10,9 @@
 /* Where bytes came from, for messages. */
 struct ffs_origin {
 	const char *file;
-	const uint8_t *base; /* NULL for decompressed bytes, which all report `offset` */
-	uint64_t offset;     /* of `base` in the file */
+	const uint8_t *base;            /* NULL for decompressed bytes, which all report `offset` */
+	uint64_t offset;                /* of `base` in the file */
+	struct ffs_remote_file *remote; /* NULL if all its bytes are there; else see io/range.h */
 };
 
 struct ffs_slice {
