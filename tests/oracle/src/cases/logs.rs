@@ -15,7 +15,7 @@ use super::values::{pick, sentence, zipf};
 use crate::spell::Spell;
 use crate::Result;
 
-const SCHEMA: &str = include_str!("../../../bench/logs.schema.json");
+const SCHEMA: &str = include_str!("../../../../bench/logs.schema.json");
 /// 2026-03-01T00:00:00Z
 pub const START_SECONDS: i64 = 1_772_323_200;
 const VOCABULARY: usize = 30_000;
