@@ -111,6 +111,26 @@ static bool is_readable(const struct ffs_segment_file *file, struct ffs_error *e
 	return ffs_segment_file_intact(file, err);
 }
 
+/* One release writes all of a segment's files, so a footer on any of them rules out age. */
+static bool has_any_footer(const struct ffs_segment *segment)
+{
+	struct ffs_footer footer;
+	for (enum ffs_component component = 0; component < FFS_DEL; component++)
+		if (ffs_footer_read(segment->files[component].bytes, &footer, &(struct ffs_error){ 0 }))
+			return true;
+	return false;
+}
+
+static bool is_not_cut(const struct ffs_segment_file *file, struct ffs_error *err)
+{
+	struct ffs_slice magic = ffs_slice_from(file->bytes, file->bytes.len - FFS_MIN(file->bytes.len, 4));
+	if (!file->bytes.len)
+		return ffs_corrupt(magic, err, "no tantivy footer: the file is cut short to nothing");
+	return (magic.len == 4 && ffs_load_u32(magic.data) == FFS_FOOTER_MAGIC) ||
+	       !has_any_footer(file->segment) ||
+	       ffs_corrupt(magic, err, "no tantivy footer: the file is cut short, or its end is overwritten");
+}
+
 static void *read_footer(void *context, struct ffs_error *err)
 {
 	const struct ffs_segment_file *file = context;
@@ -118,7 +138,7 @@ static void *read_footer(void *context, struct ffs_error *err)
 	if (!footer)
 		return NULL;
 	footer->body = file->bytes;
-	if (file->segment->bare || ffs_footer_read(file->bytes, footer, err))
+	if (file->segment->bare || (is_not_cut(file, err) && ffs_footer_read(file->bytes, footer, err)))
 		return footer;
 	free(footer);
 	return NULL;

@@ -126,7 +126,7 @@ static bool load_first(struct ffs_source *source, struct ffs_error *err)
 		return ffs_ok(err);
 	if (!source->options.schema) {
 		ffs_error_prefix(err, "not a sound tantivy index (to salvage its segments, give --schema "
-				      "FILE or move meta.json aside)");
+				      "FILE or move meta.json aside; fastfs repair rebuilds it)");
 		return false;
 	}
 	ffs_error_clear(err);
