@@ -1,4 +1,7 @@
-/* A file mapped read-only, with its descriptor closed. */
+/*
+ * A read-only file in memory, with its descriptor closed. The kernel allows a process only so many mappings,
+ * so once there are thousands, small files are copied instead.
+ */
 #ifndef FFS_IO_MAPPING_H
 #define FFS_IO_MAPPING_H
 
@@ -6,17 +9,26 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "io/range.h"
+
+/* A file up to this size never needs a mapping. */
+#define FFS_SMALL_FILE_BYTES (64U << 10)
 
 struct ffs_mapping {
 	atomic_uint references;
 	struct ffs_bytes bytes;
 	struct stat status;
+	struct ffs_remote_file *remote; /* or NULL; see io/range.h */
+	bool copied;
+	atomic_bool changed;
 	size_t slot; /* in the table that the SIGBUS handler searches */
 	char name[];
 };
 
 /* Opens a regular file, without following a symbolic link unless `dir` is AT_FDCWD. */
 struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err);
+/* Fails, naming the limit, if one process cannot hold that many files above FFS_SMALL_FILE_BYTES. */
+bool ffs_mappings_fit(size_t large_files, struct ffs_error *err);
 struct ffs_mapping *ffs_mapping_retain(struct ffs_mapping *mapping);
 void ffs_mapping_release(struct ffs_mapping *mapping);
 /* Says that this part of it will not be read again soon. It stays readable. */
@@ -29,7 +41,7 @@ bool ffs_read_file(int dir, const char *name, size_t limit, struct ffs_buffer *t
 /* False if the file is known to have changed under the mapping. */
 bool ffs_mapping_intact(const struct ffs_mapping *mapping);
 /* Whether the name in `dir` is still this file, unchanged. A change in place counts as a fault. */
-bool ffs_mapping_is_current(const struct ffs_mapping *mapping, int dir);
+bool ffs_mapping_is_current(struct ffs_mapping *mapping, int dir);
 
 /*
  * Reading past the end of a file that was cut yields zeros in place of SIGBUS, and raises this count.

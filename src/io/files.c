@@ -1,3 +1,4 @@
+/* Opening, writing and syncing files without following links. */
 #include "io/files.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Listing a folder, and handing its rights down. */
 #include "io/folder.h"
 
 #include <dirent.h>

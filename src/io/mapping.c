@@ -1,3 +1,4 @@
+/* Mapping or copying files, within the number of mappings that the kernel allows, and surviving SIGBUS. */
 #include "io/mapping.h"
 
 #include <errno.h>
@@ -10,6 +11,10 @@
 
 /* Above the kernel's default limit on mappings. */
 #define MAX_MAPPINGS 131072
+#define DEFAULT_MAX_MAP_COUNT 65530
+#define MAX_SMALL_MAPPINGS 4096
+/* For small files, and for the heap, stacks and libraries, without which nothing could even be reported. */
+#define RESERVED_MAPPINGS 8192
 
 /* A signal handler has no argument of ours, so where the mappings lie has to be global. */
 static struct {
@@ -17,7 +22,7 @@ static struct {
 		atomic_uintptr_t start, end;
 		atomic_bool changed;
 	} slots[MAX_MAPPINGS];
-	atomic_size_t used;
+	atomic_size_t used, small, large;
 	atomic_uint faults;
 	size_t first_free, page_size;
 	pthread_mutex_t lock;
@@ -92,20 +97,83 @@ static int open_regular(int dir, const char *name, struct stat *status, struct f
 	return -1;
 }
 
+static size_t max_map_count(void)
+{
+	static atomic_size_t known;
+	if (known)
+		return known;
+	char text[32] = { 0 };
+	int fd = open("/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
+	size_t count = fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtoul(text, NULL, 10) : 0;
+	if (fd >= 0)
+		close(fd);
+	return known = count ? count : DEFAULT_MAX_MAP_COUNT;
+}
+
+bool ffs_mappings_fit(size_t large_files, struct ffs_error *err)
+{
+	if (large_files <= MAX_SMALL_MAPPINGS)
+		return true;
+	size_t allowed = max_map_count(), usable = FFS_MIN(allowed, MAX_MAPPINGS);
+	size_t limit = FFS_MAX(usable, RESERVED_MAPPINGS + MAX_SMALL_MAPPINGS) - RESERVED_MAPPINGS;
+	return large_files <= limit ||
+	       ffs_fail(err, FFS_LIMIT,
+			"over the limit of %zu open files above 64 KiB, each of which needs a mapping "
+			"(vm.max_map_count is %zu, and fastfs uses up to %d)",
+			limit, allowed, MAX_MAPPINGS);
+}
+
+static atomic_size_t *count_of(size_t len)
+{
+	return len <= FFS_SMALL_FILE_BYTES ? &registry.small : &registry.large;
+}
+
+static bool copy_file(struct ffs_mapping *mapping, int fd, size_t len, struct ffs_error *err)
+{
+	uint8_t *data = ffs_alloc(len, 1, err);
+	if (!data)
+		return false;
+	ssize_t got = 1;
+	size_t have = 0;
+	while (have < len && (got = read(fd, data + have, len - have)) > 0)
+		have += (size_t)got;
+	if (got < 0) {
+		ffs_error_set_system(err, errno, "%s", mapping->name);
+		free(data);
+		return false;
+	}
+	mapping->bytes = ffs_bytes_at(data, len);
+	mapping->copied = true;
+	mapping->changed = have < len;
+	return true;
+}
+
 static bool map_file(struct ffs_mapping *mapping, int fd, struct ffs_error *err)
 {
 	size_t len = (size_t)mapping->status.st_size;
 	if (!len)
 		return true;
+	if (len <= FFS_SMALL_FILE_BYTES && registry.small >= MAX_SMALL_MAPPINGS)
+		return copy_file(mapping, fd, len, err);
+	if (len > FFS_SMALL_FILE_BYTES && !ffs_mappings_fit(registry.large + 1, err))
+		return false;
 	void *data = mmap(NULL, len, PROT_READ, MAP_SHARED, fd, 0);
 	if (data == MAP_FAILED)
-		return ffs_fail_system(err, errno, "%s: cannot be mapped (see vm.max_map_count)",
+		return ffs_fail_system(err, errno,
+				       "%s: cannot be mapped (see ulimit -v and vm.max_map_count)",
 				       mapping->name);
 	mapping->bytes = ffs_bytes_at(data, len);
-	if (enroll(mapping))
+	if (enroll(mapping)) {
+		++*count_of(len);
 		return true;
+	}
 	munmap(data, len);
 	return ffs_fail(err, FFS_LIMIT, "%s: over the limit of %d mapped files", mapping->name, MAX_MAPPINGS);
+}
+
+static bool is_mapped(const struct ffs_mapping *mapping)
+{
+	return mapping->bytes.len && !mapping->copied;
 }
 
 struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err)
@@ -136,15 +204,22 @@ void ffs_mapping_release(struct ffs_mapping *mapping)
 {
 	if (!mapping || --mapping->references)
 		return;
-	if (mapping->bytes.len) {
+	if (is_mapped(mapping)) {
 		withdraw(mapping);
 		munmap((void *)mapping->bytes.data, mapping->bytes.len);
+		--*count_of(mapping->bytes.len);
+	} else {
+		free((void *)mapping->bytes.data);
 	}
+	if (mapping->remote)
+		mapping->remote->close(mapping->remote);
 	free(mapping);
 }
 
 void ffs_mapping_done_with(const struct ffs_mapping *mapping, struct ffs_bytes part)
 {
+	if (!is_mapped(mapping))
+		return;
 	size_t start = (size_t)(part.data - mapping->bytes.data), into_page = start % registry.page_size;
 	if (start < mapping->bytes.len && part.len <= mapping->bytes.len - start)
 		madvise((void *)(part.data - into_page), part.len + into_page, MADV_DONTNEED);
@@ -173,10 +248,10 @@ bool ffs_read_file(int dir, const char *name, size_t limit, struct ffs_buffer *t
 
 bool ffs_mapping_intact(const struct ffs_mapping *mapping)
 {
-	return !mapping->bytes.len || !registry.slots[mapping->slot].changed;
+	return !mapping->changed && !(is_mapped(mapping) && registry.slots[mapping->slot].changed);
 }
 
-bool ffs_mapping_is_current(const struct ffs_mapping *mapping, int dir)
+bool ffs_mapping_is_current(struct ffs_mapping *mapping, int dir)
 {
 	const struct stat *then = &mapping->status;
 	struct stat now;
@@ -185,7 +260,7 @@ bool ffs_mapping_is_current(const struct ffs_mapping *mapping, int dir)
 		return false;
 	bool same = now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
 		    now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
-	if (!same && mapping->bytes.len && !atomic_exchange(&registry.slots[mapping->slot].changed, true))
+	if (!same && mapping->bytes.len && !atomic_exchange(&mapping->changed, true))
 		registry.faults++;
 	return same && ffs_mapping_intact(mapping);
 }

@@ -1,3 +1,4 @@
+/* Bytes that move to a temporary file when they outgrow their memory. */
 #include "io/spill.h"
 
 #include <fcntl.h>

@@ -1,7 +1,4 @@
-/*
- * column := row index, values, u32 index length. The index starts with the cardinality.
- * A str or bytes column is a dictionary, a column of its ordinals, and the dictionary's length as a u32.
- */
+/* One column of a segment: which rows have values, and which values those are. */
 #ifndef FFS_FORMAT_COLUMNAR_COLUMN_H
 #define FFS_FORMAT_COLUMNAR_COLUMN_H
 

@@ -1,7 +1,4 @@
-/*
- * The rows that have a value: VInt row count, blocks, a (u16 id, u16 count - 1) per block that is not
- * empty, u16 their number. A sparse block is sorted u16s; a dense one is 1,024 of (u64 bits, u16 rank).
- */
+/* The rows of a column that have a value: the rank of a row, and the row of a rank. */
 #ifndef FFS_FORMAT_COLUMNAR_OPTIONAL_INDEX_H
 #define FFS_FORMAT_COLUMNAR_OPTIONAL_INDEX_H
 

@@ -1,7 +1,4 @@
-/*
- * .term, .idx, .pos and .fieldnorm hold a section per field, then a directory: VInt count, and for each
- * section a VInt start delta, u32 field and VInt sub-index; then the directory's length as a u32.
- */
+/* .term, .idx, .pos and .fieldnorm hold a section for each field. */
 #ifndef FFS_FORMAT_CONTAINER_COMPOSITE_H
 #define FFS_FORMAT_CONTAINER_COMPOSITE_H
 

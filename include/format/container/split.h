@@ -1,7 +1,4 @@
-/*
- * A Quickwit split: files end to end, a list of them, u32 its length, the hotcache, u32 its length,
- * and perhaps a 16-byte trailer that ends in QWFT. The list is u32 magic, u32 version and JSON.
- */
+/* A Quickwit split: the files of an index in one. */
 #ifndef FFS_FORMAT_CONTAINER_SPLIT_H
 #define FFS_FORMAT_CONTAINER_SPLIT_H
 

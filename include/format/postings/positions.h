@@ -1,7 +1,4 @@
-/*
- * One term's position gaps in .pos: VInt count of full blocks, a width byte each, the blocks, and a VInt
- * tail. Gaps restart in each document; a document's first is found by summing the frequencies before it.
- */
+/* One term's positions in .pos, read a document at a time. */
 #ifndef FFS_FORMAT_POSTINGS_POSITIONS_H
 #define FFS_FORMAT_POSTINGS_POSITIONS_H
 

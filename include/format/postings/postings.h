@@ -1,7 +1,4 @@
-/*
- * One term's postings in .idx: from 128 documents a VInt length and a skip entry per full block;
- * the packed blocks, each document gaps then frequencies; a tail of VInt gaps, then VInt frequencies.
- */
+/* One term's documents and frequencies in .idx, read a block at a time. */
 #ifndef FFS_FORMAT_POSTINGS_POSTINGS_H
 #define FFS_FORMAT_POSTINGS_POSTINGS_H
 

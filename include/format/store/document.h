@@ -17,7 +17,7 @@ struct ffs_item {
 	struct ffs_value value;
 };
 
-/* stored document := VInt count, then for each value a u32 field, one of these codes, and the value. */
+/* The byte before each stored value. */
 enum ffs_stored_code {
 	FFS_STORED_TEXT,
 	FFS_STORED_U64,

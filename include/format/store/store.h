@@ -1,7 +1,4 @@
-/*
- * .store := blocks, skip index, u32 version, u64 skip index offset, u8 compressor, 15 zeros.
- * A plain block is documents, a u32 offset for each, and their count as a u32.
- */
+/* A .store file: each document's bytes, by its number. */
 #ifndef FFS_FORMAT_STORE_STORE_H
 #define FFS_FORMAT_STORE_STORE_H
 

@@ -1,6 +1,6 @@
 /*
- * The finite-state transducer of tantivy-fst, version 2: u64 version, u64 type, nodes, u64 key count, u64
- * root. In tantivy a key's output is always its ordinal, and the cursor holds the file to that.
+ * The finite-state transducer of tantivy-fst, version 2. In tantivy a key's output is always its ordinal, and
+ * the cursor holds the file to that.
  */
 #ifndef FFS_FORMAT_TERMS_FST_H
 #define FFS_FORMAT_TERMS_FST_H

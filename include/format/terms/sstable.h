@@ -1,7 +1,4 @@
-/*
- * Sorted keys in prefix-compressed blocks: the directory and dictionaries of .fast, and Quickwit's terms.
- * block := u32 length, u8 flag (1: the rest is a zstd frame), all values, all keys.
- */
+/* Sorted keys in prefix-compressed blocks: the directory and dictionaries of .fast, and Quickwit's terms. */
 #ifndef FFS_FORMAT_TERMS_SSTABLE_H
 #define FFS_FORMAT_TERMS_SSTABLE_H
 

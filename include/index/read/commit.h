@@ -21,7 +21,7 @@ struct ffs_searcher {
 	struct ffs_segment_reader *readers;
 	size_t count;
 	uint64_t docs, deleted;          /* `docs` counts the deleted too */
-	struct ffs_lazy columns, fields; /* see index/catalog.h */
+	struct ffs_lazy columns, fields; /* see index/read/catalog.h */
 };
 
 struct ffs_single_searcher {
@@ -38,7 +38,10 @@ struct ffs_commit {
 	struct ffs_buffer readers;
 	struct ffs_searcher all;
 	struct ffs_single_searcher *single; /* one for each segment */
-	bool schemaless;                    /* the fields were inferred, and columns belong to none of them */
+	struct ffs_lazy analyzers;          /* see index/analyzers/analyzer.h; one allocation */
+	struct ffs_buffer
+		left_out; /* under keep_going, a NUL-ended message for each split that is not here */
+	bool schemaless;  /* the fields were inferred, and columns belong to none of them */
 };
 
 struct ffs_commit *ffs_commit_new(struct ffs_error *err);

@@ -38,6 +38,7 @@ struct ffs_segment {
 	struct ffs_meta *meta; /* for the schema, which in a directory of splits is the segment's own */
 	bool verify;           /* check a file's checksum at its first use */
 	bool bare;             /* a lone column file, without a footer */
+	atomic_bool docs_confirmed;
 	struct ffs_segment_file files[FFS_COMPONENTS];
 };
 
@@ -52,7 +53,8 @@ struct ffs_segment *ffs_segment_new(const struct ffs_segment_meta *info, struct 
 /* `bytes` lie in `mapping`, to which the segment takes a reference. */
 void ffs_segment_attach(struct ffs_segment *segment, enum ffs_component component,
 			struct ffs_mapping *mapping, struct ffs_bytes bytes);
-/* Attaches the file of its name in `dir`. One that cannot be had fails at its first use, not here. */
+/* Attaches the file of its name in `dir`. One that is missing or unreadable fails at its first use, not here.
+ */
 bool ffs_segment_map(struct ffs_segment *segment, enum ffs_component component, int dir,
 		     struct ffs_error *err);
 struct ffs_segment *ffs_segment_retain(struct ffs_segment *segment);
@@ -68,20 +70,25 @@ const struct ffs_composite *ffs_segment_composite(struct ffs_segment *segment, e
 						  struct ffs_error *err);
 const struct ffs_columnar *ffs_segment_columnar(struct ffs_segment *segment, struct ffs_error *err);
 const struct ffs_store *ffs_segment_store(struct ffs_segment *segment, struct ffs_error *err);
-/* A bit for each document, or NULL if none is deleted. */
+/* How many documents its .fast, .store, .fieldnorm or .del says that it has. */
+bool ffs_segment_docs_in(struct ffs_segment *segment, enum ffs_component component, uint32_t *docs,
+			 struct ffs_error *err);
+/* Fails unless one of those bears out max_doc, which no checksum covers. Call it before you count on that. */
+bool ffs_segment_confirm_docs(struct ffs_segment *segment, struct ffs_error *err);
+/* A bit for each document, or NULL if none is deleted. Fails if the files contradict max_doc. */
 bool ffs_segment_alive(struct ffs_segment *segment, const uint8_t **alive, struct ffs_error *err);
 /* An id for each document, or NULL if the field has none here. */
 bool ffs_segment_fieldnorms(struct ffs_segment *segment, const struct ffs_field *field, const uint8_t **ids,
 			    struct ffs_error *err);
 
-/* The columns of one name, in the order of their types. */
-struct ffs_column_set {
-	size_t count;
-	const struct ffs_column *columns[FFS_COLUMN_TYPES];
-};
-
+/* Free the set with ffs_column_set_free(). After a failure it is empty. */
+bool ffs_segment_open_columns(struct ffs_segment *segment, struct ffs_bytes name, struct ffs_column_set *set,
+			      struct ffs_error *err);
 bool ffs_segment_columns(struct ffs_segment *segment, struct ffs_bytes name, struct ffs_column_set *set,
 			 struct ffs_error *err);
+
+/* Whether reading its bytes takes requests. */
+bool ffs_segment_is_remote(const struct ffs_segment *segment);
 
 static inline bool ffs_is_alive(const uint8_t *alive, uint32_t doc)
 {

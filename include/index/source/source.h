@@ -14,6 +14,7 @@ enum ffs_source_kind {
 
 struct ffs_source_options {
 	bool verify, snapshot;
+	bool keep_going;    /* a split that cannot be opened is left out of its folder */
 	const char *schema; /* a file with the schema of segments that have no meta.json */
 };
 
@@ -38,6 +39,10 @@ const char *ffs_source_kind_name(enum ffs_source_kind kind);
 /* The latest commit that could be loaded, for the caller to release. Sets `news` when loading begins to fail.
  */
 struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error *news);
+
+/* For a writer: fails if the index in `dir` would be past a limit of the readers with so many more segments.
+ */
+bool ffs_index_has_room(int dir, const struct ffs_meta *meta, size_t more_segments, struct ffs_error *err);
 
 /* Fails, naming the version, if the index has segments and all are too old or too new. */
 bool ffs_commit_supported(struct ffs_commit *commit, struct ffs_error *err);

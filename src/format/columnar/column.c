@@ -1,4 +1,12 @@
+/*
+ * column := row index, values, u32 length of the row index.
+ * row index := 00 (full) | 01, optional index | 02 (multivalued), optional index, offsets, u32 length of the
+ *              optional index. Columnar version 1 has only the offsets after 02.
+ * str or bytes column := dictionary, a column of its ordinals, u32 length of the dictionary.
+ */
 #include "format/columnar/column.h"
+
+#include "io/range.h"
 
 /* Equal values take no room, so a few bytes could otherwise declare billions, and cost that much time. */
 #define FREE_VALUES (UINT64_C(1) << 24)
@@ -46,6 +54,8 @@ bool ffs_column_open(struct ffs_slice bytes, enum ffs_type type, uint32_t rows, 
 {
 	struct ffs_cursor c = ffs_cursor_on(bytes, err);
 	*column = (struct ffs_column){ .type = type, .rows = rows, .bytes = bytes };
+	if (!ffs_fetch(bytes, err))
+		return false;
 	if (ffs_type_is_text(type)) {
 		column->dictionary_bytes = ffs_read_back_u32(&c, "a column's dictionary");
 		if (!ffs_sstable_open(ffs_take(&c, column->dictionary_bytes, "a column's dictionary"),

@@ -1,3 +1,4 @@
+/* What a column's values would take under each codec. */
 #include "format/columnar/column_costs.h"
 
 size_t ffs_values_costs(const struct ffs_values *values, enum ffs_values_role role,

@@ -1,3 +1,8 @@
+/*
+ * optional index := VInt row count, blocks, a (u16 id, u16 count - 1) per block that is not empty, u16 their
+ *                   number.
+ * block := sorted u16 rows, or from 5,120 rows on 1,024 of (u64 bits, u16 rank).
+ */
 #include "format/columnar/optional_index.h"
 
 #include <stdlib.h>

@@ -1,8 +1,13 @@
+/*
+ * composite file := sections, directory, u32 its length.
+ * directory := VInt count, and for each section a VInt start delta, u32 field and VInt sub-index.
+ */
 #include "format/container/composite.h"
 
 #include <stdlib.h>
 
 #include "codec/varint.h"
+#include "io/range.h"
 
 #define MIN_ENTRY_BYTES 6
 
@@ -39,7 +44,7 @@ static bool read_sections(struct ffs_composite *composite, struct ffs_cursor *di
 struct ffs_composite *ffs_composite_read(struct ffs_slice body, struct ffs_error *err)
 {
 	struct ffs_cursor file = ffs_cursor_on(body, err);
-	struct ffs_cursor directory = ffs_cursor_on(ffs_take_trailer(&file, "the directory"), err);
+	struct ffs_cursor directory = ffs_cursor_on(ffs_fetch_trailer(&file, "the directory"), err);
 	uint64_t count = ffs_read_vint(&directory, "the number of sections");
 	if (count > directory.rest.len / MIN_ENTRY_BYTES)
 		ffs_cursor_overrun(&directory, "the list of sections");

@@ -1,3 +1,4 @@
+/* Unpacking lz4 and zstd, to no more than a stated size. */
 #include "format/container/decompress.h"
 
 #include <limits.h>

@@ -1,3 +1,7 @@
+/*
+ * split := files end to end, list, u32 its length, hotcache, u32 its length, [u64, u32, "QWFT"].
+ * list := u32 403881646, u32 1, JSON {"files": {name: {"start", "end"}}}.
+ */
 #include "format/container/split.h"
 
 #define LIST_MAGIC 403881646

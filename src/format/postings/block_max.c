@@ -1,3 +1,4 @@
+/* The pair of length and frequency that scores best in a block. */
 #include "format/postings/block_max.h"
 
 #include "format/postings/fieldnorm.h"

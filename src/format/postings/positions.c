@@ -1,3 +1,7 @@
+/*
+ * positions := VInt count of full blocks, a width byte for each, the blocks of 128 gaps, a tail of VInt gaps.
+ * Gaps restart in each document; a document's first is found by summing the frequencies before it.
+ */
 #include "format/postings/positions.h"
 
 #include "codec/varint.h"

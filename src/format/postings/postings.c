@@ -1,5 +1,8 @@
-/* skip entry := u32 last doc, u8 doc width; with frequencies u8 tf width, [u32 tf sum,] u8 fieldnorm id, u8
- * tf. */
+/*
+ * postings := [VInt length, a skip entry for each full block], the blocks, VInt gaps, VInt frequencies.
+ * skip entry := u32 last doc, u8 doc width; with frequencies u8 tf width, [u32 tf sum,] u8 fieldnorm id, u8
+ * tf. block := 128 packed document gaps, 128 packed frequencies.
+ */
 #include "format/postings/postings.h"
 
 #include "codec/varint.h"

@@ -1,3 +1,8 @@
+/*
+ * stored document := VInt count, then for each value a u32 field, a code byte and the value.
+ * value := 8 bytes (numbers, dates) | a byte (bool) | 16 bytes (address) | VInt length, bytes (texts)
+ *        | VInt count, a code and a value for each member and key | a JSON object's text, with no length
+ */
 #include "format/store/document.h"
 
 #include "base/json.h"
@@ -108,6 +113,32 @@ static bool keep(struct reading *r, struct json_object *json)
 	return ffs_buffer_ok(&r->document->parsed, r->c.err);
 }
 
+/* Only its closing brace ends it. json-c would read on, taking the next field's id for a space or comment. */
+static struct ffs_slice take_json_text(struct ffs_cursor *c)
+{
+	size_t len = 0, depth = 0;
+	for (bool quoted = false; len < c->rest.len;) {
+		uint8_t byte = c->rest.data[len++];
+		if (byte == '"')
+			quoted = !quoted;
+		else if (quoted)
+			len += byte == '\\';
+		else if (byte == '{' || byte == '[')
+			depth++;
+		else if ((byte == '}' || byte == ']') && depth-- <= 1)
+			break;
+	}
+	return ffs_take(c, FFS_MIN(len, c->rest.len), "a stored JSON value");
+}
+
+static bool add_json_text(struct reading *r, struct ffs_bytes key)
+{
+	struct ffs_cursor text = ffs_cursor_on(take_json_text(&r->c), r->c.err);
+	struct json_object *json = ffs_json_read(&text, &r->json_values);
+	return keep(r, json) && add_json(r, key, json) &&
+	       (!text.rest.len || ffs_corrupt(text.rest, r->c.err, "bad JSON: text follows the value"));
+}
+
 static bool add_pretokenized(struct reading *r, struct ffs_bytes key)
 {
 	if (ffs_read_u8(&r->c, "a stored extension"))
@@ -136,7 +167,6 @@ FFS_INLINE bool add_value(struct reading *r, struct ffs_bytes key, unsigned dept
 {
 	const char *what = "a stored value";
 	struct ffs_cursor *c = &r->c;
-	struct json_object *json;
 	uint8_t code = ffs_read_u8(c, what);
 	switch (code) {
 	case FFS_STORED_TEXT:
@@ -166,8 +196,7 @@ FFS_INLINE bool add_value(struct reading *r, struct ffs_bytes key, unsigned dept
 	case FFS_STORED_EXTENSION:
 		return add_pretokenized(r, key);
 	case FFS_STORED_JSON_TEXT:
-		json = ffs_json_read(c, &r->json_values);
-		return keep(r, json) && add_json(r, key, json);
+		return add_json_text(r, key);
 	default:
 		return ffs_corrupt(c->rest, c->err, "unknown type %u of a stored value", code);
 	}

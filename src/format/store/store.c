@@ -1,6 +1,8 @@
 /*
+ * .store := blocks, skip index, u32 version, u64 skip index offset, u8 compressor, 15 zeros.
+ * block := documents, a u32 offset for each, u32 their count; if compressed, u32 that length and then packed.
  * skip index := VInt layer count, the layers' ends, the layers. The last lists every block, in groups of:
- * VInt count, first document, first offset, and for each block its documents and bytes.
+ *               VInt count, first document, first offset, and for each block its documents and bytes.
  */
 #include "format/store/store.h"
 
@@ -9,6 +11,7 @@
 
 #include "codec/varint.h"
 #include "format/container/decompress.h"
+#include "io/range.h"
 
 const char *ffs_compressor_name(enum ffs_compressor compressor)
 {
@@ -97,6 +100,8 @@ struct ffs_store *ffs_store_open(struct ffs_slice body, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(body, err);
 	const char *what = "the store's trailer";
+	if (!ffs_fetch_tail(body, FFS_STORE_TRAILER_BYTES, err))
+		return NULL;
 	struct ffs_slice trailer = ffs_take_back(&c, FFS_STORE_TRAILER_BYTES, what);
 	struct ffs_cursor fields = ffs_cursor_on(trailer, err);
 	uint32_t version = ffs_read_u32(&fields, what);
@@ -112,6 +117,8 @@ struct ffs_store *ffs_store_open(struct ffs_slice body, struct ffs_error *err)
 				: compressor == 3 ? "snappy"
 						  : "unknown");
 	struct ffs_slice blocks = ffs_take(&c, blocks_len, "the store's blocks");
+	if (!ffs_ok(err) || !ffs_fetch(c.rest, err))
+		return NULL;
 	struct layers layers = read_layers(c.rest, err);
 	struct ffs_slice layer = layers.of[layers.count ? layers.count - 1 : 0];
 	struct ffs_store *store =
@@ -159,6 +166,7 @@ static bool load_block(struct ffs_store_reader *reader, uint32_t doc, struct ffs
 		at += at[count / 2].first_doc <= doc ? count / 2 : 0;
 	struct ffs_slice block;
 	if (!ffs_slice_range(store->blocks, at->offset, at[1].offset, "a store block", &block, err) ||
+	    !ffs_fetch_within(store->blocks, block, err) ||
 	    (store->compressor != FFS_STORE_NONE && !unpack(reader, &block, err)))
 		return false;
 	struct ffs_cursor c = ffs_cursor_on(block, err);

@@ -1,6 +1,7 @@
 libfastfs_a_SOURCES += src/format/terms/fst.c
 libfastfs_a_SOURCES += src/format/terms/fst_writer.c
 libfastfs_a_SOURCES += src/format/terms/sstable.c
+libfastfs_a_SOURCES += src/format/terms/sstable_block.c
 libfastfs_a_SOURCES += src/format/terms/sstable_index.c
 libfastfs_a_SOURCES += src/format/terms/sstable_verify.c
 libfastfs_a_SOURCES += src/format/terms/sstable_writer.c

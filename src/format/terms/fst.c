@@ -1,10 +1,10 @@
 /*
- * A node is read backwards from its address. Its last byte's top two bits say what it is:
- *   11  one transition, to the node just before: [input] state
- *   10  one transition:                          output target sizes [input] state
- *   0f  any number, f = final:                   [final output] outputs targets inputs [table] sizes [count]
- * state Arrays run backwards too. A target is a distance back from the node's first byte, so paths cannot
- * loop.
+ * FST := u64 version, u64 type, nodes, u64 key count, u64 root.
+ * A node is read backwards from its address. Its last byte, the state, says in two bits what it is:
+ *   11  one transition, to the node just before:  [input] state
+ *   10  one transition:                           output target sizes [input] state
+ *   0f  any number, f = final:  [final output] outputs targets inputs [table] sizes [count] state
+ * Arrays run backwards too. A target is a distance back from the node's first byte, so paths cannot loop.
  */
 #include "format/terms/fst.h"
 

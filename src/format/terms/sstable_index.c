@@ -70,7 +70,8 @@ static bool next_old_block(struct ffs_block_walk *walk, struct ffs_error *err)
 		cursor->table = (struct ffs_sstable){ .values = FFS_SSTABLE_BLOCK_ADDRESSES,
 						      .count = UINT64_MAX,
 						      .blocks = walk->table->index };
-	if (!(walk->started ? ffs_sstable_next(cursor, err) : ffs_sstable_seek_ordinal(cursor, 0, err)))
+	if (!(walk->started ? ffs_sstable_next(cursor, err)
+			    : ffs_sstable_enter_block(cursor, (struct ffs_block_address){ 0 }, err)))
 		return false;
 	uint64_t first_ordinal = (cursor->next_block == walk->index_block ? walk->address.first_ordinal : 0) +
 				 cursor->value.doc_freq;

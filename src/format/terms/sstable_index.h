@@ -2,11 +2,7 @@
 #ifndef FFS_FORMAT_TERMS_SSTABLE_INDEX_H
 #define FFS_FORMAT_TERMS_SSTABLE_INDEX_H
 
-#include "format/terms/sstable.h"
-
-struct ffs_block_address {
-	uint64_t offset, first_ordinal; /* first_ordinal == table->count: there is no such block */
-};
+#include "format/terms/sstable_block.h"
 
 bool ffs_sstable_index_open(struct ffs_sstable *table, struct ffs_error *err);
 /* The first block that can hold `key` or anything after it. */

@@ -1,5 +1,6 @@
 /* A walk over all of an sstable's keys, beside its index. */
 #include "format/terms/sstable_index.h"
+#include "io/range.h"
 
 struct verifying {
 	struct ffs_sstable_cursor cursor;
@@ -64,7 +65,8 @@ static bool verify_end(struct verifying *v)
 bool ffs_sstable_verify(const struct ffs_sstable *table, struct ffs_error *err)
 {
 	struct verifying v = { .cursor.table = *table, .index.table = table, .err = err };
-	bool ok = ffs_fst_verify(&table->separators, err) && ffs_sstable_seek_ordinal(&v.cursor, 0, err);
+	bool ok = ffs_fetch(table->blocks, err) && ffs_fst_verify(&table->separators, err) &&
+		  ffs_sstable_seek_ordinal(&v.cursor, 0, err);
 	while (ok && v.cursor.ordinal < table->count)
 		ok = verify_key(&v) && ffs_sstable_next(&v.cursor, err);
 	ok = ok && verify_end(&v);

@@ -1,3 +1,4 @@
+/* The keys of JSON terms: a path, a type and a value. */
 #include "format/terms/term_key.h"
 
 static const uint8_t letters[FFS_COLUMN_TYPES] = {

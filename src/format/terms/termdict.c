@@ -7,6 +7,7 @@
 #include "format/terms/termdict.h"
 
 #include "codec/bits.h"
+#include "io/range.h"
 
 #define RECORD_BYTES 39
 
@@ -33,10 +34,14 @@ static bool open_fst_kind(struct ffs_cursor *c, struct ffs_termdict *dict)
 bool ffs_termdict_open(struct ffs_slice section, struct ffs_termdict *dict, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(section, err);
+	*dict = (struct ffs_termdict){ 0 };
+	if (!ffs_fetch_tail(section, sizeof(uint32_t), err))
+		return false;
 	uint32_t kind = ffs_read_back_u32(&c, "the dictionary's type");
-	*dict = (struct ffs_termdict){ .kind = (enum ffs_termdict_kind)kind };
+	dict->kind = (enum ffs_termdict_kind)kind;
+	/* A walk through an FST leaps about, so it is fetched whole. */
 	if (kind == FFS_TERMDICT_FST)
-		return open_fst_kind(&c, dict);
+		return ffs_fetch(section, err) && open_fst_kind(&c, dict);
 	if (kind != FFS_TERMDICT_SSTABLE)
 		return ffs_unsupported(ffs_slice_from(section, c.rest.len), err,
 				       "term dictionary type %u; fastfs reads 1 (FST) and 2 (sstable)", kind);

@@ -1,5 +1,7 @@
+/* Building a commit from segments, and its lifetime. */
 #include "index/read/commit.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "index/read/catalog.h"
@@ -23,6 +25,7 @@ struct ffs_commit *ffs_commit_new(struct ffs_error *err)
 	if (commit) {
 		commit->references = 1;
 		start_searcher(&commit->all, commit);
+		ffs_lazy_init(&commit->analyzers);
 	}
 	return commit;
 }
@@ -31,6 +34,7 @@ bool ffs_commit_add(struct ffs_commit *commit, struct ffs_segment *segment, stru
 {
 	if (!segment)
 		return false;
+	assert(!commit->single);
 	struct ffs_searcher *all = &commit->all;
 	struct ffs_segment_reader reader = { segment, all->docs };
 	if (!ffs_buffer_reserve(&commit->readers, sizeof(reader))) {
@@ -54,6 +58,7 @@ void ffs_commit_clear(struct ffs_commit *commit)
 	ffs_meta_release(commit->meta);
 	commit->meta = NULL;
 	ffs_buffer_free(&commit->meta_text);
+	ffs_buffer_free(&commit->left_out);
 }
 
 bool ffs_commit_seal(struct ffs_commit *commit, struct ffs_error *err)
@@ -87,6 +92,7 @@ void ffs_commit_release(struct ffs_commit *commit)
 	for (size_t i = 0; commit->single && i < commit->all.count; i++)
 		end_searcher(&commit->single[i].searcher);
 	end_searcher(&commit->all);
+	free(ffs_lazy_end(&commit->analyzers));
 	ffs_commit_clear(commit);
 	ffs_buffer_free(&commit->readers);
 	free(commit->single);

@@ -1,4 +1,7 @@
+/* Finding a field's sections, and a term's ranges in them. */
 #include "index/read/inverted.h"
+
+#include "io/range.h"
 
 bool ffs_inverted_open(struct ffs_inverted *inverted, struct ffs_segment *segment,
 		       const struct ffs_field *field, struct ffs_error *err)
@@ -33,7 +36,7 @@ bool ffs_inverted_load(struct ffs_inverted *inverted, struct ffs_error *err)
 	if (inverted->postings.origin || !inverted->terms.kind)
 		return true;
 	const struct ffs_slice *section = section_of(inverted, FFS_IDX, err);
-	if (!section)
+	if (!section || !ffs_fetch_head(*section, sizeof(uint64_t), err))
 		return false;
 	struct ffs_cursor c = ffs_cursor_on(*section, err);
 	inverted->total_tokens = ffs_read_u64(&c, "the field's number of tokens");
@@ -49,6 +52,7 @@ bool ffs_inverted_postings(struct ffs_inverted *inverted, const struct ffs_term_
 	return ffs_inverted_load(inverted, err) &&
 	       ffs_slice_range(inverted->postings, info->postings_start, info->postings_end,
 			       "a term's postings", &bytes, err) &&
+	       ffs_fetch_within(inverted->postings, bytes, err) &&
 	       ffs_postings_open(postings, bytes, info->doc_freq,
 				 inverted->field ? inverted->field->record : FFS_RECORD_BASIC,
 				 inverted->segment->info.max_doc, err);
@@ -60,8 +64,10 @@ bool ffs_inverted_positions(struct ffs_inverted *inverted, const struct ffs_term
 	struct ffs_slice bytes = { 0 };
 	if (info->doc_freq && inverted->field->record == FFS_RECORD_POSITION) {
 		const struct ffs_slice *section = section_of(inverted, FFS_POS, err);
-		if (!section || !ffs_slice_range(*section, info->positions_start, info->positions_end,
-						 "a term's positions", &bytes, err))
+		if (!section ||
+		    !ffs_slice_range(*section, info->positions_start, info->positions_end,
+				     "a term's positions", &bytes, err) ||
+		    !ffs_fetch_within(*section, bytes, err))
 			return false;
 	}
 	return ffs_positions_open(positions, bytes, err);

@@ -1,3 +1,4 @@
+/* A segment's files: finding them, their footers, and decoding each once. */
 #include "index/read/segment.h"
 
 #include <errno.h>
@@ -7,6 +8,7 @@
 
 #include "codec/bits.h"
 #include "index/source/loaders.h"
+#include "io/range.h"
 
 const char *ffs_component_name(enum ffs_component component)
 {
@@ -50,7 +52,8 @@ void ffs_segment_attach(struct ffs_segment *segment, enum ffs_component componen
 {
 	struct ffs_segment_file *file = &segment->files[component];
 	file->mapping = ffs_mapping_retain(mapping);
-	file->origin = (struct ffs_origin){ segment->bare ? mapping->name : file->name, bytes.data, 0 };
+	file->origin = (struct ffs_origin){ segment->bare ? mapping->name : file->name, bytes.data, 0,
+					    mapping->remote };
 	file->bytes = (struct ffs_slice){ bytes.data, bytes.len, &file->origin };
 }
 
@@ -63,6 +66,8 @@ bool ffs_segment_map(struct ffs_segment *segment, enum ffs_component component, 
 	if (mapping) {
 		ffs_segment_attach(segment, component, mapping, mapping->bytes);
 		ffs_mapping_release(mapping);
+	} else if (ffs_is_shortage(&failure) || failure.status == FFS_LIMIT) {
+		return ffs_error_merge(err, &failure);
 	} else if (!ffs_ok(&failure) && ffs_error_errno(&failure) != ENOENT) {
 		file->failure = strdup(failure.message);
 		return file->failure || ffs_fail_nomem(err);
@@ -126,6 +131,8 @@ static bool is_not_cut(const struct ffs_segment_file *file, struct ffs_error *er
 	struct ffs_slice magic = ffs_slice_from(file->bytes, file->bytes.len - FFS_MIN(file->bytes.len, 4));
 	if (!file->bytes.len)
 		return ffs_corrupt(magic, err, "no tantivy footer: the file is cut short to nothing");
+	if (!ffs_fetch_within(file->bytes, magic, err))
+		return false;
 	return (magic.len == 4 && ffs_load_u32(magic.data) == FFS_FOOTER_MAGIC) ||
 	       !has_any_footer(file->segment) ||
 	       ffs_corrupt(magic, err, "no tantivy footer: the file is cut short, or its end is overwritten");
@@ -195,7 +202,7 @@ static void *read_contents(void *context, struct ffs_error *err)
 	if (!ffs_segment_trusts(segment, footer, err))
 		return NULL;
 	if (file == &segment->files[FFS_DEL])
-		return read_deletes(&segment->info, footer->body, err);
+		return ffs_fetch(footer->body, err) ? read_deletes(&segment->info, footer->body, err) : NULL;
 	if (file == &segment->files[FFS_FAST]) {
 		struct ffs_columnar *columnar = ffs_columnar_open(footer->body, err);
 		if (columnar && holds_every_doc(segment, columnar->rows, footer->body, err))
@@ -239,11 +246,82 @@ const struct ffs_store *ffs_segment_store(struct ffs_segment *segment, struct ff
 	return contents_of(segment, FFS_STORE, err);
 }
 
+static bool docs_in_body(struct ffs_slice body, enum ffs_component component, uint32_t *docs,
+			 struct ffs_error *err)
+{
+	if (component == FFS_FAST)
+		return ffs_columnar_rows(body, docs, err);
+	if (component == FFS_STORE) {
+		struct ffs_store *store = ffs_store_open(body, err);
+		*docs = store ? store->checkpoints[store->block_count].first_doc : 0;
+		free(store);
+	} else if (component == FFS_FIELDNORM) {
+		struct ffs_composite *composite = ffs_composite_read(body, err);
+		if (composite && composite->count)
+			*docs = (uint32_t)FFS_MIN(composite->sections->bytes.len, UINT32_MAX);
+		else
+			ffs_slice_error(body, err, FFS_CORRUPT, "no field has lengths");
+		free(composite);
+	} else if (ffs_fetch_head(body, sizeof(*docs), err)) {
+		struct ffs_cursor c = ffs_cursor_on(body, err);
+		*docs = ffs_read_u32(&c, "the number of documents");
+	}
+	return ffs_ok(err);
+}
+
+bool ffs_segment_docs_in(struct ffs_segment *segment, enum ffs_component component, uint32_t *docs,
+			 struct ffs_error *err)
+{
+	const struct ffs_footer *footer = ffs_segment_footer(segment, component, err);
+	*docs = 0;
+	return footer && (segment->bare || ffs_footer_supported(footer, err)) &&
+	       docs_in_body(footer->body, component, docs, err) &&
+	       (*docs <= INT32_MAX || ffs_corrupt(footer->body, err, "over 2^31 documents"));
+}
+
+/* True too if no file can tell; `unread` then says why. */
+static bool docs_are_uncontradicted(struct ffs_segment *segment, struct ffs_error *unread,
+				    struct ffs_error *err)
+{
+	static const enum ffs_component witnesses[] = { FFS_FAST, FFS_STORE, FFS_FIELDNORM, FFS_DEL };
+	struct ffs_error contradiction = { 0 };
+	for (size_t i = 0; i < FFS_COUNT(witnesses); i++) {
+		struct ffs_error trial = { 0 };
+		uint32_t docs;
+		if (!ffs_segment_docs_in(segment, witnesses[i], &docs, &trial)) {
+			if (trial.status != FFS_CORRUPT && trial.status != FFS_UNSUPPORTED)
+				return ffs_error_merge(err, &trial);
+			ffs_error_merge(unread, &trial);
+			continue;
+		}
+		const struct ffs_footer *footer = atomic_load(&segment->files[witnesses[i]].footer.value);
+		if (holds_every_doc(segment, docs, footer->body, &contradiction)) {
+			segment->docs_confirmed = true;
+			return true;
+		}
+	}
+	return ffs_error_merge(err, &contradiction);
+}
+
+bool ffs_segment_confirm_docs(struct ffs_segment *segment, struct ffs_error *err)
+{
+	if (segment->docs_confirmed)
+		return true;
+	struct ffs_error unread = { 0 };
+	return docs_are_uncontradicted(segment, &unread, err) &&
+	       (segment->docs_confirmed || ffs_error_merge(err, &unread));
+}
+
 bool ffs_segment_alive(struct ffs_segment *segment, const uint8_t **alive, struct ffs_error *err)
 {
-	const struct ffs_slice *bits = segment->info.has_deletes ? contents_of(segment, FFS_DEL, err) : NULL;
+	*alive = NULL;
+	if (!segment->info.has_deletes)
+		return segment->docs_confirmed ||
+		       docs_are_uncontradicted(segment, &(struct ffs_error){ 0 }, err);
+	/* The deletes are held to max_doc too. */
+	const struct ffs_slice *bits = contents_of(segment, FFS_DEL, err);
 	*alive = bits ? bits->data : NULL;
-	return bits || !segment->info.has_deletes;
+	return bits != NULL;
 }
 
 bool ffs_segment_fieldnorms(struct ffs_segment *segment, const struct ffs_field *field, const uint8_t **ids,
@@ -258,23 +336,31 @@ bool ffs_segment_fieldnorms(struct ffs_segment *segment, const struct ffs_field 
 	if (composite && (!section || section->len != segment->info.max_doc))
 		return ffs_corrupt(section ? *section : segment->files[FFS_FIELDNORM].bytes, err,
 				   "field \"%s\" does not have a length for each document", field->name);
-	*ids = section ? section->data : NULL;
-	return composite != NULL;
+	if (!composite || !ffs_fetch(*section, err))
+		return false;
+	*ids = section->data;
+	return true;
+}
+
+bool ffs_segment_open_columns(struct ffs_segment *segment, struct ffs_bytes name, struct ffs_column_set *set,
+			      struct ffs_error *err)
+{
+	const struct ffs_columnar *columnar = ffs_segment_columnar(segment, err);
+	set->count = 0;
+	set->owned = false;
+	return columnar && ffs_columnar_find(columnar, name, set, err);
 }
 
 bool ffs_segment_columns(struct ffs_segment *segment, struct ffs_bytes name, struct ffs_column_set *set,
 			 struct ffs_error *err)
 {
-	const struct ffs_columnar *columnar = ffs_segment_columnar(segment, err);
-	set->count = 0;
-	if (!columnar)
-		return false;
-	for (size_t at = ffs_columnar_lower_bound(columnar, name);
-	     at < columnar->count && ffs_bytes_equal(columnar->entries[at].name, name); at++) {
-		const struct ffs_column *column = ffs_columnar_column(columnar, at, err);
-		if (!column)
-			return false;
-		set->columns[set->count++] = column;
-	}
-	return true;
+	return ffs_segment_open_columns(segment, name, set, err);
+}
+
+bool ffs_segment_is_remote(const struct ffs_segment *segment)
+{
+	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
+		if (segment->files[component].origin.remote)
+			return true;
+	return false;
 }

@@ -1,11 +1,14 @@
 /* An index directory. Every file is mapped at once, so a merge that deletes it later takes nothing away. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "index/source/loaders.h"
 
 #define MAX_ATTEMPTS 20
+/* With deletes in each, meta.json then still keeps within FFS_MAX_JSON_VALUES. */
+#define MAX_SEGMENTS 150000
 
 struct ffs_meta *ffs_meta_of_schema(struct json_object *schema, struct ffs_error *err)
 {
@@ -24,27 +27,40 @@ bool ffs_segment_is_current(const struct ffs_segment *segment, int dir)
 	bool current = true;
 	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
 		const struct ffs_segment_file *file = &segment->files[component];
-		if (file->mapping && file->mapping != checked)
-			current &= ffs_mapping_is_current(checked = file->mapping, dir);
-		else if (!file->mapping && !file->failure && file->name[0] && dir != AT_FDCWD)
+		if (file->mapping && file->mapping != checked) {
+			current &= ffs_mapping_is_current(file->mapping, dir);
+			checked = file->mapping;
+		} else if (!file->mapping && !file->failure && file->name[0] && dir != AT_FDCWD) {
 			current &= faccessat(dir, file->name, F_OK, AT_SYMLINK_NOFOLLOW) != 0;
+		}
 	}
 	return current;
 }
 
-static struct ffs_segment *unchanged_segment(const struct ffs_source *source,
-					     const struct ffs_segment_meta *info, size_t likely_at)
+static int by_id(const void *a, const void *b)
 {
-	const struct ffs_searcher *before = &source->commit->all;
-	for (size_t i = 0; i < before->count; i++) {
-		struct ffs_segment *segment = before->readers[(likely_at + i) % before->count].segment;
-		const struct ffs_segment_meta *old = &segment->info;
-		if (strcmp(old->id, info->id) == 0 && old->max_doc == info->max_doc &&
-		    old->deleted == info->deleted && old->delete_opstamp == info->delete_opstamp)
-			return ffs_segment_is_current(segment, source->dir) ? ffs_segment_retain(segment)
-									    : NULL;
-	}
-	return NULL;
+	return strcmp(((const struct ffs_segment_reader *)a)->segment->info.id,
+		      ((const struct ffs_segment_reader *)b)->segment->info.id);
+}
+
+static int id_against(const void *id, const void *reader)
+{
+	return strcmp(id, ((const struct ffs_segment_reader *)reader)->segment->info.id);
+}
+
+/* `before` is sorted by id, since tantivy lists its segments in another order at each commit. */
+static struct ffs_segment *unchanged_segment(const struct ffs_source *source, const struct ffs_buffer *before,
+					     const struct ffs_segment_meta *info)
+{
+	size_t count = FFS_ITEM_COUNT(before, struct ffs_segment_reader);
+	const struct ffs_segment_reader *found =
+		count ? bsearch(info->id, before->data, count, sizeof(*found), id_against) : NULL;
+	const struct ffs_segment_meta *old = found ? &found->segment->info : NULL;
+	return old && old->max_doc == info->max_doc && old->deleted == info->deleted &&
+			       old->delete_opstamp == info->delete_opstamp &&
+			       ffs_segment_is_current(found->segment, source->dir)
+		       ? ffs_segment_retain(found->segment)
+		       : NULL;
 }
 
 static struct ffs_segment *open_segment(const struct ffs_source *source, const struct ffs_segment_meta *info,
@@ -69,15 +85,48 @@ static bool add_segments(const struct ffs_source *source, struct ffs_commit *com
 	 * alive. */
 	struct ffs_meta *shared =
 		same_schema && before->all.count ? before->all.readers->segment->meta : meta;
-	for (size_t i = 0; i < meta->segment_count; i++) {
-		struct ffs_segment *segment =
-			same_schema ? unchanged_segment(source, &meta->segments[i], i) : NULL;
-		if (!ffs_commit_add(commit,
+	struct ffs_buffer sorted = { 0 };
+	if (same_schema)
+		ffs_buffer_add_bytes(&sorted, ffs_buffer_bytes(&before->readers));
+	if (sorted.len)
+		qsort(sorted.data, before->all.count, sizeof(*before->all.readers), by_id);
+	bool ok = ffs_buffer_ok(&sorted, err);
+	for (size_t i = 0; ok && i < meta->segment_count; i++) {
+		struct ffs_segment *segment = unchanged_segment(source, &sorted, &meta->segments[i]);
+		ok = ffs_commit_add(commit,
 				    segment ? segment : open_segment(source, &meta->segments[i], shared, err),
-				    err))
-			return false;
+				    err);
 	}
-	return true;
+	ffs_buffer_free(&sorted);
+	return ok;
+}
+
+static size_t count_large_files(int dir, const struct ffs_segment_meta *segments, size_t count)
+{
+	size_t large = 0;
+	for (size_t i = 0; i < count; i++) {
+		for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
+			char name[FFS_FILE_NAME_SIZE];
+			struct stat status;
+			ffs_segment_file_name(&segments[i], component, name);
+			large += name[0] && fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+				 status.st_size > FFS_SMALL_FILE_BYTES;
+		}
+	}
+	return large;
+}
+
+bool ffs_index_has_room(int dir, const struct ffs_meta *meta, size_t more_segments, struct ffs_error *err)
+{
+	size_t more_files = more_segments * FFS_COMPONENTS;
+	if (meta->segment_count + more_segments > MAX_SEGMENTS)
+		ffs_error_set(err, FFS_LIMIT, "over the limit of %d segments", MAX_SEGMENTS);
+	else if (!ffs_mappings_fit(meta->segment_count * FFS_COMPONENTS + more_files,
+				   &(struct ffs_error){ 0 }))
+		ffs_mappings_fit(count_large_files(dir, meta->segments, meta->segment_count) + more_files,
+				 err);
+	ffs_error_prefix(err, "the index could not be opened with more segments; merge it first");
+	return ffs_ok(err);
 }
 
 static bool has_missing_file(const struct ffs_searcher *searcher)

@@ -1,3 +1,4 @@
+/* Telling what kind of source a path is, and following its commits. */
 #include "index/source/source.h"
 
 #include <errno.h>
@@ -11,7 +12,8 @@
 
 /*
  * Times and inode numbers can repeat, and a file can be overwritten, so the files themselves are compared
- * too: every millisecond for each segment, which takes about a fiftieth of the time, and at least this often.
+ * too: every millisecond for each segment, which takes about a fiftieth of the time, and at least this often
+ * for as long as that leaves nine tenths of the time to reading.
  */
 #define THOROUGH_CHECK_MS 500
 
@@ -183,13 +185,18 @@ static bool files_are_current(const struct ffs_source *source)
 	return current;
 }
 
+static uint64_t ms_between_checks(const struct ffs_source *source)
+{
+	size_t segments = source->commit->all.count;
+	return FFS_MAX(source->failing ? THOROUGH_CHECK_MS : FFS_MIN(segments + 1, THOROUGH_CHECK_MS),
+		       segments / 5);
+}
+
 struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error *news)
 {
 	pthread_mutex_lock(&source->lock);
 	bool changed = !source->options.snapshot && watch(source);
-	if (ffs_now_ms() - source->checked_at >=
-	    (source->failing ? THOROUGH_CHECK_MS
-			     : FFS_MIN(source->commit->all.count + 1, THOROUGH_CHECK_MS))) {
+	if (ffs_now_ms() - source->checked_at >= ms_between_checks(source)) {
 		changed |= !files_are_current(source) || source->failing;
 		source->checked_at = ffs_now_ms();
 	}
