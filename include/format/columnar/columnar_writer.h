@@ -17,10 +17,10 @@ struct ffs_column_draft {
 	bool tie_breaker;
 };
 
-/* Zero it and set `out` and `rows`. */
+/* Zero it and set `out`, `rows` and the versions, of which 0 is the newest. */
 struct ffs_columnar_writer {
 	struct ffs_sink *out;
-	uint32_t rows;
+	uint32_t rows, version, sstable_version;
 	uint64_t column_start;
 	struct ffs_buffer entries; /* for each column a u64 end, a u32 key length and the key */
 };

@@ -6,9 +6,10 @@
 #include "format/postings/block_max.h"
 #include "io/sink.h"
 
-/* Starts zeroed. The first three members are the caller's to set, and may change between terms. */
+/* Starts zeroed. The first four members are the caller's to set, and may change between terms. */
 struct ffs_postings_writer {
 	enum ffs_record record;
+	bool plain;                   /* blocks are not stored minus one, as before index format 6 */
 	const uint8_t *fieldnorm_ids; /* NULL if the field has none */
 	struct ffs_length_norms norms;
 

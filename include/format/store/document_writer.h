@@ -4,9 +4,10 @@
 
 #include "format/container/schema.h"
 #include "format/store/document.h"
+#include "format/store/store_writer.h"
 
 /* Appends the values of the stored fields. */
 void ffs_document_write(struct ffs_buffer *out, const struct ffs_schema *schema, const struct ffs_item *items,
-			size_t count);
+			size_t count, const struct ffs_store_settings *settings);
 
 #endif

@@ -1,4 +1,4 @@
-/* Writes an sstable of version 3. */
+/* Writes an sstable of version 2 or 3. */
 #ifndef FFS_FORMAT_TERMS_SSTABLE_WRITER_H
 #define FFS_FORMAT_TERMS_SSTABLE_WRITER_H
 
@@ -8,6 +8,7 @@
 struct ffs_sstable_writer {
 	struct ffs_sink *out;
 	enum ffs_sstable_values kind;
+	uint32_t version;
 	uint64_t start, count;
 	struct ffs_buffer last_key;
 
@@ -22,9 +23,9 @@ struct ffs_sstable_writer {
 	struct ZSTD_CCtx_s *zstd;
 };
 
-/* Running out of memory shows in `out`. */
+/* Running out of memory shows in `out`. A `version` of 0 is the newest. */
 void ffs_sstable_writer_start(struct ffs_sstable_writer *writer, struct ffs_sink *out,
-			      enum ffs_sstable_values kind);
+			      enum ffs_sstable_values kind, uint32_t version);
 /* Keys rise, and each range starts where the last ended. `value` is NULL in a table of keys only. */
 void ffs_sstable_writer_add(struct ffs_sstable_writer *writer, struct ffs_bytes key,
 			    const struct ffs_term_info *value);

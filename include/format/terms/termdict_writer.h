@@ -20,7 +20,7 @@ struct ffs_termdict_writer {
 
 /* Running out of memory shows in `out`. */
 void ffs_termdict_writer_start(struct ffs_termdict_writer *writer, struct ffs_sink *out,
-			       enum ffs_termdict_kind kind);
+			       enum ffs_termdict_kind kind, uint32_t sstable_version);
 /*
  * Keys rise, and each term's postings and positions start where the last one's ended. For an FST this keeps
  * only the info: the caller adds the keys to `fst`, and may do so from another thread.

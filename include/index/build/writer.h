@@ -15,7 +15,12 @@ struct ffs_writer_options {
 	uint64_t memory;                       /* bytes; a segment is cut before the writer would need more */
 	unsigned threads;                      /* else one for each core */
 	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */
+	unsigned release;                      /* for a new or empty index: 22 for tantivy 0.22 */
 };
+
+struct ffs_writer_options ffs_writer_defaults(const struct ffs_writer_options *options);
+/* Reads "0.22" or "0.22.1". Fails unless fastfs writes for that release. */
+bool ffs_release_parse(const char *text, unsigned *minor, struct ffs_error *err);
 
 struct ffs_commit_summary {
 	uint64_t docs;
@@ -38,7 +43,8 @@ bool ffs_writer_add(struct ffs_writer *writer, const struct ffs_item *items, siz
 		    struct ffs_error *err);
 /* Writes the last segment, still unseen by readers. The summary names what a commit will add. */
 bool ffs_writer_prepare(struct ffs_writer *writer, struct ffs_commit_summary *summary, struct ffs_error *err);
-/* Takes the writer lock, or fails with EBUSY. With no documents it only creates an index that is missing. */
+/* Takes the writer lock, or fails with EBUSY. With no documents it only creates an index that is missing.
+ * It may be called again only after a failure. */
 bool ffs_writer_commit(struct ffs_writer *writer, struct ffs_error *err);
 /* Removes whatever was not committed. */
 void ffs_writer_close(struct ffs_writer *writer);

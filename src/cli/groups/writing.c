@@ -1,8 +1,16 @@
 /* The options of the verbs that write segments. */
 #include "cli/verb.h"
 
+static bool set_release(void *member, const char *value, bool listed, struct ffs_error *err)
+{
+	(void)listed;
+	return ffs_release_parse(value, member, err);
+}
+
 static const struct ffs_option options[] = {
 	{ "memory", "SIZE", FFS_OPTION_SIZE, FFS_ARGUMENT(ingest.writing.memory), "for adding rows (512M)" },
+	{ "release", "0.N", FFS_OPTION_CUSTOM, FFS_ARGUMENT(ingest.writing.release),
+	  "tantivy's, for a new or empty index", .set = set_release },
 	{ 0 },
 };
 

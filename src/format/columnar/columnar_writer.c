@@ -14,6 +14,24 @@ static enum ffs_cardinality cardinality_of(const struct ffs_column_draft *column
 	return column->count == rows ? FFS_FULL : FFS_OPTIONAL;
 }
 
+/* Version 1 has an offset for every row. */
+static bool write_old_multivalued_index(struct ffs_sink *out, const struct ffs_column_draft *column,
+					uint32_t rows, struct ffs_error *err)
+{
+	struct ffs_region memory = { 0 };
+	if (!ffs_region_fit(&memory, ((size_t)rows + 1) * sizeof(uint64_t), err))
+		return false;
+	uint64_t *offsets = memory.data;
+	for (size_t row = 0, before = 0; row <= rows; row++) {
+		while (before < column->count && column->rows[before] < row)
+			before++;
+		offsets[row] = before;
+	}
+	ffs_values_write(out, offsets, (size_t)rows + 1, FFS_ROLE_OFFSETS);
+	ffs_region_free(&memory);
+	return true;
+}
+
 static bool write_multivalued_index(struct ffs_sink *out, const struct ffs_column_draft *column,
 				    uint32_t rows, struct ffs_error *err)
 {
@@ -46,7 +64,9 @@ bool ffs_columnar_write_column(struct ffs_columnar_writer *writer, struct ffs_by
 	ffs_buffer_add_byte(&out->buffer, (uint8_t)cardinality);
 	if (cardinality == FFS_OPTIONAL)
 		ffs_optional_write(out, column->rows, column->count, writer->rows);
-	if (cardinality == FFS_MULTIVALUED && !write_multivalued_index(out, column, writer->rows, err))
+	if (cardinality == FFS_MULTIVALUED &&
+	    !(writer->version == 1 ? write_old_multivalued_index
+				   : write_multivalued_index)(out, column, writer->rows, err))
 		return false;
 	uint64_t index_len = ffs_sink_offset(out) - index_start;
 
@@ -72,7 +92,7 @@ void ffs_columnar_writer_end(struct ffs_columnar_writer *writer)
 {
 	struct ffs_sink *out = writer->out;
 	struct ffs_sstable_writer directory;
-	ffs_sstable_writer_start(&directory, out, FFS_SSTABLE_RANGES);
+	ffs_sstable_writer_start(&directory, out, FFS_SSTABLE_RANGES, writer->sstable_version);
 	struct ffs_term_info range = { 0 };
 	for (size_t at = 0; at < writer->entries.len && !writer->entries.failed;) {
 		const uint8_t *entry = writer->entries.data + at;
@@ -85,7 +105,7 @@ void ffs_columnar_writer_end(struct ffs_columnar_writer *writer)
 	ffs_sstable_writer_end(&directory);
 	ffs_write_uint(&out->buffer, ffs_sink_offset(out) - writer->column_start, 8);
 	ffs_write_uint(&out->buffer, writer->rows, 4);
-	ffs_write_uint(&out->buffer, FFS_NEWEST_COLUMNAR, 4);
+	ffs_write_uint(&out->buffer, writer->version ? writer->version : FFS_NEWEST_COLUMNAR, 4);
 	ffs_write_uint(&out->buffer, FFS_COLUMNAR_MAGIC, 4);
 	ffs_buffer_free(&writer->entries);
 }

@@ -1,9 +1,12 @@
 #include "format/container/footer.h"
 
 #include <libdeflate.h>
+#include <stdlib.h>
 #include <zlib.h>
 
 #include "base/json.h"
+#include "format/columnar/columnar.h"
+#include "format/container/composite.h"
 
 #define MAX_FOOTER_JSON 50000
 
@@ -38,11 +41,36 @@ bool ffs_footer_read(struct ffs_slice file, struct ffs_footer *footer, struct ff
 	return whole || ffs_corrupt(text, err, "the footer lacks its version or checksum");
 }
 
+/*
+ * Quickwit 0.6.0 was built shortly before 0.20, and writes its layouts under the name 0.19.0. They differ
+ * from the real 0.19's in two files: .fast ends with the columnar's magic, and a dictionary with its kind.
+ */
+static bool has_layout_of_0_20(const struct ffs_footer *footer)
+{
+	struct ffs_error err = { 0 };
+	const char *extension = footer->body.origin ? strrchr(footer->body.origin->name, '.') : NULL;
+	struct ffs_cursor c = ffs_cursor_on(footer->body, &err);
+	if (footer->release.minor != 19 || !extension)
+		return false;
+	if (strcmp(extension, ".fast") == 0)
+		return ffs_read_back_u32(&c, "the magic") == FFS_COLUMNAR_MAGIC;
+	struct ffs_composite *fields =
+		strcmp(extension, ".term") == 0 ? ffs_composite_read(footer->body, &err) : NULL;
+	if (!fields || !fields->count) {
+		free(fields);
+		return true;
+	}
+	c = ffs_cursor_on(fields->sections[0].bytes, &err);
+	free(fields);
+	return ffs_read_back_u32(&c, "the dictionary's kind") != 0;
+}
+
 bool ffs_footer_supported(const struct ffs_footer *footer, struct ffs_error *err)
 {
 	const struct ffs_release *release = &footer->release;
 	bool old = release->format < FFS_OLDEST_INDEX_FORMAT ||
-		   (release->format == FFS_OLDEST_INDEX_FORMAT && !release->major && release->minor < 20);
+		   (release->format == FFS_OLDEST_INDEX_FORMAT && !release->major && release->minor < 20 &&
+		    !has_layout_of_0_20(footer));
 	if (!old && release->format <= FFS_NEWEST_INDEX_FORMAT)
 		return true;
 	return ffs_unsupported(ffs_slice_from(footer->body, footer->body.len), err,

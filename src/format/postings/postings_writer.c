@@ -6,12 +6,12 @@
 
 static void pack_frequencies(struct ffs_postings_writer *writer)
 {
-	uint32_t less_one[FFS_BLOCK_LEN], sum = 0;
+	uint32_t stored[FFS_BLOCK_LEN], sum = 0, less = !writer->plain;
 	for (size_t i = 0; i < FFS_BLOCK_LEN; i++) {
-		less_one[i] = writer->tfs[i] - 1;
+		stored[i] = writer->tfs[i] - less;
 		sum += writer->tfs[i];
 	}
-	ffs_buffer_add_byte(&writer->skip, ffs_write_block(&writer->data, less_one));
+	ffs_buffer_add_byte(&writer->skip, ffs_write_block(&writer->data, stored));
 	if (writer->record == FFS_RECORD_POSITION)
 		ffs_write_uint(&writer->skip, sum, 4);
 	struct ffs_block_max max = { 0 };
@@ -23,13 +23,14 @@ static void pack_frequencies(struct ffs_postings_writer *writer)
 
 void ffs_postings_writer_pack(struct ffs_postings_writer *writer)
 {
-	uint32_t skipped[FFS_BLOCK_LEN];
-	skipped[0] = writer->docs[0] - (writer->previous_doc ? writer->previous_doc + 1 : 0);
+	uint32_t skipped[FFS_BLOCK_LEN], less = !writer->plain;
+	skipped[0] = writer->docs[0] - (writer->previous_doc ? writer->previous_doc + less : 0);
 	for (size_t i = 1; i < FFS_BLOCK_LEN; i++)
-		skipped[i] = writer->docs[i] - writer->docs[i - 1] - 1;
+		skipped[i] = writer->docs[i] - writer->docs[i - 1] - less;
 	writer->previous_doc = writer->docs[FFS_BLOCK_LEN - 1];
 	ffs_write_uint(&writer->skip, writer->previous_doc, 4);
-	ffs_buffer_add_byte(&writer->skip, ffs_write_block(&writer->data, skipped) | FFS_MINUS_ONE_FLAG);
+	ffs_buffer_add_byte(&writer->skip,
+			    ffs_write_block(&writer->data, skipped) | (less ? FFS_MINUS_ONE_FLAG : 0));
 	if (writer->record != FFS_RECORD_BASIC)
 		pack_frequencies(writer);
 }

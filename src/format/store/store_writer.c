@@ -1,3 +1,4 @@
+/* Compresses documents into blocks, and indexes the blocks. See store.h for the layout. */
 #include "format/store/store_writer.h"
 
 #include <lz4.h>
@@ -32,6 +33,13 @@ static void write_compressed(struct ffs_store_writer *writer)
 	ffs_sink_drain(&writer->out);
 }
 
+static void add_checkpoint(struct ffs_store_writer *writer)
+{
+	struct ffs_store_checkpoint end = { writer->docs, ffs_sink_offset(&writer->out) };
+	ffs_buffer_add(&writer->checkpoints, &end, sizeof(end));
+	writer->out.buffer.failed |= writer->checkpoints.failed;
+}
+
 static void close_block(struct ffs_store_writer *writer)
 {
 	ffs_write_uint(&writer->offsets, writer->offsets.len / 4, 4);
@@ -40,10 +48,8 @@ static void close_block(struct ffs_store_writer *writer)
 		ffs_sink_move(&writer->out, &writer->block);
 	else
 		write_compressed(writer);
-	struct ffs_store_checkpoint end = { writer->docs, ffs_sink_offset(&writer->out) };
-	ffs_buffer_add(&writer->checkpoints, &end, sizeof(end));
-	writer->out.buffer.failed |=
-		writer->block.failed || writer->offsets.failed || writer->checkpoints.failed;
+	add_checkpoint(writer);
+	writer->out.buffer.failed |= writer->block.failed || writer->offsets.failed;
 	writer->block.len = writer->offsets.len = writer->document_start = 0;
 }
 
@@ -52,9 +58,20 @@ void ffs_store_end_document(struct ffs_store_writer *writer)
 	ffs_write_uint(&writer->offsets, writer->document_start, 4);
 	writer->document_start = writer->block.len;
 	writer->docs++;
+	writer->out.buffer.failed |= writer->block.failed || writer->offsets.failed;
 	/* tantivy reckons 8 bytes for each offset. */
 	if (writer->block.len + 2 * writer->offsets.len > writer->settings.block_size)
 		close_block(writer);
+}
+
+void ffs_store_add_block(struct ffs_store_writer *writer, struct ffs_bytes block, uint32_t docs)
+{
+	if (writer->offsets.len)
+		close_block(writer);
+	ffs_buffer_add_bytes(&writer->out.buffer, block);
+	ffs_sink_drain(&writer->out);
+	writer->docs += docs;
+	add_checkpoint(writer);
 }
 
 /* Lists `ends` in groups, and replaces them with the ends of those groups. Returns their number. */
@@ -102,9 +119,10 @@ void ffs_store_writer_end(struct ffs_store_writer *writer)
 		close_block(writer);
 	uint64_t index_offset = ffs_sink_offset(&writer->out);
 	write_skip_index(writer);
-	uint8_t trailer[FFS_STORE_TRAILER_BYTES] = {
-		FFS_NEWEST_STORE, [12] = (uint8_t)writer->settings.compressor
-	};
+	uint8_t trailer[FFS_STORE_TRAILER_BYTES] = { writer->settings.version
+							     ? (uint8_t)writer->settings.version
+							     : FFS_NEWEST_STORE,
+						     [12] = (uint8_t)writer->settings.compressor };
 	memcpy(trailer + 4, &index_offset, sizeof(index_offset));
 	ffs_buffer_add(&writer->out.buffer, trailer, sizeof(trailer));
 }

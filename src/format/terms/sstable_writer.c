@@ -1,3 +1,4 @@
+/* Writes sorted keys in blocks, then the index of the blocks. See sstable.h for the layout. */
 #include "format/terms/sstable_writer.h"
 
 #include <zstd.h>
@@ -6,7 +7,7 @@
 #include "codec/varint.h"
 #include "format/terms/fst_writer.h"
 
-#define TABLE_VERSION 3
+#define NEWEST_VERSION 3
 #define BLOCK_KEY_BYTES 4000
 #define COMPRESS_ABOVE 2048
 #define ZSTD_LEVEL 3
@@ -25,9 +26,12 @@ struct trend {
 };
 
 void ffs_sstable_writer_start(struct ffs_sstable_writer *writer, struct ffs_sink *out,
-			      enum ffs_sstable_values kind)
+			      enum ffs_sstable_values kind, uint32_t version)
 {
-	*writer = (struct ffs_sstable_writer){ .out = out, .kind = kind, .start = ffs_sink_offset(out) };
+	*writer = (struct ffs_sstable_writer){ .out = out,
+					       .kind = kind,
+					       .version = version ? version : NEWEST_VERSION,
+					       .start = ffs_sink_offset(out) };
 }
 
 static void move_into(struct ffs_buffer *to, struct ffs_buffer *from)
@@ -42,6 +46,9 @@ static void assemble_block(struct ffs_sstable_writer *writer)
 	uint64_t count = writer->count - writer->first_ordinal;
 	if (writer->kind == FFS_SSTABLE_RANGES) {
 		ffs_write_leb128(&writer->plain, count + 1);
+		ffs_write_leb128(&writer->plain, writer->first_value.postings_start);
+	} else if (writer->kind == FFS_SSTABLE_BLOCK_ADDRESSES) {
+		ffs_write_leb128(&writer->plain, count);
 		ffs_write_leb128(&writer->plain, writer->first_value.postings_start);
 	} else if (writer->kind == FFS_SSTABLE_TERM_INFOS) {
 		ffs_write_vint(&writer->plain, count);
@@ -84,7 +91,8 @@ static void close_block(struct ffs_sstable_writer *writer)
 	block.end = ffs_sink_offset(out) - writer->start;
 	ffs_buffer_add(&writer->blocks, &block, sizeof(block));
 	move_into(&writer->separators, &writer->last_key);
-	out->buffer.failed |= writer->plain.failed || writer->blocks.failed || writer->separators.failed;
+	out->buffer.failed |= writer->keys.failed || writer->plain.failed || writer->blocks.failed ||
+			      writer->separators.failed;
 	writer->plain.len = 0;
 	writer->first_ordinal = writer->count;
 }
@@ -108,8 +116,15 @@ static void add_value(struct ffs_sstable_writer *writer, const struct ffs_term_i
 {
 	if (writer->count == writer->first_ordinal)
 		writer->first_value = *value;
-	if (writer->kind == FFS_SSTABLE_RANGES) {
+	if (writer->kind != FFS_SSTABLE_TERM_INFOS) {
 		ffs_write_leb128(&writer->values, value->postings_end - value->postings_start);
+		/* A block's first ordinal counts from the one before, and from 0 where the index starts a
+		 * block. */
+		if (writer->kind == FFS_SSTABLE_BLOCK_ADDRESSES)
+			ffs_write_leb128(&writer->values,
+					 value->positions_end - (writer->count == writer->first_ordinal
+									 ? 0
+									 : value->positions_start));
 		return;
 	}
 	ffs_write_vint(&writer->values, value->doc_freq);
@@ -120,7 +135,7 @@ static void add_value(struct ffs_sstable_writer *writer, const struct ffs_term_i
 void ffs_sstable_writer_add(struct ffs_sstable_writer *writer, struct ffs_bytes key,
 			    const struct ffs_term_info *value)
 {
-	if (writer->count == writer->first_ordinal && writer->blocks.len)
+	if (writer->count == writer->first_ordinal && writer->blocks.len && !writer->out->buffer.failed)
 		shorten_separator(writer, key);
 	size_t kept = ffs_common_prefix(ffs_buffer_bytes(&writer->last_key), key);
 	struct ffs_bytes added = ffs_bytes_after(key, kept);
@@ -188,17 +203,21 @@ static void write_group(struct ffs_buffer *records, struct ffs_buffer *packed, c
 	ffs_end_bits(&bits);
 }
 
+static struct ffs_bytes separator(const struct ffs_sstable_writer *writer, const struct block *blocks,
+				  size_t count, size_t i)
+{
+	size_t end = i + 1 < count ? blocks[i + 1].separator_start : writer->separators.len;
+	return ffs_bytes_after(ffs_bytes_at(writer->separators.data, end), blocks[i].separator_start);
+}
+
 /* Returns the length of the FST with which the index starts. */
 static uint64_t write_index(struct ffs_sstable_writer *writer, const struct block *blocks, size_t count)
 {
 	struct ffs_sink *out = writer->out;
 	struct ffs_fst_writer fst;
 	ffs_fst_writer_start(&fst, out);
-	for (size_t i = 0; i < count; i++) {
-		size_t end = i + 1 < count ? blocks[i + 1].separator_start : writer->separators.len;
-		ffs_fst_writer_add(&fst, ffs_bytes_after(ffs_bytes_at(writer->separators.data, end),
-							 blocks[i].separator_start));
-	}
+	for (size_t i = 0; i < count; i++)
+		ffs_fst_writer_add(&fst, separator(writer, blocks, count, i));
 	ffs_fst_writer_end(&fst);
 	uint64_t fst_len = ffs_sink_offset(out) - fst.start;
 
@@ -211,24 +230,53 @@ static uint64_t write_index(struct ffs_sstable_writer *writer, const struct bloc
 	return fst_len;
 }
 
+static void end_blocks(struct ffs_sstable_writer *writer)
+{
+	if (writer->count > writer->first_ordinal)
+		close_block(writer);
+	ffs_write_uint(&writer->out->buffer, 0, 4);
+}
+
+static void free_writer(struct ffs_sstable_writer *writer)
+{
+	struct ffs_buffer *buffers[] = { &writer->last_key, &writer->values, &writer->keys,
+					 &writer->plain,    &writer->blocks, &writer->separators };
+	for (size_t i = 0; i < FFS_COUNT(buffers); i++) {
+		writer->out->buffer.failed |= buffers[i]->failed;
+		ffs_buffer_free(buffers[i]);
+	}
+	ZSTD_freeCCtx(writer->zstd);
+}
+
+/* The index of version 2 is the blocks of another table, from each separator to its block's address. */
+static void write_old_index(const struct ffs_sstable_writer *writer, const struct block *blocks, size_t count)
+{
+	struct ffs_sstable_writer index;
+	ffs_sstable_writer_start(&index, writer->out, FFS_SSTABLE_BLOCK_ADDRESSES, writer->version);
+	for (size_t i = 0; i < count; i++)
+		ffs_sstable_writer_add(
+			&index, separator(writer, blocks, count, i),
+			&(struct ffs_term_info){ .postings_start = blocks[i].start,
+						 .postings_end = blocks[i].end,
+						 .positions_start = i ? blocks[i - 1].first_ordinal : 0,
+						 .positions_end = blocks[i].first_ordinal });
+	end_blocks(&index);
+	free_writer(&index);
+}
+
 void ffs_sstable_writer_end(struct ffs_sstable_writer *writer)
 {
 	struct ffs_sink *out = writer->out;
-	if (writer->count > writer->first_ordinal)
-		close_block(writer);
-	ffs_write_uint(&out->buffer, 0, 4);
+	end_blocks(writer);
 	uint64_t index_offset = ffs_sink_offset(out) - writer->start;
-	size_t blocks = FFS_ITEM_COUNT(&writer->blocks, struct block);
-	uint64_t fst_len =
-		blocks > 1 ? write_index(writer, FFS_ITEMS(&writer->blocks, struct block), blocks) : 0;
-	ffs_write_uint(&out->buffer, fst_len, 8);
+	const struct block *blocks = FFS_ITEMS(&writer->blocks, struct block);
+	size_t count = out->buffer.failed ? 0 : FFS_ITEM_COUNT(&writer->blocks, struct block);
+	if (writer->version < NEWEST_VERSION)
+		write_old_index(writer, blocks, count);
+	else
+		ffs_write_uint(&out->buffer, count > 1 ? write_index(writer, blocks, count) : 0, 8);
 	ffs_write_uint(&out->buffer, index_offset, 8);
 	ffs_write_uint(&out->buffer, writer->count, 8);
-	ffs_write_uint(&out->buffer, TABLE_VERSION, 4);
-
-	struct ffs_buffer *buffers[] = { &writer->last_key, &writer->values, &writer->keys,
-					 &writer->plain,    &writer->blocks, &writer->separators };
-	for (size_t i = 0; i < FFS_COUNT(buffers); i++)
-		ffs_buffer_free(buffers[i]);
-	ZSTD_freeCCtx(writer->zstd);
+	ffs_write_uint(&out->buffer, writer->version, 4);
+	free_writer(writer);
 }

@@ -5,13 +5,13 @@
 #define FST_WRAPPER_VERSION 1
 
 void ffs_termdict_writer_start(struct ffs_termdict_writer *writer, struct ffs_sink *out,
-			       enum ffs_termdict_kind kind)
+			       enum ffs_termdict_kind kind, uint32_t sstable_version)
 {
 	*writer = (struct ffs_termdict_writer){ .out = out, .kind = kind };
 	if (kind == FFS_TERMDICT_FST)
 		ffs_fst_writer_start(&writer->fst, out);
 	else
-		ffs_sstable_writer_start(&writer->table, out, FFS_SSTABLE_TERM_INFOS);
+		ffs_sstable_writer_start(&writer->table, out, FFS_SSTABLE_TERM_INFOS, sstable_version);
 }
 
 static void write_info_block(struct ffs_termdict_writer *writer)

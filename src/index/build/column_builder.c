@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "codec/text/decimal.h"
 #include "format/columnar/columnar_writer.h"
 #include "format/container/footer_writer.h"
 #include "index/build/inverter.h"
@@ -57,7 +58,8 @@ static uint32_t find_column(struct ffs_column_builder *builder, const struct ffs
 bool ffs_columns_init(struct ffs_column_builder *builder, const struct ffs_segment_style *style,
 		      struct ffs_error *err)
 {
-	*builder = (struct ffs_column_builder){ .schema = style->schema };
+	*builder = (struct ffs_column_builder){ .schema = style->schema,
+						.json_dates_as_text = style->store.json_as_text };
 	builder->fields = ffs_alloc(style->schema->count, sizeof(*builder->fields), err);
 	if (!builder->fields || !ffs_keys_init(&builder->columns, sizeof(struct column), err) ||
 	    !ffs_keys_init(&builder->strings, sizeof(uint32_t), err))
@@ -150,6 +152,12 @@ static void add_scalar(struct ffs_column_builder *builder, struct column *column
 static void add_value(struct ffs_column_builder *builder, const struct ffs_field *field,
 		      struct ffs_bytes path, struct ffs_value value, struct ffs_error *err)
 {
+	uint8_t spelled[FFS_PRINT_ROOM];
+	if (value.type == FFS_DATE && field->type == FFS_JSON && builder->json_dates_as_text)
+		value = (struct ffs_value){
+			FFS_STR,
+			.bytes = ffs_bytes_at(spelled, (size_t)(ffs_print_scalar(spelled, &value) - spelled))
+		};
 	struct ffs_tokenizer *tokenizer = value.type == FFS_STR ? builder->fields[field->id].tokenizer : NULL;
 	if (tokenizer) {
 		ffs_tokenizer_start(tokenizer, value.bytes);
@@ -196,12 +204,13 @@ void ffs_columns_add(struct ffs_column_builder *builder, const struct ffs_item *
 }
 
 /* Also gives each string its ordinal. */
-static void write_dictionary(struct ffs_column_builder *builder, uint32_t column, struct ffs_sink *out)
+static void write_dictionary(struct ffs_column_builder *builder, uint32_t column,
+			     const struct ffs_columnar_writer *writer)
 {
 	size_t count;
 	const struct ffs_sorted_key *sorted = ffs_keys_of_group(&builder->strings, column, &count);
 	struct ffs_sstable_writer table;
-	ffs_sstable_writer_start(&table, out, FFS_SSTABLE_KEYS_ONLY);
+	ffs_sstable_writer_start(&table, writer->out, FFS_SSTABLE_KEYS_ONLY, writer->sstable_version);
 	for (uint32_t ordinal = 0; ordinal < count; ordinal++) {
 		ffs_sstable_writer_add(&table, ffs_keys_key(&builder->strings, sorted[ordinal].handle), NULL);
 		*(uint32_t *)ffs_keys_record(&builder->strings, sorted[ordinal].handle) = ordinal;
@@ -284,7 +293,7 @@ static bool write_column(struct ffs_column_builder *builder, uint32_t handle,
 	draft.codes = scratch->data;
 	draft.rows = (uint32_t *)scratch->data + value_bytes / sizeof(*draft.rows);
 	if (ffs_type_is_text(draft.type))
-		write_dictionary(builder, handle, writer->out);
+		write_dictionary(builder, handle, writer);
 	if (draft.tie_breaker)
 		fill_tie_breaker(&draft);
 	else
@@ -303,7 +312,10 @@ bool ffs_columns_write(struct ffs_column_builder *builder, const struct ffs_segm
 		return false;
 	ffs_keys_sort(&builder->columns);
 	ffs_keys_sort(&builder->strings);
-	struct ffs_columnar_writer writer = { .out = &out, .rows = builder->doc };
+	struct ffs_columnar_writer writer = { .out = &out,
+					      .rows = builder->doc,
+					      .version = files->style->columnar_version,
+					      .sstable_version = files->style->sstable_version };
 	struct ffs_region scratch = { 0 };
 	size_t count;
 	const struct ffs_sorted_key *sorted = ffs_keys_of_group(&builder->columns, 0, &count);

@@ -19,6 +19,7 @@ struct ffs_column_builder {
 	struct ffs_key_table columns; /* by name, NUL and type code */
 	struct ffs_key_table strings; /* by the handle of their column */
 	struct ffs_word_pool pool;
+	bool json_dates_as_text; /* as before tantivy 0.22 */
 	uint32_t doc;
 	uint64_t largest_draft; /* the bytes that writing one column takes */
 	struct ffs_json_leaves leaves;

@@ -1,5 +1,6 @@
 #include "index/build/document_check.h"
 
+#include "analysis/tokenizer.h"
 #include "format/terms/term_key.h"
 #include "index/build/column_builder.h"
 
@@ -54,6 +55,11 @@ static bool check_value(struct check *c, size_t depth, size_t path_len)
 	c->size.weight += path_len;
 	if (path_len && path_len + strlen(c->field->name) > FFS_MAX_COLUMN_TEXT)
 		return ffs_fail(c->err, FFS_LIMIT, "a JSON path is over %d bytes long", FFS_MAX_COLUMN_TEXT);
+	if (c->field->type == FFS_JSON && !depth && value->type != FFS_OBJECT &&
+	    c->style->dialect.release.minor < 23)
+		return ffs_fail(c->err, FFS_INVALID,
+				"in an index of tantivy 0.%u, a JSON field holds only objects",
+				c->style->dialect.release.minor);
 	if (c->field->type != FFS_JSON || (value->type != FFS_ARRAY && value->type != FFS_OBJECT))
 		return check_leaf(c, value);
 	if (depth == FFS_MAX_NESTING)

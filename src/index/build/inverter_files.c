@@ -29,6 +29,7 @@ struct output {
 
 	const struct ffs_field *field;
 	uint64_t postings_start;
+	bool counted; /* the term is not a JSON number, which has no frequency */
 	atomic_uint next_pass;
 	atomic_bool out_of_memory;
 	struct ffs_buffer fieldnorm_ids;
@@ -75,12 +76,12 @@ static bool write_fieldnorms(struct output *o, struct ffs_error *err)
 static void replay(struct output *o, const struct ffs_occurrences *term)
 {
 	struct ffs_word_reader reader = ffs_words_read(&o->inverter->pool, &term->list);
-	bool positions = o->postings.record == FFS_RECORD_POSITION;
+	bool positions = o->counted && o->postings.record == FFS_RECORD_POSITION;
 	uint32_t doc = 0, tf = 0, position = 0;
 	while (ffs_words_left(&reader)) {
 		struct occurrence next = next_occurrence(&reader);
 		if (next.gap && tf) {
-			ffs_postings_writer_add(&o->postings, doc, tf);
+			ffs_postings_writer_add(&o->postings, doc, o->counted ? tf : 0);
 			tf = position = 0;
 		}
 		if (positions)
@@ -89,7 +90,7 @@ static void replay(struct output *o, const struct ffs_occurrences *term)
 		position = next.position;
 		tf++;
 	}
-	ffs_postings_writer_add(&o->postings, doc, tf);
+	ffs_postings_writer_add(&o->postings, doc, o->counted ? tf : 0);
 }
 
 /* `info` is the last term's, and becomes this one's. */
@@ -112,8 +113,10 @@ static void write_path(struct output *o, enum pass pass, uint32_t path, struct f
 	const struct ffs_key_table *terms = &o->inverter->terms;
 	struct ffs_bytes start = ffs_keys_key(&o->inverter->paths, path);
 	bool text = !start.len || start.data[start.len - 1] == ffs_json_type_letter(FFS_STR);
-	if (pass == POSTINGS)
-		o->postings.record = text ? o->field->record : FFS_RECORD_BASIC;
+	if (pass == POSTINGS) {
+		o->counted = text;
+		o->postings.record = text || o->postings.plain ? o->field->record : FFS_RECORD_BASIC;
+	}
 	key->len = 0;
 	ffs_buffer_add_bytes(key, start);
 	size_t count;
@@ -167,7 +170,8 @@ static void write_terms(struct output *o, uint64_t tokens)
 	ffs_length_norms_init(&o->postings.norms, tokens, o->docs);
 	ffs_termdict_writer_start(&o->dictionary, &o->files[FFS_TERM].out,
 				  o->inverter->style->dialect.quickwit ? FFS_TERMDICT_SSTABLE
-								       : FFS_TERMDICT_FST);
+								       : FFS_TERMDICT_FST,
+				  o->inverter->style->sstable_version);
 	o->next_pass = 0;
 	ffs_run_parallel(tokens < MANY_TOKENS ? 1 : FFS_MIN(o->threads, PASSES), run_passes, o);
 	ffs_termdict_writer_end(&o->dictionary);
@@ -176,7 +180,10 @@ static void write_terms(struct output *o, uint64_t tokens)
 bool ffs_inverter_write(const struct ffs_inverter *inverter, const struct ffs_segment_files *files,
 			unsigned threads, struct ffs_error *err)
 {
-	struct output o = { .inverter = inverter, .docs = files->info.max_doc, .threads = threads };
+	struct output o = { .inverter = inverter,
+			    .docs = files->info.max_doc,
+			    .threads = threads,
+			    .postings.plain = ffs_has_old_postings(inverter->style) };
 	for (enum ffs_component c = 0; c < FILES && ffs_ok(err); c++)
 		ffs_segment_file_create(files, c, &o.files[c].out, err);
 	for (uint32_t id = 0; id < inverter->style->schema->count && ffs_ok(err); id++) {

@@ -1,3 +1,4 @@
+/* Batches documents for the three lanes, and keeps count of their memory. */
 #include "index/build/segment_builder.h"
 
 #include <stdlib.h>
@@ -54,7 +55,7 @@ static void add_to_lane(struct ffs_segment_builder *b, enum lane lane, const str
 	} else if (lane == COLUMNS) {
 		ffs_columns_add(&b->columns, items, count, &b->errors[lane]);
 	} else {
-		ffs_document_write(&b->store.block, b->files.style->schema, items, count);
+		ffs_document_write(&b->store.block, b->files.style->schema, items, count, &b->store.settings);
 		ffs_store_end_document(&b->store);
 		ffs_sink_ok(&b->store.out, &b->errors[lane]);
 	}

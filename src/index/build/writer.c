@@ -1,11 +1,16 @@
+/* Cuts the documents into segments that fit in memory, and commits them as one transaction. */
 #include "index/build/writer.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/threads.h"
 #include "index/build/segment_builder.h"
-#include "index/commit/publish.h"
+#include "index/commit/changes.h"
+#include "index/source/loaders.h"
+#include "io/folder.h"
 
 /* A document of this weight is taken however little memory is allowed, and none that would overfill a block.
  */
@@ -14,36 +19,58 @@
 
 struct ffs_writer {
 	struct ffs_writer_options options;
-	struct ffs_segment_style style;
-	struct ffs_workspace workspace;
+	struct ffs_target target;
+	struct ffs_transaction *transaction;
 	struct ffs_segment_builder *builder; /* NULL between segments */
-	struct ffs_buffer segments;          /* struct ffs_segment_meta of those that are finished */
 	struct ffs_error failure;            /* once rows are lost, nothing may be committed */
 };
+
+/* A new meta.json would disown them, and tantivy might then collect them. */
+static bool has_no_stray_segments(int index, struct ffs_error *err)
+{
+	struct ffs_names names;
+	ffs_names_read(index, &names, err);
+	/* Another writer's first commit may be under way, or over. */
+	for (size_t i = 0; i < names.count && ffs_ok(err); i++)
+		if (ffs_is_segment_file(names.names[i]) && !ffs_is_announced(index, names.names[i]) &&
+		    faccessat(index, FFS_META_FILE, F_OK, AT_SYMLINK_NOFOLLOW) != 0)
+			ffs_error_set(err, FFS_UNSUPPORTED,
+				      "the folder holds segment files, such as %s, but no meta.json; start a "
+				      "new index in an empty folder",
+				      names.names[i]);
+	ffs_names_free(&names);
+	return ffs_ok(err);
+}
 
 struct ffs_writer *ffs_writer_open(int dir, const struct ffs_schema *schema,
 				   const struct ffs_writer_options *options, struct ffs_error *err)
 {
-	struct ffs_target target;
-	struct ffs_writer *writer =
-		ffs_target_read(dir, schema, &target, err) ? ffs_alloc(1, sizeof(*writer), err) : NULL;
-	ffs_target_free(&target);
+	struct ffs_writer *writer = ffs_alloc(1, sizeof(*writer), err);
 	if (!writer)
 		return NULL;
-	writer->options = *options;
-	writer->options.memory = options->memory ? options->memory : FFS_DEFAULT_MEMORY;
-	writer->options.threads = options->threads ? options->threads : ffs_core_count();
-	writer->style = target.style;
-	writer->style.schema = schema;
-	if (ffs_workspace_open(&writer->workspace, dir, err))
+	writer->options = ffs_writer_defaults(options);
+	if (ffs_target_read(dir, schema, options, &writer->target, err))
+		writer->transaction = ffs_transaction_begin(dir, &(struct ffs_transaction_options){ 0 }, err);
+	if (writer->transaction && (writer->target.meta || has_no_stray_segments(dir, err))) {
+		writer->transaction->target = &writer->target;
 		return writer;
+	}
 	ffs_writer_close(writer);
 	return NULL;
 }
 
+struct ffs_writer_options ffs_writer_defaults(const struct ffs_writer_options *options)
+{
+	struct ffs_writer_options filled = *options;
+	filled.memory = options->memory ? options->memory : FFS_DEFAULT_MEMORY;
+	filled.threads = options->threads ? options->threads : ffs_core_count();
+	return filled;
+}
+
 static bool start_segment(struct ffs_writer *writer)
 {
-	struct ffs_segment_files files = { .dir = writer->workspace.dir, .style = &writer->style };
+	struct ffs_segment_files files = { .dir = ffs_transaction_folder(writer->transaction),
+					   .style = &writer->target.style };
 	ffs_random_id(files.info.id);
 	writer->builder = ffs_builder_open(&files, &writer->options, &writer->failure);
 	return writer->builder != NULL;
@@ -54,12 +81,12 @@ static bool finish_segment(struct ffs_writer *writer)
 	struct ffs_segment_meta info;
 	if (writer->builder && ffs_ok(&writer->failure) &&
 	    ffs_builder_finish(writer->builder, &info, &writer->failure))
-		ffs_buffer_add(&writer->segments, &info, sizeof(info));
+		ffs_transaction_add(writer->transaction, &info);
 	ffs_builder_free(writer->builder);
 	writer->builder = NULL;
 	/* What the segment's threads freed would otherwise stay resident beside the next one's memory. */
 	malloc_trim(0);
-	return ffs_buffer_ok(&writer->segments, &writer->failure) && ffs_ok(&writer->failure);
+	return ffs_buffer_ok(&writer->transaction->changes, &writer->failure) && ffs_ok(&writer->failure);
 }
 
 static bool check_weight(const struct ffs_writer *writer, uint64_t weight, struct ffs_error *err)
@@ -78,7 +105,7 @@ bool ffs_writer_add(struct ffs_writer *writer, const struct ffs_item *items, siz
 		    struct ffs_error *err)
 {
 	struct ffs_document_size size;
-	if (!ffs_document_check(&writer->style, items, count, &size, err) ||
+	if (!ffs_document_check(&writer->target.style, items, count, &size, err) ||
 	    !check_weight(writer, size.weight, err))
 		return false;
 	if (writer->builder && !ffs_builder_has_room(writer->builder, size))
@@ -93,27 +120,24 @@ bool ffs_writer_prepare(struct ffs_writer *writer, struct ffs_commit_summary *su
 	*summary = (struct ffs_commit_summary){ 0 };
 	if (!finish_segment(writer))
 		return ffs_error_merge(err, &writer->failure);
-	const struct ffs_segment_meta *segments = FFS_ITEMS(&writer->segments, struct ffs_segment_meta);
-	for (size_t i = 0; i < FFS_ITEM_COUNT(&writer->segments, struct ffs_segment_meta); i++) {
-		ffs_buffer_printf(&summary->segments, "%s%s", i ? " " : "", segments[i].id);
-		summary->docs += segments[i].max_doc;
+	const struct ffs_buffer *changes = &writer->transaction->changes;
+	for (size_t i = 0; i < FFS_ITEM_COUNT(changes, struct ffs_change); i++) {
+		const struct ffs_segment_meta *segment = &FFS_ITEMS(changes, struct ffs_change)[i].next;
+		ffs_buffer_printf(&summary->segments, "%s%s", i ? " " : "", segment->id);
+		summary->docs += segment->max_doc;
 	}
-	return ffs_buffer_ok(&summary->segments, err);
+	return ffs_buffer_ok(&summary->segments, err) &&
+	       (!summary->docs || ffs_target_notes(&writer->target, writer->transaction->workspace.index,
+						   &summary->notes, err));
 }
 
 bool ffs_writer_commit(struct ffs_writer *writer, struct ffs_error *err)
 {
 	if (!finish_segment(writer))
 		return ffs_error_merge(err, &writer->failure);
-	int lock = ffs_workspace_lock(&writer->workspace, err);
-	if (lock < 0)
-		return false;
-	if (ffs_publish(&writer->workspace, &writer->style,
-			FFS_ITEMS(&writer->segments, struct ffs_segment_meta),
-			FFS_ITEM_COUNT(&writer->segments, struct ffs_segment_meta), &writer->failure))
-		writer->segments.len = 0;
-	ffs_workspace_unlock(&writer->workspace, lock);
-	return ffs_error_merge(err, &writer->failure);
+	if (!ffs_transaction_commit(writer->transaction, err) && writer->transaction->over)
+		writer->failure = *err;
+	return ffs_ok(err);
 }
 
 void ffs_writer_close(struct ffs_writer *writer)
@@ -121,7 +145,7 @@ void ffs_writer_close(struct ffs_writer *writer)
 	if (!writer)
 		return;
 	ffs_builder_free(writer->builder);
-	ffs_workspace_close(&writer->workspace);
-	ffs_buffer_free(&writer->segments);
+	ffs_transaction_end(writer->transaction);
+	ffs_target_free(&writer->target);
 	free(writer);
 }

@@ -1,3 +1,11 @@
+libfastfs_a_SOURCES += src/index/commit/changes.c
+libfastfs_a_SOURCES += src/index/commit/live.c
+libfastfs_a_SOURCES += src/index/commit/managed.c
+libfastfs_a_SOURCES += src/index/commit/new_meta.c
+libfastfs_a_SOURCES += src/index/commit/origins.c
 libfastfs_a_SOURCES += src/index/commit/publish.c
+libfastfs_a_SOURCES += src/index/commit/release.c
+libfastfs_a_SOURCES += src/index/commit/replacement.c
 libfastfs_a_SOURCES += src/index/commit/target.c
+libfastfs_a_SOURCES += src/index/commit/transaction.c
 libfastfs_a_SOURCES += src/index/commit/workspace.c

@@ -1,219 +1,249 @@
+/*
+ * The commit. A tantivy writer that was dropped frees the lock before its last merge has replaced meta.json,
+ * so the lock is not enough: the commit is made again if that file changes under it.
+ */
 #include "index/commit/publish.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "index/source/loaders.h"
+#include "base/threads.h"
+#include "index/commit/managed.h"
+#include "index/commit/replacement.h"
+#include "io/files.h"
 
-#define MANAGED_FILE ".managed.json"
-
-/* One of the index's two JSON files. Its next and its present text wait in the workspace, already synced. */
-struct replacement {
-	const char *name, *next, *previous;
-	bool existed, replaced;
-};
+#define MAX_ATTEMPTS 5
+/* An older temporary file of tantivy's is taken for a dead process's. */
+#define TEMPORARY_SECONDS 5
 
 struct publication {
-	const struct ffs_workspace *workspace;
-	const struct ffs_segment_meta *segments;
-	size_t count;
-	struct ffs_target target;
-	struct replacement managed, meta;
+	struct ffs_transaction *transaction;
+	struct ffs_workspace *workspace;
+	struct ffs_replacement list, meta;
+	bool moved; /* the new files are in the index's folder */
+
+	/* Of one attempt. */
+	struct ffs_meta *base;
+	struct ffs_live before, after;
+	struct ffs_managed managed;
+	struct ffs_buffer unwanted;
 };
 
-/* Takes on the owner and mode of `like`, if given, so that whoever could read that file can read this one. */
-static bool stage_text(int dir, const char *name, struct ffs_bytes text, const struct stat *like,
-		       struct ffs_error *err)
+static void wait_for_temporary(void *context, const char *name)
 {
-	struct ffs_sink out;
-	unlinkat(dir, name, 0);
-	if (ffs_sink_create(&out, dir, name, err)) {
-		if (like && fchown(out.fd, like->st_uid, like->st_gid) == 0)
-			fchmod(out.fd, like->st_mode & 0777);
-		ffs_buffer_add_bytes(&out.buffer, text);
-		ffs_sink_commit(&out, err);
-	}
-	ffs_sink_free(&out);
-	return ffs_ok(err);
-}
-
-static bool stage(int dir, const struct replacement *file, struct json_object *next,
-		  struct ffs_bytes previous, const struct stat *status, struct ffs_error *err)
-{
-	const char *json = json_object_to_json_string_ext(
-		next, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
-	if (!json)
-		return ffs_fail_nomem(err);
-	struct ffs_buffer text = { 0 };
-	ffs_buffer_printf(&text, "%s\n", json);
-	bool ok = ffs_buffer_ok(&text, err) &&
-		  stage_text(dir, file->next, ffs_buffer_bytes(&text), file->existed ? status : NULL, err) &&
-		  (!file->existed || stage_text(dir, file->previous, previous, status, err));
-	ffs_buffer_free(&text);
-	return ok;
-}
-
-static void append(struct json_object *array, struct json_object *element, struct ffs_error *err)
-{
-	if (!array || !element || json_object_array_add(array, element) != 0) {
-		json_object_put(element);
-		ffs_error_set(err, FFS_NOMEM, "out of memory");
-	}
-}
-
-/* Leaves out meta.json, which is added anew, and the names of files that a dead writer never committed. */
-static void keep_managed(const struct publication *p, struct ffs_bytes text, struct json_object *names,
-			 struct ffs_error *err)
-{
-	struct ffs_origin origin = { MANAGED_FILE, text.data, 0 };
-	struct json_object *old = ffs_json_parse((struct ffs_slice){ text.data, text.len, &origin }, err);
-	bool sound = json_object_is_type(old, json_type_array);
-	for (size_t i = 0; sound && i < json_object_array_length(old); i++) {
-		struct json_object *entry = json_object_array_get_idx(old, i);
-		const char *name = json_object_get_string(entry);
-		sound = json_object_is_type(entry, json_type_string);
-		if (sound && strcmp(name, FFS_META_FILE) != 0 &&
-		    (faccessat(p->workspace->index, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0 ||
-		     errno != ENOENT || ffs_target_owns(&p->target, name)))
-			append(names, json_object_get(entry), err);
-	}
-	if (!sound)
-		ffs_error_set(err, FFS_CORRUPT, MANAGED_FILE ": it is not a list of file names");
-	json_object_put(old);
-}
-
-static bool stage_managed(struct publication *p, struct ffs_error *err)
-{
-	struct ffs_buffer text = { 0 };
 	struct stat status;
-	struct json_object *names = json_object_new_array();
-	append(names, json_object_new_string(FFS_META_FILE), err);
-	p->managed.existed = faccessat(p->workspace->index, MANAGED_FILE, F_OK, AT_SYMLINK_NOFOLLOW) == 0 ||
-			     errno != ENOENT;
-	if (p->managed.existed &&
-	    ffs_read_file(p->workspace->index, MANAGED_FILE, FFS_MAX_META_BYTES, &text, &status, err))
-		keep_managed(p, ffs_buffer_bytes(&text), names, err);
-	for (size_t i = 0; i < p->count * FFS_DEL; i++) {
-		char name[FFS_FILE_NAME_SIZE];
-		ffs_segment_file_name(&p->segments[i / FFS_DEL], i % FFS_DEL, name);
-		append(names, json_object_new_string(name), err);
-	}
-	bool ok = ffs_ok(err) &&
-		  stage(p->workspace->dir, &p->managed, names, ffs_buffer_bytes(&text), &status, err);
-	json_object_put(names);
-	ffs_buffer_free(&text);
-	return ok;
+	if (strncmp(name, ".tmp", 4) != 0 || strlen(name) != strlen(".tmpXXXXXX"))
+		return;
+	for (uint64_t deadline = ffs_now_ms() + TEMPORARY_SECONDS * UINT64_C(1000);
+	     fstatat(*(const int *)context, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	     llabs((long long)time(NULL) - status.st_mtime) <= TEMPORARY_SECONDS && ffs_now_ms() < deadline;)
+		usleep(2000);
 }
 
-static struct json_object *segment_entry(const struct ffs_segment_meta *segment)
+/* tantivy writes its next meta.json under a temporary name, and renames it once it is synced. */
+static bool let_tantivy_finish(const struct publication *p, struct ffs_error *err)
 {
-	char text[128];
-	const char *id = segment->id;
-	snprintf(text, sizeof(text),
-		 "{\"segment_id\":\"%.8s-%.4s-%.4s-%.4s-%.12s\",\"max_doc\":%u,\"deletes\":null}", id, id + 8,
-		 id + 12, id + 16, id + 20, segment->max_doc);
-	return json_tokener_parse(text);
+	return ffs_folder_scan(p->workspace->index, wait_for_temporary, &p->workspace->index, err);
 }
 
-static bool stage_meta(struct publication *p, const struct ffs_schema *schema, struct ffs_error *err)
+static bool read_base(struct publication *p, struct ffs_error *err)
 {
-	const struct ffs_meta *old = p->target.meta;
-	struct json_object *meta = old ? json_object_get(old->json) : ffs_new_meta(schema, err);
-	if (!meta)
+	const struct ffs_transaction *t = p->transaction;
+	if (!ffs_replacement_read(&p->meta, err))
 		return false;
-	/* tantivy counts an operation for each document and one for the commit. */
-	uint64_t opstamp = old ? old->opstamp : 0, operations = p->count > 0;
-	for (size_t i = 0; i < p->count; i++) {
-		append(json_object_object_get(meta, "segments"), segment_entry(&p->segments[i]), err);
-		operations += p->segments[i].max_doc;
-	}
-	json_object_set_uint64(json_object_object_get(meta, "opstamp"),
-			       opstamp + FFS_MIN(operations, UINT64_MAX - opstamp));
-	p->meta.existed = old != NULL;
-	bool ok = ffs_ok(err) && stage(p->workspace->dir, &p->meta, meta,
-				       ffs_buffer_bytes(&p->target.meta_text), &p->target.meta_status, err);
+	if (t->options.base)
+		p->base = ffs_meta_retain(t->options.base);
+	else if (p->meta.existed)
+		p->base = ffs_target_parse(t->target, &p->meta.previous, err);
+	return ffs_ok(err) &&
+	       (!t->target || ffs_target_still_fits(t->target, p->workspace->index, p->base, err)) &&
+	       (!p->base || ffs_live_init(&p->before, p->base->segments, p->base->segment_count, err));
+}
+
+/* Until it has segments, nothing else tells what release a new index was made for. */
+static bool remember_release(const struct publication *p, struct ffs_error *err)
+{
+	const struct ffs_target *target = p->transaction->target;
+	return p->after.count || !target || target->style.dialect.assumed ||
+	       ffs_release_remember(p->workspace->index, ffs_buffer_bytes(&p->meta.next),
+				    target->style.dialect.release.minor, err);
+}
+
+static bool stage_meta(struct publication *p, struct ffs_error *err)
+{
+	struct ffs_buffer segments = { 0 };
+	struct json_object *meta = ffs_apply_changes(p->transaction, p->base, &segments, err);
+	bool ok = meta &&
+		  ffs_live_init(&p->after, FFS_ITEMS(&segments, struct ffs_segment_meta),
+				FFS_ITEM_COUNT(&segments, struct ffs_segment_meta), err) &&
+		  ffs_replacement_stage(&p->meta, meta, err) && remember_release(p, err);
 	json_object_put(meta);
+	ffs_buffer_free(&segments);
 	return ok;
 }
 
-static bool sync_folder(int dir, struct ffs_error *err)
+static bool stage_list(struct publication *p, const struct ffs_live *live, struct ffs_error *err)
 {
-	return fsync(dir) == 0 || ffs_fail_system(err, errno, "cannot sync the index's folder");
+	ffs_managed_free(&p->managed);
+	if (!ffs_replacement_read(&p->list, err) ||
+	    !ffs_managed_read(&p->managed, p->workspace->index, p->list.existed ? &p->list.previous : NULL,
+			      p->transaction->options.mend, err))
+		return false;
+	struct json_object *list = ffs_managed_list(&p->managed, live, p->transaction, err);
+	bool ok = list && ffs_replacement_stage(&p->list, list, err);
+	json_object_put(list);
+	return ok;
 }
 
-static bool move_in(const struct ffs_workspace *workspace, const char *from, const char *to,
-		    struct ffs_error *err)
+static void add_name(struct ffs_buffer *names, const char *name)
 {
-	return renameat(workspace->dir, from, workspace->index, to) == 0 ||
-	       ffs_fail_system(err, errno, "cannot put %s in place", to);
+	if (name[0])
+		ffs_buffer_add(names, name, strlen(name) + 1);
 }
 
-static bool announce_segments(const struct publication *p, struct ffs_error *err)
+/* Writes down all that is to go again, whether the commit happens or not. */
+static bool announce(struct publication *p, struct ffs_error *err)
 {
-	for (size_t i = 0; i < p->count; i++) {
-		int fd = openat(p->workspace->dir, p->segments[i].id,
-				O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-		if (fd < 0)
-			return ffs_fail_system(err, errno, "cannot create %s", p->segments[i].id);
-		close(fd);
-	}
-	return sync_folder(p->workspace->dir, err);
-}
-
-static bool move_segments(const struct publication *p, struct ffs_error *err)
-{
-	for (size_t i = 0; i < p->count * FFS_DEL; i++) {
+	const struct ffs_transaction *t = p->transaction;
+	const struct ffs_change *changes = FFS_ITEMS(&t->changes, struct ffs_change);
+	ffs_buffer_add_bytes(&p->unwanted, ffs_buffer_bytes(&t->unwanted));
+	ffs_managed_find_forgotten(&p->managed, p->workspace->index, &p->before,
+				   t->options.keep_files || t->options.base || !p->base ? NULL
+											: &p->unwanted);
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&t->changes, struct ffs_change); i++) {
 		char name[FFS_FILE_NAME_SIZE];
-		ffs_segment_file_name(&p->segments[i / FFS_DEL], i % FFS_DEL, name);
-		if (!move_in(p->workspace, name, name, err))
+		for (enum ffs_component c = 0;
+		     changes[i].old.id[0] && !t->options.keep_files && c < FFS_COMPONENTS; c++) {
+			ffs_segment_file_name(&changes[i].old, c, name);
+			add_name(&p->unwanted, name);
+		}
+		ffs_change_new_file(&changes[i], FFS_DEL, name);
+		add_name(&p->unwanted, name);
+		ffs_change_new_file(&changes[i], FFS_TERM, name);
+		if (name[0] && !ffs_workspace_announce(p->workspace, changes[i].next.id, err))
 			return false;
 	}
-	return sync_folder(p->workspace->index, err);
+	return ffs_buffer_ok(&p->unwanted, err) &&
+	       ffs_workspace_condemn(p->workspace, ffs_buffer_bytes(&p->unwanted), err) &&
+	       ffs_sync(p->workspace->dir, "a folder in .fastfs", err);
 }
 
-static bool replace(const struct ffs_workspace *workspace, struct replacement *file, struct ffs_error *err)
+static bool sync_index(const struct publication *p, struct ffs_error *err)
 {
-	file->replaced = move_in(workspace, file->next, file->name, err);
-	return file->replaced && sync_folder(workspace->index, err);
+	return fsync(p->workspace->index) == 0 ||
+	       ffs_fail_system(err, errno, "cannot sync the index's folder");
 }
 
-static bool restore(const struct ffs_workspace *workspace, const struct replacement *file)
+static bool move_files(struct publication *p, struct ffs_error *err)
 {
-	return !file->replaced ||
-	       (file->existed ? renameat(workspace->dir, file->previous, workspace->index, file->name)
-			      : unlinkat(workspace->index, file->name, 0)) == 0;
+	const struct ffs_change *changes = FFS_ITEMS(&p->transaction->changes, struct ffs_change);
+	size_t count = p->moved ? 0 : FFS_ITEM_COUNT(&p->transaction->changes, struct ffs_change);
+	for (size_t i = 0; i < count * FFS_COMPONENTS; i++) {
+		char name[FFS_FILE_NAME_SIZE];
+		ffs_change_new_file(&changes[i / FFS_COMPONENTS], i % FFS_COMPONENTS, name);
+		if (!name[0])
+			continue;
+		if (ffs_live_needs(&p->before, name))
+			return ffs_fail_system(err, ESTALE, "another writer has made %s meanwhile", name);
+		if (renameat(p->workspace->dir, name, p->workspace->index, name) != 0)
+			return ffs_fail_system(err, errno, "cannot put %s in place", name);
+	}
+	p->moved = true;
+	return sync_index(p, err);
 }
 
-static bool same_dialect(struct ffs_dialect a, struct ffs_dialect b, struct ffs_error *err)
+/* False without an error if another's meta.json came before or after it, and is now in place. */
+static bool swap_meta(struct publication *p, struct ffs_error *err)
 {
-	return (a.quickwit == b.quickwit && a.release.minor == b.release.minor) ||
-	       ffs_fail(err, FFS_UNSUPPORTED,
-			"another release or build of tantivy wrote to the index meanwhile; ingest the rows "
-			"again");
+	if (!ffs_replacement_stands(&p->meta, err) || !ffs_replacement_swap(&p->meta, err))
+		return false;
+	if (!ffs_replacement_displaced_previous(&p->meta, err)) {
+		if (ffs_ok(err) && !ffs_replacement_undo(&p->meta))
+			ffs_error_set_system(err, errno, "cannot put back the commit of another writer");
+		return false;
+	}
+	if (sync_index(p, err) && let_tantivy_finish(p, err) && ffs_replacement_stands(&p->meta, err))
+		return true;
+	p->meta.swapped &= !ffs_ok(err);
+	return false;
 }
 
-bool ffs_publish(const struct ffs_workspace *workspace, const struct ffs_segment_style *style,
-		 const struct ffs_segment_meta *segments, size_t count, struct ffs_error *err)
+static bool has_work(const struct publication *p)
 {
+	const struct ffs_transaction *t = p->transaction;
+	return t->changes.len || t->unwanted.len || t->options.mend || t->options.base || !p->base;
+}
+
+static void end_attempt(struct publication *p)
+{
+	ffs_meta_release(p->base);
+	free(p->before.segments);
+	free(p->after.segments);
+	ffs_managed_free(&p->managed);
+	ffs_buffer_free(&p->unwanted);
+	p->base = NULL;
+	p->before = p->after = (struct ffs_live){ 0 };
+}
+
+/* Nothing here can fail the commit, which has happened. */
+static void tidy(struct publication *p)
+{
+	struct ffs_error ignored = { 0 };
+	ffs_managed_remember(&p->managed, p->transaction);
+	p->transaction->left_files = !ffs_workspace_remove_needless(p->workspace, &p->after);
+	if (p->unwanted.len && stage_list(p, &p->after, &ignored))
+		ffs_replacement_swap(&p->list, &ignored);
+	if (!p->transaction->left_files)
+		ffs_workspace_empty(p->workspace);
+}
+
+/* False without an error if it must be made again. */
+static bool attempt(struct publication *p, struct ffs_error *err)
+{
+	if (!let_tantivy_finish(p, err) || !read_base(p, err))
+		return false;
+	if (!has_work(p))
+		return true;
+	/* An index whose segments stay as they are keeps its meta.json, byte for byte. */
+	bool commits = p->transaction->changes.len || p->transaction->options.base || !p->base;
+	if (!(commits ? stage_meta(p, err)
+		      : ffs_live_init(&p->after, p->before.segments, p->before.count, err)) ||
+	    !stage_list(p, &p->before, err) || !announce(p, err) || !ffs_replacement_swap(&p->list, err) ||
+	    !sync_index(p, err) ||
+	    !(commits ? move_files(p, err) && swap_meta(p, err) : ffs_replacement_stands(&p->meta, err)))
+		return false;
+	tidy(p);
+	return true;
+}
+
+bool ffs_publish(struct ffs_transaction *transaction, struct ffs_error *err)
+{
+	struct ffs_workspace *workspace = &transaction->workspace;
 	struct publication p = {
+		.transaction = transaction,
 		.workspace = workspace,
-		.segments = segments,
-		.count = count,
-		.managed = { .name = MANAGED_FILE, .next = "managed.next", .previous = "managed.previous" },
-		.meta = { .name = FFS_META_FILE, .next = "meta.next", .previous = "meta.previous" },
+		.list = { .workspace = workspace, .name = FFS_MANAGED_FILE, .staged = "managed.next" },
+		.meta = { .workspace = workspace, .name = FFS_META_FILE, .staged = "meta.next" },
 	};
-	bool needed =
-		ffs_target_read(workspace->index, style->schema, &p.target, err) && (count || !p.target.meta);
-	bool done = needed && same_dialect(style->dialect, p.target.style.dialect, err) &&
-		    stage_managed(&p, err) && stage_meta(&p, style->schema, err) &&
-		    announce_segments(&p, err) && replace(workspace, &p.managed, err) &&
-		    move_segments(&p, err) && replace(workspace, &p.meta, err);
-	if (!done && restore(workspace, &p.meta))
-		restore(workspace, &p.managed);
-	else if (!done)
-		ffs_error_prefix(err, "the rows are in the index, but may not survive a power cut");
-	ffs_target_free(&p.target);
+	for (unsigned attempts = 1; !attempt(&p, err) && ffs_ok(err); attempts++) {
+		end_attempt(&p);
+		p.list.swapped = false;
+		if (attempts == MAX_ATTEMPTS)
+			ffs_error_set_system(err, ESTALE,
+					     "a writer without the lock keeps replacing " FFS_META_FILE);
+	}
+	if (!ffs_ok(err) && !ffs_replacement_undo(&p.meta))
+		ffs_error_prefix(err, "the change is in the index, but may not survive a power cut");
+	else if (!ffs_ok(err))
+		ffs_replacement_undo(&p.list);
+	if (!ffs_ok(err))
+		ffs_workspace_clear(workspace);
+	end_attempt(&p);
+	ffs_replacement_free(&p.list);
+	ffs_replacement_free(&p.meta);
 	return ffs_ok(err);
 }

@@ -1,3 +1,4 @@
+/* Reads the index that is to get new segments, and decides their style. */
 #include "index/commit/target.h"
 
 #include <errno.h>
@@ -5,13 +6,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/tokenizer.h"
 #include "format/terms/term_key.h"
-#include "format/terms/termdict.h"
-#include "index/build/writer.h"
 #include "index/source/loaders.h"
 
 #define DEFAULT_BLOCK_SIZE 16384
 #define LARGEST_BLOCK_SIZE (64U << 20)
+#define FIRST_RELEASE_OF_TIE_BREAKERS 27
 #define ZSTD_WITH_LEVEL "zstd(compression_level="
 
 static bool can_write_field(const struct ffs_field *field, struct ffs_dialect dialect, struct ffs_error *err)
@@ -39,75 +40,6 @@ static bool can_write(const struct ffs_schema *schema, struct ffs_dialect dialec
 	return ffs_ok(err);
 }
 
-static bool add_member(struct json_object *object, const char *key, struct json_object *value,
-		       struct ffs_error *err)
-{
-	if (object && value && json_object_object_add(object, key, value) == 0)
-		return true;
-	json_object_put(value);
-	return ffs_fail_nomem(err);
-}
-
-static bool complete_flag(struct json_object *options, const char *key, bool value, struct ffs_error *err)
-{
-	struct json_object *given = json_object_object_get(options, key);
-	if (!given)
-		return add_member(options, key, json_object_new_boolean(value), err);
-	return json_object_is_type(given, json_type_boolean) ||
-	       ffs_fail(err, FFS_INVALID, "its option \"%s\" must be true or false", key);
-}
-
-static bool complete_options(struct json_object *entry, const struct ffs_field *field, struct ffs_error *err)
-{
-	if (field->type == FFS_TIE_BREAKER) {
-		json_object_object_del(entry, "options");
-		return true;
-	}
-	if (!ffs_json_member(entry, "options", json_type_object) &&
-	    !add_member(entry, "options", json_object_new_object(), err))
-		return false;
-	struct json_object *options = json_object_object_get(entry, "options");
-	if (!complete_flag(options, "stored", field->stored, err) || field->type == FFS_FACET)
-		return ffs_ok(err);
-	if (field->type != FFS_STR && field->type != FFS_JSON)
-		return complete_flag(options, "indexed", field->indexed, err) &&
-		       complete_flag(options, "fieldnorms", field->fieldnorms, err) &&
-		       complete_flag(options, "fast", field->fast, err);
-	if (!field->indexed && json_object_object_get(options, "indexing"))
-		return ffs_fail(
-			err, FFS_INVALID,
-			"its option \"indexing\" must be an object, such as {\"record\":\"position\"}");
-	return (ffs_json_string(json_object_object_get(options, "fast"), "with_tokenizer") ||
-		complete_flag(options, "fast", field->fast, err)) &&
-	       (field->type != FFS_JSON ||
-		complete_flag(options, "expand_dots_enabled", field->expand_dots, err));
-}
-
-struct json_object *ffs_new_meta(const struct ffs_schema *schema, struct ffs_error *err)
-{
-	struct json_object
-		*fields = NULL,
-		*meta = json_tokener_parse(
-			"{\"index_settings\":{\"docstore_compression\":\"lz4\",\"docstore_blocksize\":16384},"
-			"\"segments\":[],\"schema\":[],\"opstamp\":0}");
-	json_object_deep_copy(schema->json, &fields, NULL);
-	add_member(meta, "schema", fields, err);
-	for (uint32_t id = 0; id < schema->count && ffs_ok(err); id++)
-		if (!complete_options(json_object_array_get_idx(fields, id), &schema->fields[id], err))
-			ffs_error_prefix(err, "field \"%s\"", schema->fields[id].name);
-	if (ffs_ok(err))
-		return meta;
-	json_object_put(meta);
-	return NULL;
-}
-
-static bool can_create(const struct ffs_schema *schema, struct ffs_error *err)
-{
-	if (can_write(schema, FFS_NEWEST_DIALECT, err))
-		json_object_put(ffs_new_meta(schema, err));
-	return ffs_ok(err);
-}
-
 static bool same_schema(const struct ffs_schema *a, const struct ffs_schema *b, struct ffs_error *err)
 {
 	const struct ffs_field *other = ffs_schema_difference(a, b);
@@ -132,21 +64,20 @@ static bool read_compressor(const char *name, struct ffs_store_settings *store, 
 	return true;
 }
 
-static bool read_settings(struct json_object *meta, struct ffs_store_settings *store, struct ffs_error *err)
+static bool read_settings(const struct ffs_meta *meta, struct ffs_store_settings *store,
+			  struct ffs_error *err)
 {
-	struct json_object *settings = json_object_object_get(meta, "index_settings");
-	struct json_object *sorting = ffs_json_member(settings, "sort_by_field", json_type_object);
-	struct json_object *extensions =
-		ffs_json_member(meta, "persisted_custom_extensions", json_type_array);
-	if (sorting)
-		return ffs_fail(err, FFS_UNSUPPORTED,
-				"the index is sorted by a field (%s), and fastfs does not sort rows",
-				json_object_to_json_string_ext(sorting, JSON_C_TO_STRING_PLAIN));
-	if (extensions && json_object_array_length(extensions))
-		return ffs_fail(err, FFS_UNSUPPORTED,
-				"each segment of the index needs the plugin files %s, which only the plugin "
-				"can write",
-				json_object_to_json_string_ext(extensions, JSON_C_TO_STRING_PLAIN));
+	store->compressor = FFS_STORE_LZ4;
+	store->block_size = DEFAULT_BLOCK_SIZE;
+	if (!meta)
+		return true;
+	if (meta->plugin_extensions && json_object_array_length(meta->plugin_extensions))
+		return ffs_fail(
+			err, FFS_UNSUPPORTED,
+			"each segment of the index needs the plugin files %s, which only the plugin "
+			"can write",
+			json_object_to_json_string_ext(meta->plugin_extensions, JSON_C_TO_STRING_PLAIN));
+	struct json_object *settings = json_object_object_get(meta->json, "index_settings");
 	uint64_t block_size;
 	if (ffs_json_uint(settings, "docstore_blocksize", UINT64_MAX, &block_size))
 		store->block_size = FFS_MIN(block_size, LARGEST_BLOCK_SIZE);
@@ -154,53 +85,29 @@ static bool read_settings(struct json_object *meta, struct ffs_store_settings *s
 	return !compressor || read_compressor(compressor, store, err);
 }
 
-/* The footer of a .term file names the release, and each section ends with the kind of its dictionary. */
-static void learn_dialect(const struct ffs_mapping *file, struct ffs_dialect *dialect, struct ffs_error *err)
+struct json_object *ffs_meta_sorting(const struct ffs_meta *meta)
 {
-	struct ffs_origin origin = { file->name, file->bytes.data, 0 };
-	struct ffs_footer footer;
-	if (!ffs_footer_read((struct ffs_slice){ file->bytes.data, file->bytes.len, &origin }, &footer,
-			     err) ||
-	    !ffs_footer_supported(&footer, err))
-		return;
-	if (footer.release.major || footer.release.minor > FFS_NEWEST_DIALECT.release.minor)
-		footer.release = FFS_NEWEST_DIALECT.release;
-	if (footer.release.format > dialect->release.format ||
-	    (footer.release.format == dialect->release.format &&
-	     footer.release.minor > dialect->release.minor))
-		dialect->release = footer.release;
-	struct ffs_composite *fields = ffs_composite_read(footer.body, err);
-	if (fields && fields->count) {
-		struct ffs_cursor section = ffs_cursor_on(fields->sections[0].bytes, err);
-		dialect->quickwit |= ffs_read_back_u32(&section, "dictionary type") == FFS_TERMDICT_SSTABLE;
-	}
-	free(fields);
+	return meta ? ffs_json_member(json_object_object_get(meta->json, "index_settings"), "sort_by_field",
+				      json_type_object)
+		    : NULL;
 }
 
-static bool read_dialect(int dir, const struct ffs_meta *meta, struct ffs_dialect *dialect,
-			 struct ffs_error *err)
+static bool is_unsorted(const struct ffs_meta *meta, struct ffs_error *err)
 {
-	struct ffs_error missing = { 0 };
-	if (meta->segment_count)
-		*dialect = (struct ffs_dialect){ 0 };
-	for (size_t i = 0; i < meta->segment_count && ffs_ok(err); i++) {
-		char name[FFS_FILE_NAME_SIZE];
-		ffs_segment_file_name(&meta->segments[i], FFS_TERM, name);
-		/* A running tantivy may just have merged it away, and any one segment can tell. */
-		struct ffs_mapping *file = ffs_mapping_open(dir, name, &missing);
-		if (file)
-			learn_dialect(file, dialect, err);
-		ffs_mapping_release(file);
-	}
-	if (!dialect->release.format)
-		ffs_error_merge(err, &missing);
-	return ffs_ok(err) &&
-	       (dialect->release.format == FFS_NEWEST_INDEX_FORMAT ||
-		ffs_fail(err, FFS_UNSUPPORTED,
-			 "the index was written by tantivy %u.%u, which could no longer read it after an "
-			 "append: fastfs writes "
-			 "the format of 0.24 and later; ingest its store/export.jsonl into a new index",
-			 dialect->release.major, dialect->release.minor));
+	struct json_object *sorting = ffs_meta_sorting(meta);
+	return !sorting || ffs_fail(err, FFS_UNSUPPORTED,
+				    "the index is sorted by a field (%s), and fastfs does not sort rows",
+				    json_object_to_json_string_ext(sorting, JSON_C_TO_STRING_PLAIN));
+}
+
+struct ffs_meta *ffs_target_parse(const struct ffs_target *known, const struct ffs_buffer *text,
+				  struct ffs_error *err)
+{
+	if (known && known->meta &&
+	    ffs_bytes_equal(ffs_buffer_bytes(&known->meta_text), ffs_buffer_bytes(text)))
+		return ffs_meta_retain(known->meta);
+	struct ffs_origin origin = { FFS_META_FILE, text->data, 0 };
+	return ffs_meta_parse((struct ffs_slice){ text->data, text->len, &origin }, err);
 }
 
 bool ffs_target_read_meta(int dir, struct ffs_target *target, struct ffs_error *err)
@@ -208,52 +115,164 @@ bool ffs_target_read_meta(int dir, struct ffs_target *target, struct ffs_error *
 	*target = (struct ffs_target){ 0 };
 	if (faccessat(dir, FFS_META_FILE, F_OK, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT)
 		return true;
-	if (!ffs_read_file(dir, FFS_META_FILE, FFS_MAX_META_BYTES, &target->meta_text, &target->meta_status,
-			   err))
-		return false;
-	struct ffs_origin origin = { FFS_META_FILE, target->meta_text.data, 0 };
-	target->meta = ffs_meta_parse(
-		(struct ffs_slice){ target->meta_text.data, target->meta_text.len, &origin }, err);
+	if (ffs_read_file(dir, FFS_META_FILE, FFS_MAX_META_BYTES, &target->meta_text, NULL, err))
+		target->meta = ffs_target_parse(NULL, &target->meta_text, err);
 	return target->meta != NULL;
 }
 
-bool ffs_target_read(int dir, const struct ffs_schema *schema, struct ffs_target *target,
-		     struct ffs_error *err)
+/* The first field of which no one format is right for every release, or NULL. */
+static const struct ffs_field *field_that_needs_release(const struct ffs_schema *schema)
+{
+	for (const struct ffs_field *field = schema->fields; field < schema->fields + schema->count; field++)
+		if (field->type == FFS_JSON || (field->type == FFS_DATE && field->stored))
+			return field;
+	return NULL;
+}
+
+static bool has_tie_breaker(const struct ffs_schema *schema)
+{
+	for (uint32_t id = 0; id < schema->count; id++)
+		if (schema->fields[id].type == FFS_TIE_BREAKER)
+			return true;
+	return false;
+}
+
+/* `asked` is a release's minor number, or 0. */
+static bool choose_release(struct ffs_target *target, int dir, unsigned asked, struct ffs_error *err)
+{
+	struct ffs_segment_style *style = &target->style;
+	if (target->meta && !ffs_style_learn(style, dir, target->meta, NULL, err))
+		return false;
+	target->told = style->dialect.release.format != 0;
+	if (target->told)
+		return !asked || asked == style->dialect.release.minor ||
+		       ffs_fail(
+			       err, FFS_INVALID,
+			       "the index is tantivy 0.%u's, and --release is for a new or empty one; fastfs "
+			       "rewrite makes a copy for 0.%u",
+			       style->dialect.release.minor, asked);
+	unsigned minor = asked || !target->meta
+				 ? asked
+				 : ffs_release_recall(dir, ffs_buffer_bytes(&target->meta_text));
+	if (has_tie_breaker(style->schema) && minor && minor < FIRST_RELEASE_OF_TIE_BREAKERS)
+		return ffs_fail(err, FFS_INVALID,
+				"the schema has a tie-breaker, which tantivy 0.%u does not know", minor);
+	style->dialect.assumed = !minor && target->meta && !has_tie_breaker(style->schema);
+	if (style->dialect.assumed && !field_that_needs_release(style->schema))
+		ffs_style_set_release(style, FFS_ANY_RELEASE);
+	else
+		ffs_style_set_release(style,
+				      minor ? ffs_published_release(minor) : FFS_NEWEST_DIALECT.release);
+	return true;
+}
+
+bool ffs_target_read_style(int dir, struct ffs_target *target, struct ffs_error *err)
 {
 	if (!ffs_target_read_meta(dir, target, err))
 		return false;
-	struct ffs_segment_style *style = &target->style;
-	style->dialect = FFS_NEWEST_DIALECT;
-	style->store =
-		(struct ffs_store_settings){ .compressor = FFS_STORE_LZ4, .block_size = DEFAULT_BLOCK_SIZE };
 	if (!target->meta)
-		return can_create(schema, err);
-	style->schema = &target->meta->schema;
-	return read_dialect(dir, target->meta, &style->dialect, err) &&
-	       read_settings(target->meta->json, &style->store, err) &&
-	       can_write(style->schema, style->dialect, err) && same_schema(style->schema, schema, err);
+		return ffs_fail(err, FFS_NOT_FOUND, "the folder has no " FFS_META_FILE);
+	target->style.schema = &target->meta->schema;
+	return read_settings(target->meta, &target->style.store, err) && choose_release(target, dir, 0, err);
+}
+
+bool ffs_target_read(int dir, const struct ffs_schema *schema, const struct ffs_writer_options *options,
+		     struct ffs_target *target, struct ffs_error *err)
+{
+	if (!ffs_target_read_meta(dir, target, err))
+		return false;
+	const struct ffs_schema *own = target->style.schema = target->meta ? &target->meta->schema : schema;
+	if (!choose_release(target, dir, options->release, err) || !is_unsorted(target->meta, err) ||
+	    !read_settings(target->meta, &target->style.store, err) ||
+	    !can_write(own, target->style.dialect, err) || !same_schema(own, schema, err))
+		return false;
+	if (!target->meta)
+		json_object_put(ffs_new_meta(schema, err));
+	target->style.schema = schema;
+	return ffs_ok(err);
 }
 
 void ffs_target_free(struct ffs_target *target)
 {
 	ffs_meta_release(target->meta);
 	ffs_buffer_free(&target->meta_text);
+	free(target->chains);
 }
 
-bool ffs_target_owns(const struct ffs_target *target, const char *name)
+/* `found` is the dialect of segments that came after the target was read. */
+static bool suits(const struct ffs_target *target, struct ffs_dialect found)
 {
-	for (size_t i = 0; target->meta && i < target->meta->segment_count; i++)
-		if (strncmp(name, target->meta->segments[i].id, FFS_SEGMENT_ID_LEN) == 0)
-			return true;
-	return false;
+	struct ffs_dialect own = target->style.dialect;
+	if (found.quickwit && !own.quickwit)
+		return false;
+	if (!found.release.format || ffs_is_any_release(own.release))
+		return true;
+	if (target->told)
+		ffs_dialect_learn(&found, own.release, false);
+	return found.release.minor == own.release.minor && found.release.format == own.release.format;
+}
+
+bool ffs_target_still_fits(const struct ffs_target *target, int dir, const struct ffs_meta *meta,
+			   struct ffs_error *err)
+{
+	if (meta == target->meta)
+		return true;
+	if (!meta)
+		return ffs_fail(err, FFS_NOT_FOUND, FFS_META_FILE " was removed meanwhile");
+	struct ffs_live known = { 0 };
+	struct ffs_segment_style found = { 0 };
+	bool ok = same_schema(&meta->schema, target->style.schema, err) &&
+		  read_settings(meta, &found.store, err) &&
+		  (json_object_equal(ffs_meta_sorting(meta), ffs_meta_sorting(target->meta)) ||
+		   is_unsorted(meta, err)) &&
+		  (!target->meta ||
+		   ffs_live_init(&known, target->meta->segments, target->meta->segment_count, err)) &&
+		  ffs_style_learn(&found, dir, meta, &known, err);
+	free(known.segments);
+	return ok &&
+	       (suits(target, found.dialect) ||
+		ffs_fail(err, FFS_UNSUPPORTED,
+			 "another release or build of tantivy wrote to the index meanwhile; try again"));
+}
+
+static bool note_missing_file(const struct ffs_target *target, int dir, struct ffs_buffer *notes,
+			      struct ffs_error *err)
+{
+	struct ffs_live live;
+	struct ffs_buffer now = { 0 };
+	char name[FFS_FILE_NAME_SIZE];
+	/* A running tantivy removes files only once a newer meta.json is there. */
+	if (ffs_live_init(&live, target->meta->segments, target->meta->segment_count, err) &&
+	    ffs_live_find_missing(&live, dir, name, err) && name[0] &&
+	    ffs_read_file(dir, FFS_META_FILE, FFS_MAX_META_BYTES, &now, NULL, err) &&
+	    ffs_bytes_equal(ffs_buffer_bytes(&now), ffs_buffer_bytes(&target->meta_text)))
+		ffs_buffer_printf(notes,
+				  "the index lacks %s, a file of a live segment, so tantivy may not open it; "
+				  "run fastfs check\n",
+				  name);
+	free(live.segments);
+	ffs_buffer_free(&now);
+	return ffs_ok(err);
+}
+
+bool ffs_target_notes(const struct ffs_target *target, int dir, struct ffs_buffer *notes,
+		      struct ffs_error *err)
+{
+	if (target->style.dialect.assumed && !ffs_is_any_release(target->style.dialect.release))
+		ffs_buffer_printf(
+			notes,
+			"an empty index does not tell its release of tantivy, and releases differ in how "
+			"they keep dates and JSON: the rows are written for 0.%u, and releases before "
+			"0.24 will not open the index; name yours with --release\n",
+			target->style.dialect.release.minor);
+	return (!target->meta || note_missing_file(target, dir, notes, err)) && ffs_buffer_ok(notes, err);
 }
 
 bool ffs_writer_can_write(int dir, const struct ffs_schema *schema, const struct ffs_writer_options *options,
 			  struct ffs_error *err)
 {
-	(void)options;
 	struct ffs_target target;
-	bool ok = ffs_target_read(dir, schema, &target, err);
+	bool ok = ffs_target_read(dir, schema, options, &target, err);
 	ffs_target_free(&target);
 	return ok;
 }

@@ -2,37 +2,44 @@
 #ifndef FFS_INDEX_COMMIT_TARGET_H
 #define FFS_INDEX_COMMIT_TARGET_H
 
-#include <sys/stat.h>
-
-#include "analysis/tokenizer.h"
-#include "format/container/meta.h"
-#include "format/store/store_writer.h"
+#include "index/build/writer.h"
+#include "index/commit/release.h"
 
 #define FFS_META_FILE "meta.json"
-
-/* All that decides the bytes of a segment, apart from its documents. */
-struct ffs_segment_style {
-	const struct ffs_schema *schema;
-	struct ffs_dialect dialect;
-	struct ffs_store_settings store;
-};
 
 struct ffs_target {
 	struct ffs_meta *meta; /* NULL if there is no index yet */
 	struct ffs_buffer meta_text;
-	struct stat meta_status;
-	struct ffs_segment_style style; /* without a schema if there is no index */
+	struct ffs_segment_style style;
+	bool told; /* its segments tell the release */
+	struct ffs_field_chains *chains;
 };
 
-/* Only fills `meta`, `meta_text` and `meta_status`. Free the target also after a failure. */
+/* Only fills `meta` and `meta_text`. Free the target also after a failure. */
 bool ffs_target_read_meta(int dir, struct ffs_target *target, struct ffs_error *err);
-/* Fails unless fastfs can add to the index exactly, and `schema` is the index's or can start one. */
-bool ffs_target_read(int dir, const struct ffs_schema *schema, struct ffs_target *target,
-		     struct ffs_error *err);
+/* For segments that are made of others. Fails if there is no index, or a plugin has files in each segment. */
+bool ffs_target_read_style(int dir, struct ffs_target *target, struct ffs_error *err);
+/* Fails unless fastfs can add rows to the index exactly, and `schema` is the index's or can start one. */
+bool ffs_target_read(int dir, const struct ffs_schema *schema, const struct ffs_writer_options *options,
+		     struct ffs_target *target, struct ffs_error *err);
 void ffs_target_free(struct ffs_target *target);
-/* Whether the name is that of a file of one of its segments. */
-bool ffs_target_owns(const struct ffs_target *target, const char *name);
+
+/* Parses the text of a meta.json, unless it is that of `known`, which may be NULL. */
+struct ffs_meta *ffs_target_parse(const struct ffs_target *known, const struct ffs_buffer *text,
+				  struct ffs_error *err);
+/* Whether segments in the target's style belong in the index as it is now. `meta` may be NULL. */
+bool ffs_target_still_fits(const struct ffs_target *target, int dir, const struct ffs_meta *meta,
+			   struct ffs_error *err);
+/* Appends a line for each thing that whoever adds rows should know. */
+bool ffs_target_notes(const struct ffs_target *target, int dir, struct ffs_buffer *notes,
+		      struct ffs_error *err);
+
+/* Its `sort_by_field`, or NULL. `meta` may be NULL. */
+struct json_object *ffs_meta_sorting(const struct ffs_meta *meta);
 /* The meta.json of an index without documents, with the options that tantivy requires spelled out. */
 struct json_object *ffs_new_meta(const struct ffs_schema *schema, struct ffs_error *err);
+/* Takes over `value`. Fails for want of memory if either is NULL. */
+bool ffs_json_set(struct json_object *object, const char *key, struct json_object *value,
+		  struct ffs_error *err);
 
 #endif
