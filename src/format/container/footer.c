@@ -1,3 +1,4 @@
+/* file := body, JSON of the writer's version and the body's CRC-32, u32 its length, u32 1337. */
 #include "format/container/footer.h"
 
 #include <libdeflate.h>
@@ -7,6 +8,7 @@
 #include "base/json.h"
 #include "format/columnar/columnar.h"
 #include "format/container/composite.h"
+#include "io/range.h"
 
 #define MAX_FOOTER_JSON 50000
 
@@ -21,6 +23,8 @@ static bool read_u32_member(struct json_object *object, const char *key, uint32_
 bool ffs_footer_read(struct ffs_slice file, struct ffs_footer *footer, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(file, err);
+	if (!ffs_fetch_tail(file, 8, err))
+		return false;
 	if (file.len < 8 || ffs_read_back_u32(&c, "the footer") != FFS_FOOTER_MAGIC)
 		return ffs_corrupt(ffs_slice_from(file, c.rest.len), err,
 				   "no tantivy footer: the file is cut short, or too old (fastfs reads "
@@ -28,7 +32,8 @@ bool ffs_footer_read(struct ffs_slice file, struct ffs_footer *footer, struct ff
 	struct ffs_slice text = ffs_take_trailer(&c, "the footer");
 	if (text.len > MAX_FOOTER_JSON)
 		return ffs_corrupt(text, err, "the footer is too long");
-	struct json_object *json = ffs_ok(err) ? ffs_json_parse(text, err) : NULL;
+	struct json_object *json =
+		ffs_ok(err) && ffs_fetch_within(file, text, err) ? ffs_json_parse(text, err) : NULL;
 	struct json_object *version = ffs_json_member(json, "version", json_type_object);
 	struct ffs_release *release = &footer->release;
 	bool whole = read_u32_member(version, "major", &release->major) &&
@@ -48,7 +53,7 @@ bool ffs_footer_read(struct ffs_slice file, struct ffs_footer *footer, struct ff
 static bool has_layout_of_0_20(const struct ffs_footer *footer)
 {
 	struct ffs_error err = { 0 };
-	const char *extension = footer->body.origin ? strrchr(footer->body.origin->name, '.') : NULL;
+	const char *extension = footer->body.origin ? strrchr(footer->body.origin->file, '.') : NULL;
 	struct ffs_cursor c = ffs_cursor_on(footer->body, &err);
 	if (footer->release.minor != 19 || !extension)
 		return false;
@@ -88,7 +93,8 @@ uint32_t ffs_footer_partial_crc(const struct ffs_footer *footer, size_t start, s
 
 bool ffs_footer_verify(const struct ffs_footer *footer, struct ffs_error *err)
 {
-	return ffs_footer_has_crc(footer, ffs_footer_partial_crc(footer, 0, footer->body.len), err);
+	return ffs_fetch(footer->body, err) &&
+	       ffs_footer_has_crc(footer, ffs_footer_partial_crc(footer, 0, footer->body.len), err);
 }
 
 bool ffs_footer_has_crc(const struct ffs_footer *footer, uint32_t crc, struct ffs_error *err)

@@ -6,8 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* More would pass what a reader accepts of meta.json and .managed.json. */
-#define MAX_SEGMENTS 200000
+#include "index/source/source.h"
 
 struct result {
 	struct json_object *entries;
@@ -133,10 +132,8 @@ struct json_object *ffs_apply_changes(const struct ffs_transaction *transaction,
 				append(&result, &changes[i].next, new_entry(&changes[i].next));
 	}
 	size_t total = FFS_ITEM_COUNT(segments, struct ffs_segment_meta);
-	if (total > MAX_SEGMENTS && (!base || total > base->segment_count))
-		ffs_error_set(err, FFS_LIMIT,
-			      "the index would pass the limit of %d segments; run fastfs merge first",
-			      MAX_SEGMENTS);
+	if (ffs_ok(err) && base && total > base->segment_count)
+		ffs_index_has_room(transaction->workspace.index, base, total - base->segment_count, err);
 	if (ffs_buffer_ok(segments, err) && ffs_ok(err))
 		return meta;
 	json_object_put(meta);
