@@ -1,4 +1,7 @@
 //! Queries through tantivy's parser and searcher.
+//!
+//! A line is a query, or `json ` and an object that also sets the parser up:
+//! `{"query": "a", "default_fields": {"title": 2.0}, "fuzzy": {"title": 1}}`.
 
 use std::io::{self, BufRead};
 use std::panic::{catch_unwind, AssertUnwindSafe};
@@ -7,6 +10,7 @@ use std::path::Path;
 use serde_json::{json, Value};
 use tantivy::collector::{Count, DocSetCollector, TopDocs};
 use tantivy::query::{Query, QueryParser};
+use tantivy::schema::Field;
 use tantivy::{DocAddress, DocId, Index, ReloadPolicy, Score, Searcher};
 
 use crate::{source, Result};
@@ -30,7 +34,8 @@ impl Search {
         let text_fields = (searcher.schema().fields())
             .filter(|(_, entry)| entry.is_indexed() && entry.field_type().is_str())
             .map(|(field, _)| field);
-        let parser = QueryParser::for_index(index, text_fields.collect());
+        let mut parser = QueryParser::for_index(index, text_fields.collect());
+        parser.allow_regexes();
         Ok(Search { first_docs: first_docs.collect(), parser, searcher })
     }
 
@@ -51,12 +56,41 @@ impl Search {
         Ok(top.into_iter().map(|(score, address)| (self.number(address), score)).collect())
     }
 
-    fn answer(&self, text: &str) -> Result<Value> {
-        let query = self.parse(text)?;
-        let addresses = self.searcher.search(&query, &DocSetCollector)?;
+    fn parse_request(&self, request: &Value) -> Result<Box<dyn Query>> {
+        let by_field = |key: &str| -> Result<Vec<(Field, f64)>> {
+            let pairs = request[key].as_object().into_iter().flatten();
+            let schema = self.searcher.schema();
+            pairs
+                .map(|(name, n)| Ok((schema.get_field(name)?, n.as_f64().ok_or("no number")?)))
+                .collect()
+        };
+        let boosts = by_field("default_fields")?;
+        let mut parser = self.parser.clone();
+        if !boosts.is_empty() {
+            let fields = boosts.iter().map(|(field, _)| *field).collect();
+            parser = QueryParser::for_index(self.searcher.index(), fields);
+            parser.allow_regexes();
+        }
+        for (field, boost) in boosts {
+            parser.set_field_boost(field, boost as Score);
+        }
+        for (field, distance) in by_field("fuzzy")? {
+            parser.set_field_fuzzy(field, false, distance as u8, true);
+        }
+        Ok(parser.parse_query(request["query"].as_str().ok_or("no query")?)?)
+    }
+
+    fn answer(&self, line: &str) -> Result<Value> {
+        let query = match line.strip_prefix("json ") {
+            Some(request) => self.parse_request(&serde_json::from_str(request)?)?,
+            None => self.parse(line)?,
+        };
+        // Beside a ranking, since without scores tantivy lets a long phrase overspend its slop.
+        let collectors = (Count, DocSetCollector, TopDocs::with_limit(1).order_by_score());
+        let (count, addresses, _) = self.searcher.search(&query, &collectors)?;
         let mut hits: Vec<DocId> = addresses.into_iter().map(|at| self.number(at)).collect();
         hits.sort_unstable();
-        Ok(json!({"count": self.count(&query)?, "hits": hits, "top": self.top10(&query)?}))
+        Ok(json!({"count": count, "hits": hits, "top": self.top10(&query)?}))
     }
 }
 
