@@ -16,4 +16,9 @@ struct ffs_dialect {
 /* The one rule. Start from zero, and add the release and the kind of dictionary of each segment. */
 void ffs_dialect_learn(struct ffs_dialect *dialect, struct ffs_release release, bool sstables);
 
+static inline bool ffs_has_new_stems(struct ffs_dialect dialect)
+{
+	return dialect.release.minor >= 27;
+}
+
 #endif

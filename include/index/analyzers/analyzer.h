@@ -27,6 +27,12 @@ struct ffs_analyzer {
 	const char *warning; /* one line for whoever searches the field, or NULL */
 };
 
+/* For printing an agreement. It rounds down, so that only a perfect one reads as 1. */
+static inline double ffs_in_thousandths(double agreement)
+{
+	return (int)(agreement * 1000) / 1000.0;
+}
+
 const char *ffs_analyzer_source_name(enum ffs_analyzer_source source);
 
 /* Of a field of the searcher's schema that has a tokenizer. Found at the first use, on any thread. */

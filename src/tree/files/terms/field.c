@@ -1,7 +1,9 @@
 /* The files of fields/<field>/, but for postings.csv. */
 #include <inttypes.h>
 
+#include "codec/text/name.h"
 #include "format/postings/fieldnorm.h"
+#include "index/analyzers/analyzer.h"
 #include "tree/engine/selection.h"
 #include "tree/engine/term_walk.h"
 #include "tree/files/files.h"
@@ -21,6 +23,35 @@ static bool count_terms(const struct ffs_term_plan *plan, uint64_t *count, struc
 		     ffs_term_merge_next(&merge, out->err);
 	ffs_term_merge_free(&merge);
 	return ok;
+}
+
+static const struct ffs_analyzer *analyzer_of(const struct ffs_node *node, struct ffs_error *err)
+{
+	return ffs_field_analyzer(node->searcher, node->named->field, node->tree->options.analyzers, err);
+}
+
+static bool has_tokenizer(const struct ffs_node *node)
+{
+	return node->named->field->tokenizer != NULL;
+}
+
+static void add_analyzer(const struct ffs_node *node, struct ffs_out *out)
+{
+	const struct ffs_analyzer *analyzer = has_tokenizer(node) ? analyzer_of(node, out->err) : NULL;
+	struct ffs_buffer chain = { 0 };
+	if (analyzer && analyzer->verbatim)
+		ffs_buffer_add_string(&chain, "verbatim");
+	else if (analyzer)
+		ffs_chain_spell(&analyzer->chain, &chain);
+	ffs_out_setting(out, "analyzer", "%s", ffs_buffer_string(&chain));
+	ffs_out_setting(out, "analyzer_source", "%s",
+			analyzer ? ffs_analyzer_source_name(analyzer->source) : "");
+	if (analyzer && analyzer->agreement >= 0)
+		ffs_out_setting(out, "agreement", "%.3f", ffs_in_thousandths(analyzer->agreement));
+	else
+		ffs_out_setting(out, "agreement", "%s", "");
+	ffs_buffer_ok(&chain, out->err);
+	ffs_buffer_free(&chain);
 }
 
 static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
@@ -44,6 +75,8 @@ static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, str
 	ffs_out_setting(out, "record", "%s", record_known ? ffs_record_name(field->record) : "unknown");
 	ffs_out_setting(out, "terms", "%" PRIu64, terms);
 	ffs_out_setting(out, "total_num_tokens", "%" PRIu64, tokens);
+	if (ok)
+		add_analyzer(&text->node, out);
 }
 
 /* The first cell of a term's row. */
@@ -153,6 +186,49 @@ static bool has_lengths(const struct ffs_node *node)
 	return node->named->field->fieldnorms;
 }
 
+static bool open_tokens(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	(void)cancel;
+	const struct ffs_analyzer *analyzer = analyzer_of(&text->node, err);
+	if (analyzer && analyzer->warning)
+		ffs_node_warn(&text->node, "%s", analyzer->warning);
+	return analyzer != NULL;
+}
+
+static void produce_tokens(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	const struct ffs_analyzer *analyzer = analyzer_of(&text->node, out->err);
+	struct ffs_tokens tokens;
+	if (!analyzer)
+		return;
+	ffs_tokens_open(&tokens, &analyzer->chain, FFS_TOKENS_OFFSETS, out->err);
+	ffs_tokens_start(&tokens, ffs_bytes_at(text->node.key.data, text->node.key.len));
+	while (ffs_ok(out->err) && ffs_tokens_next(&tokens, out->err) && ffs_out_ok(out)) {
+		ffs_cell_text(out, tokens.token);
+		ffs_cell_u64(out, tokens.position);
+		ffs_cell_u64(out, tokens.start);
+		ffs_cell_u64(out, tokens.end);
+	}
+	ffs_tokens_free(&tokens);
+}
+
+static const struct ffs_file tokens_file = { FFS_TABLE, "term,position,start,end", .open = open_tokens,
+					     .produce = produce_tokens };
+static const struct ffs_folder text_folder = { .entries = (const struct ffs_entry[]){
+						       { "tokens", .file = &tokens_file }, { 0 } } };
+
+static bool find_text(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+{
+	node->folder = &text_folder;
+	node->key.len = 0;
+	if (!ffs_name_decode(name, &node->key))
+		return ffs_fail(err, FFS_INVALID, "a text cannot be cut short with %%~; write a %% as %%25");
+	ffs_buffer_string(&node->key);
+	return ffs_buffer_ok(&node->key, err);
+}
+
+static const struct ffs_folder analyze_folder = { .find = find_text };
 static const struct ffs_file info_file = { .produce = produce_info };
 static const struct ffs_file terms_file = { FFS_TABLE, "term,doc_freq,name", .open = ffs_open_field_terms,
 					    .produce = produce_terms, .close = ffs_close_field_terms };
@@ -168,6 +244,7 @@ static const struct ffs_entry field_entries[] = {
 	{ "sizes", .file = &sizes_file },
 	{ "postings", .file = &ffs_field_postings_file },
 	{ "lengths", .file = &lengths_file, .exists = has_lengths },
+	{ "analyze", .folder = &analyze_folder, .exists = has_tokenizer },
 	{ 0 },
 };
 

@@ -1,0 +1,9 @@
+libfastfs_a_SOURCES += src/analysis/steps/filters.c
+libfastfs_a_SOURCES += src/analysis/steps/fold.c
+libfastfs_a_SOURCES += src/analysis/steps/pattern.c
+libfastfs_a_SOURCES += src/analysis/steps/quickwit.c
+libfastfs_a_SOURCES += src/analysis/steps/stem.c
+libfastfs_a_SOURCES += src/analysis/steps/stem_english.c
+libfastfs_a_SOURCES += src/analysis/steps/stop_words.c
+libfastfs_a_SOURCES += src/analysis/steps/tokenizers.c
+libfastfs_a_SOURCES += src/analysis/steps/word_lists.c

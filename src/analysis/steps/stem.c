@@ -1,0 +1,117 @@
+/*
+ * The `stem` filter. tantivy has Snowball's rules of 2018 up to 0.26 and those of 2026 since, and libstemmer
+ * has those of its own release, so it is asked for words on which they differ.
+ */
+#include <libstemmer.h>
+#include <limits.h>
+
+#include "analysis/steps/step.h"
+
+static const struct language {
+	const char *code, *algorithm;
+	struct probe {
+		const char *word, *old_stem, *new_stem;
+	} probes[2];
+	const char *old_algorithm; /* libstemmer 3 keeps the old rules under this name */
+} languages[] = {
+	{ "en" },
+	{ "ar", "arabic", { { "usa:n", "usan", "usa:n" } } },
+	{ "da", "danish", { { "0x0e00", "0x0e0", "0x0e00" }, { "pc'en", "pc'en", "pc" } } },
+	{ "de", "german", { { "wechseln", "wechseln", "wechsel" }, { "gasp'", "gasp'", "gasp" } } },
+	{ "el", "greek", { { "ίσα", "", "ισ" } } },
+	{ "es", "spanish", { { "evaluacion", "evaluacion", "evalu" } } },
+	{ "fi", "finnish", { { "1899", "189", "1899" }, { "deutschen", "deutschen", "deutsch" } } },
+	{ "fr", "french", { { "héroïcité", "héroïc", "héro" }, { "japonaise", "japonais", "japon" } } },
+	{ "hu", "hungarian" },
+	{ "it", "italian", { { "divano", "div", "divan" }, { "l'amico", "l'amic", "amic" } } },
+	{ "nl", "dutch", { { "digitaal", "digital", "digitaal" } }, "dutch_porter" },
+	{ "no", "norwegian", { { "tvers", "tver", "tvers" }, { "pc'en", "pc'en", "pc" } } },
+	{ "pt", "portuguese" },
+	{ "ro", "romanian", { { "şcoala", "şcoal", "școal" } } },
+	{ "ru", "russian", { { "мёд", "мёд", "мед" } } },
+	{ "sv", "swedish", { { "fartyget", "fartyget", "fartyg" } } },
+	{ "ta", "tamil" },
+	{ "tr", "turkish", { { "gasp'", "gasp'", "gasp" } } },
+};
+
+bool ffs_stem_read(struct ffs_step *step, const char *argument, struct ffs_error *err)
+{
+	for (size_t i = 0; i < FFS_COUNT(languages); i++)
+		if (strcmp(languages[i].code, argument) == 0)
+			step->data = &languages[i];
+	return step->data || ffs_fail(err, FFS_INVALID, "it needs one of " FFS_STEM_LANGUAGES);
+}
+
+static bool is_listed(const char *algorithm)
+{
+	const char **listed = sb_stemmer_list();
+	while (*listed && strcmp(*listed, algorithm) != 0)
+		listed++;
+	return *listed != NULL;
+}
+
+static struct sb_stemmer *new_stemmer(const struct language *language, bool new_stems, struct ffs_error *err)
+{
+	bool renamed = !new_stems && language->old_algorithm && is_listed(language->old_algorithm);
+	struct sb_stemmer *stemmer =
+		sb_stemmer_new(renamed ? language->old_algorithm : language->algorithm, NULL);
+	if (!stemmer && !is_listed(language->algorithm))
+		ffs_error_set(err, FFS_UNSUPPORTED, "the linked libstemmer has no %s stemmer",
+			      language->algorithm);
+	if (!stemmer)
+		ffs_error_set(err, FFS_NOMEM, "out of memory");
+	return stemmer;
+}
+
+static bool run_stemmer(struct sb_stemmer *stemmer, struct ffs_bytes *word, struct ffs_error *err)
+{
+	const sb_symbol *stem = sb_stemmer_stem(stemmer, word->data, (int)word->len);
+	if (stem)
+		*word = ffs_bytes_at(stem, (size_t)sb_stemmer_length(stemmer));
+	return stem || ffs_fail_nomem(err);
+}
+
+bool ffs_stem_is_exact(const struct ffs_step *step, bool new_stems, struct ffs_error *err)
+{
+	const struct language *language = step->data;
+	struct sb_stemmer *stemmer = language->algorithm ? new_stemmer(language, new_stems, err) : NULL;
+	for (size_t i = 0; stemmer && i < FFS_COUNT(language->probes) && language->probes[i].word; i++) {
+		const struct probe *probe = &language->probes[i];
+		const char *expected = new_stems ? probe->new_stem : probe->old_stem;
+		struct ffs_bytes stem = ffs_bytes_of(probe->word);
+		if (run_stemmer(stemmer, &stem, err) && !ffs_bytes_equal(stem, ffs_bytes_of(expected)))
+			ffs_error_set(
+				err, FFS_UNSUPPORTED,
+				"under stem:%s the linked libstemmer makes \"%.*s\" of \"%s\", where tantivy "
+				"%s makes \"%s\"",
+				language->code, (int)stem.len, stem.data, probe->word,
+				new_stems ? "since 0.27" : "up to 0.26", expected);
+	}
+	sb_stemmer_delete(stemmer);
+	return ffs_ok(err);
+}
+
+bool ffs_stem_open(struct ffs_stage *stage, const struct ffs_chain *chain, struct ffs_error *err)
+{
+	const struct language *language = stage->step->data;
+	if (language->algorithm)
+		stage->state = new_stemmer(language, chain->new_stems, err);
+	return ffs_ok(err);
+}
+
+void ffs_stem_close(struct ffs_stage *stage)
+{
+	sb_stemmer_delete(stage->state);
+}
+
+bool ffs_stem(struct ffs_tokens *t, struct ffs_stage *stage, struct ffs_error *err)
+{
+	if (!t->token.len || t->token.len > INT_MAX / 2)
+		return true;
+	if (stage->state)
+		return run_stemmer(stage->state, &t->token, err);
+	stage->text.len = 0;
+	ffs_buffer_add_bytes(&stage->text, t->token);
+	stage->text.len = ffs_stem_english(stage->text.data, stage->text.len, t->chain.new_stems);
+	return ffs_give_text(t, stage, err);
+}
