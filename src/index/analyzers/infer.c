@@ -9,7 +9,7 @@
 
 #include "index/analyzers/agreement.h"
 
-#define STEP_SIZE 24
+#define STEP_SIZE 28
 #define MOST_STEPS 7
 #define MOST_CANDIDATES 16
 #define CANDIDATES_REFINED 4

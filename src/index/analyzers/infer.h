@@ -4,7 +4,7 @@
 
 #include "index/analyzers/sample.h"
 
-#define FFS_CHAIN_TEXT_SIZE 192
+#define FFS_CHAIN_TEXT_SIZE 200
 
 struct ffs_inference {
 	char chain[FFS_CHAIN_TEXT_SIZE]; /* as --analyzer takes it */
