@@ -2,12 +2,14 @@
 #ifndef FFS_FUSE_MOUNT_H
 #define FFS_FUSE_MOUNT_H
 
+#include "ingest/drops/options.h"
 #include "ingest/ingest.h"
 #include "tree/engine/tree.h"
 
 struct ffs_mount_options {
 	const char *point;
 	bool foreground, read_only, direct_io, allow_other;
+	struct ffs_drop_options drops;
 	struct ffs_buffer passed; /* options for libfuse and the kernel, each after a comma */
 };
 

@@ -35,8 +35,9 @@ struct stat ffs_status_of(struct ffs_owner owner, uint64_t number, mode_t mode, 
 }
 
 /* The owner's write bit is there so that a copy of the tree can be removed. */
-struct stat ffs_folder_status(struct ffs_owner owner, const struct ffs_daemon *daemon, uint64_t number)
+struct stat ffs_folder_status(struct ffs_owner owner, const struct ffs_daemon *daemon,
+			      const struct ffs_inode *parent, uint64_t number)
 {
-	mode_t most = ffs_is_drop_folder(daemon, number) ? 0777 : 0755;
+	mode_t most = ffs_is_drop_folder(daemon, parent, number) ? 0777 : 0755;
 	return ffs_status_of(owner, number, S_IFDIR | (owner.mode & most), daemon->started);
 }

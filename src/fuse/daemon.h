@@ -25,7 +25,7 @@ struct ffs_daemon {
 	struct ffs_permissions permissions;
 	struct ffs_spans spans;
 	struct ffs_drop_folder *drop_folder;
-	uint64_t drop_folder_number;
+	uint64_t drop_folder_number, options_folder_number;
 
 	pthread_mutex_t lock; /* of the inodes and their contents */
 	pthread_cond_t prepared;
@@ -39,6 +39,8 @@ struct ffs_daemon {
 /* A file in ingest/ has this one; see drop_folder.h. */
 #define FFS_DROPPED 2U
 #define FFS_DROP_FOLDER "ingest"
+/* Each folder in this one is ingest/ again, with the options that it is named by. */
+#define FFS_OPTIONS_FOLDER "ingest-with"
 
 static inline struct ffs_inode *ffs_inode_of(struct ffs_daemon *daemon, fuse_ino_t id)
 {
@@ -52,9 +54,11 @@ static inline struct ffs_inode *ffs_request_inode(fuse_req_t request, fuse_ino_t
 	return ffs_inode_of(fuse_req_userdata(request), id);
 }
 
-static inline bool ffs_is_drop_folder(const struct ffs_daemon *daemon, uint64_t number)
+static inline bool ffs_is_drop_folder(const struct ffs_daemon *daemon, const struct ffs_inode *parent,
+				      uint64_t number)
 {
-	return number == daemon->drop_folder_number;
+	return number == daemon->drop_folder_number ||
+	       (parent && parent->number == daemon->options_folder_number);
 }
 
 static inline fuse_ino_t ffs_id_of(const struct ffs_inode *inode)
@@ -68,6 +72,7 @@ void ffs_reply_failure(fuse_req_t request, const struct ffs_inode *inode, const 
 /* Gives back references that the kernel held, or was about to. */
 void ffs_forget(struct ffs_daemon *daemon, struct ffs_inode *inode, uint64_t count);
 struct stat ffs_status_of(struct ffs_owner owner, uint64_t number, mode_t mode, struct timespec time);
-struct stat ffs_folder_status(struct ffs_owner owner, const struct ffs_daemon *daemon, uint64_t number);
+struct stat ffs_folder_status(struct ffs_owner owner, const struct ffs_daemon *daemon,
+			      const struct ffs_inode *parent, uint64_t number);
 
 #endif

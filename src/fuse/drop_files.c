@@ -20,18 +20,18 @@ static bool is_for_writing(const struct fuse_file_info *file)
 	return (file->flags & O_ACCMODE) != O_RDONLY || file->flags & (O_TRUNC | O_CREAT);
 }
 
-static struct ffs_drop_handle *open_handle(fuse_req_t request, const char *name, mode_t mode,
+static struct ffs_drop_handle *open_handle(fuse_req_t request, struct ffs_drop_path path, mode_t mode,
 					   struct fuse_file_info *file, struct ffs_error *err)
 {
 	const struct ffs_daemon *daemon = fuse_req_userdata(request);
 	const struct ffs_new_file new_file = { mode, fuse_req_ctx(request)->uid, fuse_req_ctx(request)->gid };
 	struct ffs_drop_handle *handle = ffs_alloc(1, sizeof(*handle), err);
 	if (handle && is_for_writing(file)) {
-		handle->drop = ffs_drops_begin(daemon->drop_folder->drops, name, file->flags & O_TRUNC,
+		handle->drop = ffs_drops_begin(daemon->drop_folder->drops, path, file->flags & O_TRUNC,
 					       &new_file, err);
 		handle->fd = handle->drop ? ffs_drop_descriptor(handle->drop) : -1;
 	} else if (handle) {
-		handle->fd = ffs_spool_open(daemon->tree->source->dir, name, O_RDONLY, err);
+		handle->fd = ffs_spool_open(daemon->tree->source->dir, path.name, O_RDONLY, err);
 	}
 	if (!handle || handle->fd < 0) {
 		free(handle);
@@ -74,7 +74,8 @@ static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, m
 	struct fuse_entry_param entry;
 	if (!ffs_may_drop_into(request, parent))
 		return;
-	struct ffs_drop_handle *handle = open_handle(request, name, mode, file, &err);
+	struct ffs_drop_handle *handle =
+		open_handle(request, ffs_drop_path_of(ffs_inode_of(daemon, parent), name), mode, file, &err);
 	if (handle && ffs_drop_entry(request, parent, name, &entry, &err)) {
 		enlist(daemon->drop_folder, handle, entry.ino);
 		if (fuse_reply_create(request, &entry, file) == 0)
@@ -98,7 +99,8 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
 	}
 	if (is_for_writing(file) && !ffs_may_drop_into(request, ffs_id_of(inode->parent)))
 		return;
-	struct ffs_drop_handle *handle = open_handle(request, inode->name, USUAL_MODE, file, &err);
+	struct ffs_drop_handle *handle =
+		open_handle(request, ffs_drop_path_of(inode->parent, inode->name), USUAL_MODE, file, &err);
 	if (!handle) {
 		ffs_reply_drop_failure(request, id, NULL, &err);
 		return;

@@ -14,8 +14,14 @@
 
 bool ffs_takes_drops(fuse_req_t request, fuse_ino_t id)
 {
+	const struct ffs_inode *inode = ffs_request_inode(request, id);
 	return ffs_drop_folder_of(request)->drops &&
-	       ffs_is_drop_folder(fuse_req_userdata(request), ffs_request_inode(request, id)->number);
+	       ffs_is_drop_folder(fuse_req_userdata(request), inode->parent, inode->number);
+}
+
+struct ffs_drop_path ffs_drop_path_of(const struct ffs_inode *folder, const char *name)
+{
+	return (struct ffs_drop_path){ folder->parent->parent ? folder->name : "", name };
 }
 
 bool ffs_may_drop_into(fuse_req_t request, fuse_ino_t parent)
@@ -98,11 +104,13 @@ bool ffs_drop_folder_open(struct ffs_daemon *daemon, struct ffs_error *err)
 		return false;
 	pthread_mutex_init(&folder->lock, NULL);
 	daemon->drop_folder_number = ffs_inode_number(daemon->inodes.root, FFS_DROP_FOLDER);
+	daemon->options_folder_number = ffs_inode_number(daemon->inodes.root, FFS_OPTIONS_FOLDER);
 	folder->writable = source->kind == FFS_SOURCE_INDEX && !source->options.snapshot &&
 			   !daemon->options->read_only &&
 			   ffs_destination_check(source->dir, &(struct ffs_error){ 0 });
-	const struct ffs_drops_setup setup = { source->dir, folder->writable, daemon->ingest, report,
-					       daemon->tree };
+	const struct ffs_drops_setup setup = { source->dir,    folder->writable,
+					       daemon->ingest, daemon->options->drops,
+					       report,         daemon->tree };
 	if (source->dir >= 0)
 		folder->drops = ffs_drops_open(&setup, err);
 	return ffs_ok(err);

@@ -34,6 +34,8 @@ static inline struct ffs_drop_folder *ffs_drop_folder_of(fuse_req_t request)
 
 /* Whether the folder's files are drops. */
 bool ffs_takes_drops(fuse_req_t request, fuse_ino_t id);
+/* For a file in such a folder. */
+struct ffs_drop_path ffs_drop_path_of(const struct ffs_inode *folder, const char *name);
 /* Turns the status of a spooled file into the one to show. */
 void ffs_drop_status(struct stat *status, const struct ffs_inode *inode);
 /* False after answering EROFS, unless files can be written in this folder. */

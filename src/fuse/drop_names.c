@@ -126,7 +126,8 @@ static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, f
 	if (flags & ~(unsigned)RENAME_NOREPLACE)
 		fuse_reply_err(request, EINVAL);
 	else
-		ffs_drops_rename(ffs_drop_folder_of(request)->drops, name, new_name,
+		ffs_drops_rename(ffs_drop_folder_of(request)->drops, name,
+				 ffs_drop_path_of(ffs_request_inode(request, new_parent), new_name),
 				 ffs_drop_reply_to(request));
 }
 

@@ -151,7 +151,8 @@ static size_t fill_reply(fuse_req_t request, struct ffs_inode *parent, struct fo
 				  : offset && parent->parent ? parent->parent->number
 							     : parent->number;
 		struct fuse_entry_param found = { .ino = inode ? ffs_id_of(inode) : 0,
-						  .attr = ffs_folder_status(owner, daemon, number),
+						  .attr = ffs_folder_status(
+							  owner, daemon, offset > 1 ? parent : NULL, number),
 						  .attr_timeout = seconds,
 						  .entry_timeout = seconds };
 		if (!*entry && offset > 1)

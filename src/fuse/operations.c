@@ -74,8 +74,8 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent_id, const char *name
 		entry.attr = file_status(daemon, inode, sized);
 		entry.attr_timeout = sized ? SIZED_SECONDS : 0;
 	} else {
-		entry.attr =
-			ffs_folder_status(ffs_permissions_now(&daemon->permissions), daemon, inode->number);
+		entry.attr = ffs_folder_status(ffs_permissions_now(&daemon->permissions), daemon,
+					       inode->parent, inode->number);
 		entry.attr_timeout = entry.entry_timeout = FFS_FOLDER_SECONDS;
 	}
 	if (fuse_reply_entry(request, &entry) != 0)
@@ -102,8 +102,8 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 	struct ffs_inode *inode = ffs_inode_of(daemon, id);
 	struct ffs_error err = { 0 };
 	if (!inode->contents) {
-		struct stat status =
-			ffs_folder_status(ffs_permissions_now(&daemon->permissions), daemon, inode->number);
+		struct stat status = ffs_folder_status(ffs_permissions_now(&daemon->permissions), daemon,
+						       inode->parent, inode->number);
 		fuse_reply_attr(request, &status, FFS_FOLDER_SECONDS);
 		return;
 	}

@@ -8,12 +8,14 @@
 
 #include <sys/stat.h>
 
+#include "ingest/drops/options.h"
 #include "ingest/ingest.h"
 
 struct ffs_drops_setup {
 	int dir;       /* the index's, borrowed */
 	bool writable; /* else only ffs_drops_stat() and ffs_drops_settle() may be used */
 	const struct ffs_ingest_options *options;
+	struct ffs_drop_options drop_options;
 	/* Called after each drop, before anyone is told of it. `result` is set if it failed. */
 	void (*on_finish)(void *context, const char *name, const struct ffs_error *result);
 	void *context;
@@ -38,6 +40,12 @@ struct ffs_file_change {
 	struct timespec times[2]; /* as futimens() takes them */
 };
 
+/* A file's name, and that of its folder in ingest-with/, which is "" for ingest/. All of them hold the same
+ * files. */
+struct ffs_drop_path {
+	const char *options, *name;
+};
+
 struct ffs_drop;
 
 /* Recovers what a crash left. Starts no thread before the first drop, so the process may still fork. */
@@ -55,10 +63,11 @@ bool ffs_drops_change(struct ffs_drops *drops, struct ffs_drop *drop, const char
 		      const struct ffs_file_change *change, struct ffs_error *err);
 bool ffs_drops_unlink(struct ffs_drops *drops, const char *name, struct ffs_error *err);
 /* Replies after the commit, unless the new name is temporary or the file was written since its last flush. */
-void ffs_drops_rename(struct ffs_drops *drops, const char *from, const char *to, struct ffs_drop_reply reply);
+void ffs_drops_rename(struct ffs_drops *drops, const char *from, struct ffs_drop_path to,
+		      struct ffs_drop_reply reply);
 
 /* Opens a name for writing. Without `truncate` that continues an open or kept file of the name. */
-struct ffs_drop *ffs_drops_begin(struct ffs_drops *drops, const char *name, bool truncate,
+struct ffs_drop *ffs_drops_begin(struct ffs_drops *drops, struct ffs_drop_path path, bool truncate,
 				 const struct ffs_new_file *new_file, struct ffs_error *err);
 
 #define FFS_DROP_APPEND UINT64_MAX

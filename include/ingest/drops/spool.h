@@ -12,6 +12,8 @@
 #include "io/folder.h"
 
 #define FFS_ERROR_SUFFIX ".error"
+/* Of a kept file with the bad records of a drop that was committed without them. */
+#define FFS_SKIPPED_SUFFIX ".skipped"
 
 #define FFS_INTERRUPTED_DROP "interrupted before its commit, so no row was added; the file may be incomplete"
 
@@ -31,10 +33,6 @@ bool ffs_spool_begin(int dir, const char *name, const char *from, struct ffs_spo
 bool ffs_spool_rename(struct ffs_spooled *file, const char *name, struct ffs_error *err);
 /* Makes its name durable. */
 bool ffs_spool_sync_name(const struct ffs_spooled *file, struct ffs_error *err);
-/* Commits a prepared job so that recovery can tell whether it did, and logs it. A fault of the log goes to
- * `log_err`. A held writer lock is waited for until the time `wait_until`. */
-bool ffs_spool_commit(const struct ffs_spooled *file, struct ffs_job *job, const struct ffs_outcome *outcome,
-		      uint64_t wait_until, struct ffs_error *err, struct ffs_error *log_err);
 /* Moves it among the kept files. If `why` is set, it is refused: that is logged and written beside it. */
 bool ffs_spool_keep(const struct ffs_spooled *file, const struct ffs_error *why, struct ffs_error *err);
 /* Gives it a second name among the kept files. */

@@ -12,8 +12,8 @@
 #include "cli/progress.h"
 #include "cli/verb.h"
 #include "ingest/destination.h"
+#include "ingest/drops/commit.h"
 #include "ingest/drops/journal.h"
-#include "ingest/drops/spool.h"
 #include "ingest/formats/file_name.h"
 #include "ingest/job.h"
 #include "io/files.h"
@@ -22,6 +22,7 @@
 
 struct command {
 	const struct ffs_ingest_options *options;
+	struct ffs_drop_options drop_options;
 	int dir;
 	struct ffs_buffer schema;
 	char name[PATH_MAX]; /* of the file in hand, safe to print */
@@ -40,8 +41,9 @@ static void show_progress(void *context, const struct ffs_progress *progress)
 			  progress->writing ? "indexing" : "checking", progress->rows, share);
 }
 
-static void show_summary(struct command *command, const struct ffs_outcome *outcome)
+static void show_summary(struct command *command, const struct ffs_drop_commit *drop)
 {
+	const struct ffs_outcome *outcome = drop->outcome;
 	/* A dry run's standard output is the schema alone. */
 	FILE *out = command->options->dry_run ? stderr : stdout;
 	struct ffs_bytes ids = ffs_buffer_bytes(&outcome->commit.segments),
@@ -53,6 +55,10 @@ static void show_summary(struct command *command, const struct ffs_outcome *outc
 	     notes = ffs_bytes_after(notes, (size_t)(end - notes.data) + 1))
 		fprintf(stderr, "fastfs: %s: note: %.*s\n", command->name, (int)(end - notes.data),
 			notes.data);
+	if (drop->skipped) {
+		fprintf(out, "%s: skipped\n", command->name);
+		return;
+	}
 	fprintf(out, "%s: %" PRIu64 " row%s", command->name, outcome->commit.docs,
 		outcome->commit.docs == 1 ? "" : "s");
 	if (command->options->dry_run)
@@ -97,8 +103,8 @@ static int open_nameless_file(const struct command *command, struct ffs_error *e
 	return fd;
 }
 
-static bool ingest_descriptor(struct command *command, const char *file, int fd, struct ffs_outcome *outcome,
-			      struct ffs_error *err)
+static bool ingest_descriptor(struct command *command, const char *file, int fd, struct ffs_drop_commit *drop,
+			      struct ffs_error *err, struct ffs_error *log_err)
 {
 	struct stat status;
 	if (fstat(fd, &status) != 0)
@@ -115,10 +121,12 @@ static bool ingest_descriptor(struct command *command, const char *file, int fd,
 		.context = command,
 	};
 	uint64_t size = command->size = whole_file ? (uint64_t)status.st_size : 0;
-	struct ffs_job *job = ffs_ok(err) ? ffs_job_new(&request, err) : NULL;
+	struct ffs_job *job = drop->job = ffs_ok(err) ? ffs_job_new(&request, err) : NULL;
 	bool ok = job && (command->options->dry_run || ffs_writer_lock_is_free(command->dir, err)) &&
 		  (whole_file || copy_pipe(job, fd, copy, &size, err)) &&
-		  ffs_job_prepare(job, size, outcome, err) && ffs_job_commit(job, err);
+		  ffs_job_prepare(job, size, drop->outcome, err) &&
+		  (command->options->dry_run ? ffs_drop_check_repeat(drop, err)
+					     : ffs_drop_commit(drop, err, log_err));
 	ffs_job_free(job);
 	ffs_close(copy);
 	return ok;
@@ -135,19 +143,23 @@ static bool ingest_file(struct command *command, const char *file)
 {
 	struct ffs_error err = { 0 }, log_err = { 0 };
 	struct ffs_outcome outcome = { 0 };
+	struct ffs_drop_commit drop = { .dir = command->dir,
+					.name = basename(file),
+					.outcome = &outcome,
+					.once = command->drop_options.once };
 	bool standard_input = strcmp(file, "-") == 0;
 	int fd = standard_input ? STDIN_FILENO : open(file, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		ffs_error_set_system(&err, errno, "cannot open");
 	ffs_printable(ffs_bytes_of(standard_input ? "standard input" : file), command->name,
 		      sizeof(command->name));
-	bool ok = fd >= 0 && ingest_descriptor(command, file, fd, &outcome, &err);
+	bool ok = fd >= 0 && ingest_descriptor(command, file, fd, &drop, &err, &log_err);
 	if (command->shows_progress)
 		ffs_progress_clear();
 	if (report(command->name, &err))
-		show_summary(command, &outcome);
-	if (fd >= 0 && !command->options->dry_run)
-		ffs_journal_record(command->dir, basename(file), &outcome, &err, &log_err);
+		show_summary(command, &drop);
+	else if (fd >= 0 && !command->options->dry_run)
+		ffs_journal_append_failure(command->dir, drop.name, &err, &log_err);
 	/* The rows are in, so a log that cannot be written must not make a script add them again. */
 	report(command->name, &log_err);
 	if (ok && command->options->dry_run && outcome.schema.len) {
@@ -176,10 +188,12 @@ static bool open_source(struct command *command, const char *source, struct ffs_
 	       ffs_ingest_read_schema(options, &command->schema, err);
 }
 
-static int ingest_files(const struct ffs_ingest_options *options, const char *source, char *const *files,
-			size_t count)
+static int ingest_files(const struct ffs_ingest_options *options, struct ffs_drop_options drop_options,
+			const char *source, char *const *files, size_t count)
 {
-	struct command command = { .options = options, .shows_progress = isatty(STDERR_FILENO) };
+	struct command command = { .options = options,
+				   .drop_options = drop_options,
+				   .shows_progress = isatty(STDERR_FILENO) };
 	struct ffs_error err = { 0 };
 	ffs_printable(ffs_bytes_of(source), command.name, sizeof(command.name));
 	open_source(&command, source, &err);
@@ -200,19 +214,23 @@ static int ingest_files(const struct ffs_ingest_options *options, const char *so
 
 struct ingest_options {
 	bool dry_run;
+	struct ffs_drop_options drops;
 };
 
 static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 {
 	(void)err;
-	arguments->ingest.dry_run = ((const struct ingest_options *)arguments->own)->dry_run;
-	return ingest_files(&arguments->ingest, arguments->source, arguments->operands,
+	const struct ingest_options *own = arguments->own;
+	arguments->ingest.dry_run = own->dry_run;
+	return ingest_files(&arguments->ingest, own->drops, arguments->source, arguments->operands,
 			    arguments->operand_count);
 }
 
 static const struct ffs_option own_options[] = {
 	{ "dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, dry_run),
 	  "check the files and print their schema" },
+	{ "once", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, drops.once),
+	  "skip a file whose content was loaded before" },
 	{ 0 },
 };
 

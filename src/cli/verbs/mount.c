@@ -67,6 +67,8 @@ static const struct ffs_option options[] = {
 	  "let in those who may read SOURCE" },
 	{ "direct_io", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.direct_io),
 	  "skip the page cache, for large reads" },
+	{ "once", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.once),
+	  "skip a file whose content was loaded before" },
 	{ "foreground", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.foreground),
 	  "do not go into the background", 'f' },
 	{ 0 },

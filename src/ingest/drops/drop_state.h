@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "ingest/drops/drops.h"
+#include "ingest/drops/folder_options.h"
 #include "ingest/drops/spool.h"
 
 struct ffs_drop_task {
@@ -37,9 +38,11 @@ struct ffs_drop {
 	struct ffs_error damage;
 	struct ffs_drop_task finish;
 	char renamed_from[NAME_MAX + 1];
+	char options[NAME_MAX + 1]; /* see struct ffs_drop_path */
 	/* The worker's own: */
 	struct ffs_job *job;
-	char job_name[NAME_MAX + 1];
+	char job_name[NAME_MAX + 1], job_folder[NAME_MAX + 1];
+	struct ffs_folder_options job_options;
 	struct ffs_error verdict; /* on the file as it was at `flushed_changes` */
 	bool tail_is_at_fault;
 	struct ffs_outcome outcome;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/threads.h"
+#include "ingest/drops/commit.h"
 #include "ingest/drops/drop_state.h"
 #include "ingest/formats/file_name.h"
 #include "io/files.h"
@@ -73,6 +74,7 @@ static struct snapshot take_snapshot(struct ffs_drop *drop)
 	drop->rewritten = false;
 	drop->read_size = drop->size;
 	memcpy(drop->job_name, drop->file.name, sizeof(drop->job_name));
+	memcpy(drop->job_folder, drop->options, sizeof(drop->job_folder));
 	return now;
 }
 
@@ -81,9 +83,10 @@ static bool ensure_job(struct ffs_drop *drop, struct ffs_error *err)
 	const struct ffs_drops *drops = drop->drops;
 	struct ffs_job_request request = { .dir = drops->setup.dir,
 					   .input = { drop->job_name, drop->file.fd, false },
-					   .options = drops->setup.options,
+					   .options = &drop->job_options.own.options,
 					   .schema = ffs_buffer_bytes(&drops->schema) };
-	if (!drop->job)
+	if (!drop->job &&
+	    ffs_folder_options_parse(drop->job_folder, drops->setup.options, &drop->job_options, err))
 		drop->job = ffs_job_new(&request, err);
 	return drop->job != NULL;
 }
@@ -176,9 +179,16 @@ static void commit(struct ffs_drop *drop, const struct snapshot *now, struct ffs
 	if (drop->prepared &&
 	    (now->changes != drop->flushed_changes || drop->had_index != has_index(drop->drops)))
 		drop_job(drop);
-	if (drop->prepared || prepare(drop, now->size, err))
-		ffs_spool_commit(&drop->file, drop->job, &drop->outcome, drop->wait_for_lock_until, err,
-				 trouble);
+	if (!drop->prepared && !prepare(drop, now->size, err))
+		return;
+	struct ffs_drop_commit step = { .dir = drop->drops->setup.dir,
+					.name = drop->job_name,
+					.file = &drop->file,
+					.job = drop->job,
+					.outcome = &drop->outcome,
+					.once = drop->drops->setup.drop_options.once,
+					.wait_until = drop->wait_for_lock_until };
+	ffs_drop_commit(&step, err, trouble);
 }
 
 void ffs_drops_remove(struct ffs_drop *drop)

@@ -144,9 +144,10 @@ bool ffs_drops_unlink(struct ffs_drops *drops, const char *name, struct ffs_erro
 }
 
 /* Starts with the kept file `from`, or else empty. */
-static struct ffs_drop *add_drop(struct ffs_drops *drops, const char *name, const char *from,
+static struct ffs_drop *add_drop(struct ffs_drops *drops, struct ffs_drop_path path, const char *from,
 				 struct ffs_error *err)
 {
+	const char *name = path.name;
 	struct stat status;
 	struct ffs_drop *drop = ffs_drops_start_worker(drops, err) ? ffs_alloc(1, sizeof(*drop), err) : NULL;
 	if (!drop || !ffs_spool_begin(drops->setup.dir, name, from, &drop->file, err)) {
@@ -154,6 +155,7 @@ static struct ffs_drop *add_drop(struct ffs_drops *drops, const char *name, cons
 		return NULL;
 	}
 	drop->drops = drops;
+	snprintf(drop->options, sizeof(drop->options), "%s", path.options);
 	if (fstat(drop->file.fd, &status) == 0)
 		drop->size = (uint64_t)status.st_size;
 	else
@@ -180,14 +182,14 @@ static bool set_owner(int fd, const struct ffs_new_file *new_file)
 	       fchown(fd, new_file->user, new_file->group) == 0;
 }
 
-struct ffs_drop *ffs_drops_begin(struct ffs_drops *drops, const char *name, bool truncate,
+struct ffs_drop *ffs_drops_begin(struct ffs_drops *drops, struct ffs_drop_path path, bool truncate,
 				 const struct ffs_new_file *new_file, struct ffs_error *err)
 {
 	pthread_mutex_lock(&drops->lock);
-	struct ffs_drop *drop = truncate ? NULL : find_open(drops, name);
+	struct ffs_drop *drop = truncate ? NULL : find_open(drops, path.name);
 	if (!drop) {
-		bool continued = !truncate && is_kept(drops, name);
-		drop = add_drop(drops, name, continued ? name : NULL, err);
+		bool continued = !truncate && is_kept(drops, path.name);
+		drop = add_drop(drops, path, continued ? path.name : NULL, err);
 		if (drop && !continued)
 			set_owner(drop->file.fd, new_file);
 	}
@@ -207,21 +209,23 @@ static bool is_completed_by_rename(const struct ffs_drop *drop, const char *from
 
 static void commit_renamed(struct ffs_drop *drop, const char *from, struct ffs_drop_reply reply)
 {
-	snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
+	if (strcmp(from, drop->file.name) != 0)
+		snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
 	drop->finish.reply = reply;
 	ffs_drops_hand_over(drop);
 }
 
 /* Returns whether the worker will reply. */
-static bool rename_file(struct ffs_drops *drops, const char *from, const char *to,
+static bool rename_file(struct ffs_drops *drops, const char *from, struct ffs_drop_path path,
 			struct ffs_drop_reply reply, struct ffs_error *err)
 {
+	const char *to = path.name;
 	struct ffs_error absent = { 0 };
 	struct ffs_drop *drop = find_open(drops, from);
 	struct ffs_accepted_file *accepted =
 		drop || is_kept(drops, from) ? NULL : ffs_drops_find_accepted(drops, from);
 	if (!drop && !accepted) {
-		drop = add_drop(drops, to, from, err);
+		drop = add_drop(drops, path, from, err);
 		if (drop)
 			commit_renamed(drop, from, reply);
 		return drop != NULL;
@@ -229,8 +233,10 @@ static bool rename_file(struct ffs_drops *drops, const char *from, const char *t
 	if (drop && !ffs_spool_rename(&drop->file, to, err))
 		return false;
 	bool completed = drop && is_completed_by_rename(drop, from, to);
-	forget_accepted(drops, to);
+	if (drop || strcmp(from, to) != 0)
+		forget_accepted(drops, to);
 	if (drop) {
+		snprintf(drop->options, sizeof(drop->options), "%s", path.options);
 		drop->rewritten = true;
 		drop->changes++;
 	} else {
@@ -242,11 +248,12 @@ static bool rename_file(struct ffs_drops *drops, const char *from, const char *t
 	return completed;
 }
 
-void ffs_drops_rename(struct ffs_drops *drops, const char *from, const char *to, struct ffs_drop_reply reply)
+void ffs_drops_rename(struct ffs_drops *drops, const char *from, struct ffs_drop_path to,
+		      struct ffs_drop_reply reply)
 {
 	struct ffs_error err = { 0 };
 	pthread_mutex_lock(&drops->lock);
-	bool queued = ffs_spool_check_name(to, &err) && rename_file(drops, from, to, reply, &err);
+	bool queued = ffs_spool_check_name(to.name, &err) && rename_file(drops, from, to, reply, &err);
 	pthread_mutex_unlock(&drops->lock);
 	if (!queued)
 		reply.send(reply.context, ffs_error_errno(&err));

@@ -8,9 +8,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "base/threads.h"
-#include "ingest/destination.h"
-#include "ingest/drops/journal.h"
+#include "ingest/drops/ranges.h"
 #include "ingest/drops/spool_layout.h"
 #include "io/files.h"
 #include "io/mapping.h"
@@ -19,7 +17,6 @@
 #define MAX_NOTE_BYTES (16 << 20)
 #define MAX_NAME_LEN (NAME_MAX - sizeof(FFS_ERROR_SUFFIX) + 1)
 #define MAX_NAMESAKES 9999
-#define LOCK_POLL_MICROS 20000
 
 int ffs_spool_area(int dir, const char *area, bool create, struct ffs_error *err)
 {
@@ -75,12 +72,22 @@ static bool reserve_note(const struct ffs_spooled *file, struct ffs_error *err)
 	return note >= 0 && (!failure || ffs_fail_system(err, failure, "cannot start a drop"));
 }
 
+bool ffs_spool_begin_note(int dir, struct ffs_spooled *file, struct ffs_error *err)
+{
+	*file = (struct ffs_spooled){ .dir = dir, .folder = -1, .fd = -1 };
+	return make_folder(file, err) && reserve_note(file, err);
+}
+
 bool ffs_spool_begin(int dir, const char *name, const char *from, struct ffs_spooled *file,
 		     struct ffs_error *err)
 {
 	*file = (struct ffs_spooled){ .dir = dir, .folder = -1, .fd = -1 };
 	if (!ffs_spool_check_name(name, err) || (from && !ffs_spool_check_name(from, err)))
 		return false;
+	/* Or else `touch *` would add the reasons as rows. */
+	if (from && ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(FFS_SKIPPED_SUFFIX)))
+		return ffs_fail_system(err, EPERM, "%s is a report of bad records, not a file to try again",
+				       name);
 	snprintf(file->name, sizeof(file->name), "%s", name);
 	int kept = ffs_spool_area(dir, FFS_SPOOL_KEPT, true, err);
 	if (kept >= 0 && make_folder(file, err) && reserve_note(file, err))
@@ -116,12 +123,16 @@ bool ffs_spool_sync_name(const struct ffs_spooled *file, struct ffs_error *err)
 	return ffs_sync(file->folder, "a drop's folder", err);
 }
 
-static bool write_note(const struct ffs_spooled *file, const struct ffs_commit_summary *summary,
-		       struct ffs_error *err)
+bool ffs_spool_write_note(const struct ffs_spooled *file, const struct ffs_journal_entry *entry,
+			  struct ffs_error *err)
 {
 	struct ffs_buffer text = { 0 };
-	ffs_buffer_printf(&text, "%" PRIu64 " ", summary->docs);
-	ffs_buffer_add_bytes(&text, ffs_buffer_bytes(&summary->segments));
+	ffs_buffer_printf(&text, "%" PRIu64 " ", entry->docs);
+	ffs_buffer_add_bytes(&text, entry->segments);
+	ffs_buffer_add_byte(&text, '\n');
+	ffs_buffer_add_bytes(&text, entry->content);
+	ffs_buffer_printf(&text, "\n%s\n", entry->new_index ? "new" : "");
+	ffs_buffer_add_bytes(&text, entry->name);
 	int note = ffs_folder_file(file->folder, FFS_SPOOL_NOTE, O_WRONLY, 0, err);
 	bool ok = note >= 0 && ffs_buffer_ok(&text, err) &&
 		  ffs_write_at(note, ffs_buffer_bytes(&text), 0, "a drop's note", err) &&
@@ -131,66 +142,104 @@ static bool write_note(const struct ffs_spooled *file, const struct ffs_commit_s
 	return ok;
 }
 
-static bool is_logged(const struct ffs_spooled *file, const struct ffs_commit_summary *summary)
+static bool is_logged(int dir, struct ffs_bytes segments, struct ffs_error *err)
 {
 	struct ffs_buffer log = { 0 };
+	struct ffs_error trial = { 0 };
 	struct ffs_journal_entry entry;
 	bool logged = false;
-	if (summary->segments.len)
-		ffs_journal_read(file->dir, &log, &(struct ffs_error){ 0 });
-	for (struct ffs_bytes rest = ffs_buffer_bytes(&log); !logged && ffs_journal_next(&rest, &entry);)
-		logged = ffs_bytes_equal(entry.segments, ffs_buffer_bytes(&summary->segments));
+	if (segments.len && !ffs_journal_read(dir, &log, &trial) && trial.status == FFS_NOMEM)
+		ffs_error_merge(err, &trial);
+	for (struct ffs_journal_cursor cursor = { ffs_buffer_bytes(&log) };
+	     !logged && ffs_journal_next(&cursor, &entry);)
+		logged = ffs_bytes_equal(entry.segments, segments);
 	ffs_buffer_free(&log);
 	return logged;
 }
 
-bool ffs_spool_log_once(const struct ffs_spooled *file, const struct ffs_outcome *outcome,
-			struct ffs_error *err)
+bool ffs_spool_log_once(int dir, const struct ffs_journal_entry *entry, struct ffs_error *err)
 {
-	return is_logged(file, &outcome->commit) ||
-	       ffs_journal_record(file->dir, file->name, outcome, &(struct ffs_error){ 0 }, err);
+	return is_logged(dir, entry->segments, err) || (ffs_ok(err) && ffs_journal_append(dir, entry, err));
 }
 
-bool ffs_spool_fate(const struct ffs_spooled *file, enum ffs_spool_fate *fate,
-		    struct ffs_commit_summary *summary, struct ffs_error *err)
+/* Whether any of them is there, by itself or in a segment that fastfs has merged it into. */
+static bool is_in_index(int dir, struct ffs_bytes segments, struct ffs_error *err)
 {
-	struct ffs_buffer note = { 0 };
-	struct ffs_error trial = { 0 };
-	bool found = false;
-	char *segments;
-	ffs_read_file(file->folder, FFS_SPOOL_NOTE, MAX_NOTE_BYTES, &note, NULL, &trial);
-	summary->docs = strtoull(ffs_buffer_string(&note), &segments, 10);
-	*fate = FFS_SPOOL_UNCOMMITTED;
-	if ((ffs_is_missing(&trial) || ffs_error_merge(err, &trial)) && *segments++ == ' ') {
-		ffs_buffer_add_string(&summary->segments, segments);
-		ffs_destination_has_segment(file->dir, segments, &found, err);
-		/* The log still knows segments that tantivy has since merged away. */
-		*fate = found || is_logged(file, summary) ? FFS_SPOOL_COMMITTED : FFS_SPOOL_COMMIT_NOT_FOUND;
-	}
-	ffs_buffer_free(&note);
-	return ffs_ok(err);
+	struct ffs_buffer all = { 0 }, found = { 0 };
+	struct ffs_meta *meta = ffs_current_meta(dir, err);
+	if (meta && ffs_ranges_read(dir, meta, &all, err))
+		ffs_ranges_find(&all, segments, &found);
+	bool any = ffs_buffer_ok(&found, err) && found.len;
+	ffs_buffer_free(&found);
+	ffs_buffer_free(&all);
+	if (meta)
+		ffs_meta_release(meta);
+	return any;
 }
 
-static bool commit_when_free(struct ffs_job *job, uint64_t wait_until, struct ffs_error *err)
+static struct ffs_bytes take_line(const char **text)
 {
-	while (!ffs_job_commit(job, err) && ffs_error_errno(err) == EBUSY && ffs_now_ms() < wait_until) {
-		ffs_error_clear(err);
-		usleep(LOCK_POLL_MICROS);
-	}
-	return ffs_ok(err);
+	struct ffs_bytes line = ffs_bytes_at(*text, strcspn(*text, "\n"));
+	*text += line.len + ((*text)[line.len] != '\0');
+	return line;
 }
 
-bool ffs_spool_commit(const struct ffs_spooled *file, struct ffs_job *job, const struct ffs_outcome *outcome,
-		      uint64_t wait_until, struct ffs_error *err, struct ffs_error *log_err)
+/* False while it is still blank. */
+static bool parse_note(const char *text, const char *name, struct ffs_journal_entry *entry)
 {
-	if (!write_note(file, &outcome->commit, err) || !commit_when_free(job, wait_until, err))
+	char *end;
+	entry->docs = strtoull(text, &end, 10);
+	if (*end != ' ')
 		return false;
-	bool logged = ffs_journal_record(file->dir, file->name, outcome, err, &(struct ffs_error){ 0 });
-	ffs_spool_discard(file);
-	/* On a full disk there is now room for the line. */
-	if (!logged)
-		ffs_spool_log_once(file, outcome, log_err);
+	text = end + 1;
+	entry->segments = take_line(&text);
+	entry->content = take_line(&text);
+	entry->new_index = take_line(&text).len > 0;
+	entry->name = ffs_bytes_of(*text ? text : name);
 	return true;
+}
+
+bool ffs_spool_read_note(const struct ffs_spooled *file, struct ffs_spool_note *note, struct ffs_error *err)
+{
+	struct ffs_error trial = { 0 };
+	*note = (struct ffs_spool_note){ .entry.state = FFS_DROP_DONE, .fate = FFS_SPOOL_UNCOMMITTED };
+	ffs_read_file(file->folder, FFS_SPOOL_NOTE, MAX_NOTE_BYTES, &note->text, NULL, &trial);
+	const char *text = ffs_buffer_string(&note->text);
+	if ((ffs_is_missing(&trial) || ffs_error_merge(err, &trial)) && ffs_buffer_ok(&note->text, err) &&
+	    parse_note(text, file->name, &note->entry)) {
+		/* The log still knows segments that tantivy has since merged away. */
+		bool found = is_in_index(file->dir, note->entry.segments, err) ||
+			     is_logged(file->dir, note->entry.segments, err);
+		note->fate = found ? FFS_SPOOL_COMMITTED : FFS_SPOOL_COMMIT_NOT_FOUND;
+	}
+	return ffs_ok(err);
+}
+
+static bool name_set_aside(int kept, const char *drop, char name[NAME_MAX + 1], struct ffs_error *err)
+{
+	struct stat status;
+	int room = (int)(MAX_NAME_LEN - sizeof(".4294967295" FFS_SKIPPED_SUFFIX));
+	snprintf(name, NAME_MAX + 1, "%.*s" FFS_SKIPPED_SUFFIX, room, drop);
+	for (unsigned n = 1; fstatat(kept, name, &status, AT_SYMLINK_NOFOLLOW) == 0; n++)
+		snprintf(name, NAME_MAX + 1, "%.*s.%u" FFS_SKIPPED_SUFFIX, room, drop, n);
+	return errno == ENOENT || ffs_fail_system(err, errno, "cannot examine %s", name);
+}
+
+bool ffs_spool_set_aside(int dir, const char *drop, struct ffs_bytes records, char name[NAME_MAX + 1],
+			 struct ffs_error *err)
+{
+	char chosen[NAME_MAX + 1];
+	int kept = ffs_spool_area(dir, FFS_SPOOL_KEPT, true, err), fd = -1;
+	if (kept >= 0 && TEMP_FAILURE_RETRY(flock(kept, LOCK_EX)) != 0)
+		ffs_error_set_system(err, errno, "cannot lock the kept drops");
+	if (ffs_ok(err) && name_set_aside(kept, strcmp(drop, "-") == 0 ? "stdin" : drop, chosen, err))
+		fd = ffs_folder_shared_file(kept, chosen, err);
+	if (fd >= 0)
+		memcpy(name, chosen, sizeof(chosen));
+	bool ok = fd >= 0 && ffs_write_at(fd, records, 0, name, err) && ffs_sync(fd, name, err);
+	ffs_close(fd);
+	ffs_close(kept);
+	return ok;
 }
 
 /* Another drop of the same name may have been refused meanwhile; this one is then name.1, as logs rotate. */
@@ -217,7 +266,7 @@ static bool write_error(const struct ffs_spooled *file, int kept, const char *na
 		ffs_write_at(fd, ffs_bytes_of(line), 0, report, err);
 	ffs_close(fd);
 	struct ffs_error log_err = { 0 };
-	ffs_journal_record(file->dir, file->name, NULL, why, &log_err);
+	ffs_journal_append_failure(file->dir, file->name, why, &log_err);
 	return ffs_error_merge(err, &log_err);
 }
 

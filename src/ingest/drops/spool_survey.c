@@ -67,29 +67,32 @@ static bool run_survey(struct survey *survey, struct ffs_error *err)
 	return ffs_ok(err);
 }
 
+static void keep_interrupted(const struct ffs_spooled *file, const struct ffs_spool_note *note,
+			     struct ffs_error *err)
+{
+	struct ffs_error why = { 0 };
+	if (note->fate == FFS_SPOOL_COMMIT_NOT_FOUND)
+		ffs_error_set(&why, FFS_INTERRUPTED,
+			      "interrupted during its commit; no row was added, unless another "
+			      "program has since merged away the segments %.*s",
+			      (int)note->entry.segments.len, (const char *)note->entry.segments.data);
+	else if (!ffs_file_name_is_temporary(file->name))
+		ffs_error_set(&why, FFS_INTERRUPTED, FFS_INTERRUPTED_DROP);
+	ffs_spool_keep(file, &why, err);
+}
+
 static bool recover(struct survey *survey, struct ffs_spooled *file, struct ffs_error *err)
 {
-	struct ffs_outcome outcome = { 0 };
-	struct ffs_error why = { 0 };
-	enum ffs_spool_fate fate;
+	struct ffs_spool_note note;
 	(void)survey;
-	if (!file->name[0]) {
-		ffs_spool_discard(file);
-	} else if (ffs_spool_fate(file, &fate, &outcome.commit, err) && fate == FFS_SPOOL_COMMITTED) {
-		if (ffs_spool_log_once(file, &outcome, err))
+	if (ffs_spool_read_note(file, &note, err)) {
+		if (note.fate != FFS_SPOOL_COMMITTED && file->name[0])
+			keep_interrupted(file, &note, err);
+		else if (note.fate != FFS_SPOOL_COMMITTED || ffs_spool_log_once(file->dir, &note.entry, err))
 			ffs_spool_discard(file);
-	} else if (ffs_ok(err)) {
-		if (fate == FFS_SPOOL_COMMIT_NOT_FOUND)
-			ffs_error_set(&why, FFS_INTERRUPTED,
-				      "interrupted during its commit; no row was added, unless another "
-				      "program has since merged away the segments %s",
-				      ffs_buffer_string(&outcome.commit.segments));
-		else if (!ffs_file_name_is_temporary(file->name))
-			ffs_error_set(&why, FFS_INTERRUPTED, FFS_INTERRUPTED_DROP);
-		ffs_spool_keep(file, &why, err);
 	}
 	ffs_spool_end(file);
-	ffs_outcome_free(&outcome);
+	ffs_buffer_free(&note.text);
 	return ffs_ok(err);
 }
 
@@ -100,12 +103,10 @@ bool ffs_spool_recover(int dir, struct ffs_error *err)
 
 static bool is_uncommitted(const struct ffs_spooled *file)
 {
-	struct ffs_commit_summary summary = { 0 };
-	struct ffs_error ignored = { 0 };
-	enum ffs_spool_fate fate;
-	ffs_spool_fate(file, &fate, &summary, &ignored);
-	ffs_buffer_free(&summary.segments);
-	return file->name[0] && fate != FFS_SPOOL_COMMITTED;
+	struct ffs_spool_note note;
+	ffs_spool_read_note(file, &note, &(struct ffs_error){ 0 });
+	ffs_buffer_free(&note.text);
+	return file->name[0] && note.fate != FFS_SPOOL_COMMITTED;
 }
 
 static bool add_name(struct ffs_buffer *names, const char *name, struct ffs_error *err)

@@ -1,10 +1,13 @@
-/* ingest.csv, and the files that wait in ingest/. */
+/* ingest.csv, the files that wait in ingest/, and the same under each set of options in ingest-with/. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ingest/drops/folder_options.h"
 #include "ingest/drops/journal.h"
+#include "ingest/drops/ranges.h"
 #include "ingest/drops/spool.h"
 #include "io/files.h"
 #include "tree/files/files.h"
@@ -25,26 +28,71 @@ static void cell_unless_empty(struct ffs_out *out, struct ffs_bytes text)
 		ffs_cell_none(out);
 }
 
+/* FIRST-LAST for each run of the documents in `found`. */
+static void print_ranges(const struct ffs_searcher *searcher, const struct ffs_buffer *found,
+			 struct ffs_buffer *text)
+{
+	const struct ffs_drop_range *ranges = FFS_ITEMS(found, struct ffs_drop_range);
+	uint64_t start = 0, end = 0;
+	for (size_t i = 0, count = FFS_ITEM_COUNT(found, struct ffs_drop_range); i <= count; i++) {
+		uint64_t first =
+			i < count ? searcher->readers[ranges[i].segment_ord].first_doc + ranges[i].first
+				  : UINT64_MAX;
+		if (first != end && start < end)
+			ffs_buffer_printf(text, "%s%" PRIu64 "-%" PRIu64, text->len ? " " : "", start,
+					  end - 1);
+		start = first == end ? start : first;
+		end = i < count ? first + ranges[i].origin.docs : 0;
+	}
+}
+
+static void cell_ranges(const struct ffs_searcher *searcher, const struct ffs_buffer *all,
+			struct ffs_bytes segments, struct ffs_out *out)
+{
+	struct ffs_buffer found = { 0 }, text = { 0 };
+	if (ffs_ranges_find(all, segments, &found))
+		print_ranges(searcher, &found, &text);
+	if (ffs_buffer_ok(&found, out->err) && ffs_buffer_ok(&text, out->err))
+		cell_unless_empty(out, ffs_buffer_bytes(&text));
+	ffs_buffer_free(&found);
+	ffs_buffer_free(&text);
+}
+
+static void cells_of_entry(const struct ffs_journal_entry *entry, struct ffs_out *out)
+{
+	/* An undo counts against the drops, so that the column still adds up. */
+	int64_t docs = entry->state == FFS_DROP_UNDONE ? -(int64_t)entry->docs : (int64_t)entry->docs;
+	ffs_cell_value(out, &(struct ffs_value){ .type = FFS_DATE, .code = ffs_code_from_i64(entry->time) });
+	ffs_cell_text(out, entry->name);
+	ffs_cell_string(out, ffs_drop_state_name(entry->state));
+	ffs_cell_value(out, &(struct ffs_value){ .type = FFS_I64, .code = ffs_code_from_i64(docs) });
+	cell_unless_empty(out, entry->segments);
+	cell_unless_empty(out, entry->reason);
+	ffs_cell_u64(out, entry->number);
+}
+
 static void produce_log(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
-	struct ffs_buffer log = { 0 };
+	const struct ffs_searcher *searcher = text->node.searcher;
+	const struct ffs_meta *meta = searcher->commit->meta;
+	struct ffs_buffer log = { 0 }, ranges = { 0 };
 	struct ffs_journal_entry entry;
-	if (source_folder(&text->node) >= 0)
-		ffs_journal_read(source_folder(&text->node), &log, out->err);
-	for (struct ffs_bytes rest = ffs_buffer_bytes(&log); ffs_journal_next(&rest, &entry);) {
-		ffs_cell_value(
-			out, &(struct ffs_value){ .type = FFS_DATE, .code = ffs_code_from_i64(entry.time) });
-		ffs_cell_text(out, entry.name);
-		ffs_cell_string(out, entry.done ? "done" : "failed");
-		ffs_cell_u64(out, entry.docs);
-		cell_unless_empty(out, entry.segments);
-		cell_unless_empty(out, entry.reason);
+	int dir = source_folder(&text->node);
+	if (dir >= 0 && ffs_journal_read(dir, &log, out->err) && log.len &&
+	    text->node.tree->source->kind == FFS_SOURCE_INDEX && meta->segment_count == searcher->count)
+		ffs_ranges_read(dir, meta, &ranges, out->err);
+	for (struct ffs_journal_cursor cursor = { ffs_buffer_bytes(&log) };
+	     ffs_ok(out->err) && ffs_journal_next(&cursor, &entry);) {
+		cells_of_entry(&entry, out);
+		cell_ranges(searcher, &ranges,
+			    entry.state == FFS_DROP_DONE ? entry.segments : ffs_bytes_of(""), out);
 	}
+	ffs_buffer_free(&ranges);
 	ffs_buffer_free(&log);
 }
 
-const struct ffs_file ffs_ingest_log_file = { FFS_TABLE, "time,name,state,docs,segment,reason",
+const struct ffs_file ffs_ingest_log_file = { FFS_TABLE, "time,name,state,docs,segment,reason,drop,ranges",
 					      .changing = true, .produce = produce_log };
 
 static bool open_dropped(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
@@ -116,3 +164,21 @@ static void end_dropped(void *names)
 const struct ffs_folder ffs_ingest_folder = { .find = find_dropped,
 					      .list = list_dropped,
 					      .end_list = end_dropped };
+
+static bool find_options(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+{
+	struct ffs_folder_options parsed;
+	struct ffs_buffer text = { 0 };
+	/* Tools look for such names everywhere. */
+	if (name.data[0] == '.')
+		return false;
+	ffs_buffer_add_bytes(&text, name);
+	const char *options = ffs_buffer_string(&text);
+	bool ok = ffs_buffer_ok(&text, err) &&
+		  ffs_folder_options_parse(options, &(struct ffs_ingest_options){ 0 }, &parsed, err);
+	ffs_buffer_free(&text);
+	node->folder = &ffs_ingest_folder;
+	return ok;
+}
+
+const struct ffs_folder ffs_ingest_with_folder = { .find = find_options };
