@@ -1,5 +1,6 @@
 //! The real tantivy, as the oracle of fastfs's tests and the peer of its benchmarks.
 
+mod analyzers;
 mod args;
 mod cases;
 mod churn;
@@ -43,6 +44,7 @@ fn run(mut args: Args) -> Result<ExitCode> {
         ["hold-lock", dir] => writing::hold_lock(path(dir))?,
         ["churn", dir, seconds] => churn::churn(path(dir), seconds.parse()?)?,
         ["bundle", dir, file] => split::bundle(path(dir), path(file))?,
+        ["analyzers"] => analyzers::answer_lines()?,
         ["cases"] => cases::list(),
         ["make", case, dir] => cases::make(case, path(dir))?,
         ["random", seed, dir] => cases::random::recipe(seed.parse()?).write(path(dir))?,
