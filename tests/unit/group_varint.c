@@ -98,11 +98,16 @@ static void test_kernel_against_scalar(uint64_t *seed)
 		noise[i] = style == 0 ? 0 : style == 1 ? 0xff : (uint8_t)next_random(seed);
 	uint8_t *stream = exact_copy(noise, len);
 	uint32_t got[MOST], want[MOST];
-	struct ffs_bytes best = { stream, len }, scalar = best;
+	struct ffs_bytes scalar = { stream, len };
 	size_t groups = ffs_scalar_kernels.decode_gv32(&scalar, most, want);
 	CHECK(groups == most || scalar.len < FFS_GV32_MAX_BYTES);
-	CHECK(ffs_kernels_select(NULL)->decode_gv32(&best, most, got) == groups && best.len == scalar.len);
-	CHECK(memcmp(got, want, groups * FFS_GV32_VALUES * sizeof(*got)) == 0);
+	for (const struct ffs_kernels *const *set = ffs_kernel_sets; *set; set++) {
+		struct ffs_bytes rest = { stream, len };
+		if (!(*set)->usable())
+			continue;
+		CHECK((*set)->decode_gv32(&rest, most, got) == groups && rest.len == scalar.len);
+		CHECK(memcmp(got, want, groups * FFS_GV32_VALUES * sizeof(*got)) == 0);
+	}
 	free(stream);
 }
 

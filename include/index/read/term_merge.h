@@ -20,6 +20,8 @@ bool ffs_term_merge_init(struct ffs_term_merge *merge, const struct ffs_termdict
 /* To the first key that is not below `key`, which is not below the prefix. */
 bool ffs_term_merge_seek(struct ffs_term_merge *merge, struct ffs_bytes key, struct ffs_error *err);
 bool ffs_term_merge_next(struct ffs_term_merge *merge, struct ffs_error *err);
+/* Forward to the first key that is not below `key`. Only the cursors that are behind it move. */
+bool ffs_term_merge_skip_to(struct ffs_term_merge *merge, struct ffs_bytes key, struct ffs_error *err);
 void ffs_term_merge_free(struct ffs_term_merge *merge);
 
 #endif

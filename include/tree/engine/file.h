@@ -88,7 +88,11 @@ struct ffs_folder {
 bool ffs_take_spelling(struct ffs_node *node, struct ffs_bytes *name);
 /* For `is_small`. */
 bool ffs_always(const struct ffs_node *node);
-/* For `list`: the names of a catalog, and then its damage. */
-bool ffs_list_catalog(struct ffs_listing *listing, const struct ffs_catalog *catalog, struct ffs_error *err);
+/* For `list` and `end_list`: the columns or the fields. */
+bool ffs_list_names(struct ffs_listing *listing,
+		    struct ffs_name_list *(*start)(const struct ffs_searcher *searcher,
+						   struct ffs_error *err),
+		    struct ffs_error *err);
+void ffs_end_names(void *list);
 
 #endif

@@ -11,6 +11,7 @@
 
 struct ffs_tree_options {
 	bool pad, deleted, spreadsheet;
+	bool keep_going;                       /* see ffs_text_salvage() */
 	unsigned threads;                      /* for one file; at least 1 */
 	uint64_t cache;                        /* bytes; see ffs_cache_charge() */
 	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */
@@ -21,8 +22,11 @@ struct ffs_tree {
 	struct ffs_source *source;
 	struct ffs_tree_options options;
 	atomic_uint_fast64_t cache_used;
+	atomic_uint_fast64_t without_misfits; /* the commit and field that were last found to have none */
 	/* Also hears of each line of `errors`, if set. */
 	void (*on_error)(const char *path, const char *cause);
+	/* If set, it hears of the warnings in its place. */
+	void (*on_warning)(const char *path, const char *cause);
 
 	pthread_mutex_t errors_lock;
 	char *errors[FFS_ERRORS_KEPT]; /* a ring of lines */
@@ -36,6 +40,12 @@ void ffs_tree_end(struct ffs_tree *tree);
 struct ffs_commit *ffs_tree_commit(struct ffs_tree *tree);
 /* Adds a line to `errors`, unless the failure is only a name that is not there or an interruption. */
 void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_error *err);
+
+/* Whether the failure is damage that the user asked to go past. */
+static inline bool ffs_goes_past(const struct ffs_tree *tree, const struct ffs_error *err)
+{
+	return tree->options.keep_going && (err->status == FFS_CORRUPT || err->status == FFS_UNSUPPORTED);
+}
 
 /* Counts memory against the cache, before it is allocated. False, with nothing counted, if it does not fit.
  */
@@ -53,12 +63,12 @@ struct ffs_node {
 	enum ffs_spelling spelling;
 	unsigned unread; /* see struct ffs_entry */
 
-	const struct ffs_named *named; /* the column or field */
-	struct ffs_buffer key;         /* a term's key; the list of select/ */
-	uint64_t doc;                  /* under doc/ */
-	uint64_t doc_freq;             /* of the term, over all segments */
-	uint64_t top;                  /* the N of top<N>.csv */
-	struct ffs_query *query;       /* narrows docs.jsonl and select/ */
+	struct ffs_named *named; /* the column or field */
+	struct ffs_buffer key;   /* a term's key; the list of select/ */
+	uint64_t doc;            /* under doc/ */
+	uint64_t doc_freq;       /* of the term, over all segments */
+	uint64_t top;            /* the N of top<N>.csv */
+	struct ffs_query *query; /* narrows docs.jsonl and select/ */
 };
 
 /* Follows a path in the latest commit. Free the node also after a failure. */
@@ -67,6 +77,8 @@ bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *pat
 bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_commit *commit,
 		      const char *path, struct ffs_error *err);
 void ffs_node_free(struct ffs_node *node);
+/* Adds the line that ffs_tree_report() would not, for a name that only a user could have made up. */
+void ffs_node_report_missing(const struct ffs_node *node, const struct ffs_error *err);
 /* Says that a read succeeds but may mislead: a line in `errors`, unless the same one is there already. */
 void ffs_node_warn(const struct ffs_node *node, const char *format, ...) FFS_PRINTF(2);
 

@@ -43,7 +43,7 @@ static int print_files(struct ffs_arguments *arguments, struct ffs_tree *tree, s
 	size_t count = arguments->operand_count;
 	int status = 0;
 	bool broken = false;
-	tree->on_error = print_warning;
+	tree->on_warning = print_warning;
 	/* Fewer switches between the two ends, if this is a pipe. */
 	fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
 	for (size_t i = 0; i < count && !broken; i++) {

@@ -1,3 +1,4 @@
+/* Merges the cursors of several dictionaries through a heap. */
 #include "index/read/term_merge.h"
 
 #include <stdlib.h>
@@ -83,6 +84,19 @@ bool ffs_term_merge_next(struct ffs_term_merge *merge, struct ffs_error *err)
 			break;
 	}
 	return take_least(merge, err);
+}
+
+bool ffs_term_merge_skip_to(struct ffs_term_merge *merge, struct ffs_bytes key, struct ffs_error *err)
+{
+	while (merge->holder_count && ffs_bytes_compare(ffs_buffer_bytes(&merge->key), key) < 0) {
+		for (size_t i = 0; i < merge->holder_count; i++)
+			if (!ffs_term_cursor_seek_key(&merge->cursors[merge->holders[i]], key, err) ||
+			    !push(merge, merge->holders[i], key, 0, err))
+				break;
+		if (!take_least(merge, err))
+			return false;
+	}
+	return true;
 }
 
 void ffs_term_merge_free(struct ffs_term_merge *merge)

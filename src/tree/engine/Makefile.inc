@@ -1,3 +1,4 @@
+libfastfs_a_SOURCES += src/tree/engine/dynamic.c
 libfastfs_a_SOURCES += src/tree/engine/measure.c
 libfastfs_a_SOURCES += src/tree/engine/node.c
 libfastfs_a_SOURCES += src/tree/engine/selection.c
@@ -5,3 +6,6 @@ libfastfs_a_SOURCES += src/tree/engine/stream.c
 libfastfs_a_SOURCES += src/tree/engine/term_walk.c
 libfastfs_a_SOURCES += src/tree/engine/text.c
 libfastfs_a_SOURCES += src/tree/engine/tree.c
+libfastfs_a_SOURCES += src/index/read/catalog_find.c
+libfastfs_a_SOURCES += src/index/read/catalog_list.c
+libfastfs_a_SOURCES += src/index/read/catalog_paths.c

@@ -91,6 +91,7 @@ bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *pat
 void ffs_node_free(struct ffs_node *node)
 {
 	ffs_query_free(node->query);
+	ffs_named_free(node->named);
 	if (node->searcher)
 		ffs_commit_release(node->searcher->commit);
 	ffs_buffer_free(&node->key);
@@ -125,12 +126,17 @@ void ffs_listing_free(struct ffs_listing *listing)
 	ffs_buffer_free(&listing->name);
 }
 
-bool ffs_list_catalog(struct ffs_listing *listing, const struct ffs_catalog *catalog, struct ffs_error *err)
+bool ffs_list_names(struct ffs_listing *listing,
+		    struct ffs_name_list *(*start)(const struct ffs_searcher *searcher,
+						   struct ffs_error *err),
+		    struct ffs_error *err)
 {
-	if (!catalog)
-		return false;
-	if (listing->index >= catalog->count)
-		return ffs_error_merge(err, &catalog->damage);
-	ffs_buffer_add_bytes(&listing->name, catalog->entries[listing->index].name);
-	return true;
+	if (!listing->state)
+		listing->state = start(listing->node->searcher, err);
+	return listing->state && ffs_name_list_next(listing->state, &listing->name, err);
+}
+
+void ffs_end_names(void *list)
+{
+	ffs_name_list_free(list);
 }

@@ -1,3 +1,4 @@
+/* Cuts a file into parts by document, and those into runs by segment. */
 #include "tree/engine/selection.h"
 
 #include "search/collect/search.h"
@@ -12,7 +13,8 @@ bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, co
 		    struct ffs_error *err)
 {
 	*alive = NULL;
-	return node->tree->options.deleted || ffs_segment_alive(segment, alive, err);
+	return node->tree->options.deleted ? ffs_segment_confirm_docs(segment, err)
+					   : ffs_segment_alive(segment, alive, err);
 }
 
 struct runs_resume {
@@ -60,12 +62,16 @@ bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct
 	struct ffs_search_options options = { .deleted = true, .cancel = out->cancel };
 	if (query && !ffs_search_hits(query, &options, run->reader, run->first, run->end, docs, out->err))
 		return false;
-	size_t count = query ? FFS_ITEM_COUNT(docs, uint32_t) : run->end - run->first, kept = 0;
+	size_t count = query ? FFS_ITEM_COUNT(docs, uint32_t) : run->end - run->first;
+	size_t kept = run->alive ? 0 : count;
 	if (!ffs_buffer_reserve(docs, count * sizeof(uint32_t) - docs->len))
 		return ffs_fail_nomem(out->err);
 	uint32_t *items = FFS_ITEMS(docs, uint32_t);
-	for (uint32_t i = 0; i < count; i++) {
-		items[kept] = query ? items[i] : run->first + i;
+	const uint32_t first = run->first;
+	for (uint32_t i = 0; !query && i < count; i++)
+		items[i] = first + i;
+	for (size_t i = 0; run->alive && i < count; i++) {
+		items[kept] = items[i];
 		kept += ffs_is_alive(run->alive, items[kept]);
 	}
 	docs->len = kept * sizeof(uint32_t);

@@ -31,6 +31,6 @@ bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct
 
 /* These follow the node's query. */
 extern const struct ffs_file ffs_docs_file;
-extern const struct ffs_folder ffs_select_folder;
+extern const struct ffs_folder ffs_select_folder, ffs_counts_folder;
 
 #endif

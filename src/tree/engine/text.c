@@ -1,5 +1,7 @@
+/* Opening a file, and printing one piece or one span of it. */
 #include <stdlib.h>
 
+#include "tree/engine/dynamic.h"
 #include "tree/engine/piece.h"
 
 static void add_columns(struct ffs_frame *frame, const char *columns)
@@ -28,7 +30,8 @@ struct ffs_text *ffs_text_open(struct ffs_node *node, const struct ffs_cancel *c
 	text->faults_at_open = ffs_mapping_faults();
 	*node = (struct ffs_node){ 0 };
 	add_columns(&text->frame, file->columns);
-	if ((!file->open || file->open(text, cancel, err)) && ffs_frame_finish(&text->frame, err)) {
+	if (ffs_warn_of_misfits(&text->node, text->node.named ? text->node.named->field : NULL, err) &&
+	    (!file->open || file->open(text, cancel, err)) && ffs_frame_finish(&text->frame, err)) {
 		text->parts = FFS_MAX(text->parts, 1);
 		return text;
 	}

@@ -65,7 +65,9 @@ static void add_line(struct ffs_tree *tree, const char *path, const char *cause,
 		pthread_mutex_unlock(&tree->errors_lock);
 		free(line);
 	}
-	if (!repeated && tree->on_error)
+	if (!repeated && warning && tree->on_warning)
+		tree->on_warning(safe_path, cause);
+	else if (!repeated && tree->on_error)
 		tree->on_error(safe_path, cause);
 }
 
@@ -73,6 +75,11 @@ void ffs_tree_report(struct ffs_tree *tree, const char *path, const struct ffs_e
 {
 	if (!ffs_ok(err) && err->status != FFS_NOT_FOUND && err->status != FFS_INTERRUPTED)
 		add_line(tree, path, err->message, false);
+}
+
+void ffs_node_report_missing(const struct ffs_node *node, const struct ffs_error *err)
+{
+	add_line(node->tree, node->path + strspn(node->path, "/"), err->message, false);
 }
 
 void ffs_node_warn(const struct ffs_node *node, const char *format, ...)

@@ -8,13 +8,13 @@
 extern const struct ffs_folder ffs_root_folder, ffs_fast_folder, ffs_idx_folder, ffs_fields_folder,
 	ffs_field_folder, ffs_store_folder, ffs_doc_folder, ffs_search_folder;
 
-extern const struct ffs_folder ffs_ingest_folder;
+extern const struct ffs_folder ffs_ingest_folder, ffs_ingest_with_folder;
 
 extern const struct ffs_file ffs_ingest_log_file, ffs_errors_file, ffs_files_file, ffs_space_file;
 extern const struct ffs_file ffs_values_file, ffs_values_gv64_file, ffs_dictionary_file;
 extern const struct ffs_file ffs_term_blocks_file, ffs_term_postings_file, ffs_term_positions_file,
 	ffs_term_gv32_file;
-extern const struct ffs_file ffs_field_postings_file, ffs_stored_file, ffs_export_file;
+extern const struct ffs_file ffs_field_postings_file, ffs_stored_file, ffs_export_file, ffs_table_file;
 
 /* For an entry's `exists`. */
 bool ffs_is_whole_index(const struct ffs_node *node);
@@ -22,6 +22,9 @@ bool ffs_has_store(const struct ffs_node *node);
 /* A line of key=name,name,... */
 void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
 			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out);
+
+/* For a file that exports documents. Fails only for lack of memory. */
+bool ffs_warn_of_lost_fields(const struct ffs_node *node, struct ffs_error *err);
 
 /* The node's term in one segment. */
 bool ffs_node_term(const struct ffs_node *node, size_t segment_ord, struct ffs_inverted *inverted,
@@ -31,7 +34,7 @@ bool ffs_node_term(const struct ffs_node *node, size_t segment_ord, struct ffs_i
 static inline bool ffs_node_columns(const struct ffs_node *node, size_t segment_ord,
 				    struct ffs_column_set *set, struct ffs_error *err)
 {
-	return ffs_segment_columns(node->searcher->readers[segment_ord].segment, node->named->key, set, err);
+	return ffs_named_columns(node->named, segment_ord, set, err);
 }
 
 #endif

@@ -14,14 +14,16 @@ static const char readme[] =
 	"  fast/<column>/        values.csv codec blocks costs.csv dictionary.csv\n"
 	"  idx/<field>/<term>/   postings.csv positions.csv blocks\n"
 	"  fields/<field>/       info terms.csv sizes.csv postings.csv lengths.csv\n"
-	"  store/                docs.jsonl export.jsonl fields.csv info\n"
+	"  store/                docs.jsonl export.jsonl table.csv fields.csv info\n"
 	"  segments/<id>/        the same for one segment, and deleted.csv\n"
 	"  ingest/               copy a file here to add its rows; see ingest.csv\n"
 	"\n"
 	"These list as empty and answer by name:\n"
 	"  doc/<n>/              stored.json values.csv terms.csv\n"
-	"  select/<a>,<b>.csv    columns side by side\n"
+	"  select/<a>,<b>.csv    columns and stored fields side by side\n"
+	"  counts/<a>,<b>.csv    documents for each combination; ts@1h is a bucket\n"
 	"  search/<query>/       count hits.csv top10.csv docs.jsonl terms.csv select/\n"
+	"  ingest-with/<options>/  ingest/ with options, such as format=csv,skip=2\n"
 	"\n"
 	"Every X.csv also opens as X.tsv and X.jsonl. A failed read says why in errors.\n"
 	"\n"
@@ -47,11 +49,17 @@ static int by_version(const void *a, const void *b)
 	return strverscmp(a, b);
 }
 
-static const struct ffs_footer *any_footer(struct ffs_segment *segment)
+/* Damage is passed over, for the files that read those bytes to report. */
+static const struct ffs_footer *any_footer(struct ffs_segment *segment, struct ffs_error *err)
 {
 	const struct ffs_footer *footer = NULL;
-	for (enum ffs_component component = 0; !footer && !segment->bare && component < FFS_DEL; component++)
-		footer = ffs_segment_footer(segment, component, &(struct ffs_error){ 0 });
+	for (enum ffs_component component = 0; !footer && !segment->bare && component < FFS_DEL;
+	     component++) {
+		struct ffs_error failure = { 0 };
+		footer = ffs_segment_footer(segment, component, &failure);
+		if (!footer && ffs_is_shortage(&failure))
+			ffs_error_merge(err, &failure);
+	}
 	return footer;
 }
 
@@ -61,7 +69,7 @@ static void add_writer_versions(const struct ffs_searcher *searcher, struct ffs_
 	if (!versions)
 		return;
 	for (size_t i = 0; i < searcher->count; i++) {
-		const struct ffs_footer *footer = any_footer(searcher->readers[i].segment);
+		const struct ffs_footer *footer = any_footer(searcher->readers[i].segment, out->err);
 		if (footer)
 			ffs_release_name(&footer->release, versions[i]);
 		else
@@ -194,9 +202,11 @@ static const struct ffs_entry root_entries[] = {
 	{ "fields", .folder = &ffs_fields_folder, .unread = COLUMNS | STORE },
 	{ "doc", .folder = &ffs_doc_folder },
 	{ "select", .folder = &ffs_select_folder, .unread = INVERTED | STORE },
+	{ "counts", .folder = &ffs_counts_folder, .unread = INVERTED | STORE },
 	{ "search", .folder = &ffs_search_folder },
 	{ "segments", .folder = &segments_folder, .exists = ffs_is_whole_index },
 	{ "ingest", .folder = &ffs_ingest_folder, .exists = ffs_is_whole_index },
+	{ "ingest-with", .folder = &ffs_ingest_with_folder, .exists = ffs_is_whole_index },
 	{ "ingest", .file = &ffs_ingest_log_file, .exists = ffs_is_whole_index },
 	{ 0 },
 };

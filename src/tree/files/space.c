@@ -38,6 +38,7 @@ struct account {
 static void claim(struct account *account, uint64_t bytes)
 {
 	struct ffs_out *out = account->out;
+	ffs_buffer_ok(&account->field, out->err);
 	ffs_cell_string(out, account->segment->info.id);
 	if (account->field.len)
 		ffs_cell_text(out, ffs_buffer_bytes(&account->field));
@@ -67,47 +68,69 @@ static void claim_sections(struct account *account, enum ffs_component component
 	}
 }
 
-static void claim_columns(struct account *account)
+struct space_resume {
+	uint64_t segment;
+	enum ffs_component component;
+	uint64_t column;  /* the next of the directory */
+	uint64_t claimed; /* by the columns before it */
+};
+
+/* A row for each name. False after a pause or a failure. */
+static bool claim_columns(struct account *account, struct space_resume *resume)
 {
-	const struct ffs_columnar *columnar = ffs_segment_columnar(account->segment, account->out->err);
-	uint64_t bytes = 0;
-	for (size_t i = 0; columnar && i < columnar->count; i++) {
-		const struct ffs_column_entry *entry = &columnar->entries[i];
-		bytes += entry->bytes.len;
-		if (i + 1 < columnar->count && ffs_bytes_equal(entry->name, entry[1].name))
-			continue;
-		ffs_name_column(account->searcher, entry->name, &account->field);
+	struct ffs_out *out = account->out;
+	struct ffs_column_walk walk = { ffs_segment_columnar(account->segment, out->err) };
+	struct ffs_buffer name = { 0 };
+	bool ok = walk.columnar && ffs_column_walk_seek_index(&walk, resume->column, out->err);
+	account->unclaimed -= resume->claimed;
+	while (ok && ffs_column_walk_valid(&walk) && !ffs_out_pause(out)) {
+		uint64_t bytes = 0;
+		name.len = 0;
+		ffs_buffer_add_bytes(&name, walk.entry.name);
+		do {
+			bytes += walk.entry.bytes.len;
+			ok = ffs_buffer_ok(&name, out->err) && ffs_column_walk_next(&walk, out->err);
+		} while (ok && ffs_column_walk_valid(&walk) &&
+			 ffs_bytes_equal(walk.entry.name, ffs_buffer_bytes(&name)));
+		ffs_name_column(account->searcher, ffs_buffer_bytes(&name), &account->field);
 		claim(account, bytes);
-		bytes = 0;
+		resume->claimed += bytes;
 	}
+	resume->column = walk.index;
+	ffs_column_walk_free(&walk);
+	ffs_buffer_free(&name);
+	return ok && !out->paused;
 }
 
-static void account_for(struct account *account, const struct ffs_source *source)
+/* False after a pause or a failure. */
+static bool account_for(struct account *account, const struct ffs_source *source, struct space_resume *resume)
 {
-	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
-		account->component = ffs_component_name(component);
-		account->unclaimed = account->segment->files[component].bytes.len;
-		if (!account->segment->files[component].mapping)
+	for (; resume->component < FFS_COMPONENTS; resume->component++) {
+		account->component = ffs_component_name(resume->component);
+		account->unclaimed = account->segment->files[resume->component].bytes.len;
+		if (!account->segment->files[resume->component].mapping)
 			continue;
-		if (component <= FFS_FIELDNORM)
-			claim_sections(account, component);
-		else if (component == FFS_FAST)
-			claim_columns(account);
+		if (resume->component <= FFS_FIELDNORM)
+			claim_sections(account, resume->component);
+		else if (resume->component == FFS_FAST && !claim_columns(account, resume))
+			return false;
 		claim(account, account->unclaimed);
 	}
 	for (size_t i = 0; (account->component = ffs_plugin_extension(account->segment, i)); i++)
 		if (ffs_plugin_file_size(source, account->segment, account->component, &account->unclaimed))
 			claim(account, account->unclaimed);
+	return true;
 }
 
 static void produce_space(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
-	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
+	struct space_resume *resume = FFS_RESUME(struct space_resume, mark);
 	struct account account = { .searcher = text->node.searcher, .out = out };
-	for (; resume->next < account.searcher->count && ffs_out_ok(out) && !ffs_out_pause(out);
-	     resume->next++) {
-		account.segment = account.searcher->readers[resume->next].segment;
-		account_for(&account, text->node.tree->source);
+	while (resume->segment < account.searcher->count && ffs_out_ok(out) && !ffs_out_pause(out)) {
+		account.segment = account.searcher->readers[resume->segment].segment;
+		if (!account_for(&account, text->node.tree->source, resume))
+			break;
+		*resume = (struct space_resume){ .segment = resume->segment + 1 };
 	}
 	ffs_buffer_ok(&account.field, out->err);
 	ffs_buffer_free(&account.field);

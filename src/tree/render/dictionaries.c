@@ -1,3 +1,4 @@
+/* Spells a column's values, from a table of cells where that pays and fits. */
 #include "tree/render/dictionaries.h"
 
 #include <stdlib.h>
@@ -11,9 +12,15 @@
 /* The cache is charged this much at a time. */
 #define CHARGE_STEP (64U << 10)
 
+#define BUCKETS 256
+/* What a slot takes beside its cells, about. */
+#define SLOT_BYTES 512
+
 struct ffs_dictionary_slot {
-	pthread_mutex_t lock; /* held while it is filled or emptied */
-	atomic_uint users;
+	struct ffs_dictionary_slot *next; /* in its bucket */
+	struct ffs_dictionary_key key;
+	atomic_uint users;    /* it rises only under the lock of all slots */
+	pthread_mutex_t lock; /* held while it is filled */
 	enum { EMPTY, FILLED, TOO_LARGE } state;
 	uint64_t charged;
 	struct ffs_spill text, starts;
@@ -22,19 +29,17 @@ struct ffs_dictionary_slot {
 
 struct ffs_dictionaries {
 	struct ffs_tree *tree;
-	size_t count;
-	struct ffs_dictionary_slot slots[];
+	pthread_mutex_t lock; /* may be taken with a slot's held */
+	struct ffs_dictionary_slot *buckets[BUCKETS];
 };
 
-struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, size_t slots, struct ffs_error *err)
+struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, struct ffs_error *err)
 {
-	struct ffs_dictionaries *dictionaries =
-		ffs_alloc(1, sizeof(*dictionaries) + slots * sizeof(*dictionaries->slots), err);
-	if (!dictionaries)
-		return NULL;
-	dictionaries->tree = tree;
-	for (; dictionaries->count < slots; dictionaries->count++)
-		pthread_mutex_init(&dictionaries->slots[dictionaries->count].lock, NULL);
+	struct ffs_dictionaries *dictionaries = ffs_alloc(1, sizeof(*dictionaries), err);
+	if (dictionaries) {
+		dictionaries->tree = tree;
+		pthread_mutex_init(&dictionaries->lock, NULL);
+	}
 	return dictionaries;
 }
 
@@ -47,39 +52,73 @@ static void empty(struct ffs_tree *tree, struct ffs_dictionary_slot *slot)
 	ffs_spill_free(&slot->starts);
 }
 
+/* One that is large and not in memory took long to make, and frees nothing. */
+static bool is_worth_keeping(const struct ffs_dictionary_slot *slot)
+{
+	return slot->state == TOO_LARGE || slot->text.written > CHARGE_STEP;
+}
+
+static void evict(struct ffs_dictionaries *dictionaries, bool all)
+{
+	pthread_mutex_lock(&dictionaries->lock);
+	for (size_t i = 0; i < BUCKETS; i++) {
+		for (struct ffs_dictionary_slot **link = &dictionaries->buckets[i], *slot; (slot = *link);) {
+			if (!all && (slot->users || is_worth_keeping(slot))) {
+				link = &slot->next;
+				continue;
+			}
+			*link = slot->next;
+			empty(dictionaries->tree, slot);
+			pthread_mutex_destroy(&slot->lock);
+			free(slot);
+		}
+	}
+	pthread_mutex_unlock(&dictionaries->lock);
+}
+
 void ffs_dictionaries_free(struct ffs_dictionaries *dictionaries)
 {
-	for (size_t i = 0; dictionaries && i < dictionaries->count; i++) {
-		empty(dictionaries->tree, &dictionaries->slots[i]);
-		pthread_mutex_destroy(&dictionaries->slots[i].lock);
-	}
+	if (!dictionaries)
+		return;
+	evict(dictionaries, true);
+	pthread_mutex_destroy(&dictionaries->lock);
 	free(dictionaries);
 }
 
-static void evict_idle(struct ffs_dictionaries *dictionaries)
+/* With the caller among its users. */
+static struct ffs_dictionary_slot *take_slot(struct ffs_dictionaries *dictionaries,
+					     struct ffs_dictionary_key key, struct ffs_error *err)
 {
-	for (size_t i = 0; i < dictionaries->count; i++) {
-		struct ffs_dictionary_slot *slot = &dictionaries->slots[i];
-		if (slot->users || pthread_mutex_trylock(&slot->lock) != 0)
-			continue;
-		if (slot->state == FILLED && slot->charged && !slot->users)
-			empty(dictionaries->tree, slot);
-		pthread_mutex_unlock(&slot->lock);
+	pthread_mutex_lock(&dictionaries->lock);
+	struct ffs_dictionary_slot **bucket =
+		&dictionaries->buckets[(key.segment_ord + key.column * 31) % BUCKETS];
+	struct ffs_dictionary_slot *slot = *bucket;
+	while (slot && (slot->key.segment_ord != key.segment_ord || slot->key.column != key.column))
+		slot = slot->next;
+	if (!slot && (slot = ffs_alloc(1, sizeof(*slot), err))) {
+		slot->next = *bucket;
+		slot->key = key;
+		pthread_mutex_init(&slot->lock, NULL);
+		*bucket = slot;
 	}
+	if (slot)
+		slot->users++;
+	pthread_mutex_unlock(&dictionaries->lock);
+	return slot;
 }
 
 /* Keeps what the slot has in memory within the cache. False if it can be kept nowhere. */
 static bool make_room(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot)
 {
 	struct ffs_tree *tree = dictionaries->tree;
-	uint64_t needed = slot->text.buffer.len + slot->starts.buffer.len;
+	uint64_t needed = SLOT_BYTES + slot->text.buffer.len + slot->starts.buffer.len;
 	if (needed <= (slot->text.spilled ? CHARGE_STEP : slot->charged))
 		return true;
 	if (!slot->text.spilled) {
 		uint64_t more = needed - slot->charged + FFS_MIN(slot->charged, CHARGE_STEP);
 		bool fits = ffs_cache_charge(tree, more);
 		if (!fits)
-			evict_idle(dictionaries);
+			evict(dictionaries, false);
 		if (fits || ffs_cache_charge(tree, more)) {
 			slot->charged += more;
 			return true;
@@ -130,6 +169,9 @@ static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_sl
 	fits = quoted->starts != NULL;
 	if (!fits)
 		empty(dictionaries->tree, slot);
+	/* Looking each value up then loses only the documents that need the damaged part. */
+	if (ffs_goes_past(dictionaries->tree, err))
+		ffs_error_clear(err);
 	if (ffs_ok(err))
 		slot->state = fits ? FILLED : TOO_LARGE;
 	return ffs_ok(err);
@@ -144,7 +186,7 @@ void ffs_formatter_init(struct ffs_formatter *formatter, const struct ffs_column
 }
 
 bool ffs_formatter_use_cache(struct ffs_formatter *formatter, struct ffs_dictionaries *dictionaries,
-			     size_t index, struct ffs_out *out)
+			     struct ffs_dictionary_key key, struct ffs_out *out)
 {
 	const struct ffs_values *values = &formatter->column->values;
 	bool integers =
@@ -153,8 +195,9 @@ bool ffs_formatter_use_cache(struct ffs_formatter *formatter, struct ffs_diction
 	    !(integers &&
 	      values->max - values->min < FFS_MIN(MAX_TABLED_NUMBERS, values->count / USES_WORTH_A_TABLE)))
 		return true;
-	struct ffs_dictionary_slot *slot = formatter->slot = &dictionaries->slots[index];
-	slot->users++;
+	struct ffs_dictionary_slot *slot = formatter->slot = take_slot(dictionaries, key, out->err);
+	if (!slot)
+		return false;
 	pthread_mutex_lock(&slot->lock);
 	bool ok = slot->state != EMPTY || fill(dictionaries, slot, formatter, out->cancel, out->err);
 	formatter->quoted = slot->state == FILLED ? &slot->quoted : NULL;

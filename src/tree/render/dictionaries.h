@@ -9,8 +9,12 @@
 #include "tree/engine/file.h"
 #include "tree/render/batch.h"
 
-/* A slot is a number below `slots` that always means the same column and style. */
-struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, size_t slots, struct ffs_error *err);
+/* In one file, a key always means the same column and style. */
+struct ffs_dictionary_key {
+	size_t segment_ord, column;
+};
+
+struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, struct ffs_error *err);
 void ffs_dictionaries_free(struct ffs_dictionaries *dictionaries);
 
 /* A facet's column says only that it is text. `field` may be NULL. */
@@ -33,7 +37,7 @@ void ffs_formatter_init(struct ffs_formatter *formatter, const struct ffs_column
 			struct ffs_style style);
 /* Sets `quoted` for a text column or one of few integers, if there is room. Fails through out->err. */
 bool ffs_formatter_use_cache(struct ffs_formatter *formatter, struct ffs_dictionaries *dictionaries,
-			     size_t slot, struct ffs_out *out);
+			     struct ffs_dictionary_key key, struct ffs_out *out);
 /* Appends what a code of the column stands for. */
 bool ffs_formatter_add(struct ffs_formatter *formatter, uint64_t code, struct ffs_buffer *out,
 		       struct ffs_error *err);

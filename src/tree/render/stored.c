@@ -1,3 +1,4 @@
+/* Stored documents as JSON. The common values are printed in place, without a call for each. */
 #include "tree/render/stored.h"
 
 #include <inttypes.h>
@@ -5,6 +6,7 @@
 
 #include "codec/simd/kernels.h"
 #include "codec/text/decimal.h"
+#include "format/terms/term_key.h"
 
 /* Keys are copied in one move of this size, where they fit. */
 #define KEY_MOVE 32
@@ -174,6 +176,90 @@ void ffs_stored_add_fields(struct ffs_stored *stored, struct ffs_buffer *out)
 		if (!first && last)
 			ffs_buffer_add_byte(out, ']');
 	}
+}
+
+void ffs_stored_sort(struct ffs_stored *stored)
+{
+	sort_by_field(FFS_ITEMS(&stored->document.values, struct ffs_stored_value),
+		      FFS_ITEM_COUNT(&stored->document.values, struct ffs_stored_value));
+}
+
+/* The first is held back, since only a second makes them an array. */
+struct picking {
+	const struct ffs_field *field;
+	const struct ffs_item *first;
+	size_t count;
+	struct ffs_buffer *json;
+};
+
+static void pick(struct picking *picking, const struct ffs_item *item)
+{
+	if (!picking->count++) {
+		picking->first = item;
+		return;
+	}
+	if (picking->count == 2) {
+		ffs_buffer_add_byte(picking->json, '[');
+		add_value(picking->first, picking->json);
+	}
+	ffs_buffer_add_byte(picking->json, ',');
+	add_value(item, picking->json);
+}
+
+/* How far into a path a key leads from `at`, which is past its end once all is matched; or SIZE_MAX. */
+static size_t follow_key(const struct ffs_field *field, struct ffs_bytes path, size_t at,
+			 struct ffs_bytes key)
+{
+	if (at > path.len || key.len > path.len - at)
+		return SIZE_MAX;
+	for (size_t i = 0; i < key.len; i++)
+		if (path.data[at++] !=
+		    (key.data[i] == '.' && field->expand_dots ? FFS_PATH_SEPARATOR : key.data[i]))
+			return SIZE_MAX;
+	return at == path.len || path.data[at] == FFS_PATH_SEPARATOR ? at + 1 : SIZE_MAX;
+}
+
+/* Returns the item after the value and its members. */
+static const struct ffs_item *pick_leaves(struct picking *picking, const struct ffs_item *item,
+					  struct ffs_bytes path, size_t at)
+{
+	const struct ffs_value *value = &item->value;
+	bool object = value->type == FFS_OBJECT, leaf = !object && value->type != FFS_ARRAY;
+	if (leaf && value->type != FFS_NULL && at == path.len + 1)
+		pick(picking, item);
+	item++;
+	for (uint64_t i = 0; !leaf && i < value->code; i++)
+		item = pick_leaves(picking, item, path,
+				   object ? follow_key(picking->field, path, at, item->key) : at);
+	return item;
+}
+
+const struct ffs_value *ffs_stored_pick(const struct ffs_stored *stored, const struct ffs_field *field,
+					struct ffs_bytes path, struct ffs_buffer *json)
+{
+	const struct ffs_item *items = FFS_ITEMS(&stored->document.items, struct ffs_item);
+	const struct ffs_stored_value *values = FFS_ITEMS(&stored->document.values, struct ffs_stored_value);
+	size_t count = FFS_ITEM_COUNT(&stored->document.values, struct ffs_stored_value), at = 0;
+	struct picking picking = { field, .json = json };
+	for (size_t end = count; at < end;) {
+		size_t middle = at + (end - at) / 2;
+		if (values[middle].field < field->id)
+			at = middle + 1;
+		else
+			end = middle;
+	}
+	for (; at < count && values[at].field == field->id; at++) {
+		if (path.len)
+			pick_leaves(&picking, items + values[at].first_item, path, 0);
+		else
+			pick(&picking, items + values[at].first_item);
+	}
+	if (picking.count == 1 && picking.first->value.type <= FFS_FACET)
+		return &picking.first->value;
+	if (picking.count == 1)
+		add_value(picking.first, json);
+	ffs_buffer_add(json, "]", picking.count > 1);
+	return NULL;
 }
 
 void ffs_stored_free(struct ffs_stored *stored)

@@ -23,6 +23,14 @@ bool ffs_stored_read(struct ffs_stored *stored, uint32_t doc, struct ffs_error *
 
 /* Appends ,"name":value for each field of the document that was read. */
 void ffs_stored_add_fields(struct ffs_stored *stored, struct ffs_buffer *out);
+/* Orders the values of the document that was read by field, for ffs_stored_pick(). */
+void ffs_stored_sort(struct ffs_stored *stored);
+/*
+ * What a field of the segment's schema holds; in a JSON field with a `path`, the leaves there. One plain
+ * value is returned. Anything else but nothing is appended to `json`.
+ */
+const struct ffs_value *ffs_stored_pick(const struct ffs_stored *stored, const struct ffs_field *field,
+					struct ffs_bytes path, struct ffs_buffer *json);
 void ffs_stored_free(struct ffs_stored *stored);
 
 /* A field that only the store knows of, in a segment without a schema, is named by its number. */

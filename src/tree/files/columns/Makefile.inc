@@ -1,4 +1,10 @@
+libfastfs_a_SOURCES += src/tree/files/columns/choice.c
+libfastfs_a_SOURCES += src/tree/files/columns/counts.c
+libfastfs_a_SOURCES += src/tree/files/columns/counts_segment.c
+libfastfs_a_SOURCES += src/tree/files/columns/counts_value.c
 libfastfs_a_SOURCES += src/tree/files/columns/dictionary.c
 libfastfs_a_SOURCES += src/tree/files/columns/fast.c
 libfastfs_a_SOURCES += src/tree/files/columns/select.c
+libfastfs_a_SOURCES += src/tree/files/columns/select_cells.c
+libfastfs_a_SOURCES += src/tree/files/columns/tally.c
 libfastfs_a_SOURCES += src/tree/files/columns/values.c

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "format/columnar/column_costs.h"
+#include "tree/engine/dynamic.h"
 #include "tree/files/files.h"
 
 typedef void describe_fn(const char *segment, const struct ffs_column *column, struct ffs_out *out);
@@ -163,14 +164,16 @@ static const struct ffs_folder column_folder = { .entries = column_entries };
 
 static bool find_column(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
-	node->named = ffs_catalog_find(ffs_searcher_columns(node->searcher, err), name, err);
+	node->named = ffs_find_or_alias(node->searcher, name, ffs_find_column, err);
 	node->folder = &column_folder;
 	return node->named != NULL;
 }
 
 static bool list_columns(struct ffs_listing *listing, struct ffs_error *err)
 {
-	return ffs_list_catalog(listing, ffs_searcher_columns(listing->node->searcher, err), err);
+	return ffs_list_names(listing, ffs_list_columns, err);
 }
 
-const struct ffs_folder ffs_fast_folder = { .find = find_column, .list = list_columns };
+const struct ffs_folder ffs_fast_folder = { .find = find_column,
+					    .list = list_columns,
+					    .end_list = ffs_end_names };

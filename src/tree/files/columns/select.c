@@ -1,161 +1,237 @@
-/* select/<a>,<b>,....csv: columns side by side. */
+/* select/<a>,<b>,....csv and store/table.csv: columns and stored fields side by side. */
 #include <stdlib.h>
 
+#include "tree/engine/dynamic.h"
 #include "tree/engine/selection.h"
+#include "tree/files/columns/select_cells.h"
 #include "tree/files/files.h"
-#include "tree/render/dictionaries.h"
 
-#define MAX_COLUMNS 1024
 #define DOCS_PER_PART 16384
-/* Looking one text up costs about as much as decoding this many of a dictionary's terms. */
-#define TERMS_PER_LOOKUP 128
-
-/* The node's key is an array of these. */
-struct choice {
-	const struct ffs_named *named;
-};
+/* Batches for more columns than this would outgrow the core's cache. */
+#define MAX_BATCHED 64
+/* Rows that may be longer are printed one by one, so that a pause can come between them. */
+#define MAX_BATCHED_ROW 8192
+/* Past this, a piece ends inside a batch too. */
+#define LONGEST_PIECE (4U << 20)
 
 struct selection {
+	struct ffs_buffer choices;
+	size_t width;
+	bool *multivalued; /* in any segment */
+	bool reads_store;
 	struct ffs_dictionaries *dictionaries;
-	bool multivalued[]; /* in any segment */
 };
 
-/* One chosen column in one segment. */
-struct source {
-	size_t count;
-	struct ffs_formatter *alone, *listed; /* for each type: as a cell, and inside a JSON array */
+/* What prints the rows of one run. */
+struct printer {
+	const struct selection *selection;
+	struct ffs_run *run;
+	struct ffs_cell_source *sources;
+	struct ffs_stored stored;
+	struct ffs_buffer scratch;
+	struct ffs_out *out;
 };
 
-static size_t width_of(const struct ffs_node *node)
+/* It may write FFS_CELL_SLACK bytes further. */
+FFS_INLINE uint8_t *copy(uint8_t *to, const uint8_t *from, size_t len)
 {
-	return FFS_ITEM_COUNT(&node->key, struct choice);
+	memcpy(to, from, 16);
+	if (len > 16) {
+		memcpy(to + 16, from + 16, 16);
+		if (len > 32)
+			memcpy(to + 32, from + 32, len - 32);
+	}
+	return to + len;
 }
 
-static const struct ffs_named *chosen(const struct ffs_node *node, size_t column)
+/* In CSV and TSV, one byte follows each cell. */
+static uint8_t *join_delimited(uint8_t *at, const struct ffs_cell_batch *const *batches, size_t width,
+			       const struct ffs_cells *numbers, size_t count, uint8_t separator)
 {
-	return FFS_ITEMS(&node->key, struct choice)[column].named;
+	for (size_t row = 0; row < count; row++) {
+		at = copy(at, numbers->room + numbers->start[row], numbers->len[row]);
+		for (size_t column = 0; column < width; column++) {
+			*at++ = separator;
+			at = copy(at, batches[column]->text[row], batches[column]->len[row]);
+		}
+		*at++ = '\n';
+	}
+	return at;
 }
 
-static void open_source(const struct ffs_text *text, const struct ffs_run *run, size_t column, uint64_t rows,
-			struct source *source, struct ffs_out *out)
+static uint8_t *join_glued(uint8_t *at, const struct ffs_cell_batch *const *batches, size_t width,
+			   const struct ffs_cells *numbers, size_t count, const struct ffs_frame *frame)
 {
-	struct ffs_error *err = out->err;
-	uint64_t segment_rows = rows * run->reader->segment->info.max_doc / (run->end - run->first);
-	const struct selection *selection = text->state;
-	const struct ffs_named *named = chosen(&text->node, column);
-	struct ffs_column_set set;
-	if (!ffs_segment_columns(run->reader->segment, named->key, &set, err))
+	struct ffs_bytes glue[MAX_BATCHED + 2];
+	for (size_t i = 0; i < width + 2; i++)
+		glue[i] = ffs_frame_glue(frame, i);
+	for (size_t row = 0; row < count; row++) {
+		at = copy(at, glue[0].data, glue[0].len);
+		at = copy(at, numbers->room + numbers->start[row], numbers->len[row]);
+		for (size_t column = 0; column < width; column++) {
+			at = copy(at, glue[column + 1].data, glue[column + 1].len);
+			at = copy(at, batches[column]->text[row], batches[column]->len[row]);
+		}
+		at = copy(at, glue[width + 1].data, glue[width + 1].len);
+	}
+	return at;
+}
+
+static void spell_docs(const struct printer *p, const uint32_t *docs, size_t count, struct ffs_cells *numbers)
+{
+	/* A leading 1 keeps the zeros of padded numbers, and is then left off. */
+	uint64_t first = p->run->reader->first_doc, wide[FFS_BATCH],
+		 one = ffs_powers_of_ten[FFS_PADDED_DIGITS];
+	bool pad = p->out->frame->style.pad;
+	for (size_t i = 0; i < count; i++)
+		wide[i] = first + docs[i];
+	for (size_t i = 0; pad && i < count; i++)
+		wide[i] += wide[i] < one ? one : 0;
+	ffs_cells_codes(&(struct ffs_out){ .frame = p->out->frame }, numbers, FFS_U64, wide, count);
+	for (size_t i = 0; pad && i < count; i++) {
+		numbers->start[i] += first + docs[i] < one;
+		numbers->len[i] -= first + docs[i] < one;
+	}
+}
+
+/* False, with nothing printed, unless every cell is in a batch and rows are short. */
+static bool print_batch(struct printer *p, const uint32_t *docs, size_t count)
+{
+	const struct ffs_frame *frame = p->out->frame;
+	const struct ffs_cell_batch *batches[MAX_BATCHED];
+	size_t width = p->selection->width, longest = frame->glue.len + FFS_PRINT_ROOM;
+	for (size_t column = 0; column < width; column++) {
+		if (!p->sources[column].batch)
+			return false;
+		batches[column] = p->sources[column].batch;
+		longest += batches[column]->bound;
+	}
+	if (longest > MAX_BATCHED_ROW)
+		return false;
+	struct ffs_cells numbers;
+	spell_docs(p, docs, count, &numbers);
+	uint8_t *start = ffs_buffer_reserve(p->out->text, count * longest + FFS_CELL_SLACK), *end = start;
+	if (start && frame->style.spelling == FFS_JSONL)
+		end = join_glued(start, batches, width, &numbers, count, frame);
+	else if (start)
+		end = join_delimited(start, batches, width, &numbers, count, *ffs_frame_glue(frame, 1).data);
+	p->out->text->len += start ? (size_t)(end - start) : 0;
+	return true;
+}
+
+static void print_row(struct printer *p, uint32_t doc, size_t row)
+{
+	struct ffs_out *out = p->out;
+	if (p->selection->reads_store) {
+		if (!ffs_stored_read(&p->stored, doc, out->err))
+			return;
+		ffs_stored_sort(&p->stored);
+	}
+	ffs_cell_doc(out, p->run->reader->first_doc + doc);
+	for (struct ffs_cell_source *source = p->sources; source < p->sources + p->selection->width;
+	     source++) {
+		ffs_cell_begin(out);
+		if (source->batch)
+			ffs_buffer_add(out->text, source->batch->text[row], source->batch->len[row]);
+		else
+			ffs_cell_source_add(source, doc, &p->stored, &p->scratch, out);
+		ffs_cell_end(out);
+	}
+}
+
+static void print_rows(struct printer *p, const uint32_t *docs, size_t count)
+{
+	struct ffs_out *out = p->out;
+	for (size_t column = 0; column < p->selection->width; column++)
+		if (p->sources[column].batch)
+			ffs_cell_source_fill(&p->sources[column], docs, count, out);
+	if (!ffs_out_ok(out) || print_batch(p, docs, count))
 		return;
-	source->alone = ffs_alloc(2 * set.count, sizeof(*source->alone), err);
-	for (size_t i = 0; source->alone && i < set.count; i = ++source->count) {
-		enum ffs_type type = ffs_shown_type(named->field, set.columns[i]->type);
-		source->listed = source->alone + set.count;
-		ffs_formatter_init(&source->alone[i], set.columns[i], type, text->frame.style);
-		ffs_formatter_init(&source->listed[i], set.columns[i], type, FFS_JSON_STYLE);
-		if (ffs_type_is_text(type) &&
-		    segment_rows * TERMS_PER_LOOKUP >= set.columns[i]->dictionary.count)
-			ffs_formatter_use_cache(
-				selection->multivalued[column] ? &source->listed[i] : &source->alone[i],
-				selection->dictionaries,
-				(run->index * width_of(&text->node) + column) * 2 + (type == FFS_BYTES), out);
+	for (size_t row = 0; row < count && ffs_out_ok(out); row++) {
+		p->run->first = docs[row];
+		if (ffs_out_length(out) > LONGEST_PIECE && ffs_out_pause(out))
+			return;
+		print_row(p, docs[row], row);
 	}
 }
 
-static size_t add_all(struct ffs_formatter *formatters, size_t types, uint32_t doc, struct ffs_buffer *text,
-		      struct ffs_error *err)
+static bool open_sources(const struct ffs_text *text, struct printer *p, uint64_t rows)
 {
-	size_t count = 0;
-	for (size_t i = 0; i < types; i++)
-		count += ffs_formatter_add_row(&formatters[i], doc, text, err);
-	/* The last comma. */
-	text->len -= count && ffs_ok(err) && !text->failed;
-	return count;
-}
-
-static void add_cell(const struct source *source, bool multivalued, uint32_t doc, struct ffs_buffer *list,
-		     struct ffs_out *out)
-{
-	bool json = out->frame->style.spelling == FFS_JSONL;
-	ffs_cell_begin(out);
-	size_t start = out->text->len;
-	size_t count = multivalued ? 0 : add_all(source->alone, source->count, doc, out->text, out->err);
-	/* A JSON path has several values also where it has one of each of several types. */
-	if (multivalued || count > 1) {
-		out->text->len = start;
-		list->len = 0;
-		ffs_buffer_add_byte(list, '[');
-		count = add_all(source->listed, source->count, doc, list, out->err);
-		ffs_buffer_add_byte(list, ']');
-		if (count && json)
-			ffs_buffer_add_bytes(out->text, ffs_buffer_bytes(list));
-		else if (count)
-			ffs_quote_text(out->text, out->frame->style, ffs_buffer_bytes(list));
+	const struct selection *selection = p->selection;
+	const struct ffs_run *run = p->run;
+	struct ffs_cell_place place = { &text->node, run,
+					rows * run->reader->segment->info.max_doc / (run->end - run->first),
+					selection->dictionaries };
+	p->sources = ffs_alloc(selection->width, sizeof(*p->sources), p->out->err);
+	for (; ffs_ok(p->out->err) && place.column < selection->width; place.column++) {
+		struct ffs_cell_source *source = &p->sources[place.column];
+		source->choice = &FFS_ITEMS(&selection->choices, struct ffs_choice)[place.column];
+		source->multivalued = selection->multivalued[place.column];
+		place.batched = place.column < MAX_BATCHED;
+		ffs_cell_source_open(source, &place, p->out);
 	}
-	if (!count && json)
-		ffs_buffer_add_string(out->text, "null");
-	ffs_cell_end(out);
+	return ffs_ok(p->out->err) &&
+	       (!selection->reads_store ||
+		ffs_stored_open(&p->stored, text->node.searcher, run->reader->segment, p->out->err));
 }
 
 static void emit_rows(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
-	const struct selection *selection = text->state;
-	struct ffs_buffer docs = { 0 }, list = { 0 };
-	size_t width = width_of(&text->node);
-	size_t rows = ffs_run_docs(text, run, &docs, out) ? FFS_ITEM_COUNT(&docs, uint32_t) : 0;
-	struct source *sources = rows ? ffs_alloc(width, sizeof(*sources), out->err) : NULL;
-	for (size_t column = 0; sources && column < width; column++)
-		open_source(text, run, column, rows, &sources[column], out);
-	for (size_t row = 0; sources && row < rows && ffs_buffer_ok(&list, out->err) && ffs_out_ok(out);
-	     row++) {
-		run->first = FFS_ITEMS(&docs, uint32_t)[row];
-		if (ffs_out_pause(out))
-			break;
-		ffs_cell_doc(out, run->reader->first_doc + run->first);
-		for (size_t column = 0; column < width; column++)
-			add_cell(&sources[column], selection->multivalued[column], run->first, &list, out);
+	struct printer p = { text->state, run, .out = out };
+	struct ffs_buffer list = { 0 };
+	size_t rows = ffs_run_docs(text, run, &list, out) ? FFS_ITEM_COUNT(&list, uint32_t) : 0;
+	const uint32_t *docs = FFS_ITEMS(&list, uint32_t);
+	bool ok = rows && open_sources(text, &p, rows);
+	for (size_t done = 0; ok && done < rows && !out->paused && ffs_out_ok(out); done += FFS_BATCH) {
+		run->first = docs[done];
+		if (!ffs_out_pause(out))
+			print_rows(&p, docs + done, FFS_MIN(rows - done, FFS_BATCH));
 	}
-	for (size_t column = 0; sources && column < width; column++) {
-		for (size_t i = 0; i < sources[column].count; i++) {
-			ffs_formatter_free(&sources[column].alone[i]);
-			ffs_formatter_free(&sources[column].listed[i]);
-		}
-		free(sources[column].alone);
-	}
-	ffs_buffer_ok(&list, out->err);
-	free(sources);
+	for (size_t column = 0; p.sources && column < p.selection->width; column++)
+		ffs_cell_source_free(&p.sources[column]);
+	free(p.sources);
+	ffs_stored_free(&p.stored);
+	ffs_buffer_free(&p.scratch);
 	ffs_buffer_free(&list);
-	ffs_buffer_free(&docs);
 }
 
-static bool is_multivalued(const struct ffs_searcher *searcher, const struct ffs_named *named,
-			   struct ffs_error *err)
+static bool is_multivalued(const struct ffs_node *node, const struct ffs_named *named, struct ffs_error *err)
 {
-	struct ffs_column_set set;
-	for (size_t i = 0;
-	     i < searcher->count && ffs_segment_columns(searcher->readers[i].segment, named->key, &set, err);
-	     i++)
+	for (size_t i = 0; i < node->searcher->count && ffs_ok(err); i++) {
+		struct ffs_column_set set;
+		if (!ffs_named_columns(named, i, &set, err)) {
+			/* The rows of that segment meet the damage again. */
+			if (ffs_goes_past(node->tree, err))
+				ffs_error_clear(err);
+			continue;
+		}
 		for (size_t type = 0; type < set.count; type++)
 			if (set.columns[type]->cardinality == FFS_MULTIVALUED)
 				return true;
+	}
 	return false;
 }
 
-static bool open_select(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+/* Once the choices are made. */
+static bool prepare(struct ffs_text *text, struct ffs_error *err)
 {
-	(void)cancel;
-	const struct ffs_node *node = &text->node;
-	size_t width = width_of(node);
-	struct selection *selection = text->state =
-		ffs_alloc(1, sizeof(*selection) + width * sizeof(bool), err);
-	if (!selection)
-		return false;
-	for (size_t column = 0; column < width; column++) {
-		ffs_frame_add_column(&text->frame, chosen(node, column)->name);
-		selection->multivalued[column] = is_multivalued(node->searcher, chosen(node, column), err);
+	struct selection *selection = text->state;
+	struct ffs_node *node = &text->node;
+	selection->width = FFS_ITEM_COUNT(&selection->choices, struct ffs_choice);
+	selection->multivalued = ffs_alloc(selection->width, sizeof(bool), err);
+	for (size_t i = 0; ffs_ok(err) && i < selection->width; i++) {
+		const struct ffs_choice *choice = &FFS_ITEMS(&selection->choices, struct ffs_choice)[i];
+		selection->multivalued[i] = choice->column && is_multivalued(node, choice->column, err);
+		selection->reads_store |= !choice->column && choice->field->stored;
 	}
-
-	ffs_cut_by_docs(text, DOCS_PER_PART);
-	selection->dictionaries = ffs_dictionaries_new(node->tree, node->searcher->count * width * 2, err);
+	if (!ffs_ok(err) || !ffs_announce_choices(text, &selection->choices, err))
+		return false;
+	if (selection->reads_store)
+		node->unread &= ~(1U << FFS_STORE);
+	ffs_cut_by_docs(text, selection->reads_store
+				      ? ffs_stored_docs_per_part(node->searcher) * (node->query ? 16 : 1)
+				      : DOCS_PER_PART);
+	selection->dictionaries = ffs_dictionaries_new(node->tree, err);
 	return ffs_ok(err);
 }
 
@@ -168,43 +244,96 @@ static void close_select(struct ffs_text *text)
 {
 	struct selection *selection = text->state;
 	ffs_dictionaries_free(selection->dictionaries);
+	ffs_choices_free(&selection->choices);
+	free(selection->multivalued);
 	free(selection);
+}
+
+/* Whether a table has the field whole: from the store, or put together from a JSON field's columns. */
+static bool is_whole(const struct ffs_field *field)
+{
+	return field->stored || (field->fast && field->type == FFS_JSON);
+}
+
+static const struct ffs_field *field_named(const struct ffs_searcher *searcher, const char *heading,
+					   struct ffs_error *err)
+{
+	const struct ffs_field *found = NULL;
+	struct ffs_buffer name = { 0 };
+	for (uint32_t id = 0; !found && id < searcher->schema->count; id++) {
+		ffs_name_field(searcher, &searcher->schema->fields[id], ffs_bytes_of(""), &name);
+		if (ffs_buffer_ok(&name, err) &&
+		    ffs_bytes_equal(ffs_buffer_bytes(&name), ffs_bytes_of(heading)))
+			found = &searcher->schema->fields[id];
+	}
+	ffs_buffer_free(&name);
+	return found;
+}
+
+/* A column if there is one; else a field, or a path that a stored JSON field's terms know. */
+static bool choose(const struct ffs_node *node, struct ffs_choice *choice, struct ffs_error *err)
+{
+	struct ffs_bytes name = ffs_bytes_of(choice->heading);
+	struct ffs_error missing = { 0 };
+	if (ffs_choose_column(node, name, choice, &missing) || missing.status != FFS_NOT_FOUND ||
+	    node->searcher->commit->schemaless)
+		return ffs_error_merge(err, &missing);
+	choice->field = field_named(node->searcher, choice->heading, err);
+	if (!choice->field && ffs_ok(err)) {
+		choice->path = ffs_find_or_alias(node->searcher, name, ffs_find_field, err);
+		choice->field = choice->path ? choice->path->field : NULL;
+	}
+	return choice->field &&
+	       ((choice->path ? choice->field->stored : is_whole(choice->field)) ||
+		ffs_fail(err, FFS_NOT_FOUND, "%s is neither fast nor stored", choice->heading));
+}
+
+static bool open_select(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	(void)cancel;
+	struct selection *selection = text->state = ffs_alloc(1, sizeof(*selection), err);
+	return selection && ffs_choose(&text->node, choose, &selection->choices, err) && prepare(text, err);
 }
 
 static const struct ffs_file select_file = { FFS_TABLE, "_doc", .open = open_select,
 					     .produce = produce_select, .close = close_select };
 
-/* Takes the list's first name off it, with each %2C as the comma that it is in fast/. */
-static void take_name(struct ffs_bytes *list, struct ffs_buffer *name)
-{
-	name->len = 0;
-	while (list->len && list->data[0] != ',') {
-		bool comma = ffs_bytes_start_with(*list, ffs_bytes_of("%2C")) ||
-			     ffs_bytes_start_with(*list, ffs_bytes_of("%2c"));
-		ffs_buffer_add_byte(name, comma ? ',' : list->data[0]);
-		*list = ffs_bytes_after(*list, comma ? 3 : 1);
-	}
-}
-
 static bool find_select(struct ffs_node *node, struct ffs_bytes list, struct ffs_error *err)
 {
-	if (!ffs_take_spelling(node, &list))
-		return ffs_fail(err, FFS_NOT_FOUND, "a list of columns ends in .csv, .tsv or .jsonl");
-	struct ffs_buffer name = { 0 };
-	for (node->key.len = 0; ffs_ok(err); list = ffs_bytes_after(list, 1)) {
-		take_name(&list, &name);
-		struct choice choice = { ffs_catalog_find(ffs_searcher_columns(node->searcher, err),
-							  ffs_buffer_bytes(&name), err) };
-		ffs_buffer_add(&node->key, &choice, sizeof(choice));
-		if (width_of(node) > MAX_COLUMNS)
-			ffs_error_set(err, FFS_INVALID, "over the limit of %d columns", MAX_COLUMNS);
-		if (!list.len)
-			break;
-	}
-	ffs_buffer_free(&name);
-	node->folder = NULL;
-	node->file = &select_file;
-	return ffs_ok(err);
+	return ffs_find_choices(node, list, choose, &select_file, err);
 }
 
 const struct ffs_folder ffs_select_folder = { .find = find_select };
+
+static void choose_field(const struct ffs_node *node, const struct ffs_field *field,
+			 struct ffs_buffer *choices, struct ffs_error *err)
+{
+	struct ffs_choice choice = { .field = field };
+	struct ffs_buffer name = { 0 };
+	ffs_name_field(node->searcher, field, ffs_bytes_of(""), &name);
+	if (ffs_buffer_ok(&name, err) &&
+	    (ffs_buffer_reserve(choices, sizeof(choice)) || ffs_fail_nomem(err))) {
+		memcpy(choice.heading, name.data, name.len);
+		ffs_name_column(node->searcher, ffs_bytes_of(field->name), &name);
+		if (!is_whole(field) && ffs_buffer_ok(&name, err))
+			ffs_choose_column(node, ffs_buffer_bytes(&name), &choice, err);
+		ffs_buffer_add(choices, &choice, sizeof(choice));
+	}
+	ffs_buffer_free(&name);
+}
+
+static bool open_table(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	(void)cancel;
+	const struct ffs_schema *schema = text->node.searcher->schema;
+	struct selection *selection = text->state = ffs_alloc(1, sizeof(*selection), err);
+	for (uint32_t id = 0; ffs_ok(err) && id < schema->count; id++) {
+		const struct ffs_field *field = &schema->fields[id];
+		if (field->stored || ffs_is_unstored(field))
+			choose_field(&text->node, field, &selection->choices, err);
+	}
+	return ffs_ok(err) && ffs_warn_of_lost_fields(&text->node, err) && prepare(text, err);
+}
+
+const struct ffs_file ffs_table_file = { FFS_TABLE, "_doc", .open = open_table, .produce = produce_select,
+					 .close = close_select };

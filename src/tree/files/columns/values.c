@@ -162,8 +162,8 @@ static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct
 		ffs_formatter_init(formatter, set.columns[i],
 				   ffs_shown_type(text->node.named->field, set.columns[i]->type),
 				   text->frame.style);
-		ffs_formatter_use_cache(formatter, text->state,
-					run->index * FFS_COLUMN_TYPES + set.columns[i]->type, out);
+		ffs_formatter_use_cache(formatter, text->state, (struct ffs_dictionary_key){ run->index, i },
+					out);
 		if (ffs_type_is_text(formatter->type))
 			widest = FFS_MAX(widest, formatter->quoted ? formatter->quoted->longest : 1024);
 	}
@@ -179,8 +179,7 @@ static bool open_values(struct ffs_text *text, const struct ffs_cancel *cancel, 
 {
 	(void)cancel;
 	ffs_cut_by_docs(text, DOCS_PER_PART);
-	text->state =
-		ffs_dictionaries_new(text->node.tree, text->node.searcher->count * FFS_COLUMN_TYPES, err);
+	text->state = ffs_dictionaries_new(text->node.tree, err);
 	return text->state != NULL;
 }
 

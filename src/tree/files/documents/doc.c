@@ -1,6 +1,7 @@
 /* doc/<n>/: one document, from the columns and from the inverted index. */
 #include <stdlib.h>
 
+#include "codec/text/name.h"
 #include "tree/engine/selection.h"
 #include "tree/files/files.h"
 #include "tree/render/dictionaries.h"
@@ -9,7 +10,6 @@
 #define TERMS_PER_PART 8192
 
 struct place {
-	struct ffs_searcher *searcher; /* of its segment alone, which damage to the others does not touch */
 	struct ffs_segment *segment;
 	uint32_t doc;
 };
@@ -17,23 +17,74 @@ struct place {
 static struct place place_of(const struct ffs_node *node)
 {
 	const struct ffs_segment_reader *reader = ffs_searcher_locate(node->searcher, node->doc);
-	struct ffs_searcher *searcher =
-		ffs_is_whole_index(node)
-			? &node->searcher->commit->single[reader - node->searcher->readers].searcher
-			: node->searcher;
-	return (struct place){ searcher, reader->segment, (uint32_t)(node->doc - reader->first_doc) };
+	return (struct place){ reader->segment, (uint32_t)(node->doc - reader->first_doc) };
 }
 
-static void add_column_rows(const struct ffs_named *named, const struct ffs_column *column, uint32_t doc,
-			    struct ffs_out *out)
+/* A column in which the document has values. Only those are kept, however many the segment has. */
+struct filled_column {
+	char name[FFS_MAX_NAME_LEN + 1];
+	uint64_t ordinal;
+};
+
+/* Free it also after a failure. */
+static bool open_column(const struct ffs_column_walk *walk, struct ffs_column *column, struct ffs_error *err)
+{
+	return ffs_column_open(walk->entry.bytes, walk->entry.type, walk->columnar->rows,
+			       walk->columnar->version, column, err);
+}
+
+static bool has_values(const struct ffs_column_walk *walk, uint32_t doc, struct ffs_error *err)
+{
+	struct ffs_column column;
+	uint32_t first, end;
+	bool filled = open_column(walk, &column, err) && ffs_column_row(&column, doc, &first, &end, err) &&
+		      first < end;
+	ffs_column_free(&column);
+	return filled;
+}
+
+static int by_name(const void *a, const void *b)
+{
+	const struct filled_column *left = a, *right = b;
+	int order = strcmp(left->name, right->name);
+	return order ? order : (left->ordinal > right->ordinal) - (left->ordinal < right->ordinal);
+}
+
+static bool open_values(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	struct place place = place_of(&text->node);
+	struct ffs_buffer *list = text->state = ffs_alloc(1, sizeof(*list), err), name = { 0 };
+	struct ffs_column_walk walk = { list ? ffs_segment_columnar(place.segment, err) : NULL };
+	for (bool ok = walk.columnar && ffs_column_walk_seek_index(&walk, 0, err);
+	     ok && ffs_column_walk_valid(&walk);
+	     ok = ffs_ok(err) && (walk.index % 4096 || ffs_may_continue(cancel, err)) &&
+		  ffs_column_walk_next(&walk, err)) {
+		if (!has_values(&walk, place.doc, err))
+			continue;
+		struct filled_column filled = { .ordinal = walk.index };
+		ffs_name_column(text->node.searcher, walk.entry.name, &name);
+		if (ffs_buffer_ok(&name, err))
+			memcpy(filled.name, name.data, name.len);
+		ffs_buffer_add(list, &filled, sizeof(filled));
+	}
+	ffs_column_walk_free(&walk);
+	ffs_buffer_free(&name);
+	if (list && ffs_buffer_ok(list, err) && list->len)
+		qsort(list->data, FFS_ITEM_COUNT(list, struct filled_column), sizeof(struct filled_column),
+		      by_name);
+	return ffs_ok(err);
+}
+
+static void add_column_rows(const char *name, const struct ffs_field *field, const struct ffs_column *column,
+			    uint32_t doc, struct ffs_out *out)
 {
 	struct ffs_formatter formatter;
 	uint32_t at, end;
 	if (!ffs_column_row(column, doc, &at, &end, out->err))
 		return;
-	ffs_formatter_init(&formatter, column, ffs_shown_type(named->field, column->type), out->frame->style);
+	ffs_formatter_init(&formatter, column, ffs_shown_type(field, column->type), out->frame->style);
 	for (; at < end && ffs_out_ok(out); at++) {
-		ffs_cell_text(out, named->name);
+		ffs_cell_string(out, name);
 		ffs_cell_begin(out);
 		ffs_formatter_add(&formatter, ffs_values_get(&column->values, at), out->text, out->err);
 		ffs_cell_end(out);
@@ -44,16 +95,27 @@ static void add_column_rows(const struct ffs_named *named, const struct ffs_colu
 static void produce_values(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
+	const struct ffs_buffer *list = text->state;
 	struct place place = place_of(&text->node);
-	struct ffs_column_set set;
-	const struct ffs_catalog *catalog = ffs_searcher_columns(place.searcher, out->err);
-	if (!catalog || !ffs_error_merge(out->err, &catalog->damage))
-		return;
-	for (; resume->next < catalog->count && !ffs_out_pause(out) &&
-	       ffs_segment_columns(place.segment, catalog->entries[resume->next].key, &set, out->err);
-	     resume->next++)
-		for (size_t i = 0; i < set.count; i++)
-			add_column_rows(&catalog->entries[resume->next], set.columns[i], place.doc, out);
+	struct ffs_column_walk walk = { ffs_segment_columnar(place.segment, out->err) };
+	for (; resume->next < FFS_ITEM_COUNT(list, struct filled_column) && ffs_out_ok(out) &&
+	       !ffs_out_pause(out);
+	     resume->next++) {
+		const struct filled_column *filled = &FFS_ITEMS(list, struct filled_column)[resume->next];
+		struct ffs_column column = { 0 };
+		if (ffs_column_walk_seek_index(&walk, filled->ordinal, out->err) &&
+		    open_column(&walk, &column, out->err))
+			add_column_rows(filled->name, ffs_column_field(text->node.searcher, walk.entry.name),
+					&column, place.doc, out);
+		ffs_column_free(&column);
+	}
+	ffs_column_walk_free(&walk);
+}
+
+static void close_values(struct ffs_text *text)
+{
+	ffs_buffer_free(text->state);
+	free(text->state);
 }
 
 /* A part of terms.csv is a stretch of one field's dictionary. */
@@ -169,7 +231,8 @@ static void close_terms(struct ffs_text *text)
 	free(text->state);
 }
 
-static const struct ffs_file values_file = { FFS_TABLE, "column,value", .produce = produce_values };
+static const struct ffs_file values_file = { FFS_TABLE, "column,value", .open = open_values,
+					     .produce = produce_values, .close = close_values };
 static const struct ffs_file terms_file = { FFS_TABLE, "field,term,tf,positions", .open = open_terms,
 					    .produce = produce_terms, .close = close_terms };
 

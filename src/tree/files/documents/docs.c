@@ -8,12 +8,6 @@
 /* Past this, a piece ends inside a store block too, though the next must then unpack that again. */
 #define LONGEST_PIECE (4U << 20)
 
-struct export
-{
-	struct ffs_dictionaries *dictionaries;
-	size_t first_slot[]; /* of each segment */
-};
-
 static bool add_line(struct ffs_stored *stored, struct ffs_unstored *unstored,
 		     const struct ffs_segment_reader *reader, uint32_t doc, struct ffs_out *out)
 {
@@ -30,15 +24,14 @@ static bool add_line(struct ffs_stored *stored, struct ffs_unstored *unstored,
 
 static void emit_lines(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
-	const struct export *export = text->state;
+	struct ffs_dictionaries *dictionaries = text->state; /* only an export has them */
 	const struct ffs_searcher *searcher = text->node.searcher;
 	struct ffs_buffer docs = { 0 };
 	struct ffs_stored stored = { 0 };
 	struct ffs_unstored unstored = { 0 };
 	bool ok = ffs_run_docs(text, run, &docs, out) && docs.len &&
 		  ffs_stored_open(&stored, searcher, run->reader->segment, out->err) &&
-		  (!export || ffs_unstored_open(&unstored, searcher, run->reader->segment,
-						export->dictionaries, export->first_slot[run->index], out));
+		  (!dictionaries || ffs_unstored_open(&unstored, &text->node, run, NULL, dictionaries, out));
 	for (size_t i = 0; ok && i < FFS_ITEM_COUNT(&docs, uint32_t); i++) {
 		run->first = FFS_ITEMS(&docs, uint32_t)[i];
 		bool unpacked = run->first - stored.reader.first_doc < stored.reader.doc_count;
@@ -66,25 +59,13 @@ const struct ffs_file ffs_docs_file = { .open = open_docs, .produce = produce_li
 
 static bool open_export(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
-	const struct ffs_searcher *searcher = text->node.searcher;
-	struct export *export = text->state =
-		ffs_alloc(1, sizeof(*export) + searcher->count * sizeof(*export->first_slot), err);
-	if (!export)
-		return false;
-	size_t slots = 0;
-	for (size_t i = 0; i < searcher->count; i++) {
-		export->first_slot[i] = slots;
-		slots += ffs_unstored_slots(searcher, searcher->readers[i].segment);
-	}
-	export->dictionaries = ffs_dictionaries_new(text->node.tree, slots, err);
-	return export->dictionaries && open_docs(text, cancel, err);
+	text->state = ffs_dictionaries_new(text->node.tree, err);
+	return text->state && ffs_warn_of_lost_fields(&text->node, err) && open_docs(text, cancel, err);
 }
 
 static void close_export(struct ffs_text *text)
 {
-	struct export *export = text->state;
-	ffs_dictionaries_free(export->dictionaries);
-	free(export);
+	ffs_dictionaries_free(text->state);
 }
 
 const struct ffs_file ffs_export_file = { .open = open_export,

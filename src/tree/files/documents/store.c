@@ -21,25 +21,58 @@ static bool is_approximate(const struct ffs_field *field)
 	return !field->stored && field->fast && (field->fast_tokenizer || field->type == FFS_JSON);
 }
 
-void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
-			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out)
+static void add_field_names(const struct ffs_schema *schema, bool (*belongs)(const struct ffs_field *field),
+			    struct ffs_buffer *list)
 {
 	struct ffs_buffer name = { 0 };
 	const char *separator = "";
-	ffs_buffer_printf(out->text, "%s=", key);
 	for (uint32_t id = 0; id < schema->count; id++) {
 		if (!belongs(&schema->fields[id]))
 			continue;
 		name.len = 0;
 		ffs_name_append(&name, ffs_bytes_of(schema->fields[id].name), ",");
 		char safe[1024];
-		ffs_buffer_printf(out->text, "%s%s", separator,
+		ffs_buffer_printf(list, "%s%s", separator,
 				  ffs_printable(ffs_buffer_bytes(&name), safe, sizeof(safe)));
 		separator = ",";
 	}
-	ffs_buffer_add_byte(out->text, '\n');
-	ffs_buffer_ok(&name, out->err);
+	list->failed |= name.failed;
 	ffs_buffer_free(&name);
+}
+
+void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
+			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out)
+{
+	ffs_buffer_printf(out->text, "%s=", key);
+	add_field_names(schema, belongs, out->text);
+	ffs_buffer_add_byte(out->text, '\n');
+}
+
+static bool warn_of_fields(const struct ffs_node *node, bool (*belongs)(const struct ffs_field *field),
+			   const char *fate, struct ffs_error *err)
+{
+	struct ffs_buffer list = { 0 };
+	add_field_names(node->searcher->schema, belongs, &list);
+	const char *names = ffs_buffer_string(&list);
+	if (*names)
+		ffs_node_warn(node, "%s: %s", fate, names);
+	bool ok = ffs_buffer_ok(&list, err);
+	ffs_buffer_free(&list);
+	return ok;
+}
+
+bool ffs_warn_of_lost_fields(const struct ffs_node *node, struct ffs_error *err)
+{
+	/* Without a schema, nothing says what is stored. */
+	return node->searcher->commit->schemaless ||
+	       (warn_of_fields(node, is_lost, "it leaves out fields that are not stored", err) &&
+		warn_of_fields(node, is_approximate,
+			       "it has only the tokens or leaves of fields that are not stored", err));
+}
+
+static bool has_schema(const struct ffs_node *node)
+{
+	return !node->searcher->commit->schemaless;
 }
 
 static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
@@ -143,6 +176,7 @@ static bool open_fields(struct ffs_text *text, const struct ffs_cancel *cancel, 
 	ffs_cut_by_docs(text, ffs_stored_docs_per_part(text->node.searcher));
 	ffs_run_parallel(FFS_MIN(text->parts, text->node.tree->options.threads), count_parts, census);
 	text->parts = 1;
+	text->docs_per_part = 0;
 	return ffs_error_merge(err, &census->failure) && ffs_buffer_ok(&census->totals, err);
 }
 
@@ -179,6 +213,7 @@ static const struct ffs_file fields_file = { FFS_TABLE, "field,values,bytes", .o
 static const struct ffs_entry store_entries[] = {
 	{ "docs.jsonl", .file = &ffs_docs_file, .unread = 1U << FFS_FAST },
 	{ "export.jsonl", .file = &ffs_export_file },
+	{ "table", .file = &ffs_table_file, .exists = has_schema },
 	{ "fields", .file = &fields_file },
 	{ "info", .file = &info_file },
 	{ 0 },

@@ -117,15 +117,19 @@ static const struct ffs_folder terms_folder = { .find = find_term,
 
 static bool find_field(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
-	node->named = ffs_catalog_find(ffs_searcher_fields(node->searcher, err), name, err);
+	node->named = ffs_find_field(node->searcher, name, err);
 	node->folder = node->folder == &ffs_idx_folder ? &terms_folder : &ffs_field_folder;
 	return node->named != NULL;
 }
 
 static bool list_fields(struct ffs_listing *listing, struct ffs_error *err)
 {
-	return ffs_list_catalog(listing, ffs_searcher_fields(listing->node->searcher, err), err);
+	return ffs_list_names(listing, ffs_list_fields, err);
 }
 
-const struct ffs_folder ffs_idx_folder = { .find = find_field, .list = list_fields };
-const struct ffs_folder ffs_fields_folder = { .find = find_field, .list = list_fields };
+const struct ffs_folder ffs_idx_folder = { .find = find_field,
+					   .list = list_fields,
+					   .end_list = ffs_end_names };
+const struct ffs_folder ffs_fields_folder = { .find = find_field,
+					      .list = list_fields,
+					      .end_list = ffs_end_names };

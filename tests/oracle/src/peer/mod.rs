@@ -1,5 +1,6 @@
 //! The peer of the benchmarks: fastfs's text from tantivy's API, as a careful user would write it.
 
+mod aggregate;
 mod columns;
 mod postings;
 
@@ -89,6 +90,7 @@ pub fn run(job: &str, dir: &Path, operands: &[&str]) -> Result<()> {
         ("postings", [field]) => postings::print(&Source::open(dir)?, field, &mut out)?,
         ("store", []) => print_store(&Source::open(dir)?, &mut out)?,
         ("checksums", []) => verify_checksums(&Index::open_in_dir(dir)?)?,
+        ("aggregate", pairs) => aggregate::print(&Index::open_in_dir(dir)?, pairs, &mut out.text)?,
         ("count", queries) => print_counts(&search()?, queries, &mut out)?,
         ("top10", queries) => print_top10(&search()?, queries, &mut out)?,
         _ => return Err("unknown job or wrong operands; see oracle --help".into()),

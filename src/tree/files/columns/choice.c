@@ -1,0 +1,141 @@
+/* Reads the lists of select/ and counts/, and gathers the chosen columns' values for a batch of documents. */
+#include "tree/files/columns/choice.h"
+
+#include "tree/engine/dynamic.h"
+
+#define MAX_CHOICES 1024
+/* Decoding this many values in bulk costs about as much as picking one. */
+#define VALUES_PER_PICK 4
+
+/* Takes the list's first name off it, with each %2C as the comma that it is in fast/. */
+static bool take_name(struct ffs_bytes *list, char name[FFS_MAX_NAME_LEN + 1], struct ffs_error *err)
+{
+	for (size_t len = 0; list->len && list->data[0] != ','; len++) {
+		bool comma = ffs_bytes_start_with(*list, ffs_bytes_of("%2C")) ||
+			     ffs_bytes_start_with(*list, ffs_bytes_of("%2c"));
+		if (len == FFS_MAX_NAME_LEN)
+			return ffs_fail(err, FFS_NOT_FOUND, "no such column or field: %s...", name);
+		name[len] = (char)(comma ? ',' : list->data[0]);
+		*list = ffs_bytes_after(*list, comma ? 3 : 1);
+	}
+	return true;
+}
+
+bool ffs_choose(const struct ffs_node *node, ffs_choose_fn *choose, struct ffs_buffer *choices,
+		struct ffs_error *err)
+{
+	for (struct ffs_bytes list = ffs_buffer_bytes(&node->key);; list = ffs_bytes_after(list, 1)) {
+		size_t count = FFS_ITEM_COUNT(choices, struct ffs_choice);
+		if (count == MAX_CHOICES)
+			return ffs_fail(err, FFS_INVALID, "over the limit of %d columns", MAX_CHOICES);
+		ffs_buffer_add(choices, &(struct ffs_choice){ 0 }, sizeof(struct ffs_choice));
+		if (!ffs_buffer_ok(choices, err))
+			return false;
+		struct ffs_choice *choice = &FFS_ITEMS(choices, struct ffs_choice)[count];
+		if (!take_name(&list, choice->heading, err) || !choose(node, choice, err))
+			return false;
+		if (!list.len)
+			return true;
+	}
+}
+
+bool ffs_find_choices(struct ffs_node *node, struct ffs_bytes list, ffs_choose_fn *choose,
+		      const struct ffs_file *file, struct ffs_error *err)
+{
+	if (!ffs_take_spelling(node, &list))
+		return ffs_fail(err, FFS_NOT_FOUND, "a list of columns ends in .csv, .tsv or .jsonl");
+	struct ffs_buffer choices = { 0 };
+	node->key.len = 0;
+	ffs_buffer_add_bytes(&node->key, list);
+	node->folder = NULL;
+	node->file = file;
+	bool ok = ffs_buffer_ok(&node->key, err) && ffs_choose(node, choose, &choices, err);
+	ffs_choices_free(&choices);
+	if (err->status == FFS_NOT_FOUND)
+		ffs_node_report_missing(node, err);
+	return ok;
+}
+
+bool ffs_announce_choices(struct ffs_text *text, const struct ffs_buffer *choices, struct ffs_error *err)
+{
+	for (size_t i = 0; i < FFS_ITEM_COUNT(choices, struct ffs_choice); i++) {
+		const struct ffs_choice *choice = &FFS_ITEMS(choices, struct ffs_choice)[i];
+		ffs_frame_add_column(&text->frame, ffs_bytes_of(choice->heading));
+		if (!ffs_warn_of_misfits(&text->node, choice->field, err))
+			return false;
+	}
+	return true;
+}
+
+void ffs_choices_free(struct ffs_buffer *choices)
+{
+	for (size_t i = 0; i < FFS_ITEM_COUNT(choices, struct ffs_choice); i++) {
+		ffs_named_free(FFS_ITEMS(choices, struct ffs_choice)[i].column);
+		ffs_named_free(FFS_ITEMS(choices, struct ffs_choice)[i].path);
+	}
+	ffs_buffer_free(choices);
+}
+
+bool ffs_choose_column(const struct ffs_node *node, struct ffs_bytes name, struct ffs_choice *choice,
+		       struct ffs_error *err)
+{
+	choice->column = ffs_find_or_alias(node->searcher, name, ffs_find_column, err);
+	choice->field = choice->column ? choice->column->field : NULL;
+	return choice->column != NULL;
+}
+
+static size_t pick_codes(const struct ffs_column *column, const uint32_t *docs, size_t count, uint64_t *codes,
+			 uint16_t *places, struct ffs_error *err)
+{
+	size_t found = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t first, end;
+		if (!ffs_column_row(column, docs[i], &first, &end, err))
+			return 0;
+		if (first == end)
+			continue;
+		places[found] = (uint16_t)i;
+		codes[found++] = ffs_values_get(&column->values, first);
+	}
+	return found;
+}
+
+static size_t scan_codes(const struct ffs_column *column, const uint32_t *docs, size_t count, uint64_t *codes,
+			 uint16_t *places, struct ffs_error *err)
+{
+	uint16_t place_of[VALUES_PER_PICK * FFS_SCAN_BATCH];
+	uint32_t span = docs[count - 1] - docs[0] + 1;
+	memset(place_of, 0xff, span * sizeof(*place_of));
+	for (size_t i = 0; i < count; i++)
+		place_of[docs[i] - docs[0]] = (uint16_t)i;
+	struct ffs_column_scan scan;
+	size_t found = 0;
+	if (!ffs_column_scan_start(&scan, column, docs[0], docs[0] + span, err))
+		return 0;
+	while (ffs_column_scan_next(&scan, err) && scan.count) {
+		for (size_t i = 0; i < scan.count && found < count; i++) {
+			uint32_t offset = scan.rows[i] - docs[0];
+			places[found] = offset < span ? place_of[offset] : UINT16_MAX;
+			codes[found] = scan.codes[i];
+			/* Damage could name a row twice. */
+			found += places[found] != UINT16_MAX && (!found || places[found] > places[found - 1]);
+		}
+	}
+	return found;
+}
+
+size_t ffs_gather_codes(const struct ffs_column *column, const uint32_t *docs, size_t count, uint64_t *codes,
+			uint16_t *places, struct ffs_error *err)
+{
+	assert(count && count <= FFS_SCAN_BATCH && column->cardinality != FFS_MULTIVALUED);
+	uint32_t span = docs[count - 1] - docs[0] + 1;
+	if (span > VALUES_PER_PICK * count)
+		return pick_codes(column, docs, count, codes, places, err);
+	if (column->cardinality != FFS_FULL)
+		return scan_codes(column, docs, count, codes, places, err);
+	uint64_t all[VALUES_PER_PICK * FFS_SCAN_BATCH];
+	ffs_values_read(&column->values, docs[0], span, span == count ? codes : all);
+	for (size_t i = 0; span > count && i < count; i++)
+		codes[i] = all[docs[i] - docs[0]];
+	return count;
+}

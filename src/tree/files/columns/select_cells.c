@@ -1,0 +1,217 @@
+/* The cells of select/: a batch at a time from a column with one value in a row, and else one by one. */
+#include "tree/files/columns/select_cells.h"
+
+#include <stdlib.h>
+
+/* Looking one text up costs about as much as decoding this many of a dictionary's terms. */
+#define TERMS_PER_LOOKUP 128
+
+static const uint8_t null_cell[4 + FFS_CELL_SLACK] = "null";
+
+static bool can_batch(const struct ffs_cell_source *source)
+{
+	return !source->multivalued && source->types <= 1 &&
+	       (!source->types || source->alone->quoted || !ffs_type_is_text(source->alone->type));
+}
+
+static void open_columns(struct ffs_cell_source *source, const struct ffs_cell_place *place,
+			 struct ffs_out *out)
+{
+	struct ffs_column_set set;
+	if (!ffs_named_columns(source->choice->column, place->run->index, &set, out->err))
+		return;
+	source->alone = ffs_alloc(2 * set.count, sizeof(*source->alone), out->err);
+	for (size_t i = 0; source->alone && i < set.count; i = ++source->types) {
+		enum ffs_type type = ffs_shown_type(source->choice->field, set.columns[i]->type);
+		source->listed = source->alone + set.count;
+		ffs_formatter_init(&source->alone[i], set.columns[i], type, out->frame->style);
+		ffs_formatter_init(&source->listed[i], set.columns[i], type, FFS_JSON_STYLE);
+		if (place->rows * TERMS_PER_LOOKUP >= set.columns[i]->dictionary.count && place->rows >= 16)
+			ffs_formatter_use_cache(
+				source->multivalued ? &source->listed[i] : &source->alone[i],
+				place->dictionaries,
+				(struct ffs_dictionary_key){ place->run->index,
+							     place->column * FFS_COLUMN_TYPES + i },
+				out);
+	}
+	if (!place->batched || !ffs_ok(out->err) || !can_batch(source))
+		return;
+	/* Not zeroed: it is large, and most of it is never touched. */
+	source->batch = malloc(sizeof(*source->batch));
+	if (!source->batch)
+		ffs_error_set(out->err, FFS_NOMEM, "out of memory");
+}
+
+void ffs_cell_source_open(struct ffs_cell_source *source, const struct ffs_cell_place *place,
+			  struct ffs_out *out)
+{
+	const struct ffs_field *field = source->choice->field;
+	struct ffs_segment *segment = place->run->reader->segment;
+	if (source->choice->column)
+		open_columns(source, place, out);
+	else if (field->stored)
+		source->stored = ffs_schema_match(&segment->meta->schema, field);
+	else
+		ffs_unstored_open(&source->object, place->node, place->run, field, place->dictionaries, out);
+}
+
+static void look_up(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
+		    struct ffs_cell_batch *batch, struct ffs_error *err)
+{
+	const struct ffs_cell_table table = *formatter->quoted;
+	batch->bound = table.longest;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t index = codes[i] - table.first_code;
+		if (index >= table.count) {
+			/* It fails, and says why. */
+			ffs_formatter_add(formatter, codes[i], NULL, err);
+			return;
+		}
+		batch->text[i] = table.text + table.starts[index];
+		batch->len[i] = table.starts[index + 1] - table.starts[index];
+	}
+}
+
+static void spell_dates(const uint64_t *codes, size_t count, size_t quotes, struct ffs_cell_batch *batch)
+{
+	struct ffs_date_printer printer = { 0 };
+	uint8_t *at = batch->spelled.room;
+	for (size_t i = 0; i < count; i++) {
+		batch->text[i] = at;
+		*at = '"';
+		uint8_t *end = ffs_print_next_date(&printer, at + quotes, ffs_code_to_i64(codes[i]));
+		*end = '"';
+		batch->len[i] = (uint32_t)(end + quotes - at);
+		at = end + quotes;
+	}
+	batch->bound = 32;
+}
+
+static void spell_addresses(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
+			    struct ffs_cell_batch *batch, struct ffs_error *err)
+{
+	uint8_t *at = batch->spelled.room;
+	struct ffs_value value;
+	for (size_t i = 0; i < count && ffs_column_value(formatter->column, codes[i], NULL, &value, err);
+	     i++) {
+		batch->text[i] = at;
+		at = ffs_quote_scalar(at, formatter->style.spelling, &value);
+		batch->len[i] = (uint32_t)(at - batch->text[i]);
+	}
+	batch->bound = FFS_PRINT_ROOM;
+}
+
+static void spell(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
+		  struct ffs_cell_batch *batch, struct ffs_out *out)
+{
+	if (formatter->quoted) {
+		look_up(formatter, codes, count, batch, out->err);
+	} else if (formatter->type == FFS_DATE) {
+		spell_dates(codes, count, formatter->style.spelling == FFS_JSONL, batch);
+	} else if (formatter->type == FFS_IP) {
+		spell_addresses(formatter, codes, count, batch, out->err);
+	} else {
+		struct ffs_cells *cells = &batch->spelled;
+		ffs_cells_codes(&(struct ffs_out){ .frame = out->frame }, cells, formatter->type, codes,
+				count);
+		const uint8_t *text = cells->text;
+		for (size_t i = 0; i < count; i++)
+			batch->text[i] = text + cells->start[i];
+		memcpy(batch->len, cells->len, count * sizeof(*batch->len));
+		batch->bound = cells->bound;
+	}
+}
+
+void ffs_cell_source_fill(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
+			  struct ffs_out *out)
+{
+	struct ffs_cell_batch *batch = source->batch;
+	uint64_t codes[FFS_BATCH];
+	uint16_t places[FFS_BATCH];
+	size_t found = source->types
+			       ? ffs_gather_codes(source->alone->column, docs, count, codes, places, out->err)
+			       : 0;
+	batch->bound = 0;
+	if (found)
+		spell(source->alone, codes, found, batch, out);
+	if (found == count || !ffs_ok(out->err))
+		return;
+	/* From the end, each cell moves to its row. */
+	uint32_t none = out->frame->style.spelling == FFS_JSONL ? 4 : 0;
+	batch->bound = FFS_MAX(batch->bound, none);
+	for (size_t row = count; row--;) {
+		size_t last = found - (found > 0);
+		bool has = found && places[last] == row;
+		batch->text[row] = has ? batch->text[last] : null_cell;
+		batch->len[row] = has ? batch->len[last] : none;
+		found -= has;
+	}
+}
+
+static size_t add_all(struct ffs_formatter *formatters, size_t types, uint32_t doc, struct ffs_buffer *text,
+		      struct ffs_error *err)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < types; i++)
+		count += ffs_formatter_add_row(&formatters[i], doc, text, err);
+	/* The last comma. */
+	text->len -= count && ffs_ok(err) && !text->failed;
+	return count;
+}
+
+/* Each of these appends a plain value to out->text, or JSON to `json`, or neither where there is no value. */
+static void add_column_cell(struct ffs_cell_source *source, uint32_t doc, struct ffs_buffer *json,
+			    struct ffs_out *out)
+{
+	size_t start = out->text->len;
+	/* A JSON path has several values also where it has one of each of several types. */
+	if (!source->multivalued && add_all(source->alone, source->types, doc, out->text, out->err) <= 1)
+		return;
+	out->text->len = start;
+	ffs_buffer_add_byte(json, '[');
+	if (add_all(source->listed, source->types, doc, json, out->err))
+		ffs_buffer_add_byte(json, ']');
+	else
+		json->len = 0;
+}
+
+static void add_stored_cell(const struct ffs_cell_source *source, const struct ffs_stored *stored,
+			    struct ffs_buffer *json, struct ffs_out *out)
+{
+	const struct ffs_named *named = source->choice->path;
+	struct ffs_bytes path = named ? ffs_bytes_at(named->key.data, named->key.len - 1) : ffs_bytes_of("");
+	const struct ffs_value *plain = ffs_stored_pick(stored, source->stored, path, json);
+	if (plain)
+		ffs_quote_value(out->text, out->frame->style, plain);
+}
+
+void ffs_cell_source_add(struct ffs_cell_source *source, uint32_t doc, const struct ffs_stored *stored,
+			 struct ffs_buffer *scratch, struct ffs_out *out)
+{
+	size_t start = out->text->len;
+	scratch->len = 0;
+	if (source->choice->column)
+		add_column_cell(source, doc, scratch, out);
+	else if (source->stored)
+		add_stored_cell(source, stored, scratch, out);
+	else if (source->object.count)
+		ffs_unstored_add_value(&source->object, doc, scratch, out->err);
+	out->text->failed |= scratch->failed;
+	if (out->frame->style.spelling != FFS_JSONL && scratch->len)
+		ffs_quote_text(out->text, out->frame->style, ffs_buffer_bytes(scratch));
+	else if (scratch->len)
+		ffs_buffer_add_bytes(out->text, ffs_buffer_bytes(scratch));
+	else if (out->frame->style.spelling == FFS_JSONL && out->text->len == start)
+		ffs_buffer_add_string(out->text, "null");
+}
+
+void ffs_cell_source_free(struct ffs_cell_source *source)
+{
+	for (size_t i = 0; i < source->types; i++) {
+		ffs_formatter_free(&source->alone[i]);
+		ffs_formatter_free(&source->listed[i]);
+	}
+	free(source->alone);
+	free(source->batch);
+	ffs_unstored_free(&source->object);
+}
