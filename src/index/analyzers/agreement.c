@@ -68,8 +68,9 @@ static void judge_token(struct comparison *c, const struct ffs_specimen *specime
 {
 	const struct ffs_tokens *t = &c->tokens;
 	struct ffs_inverted *place = &FFS_ITEMS(&c->sample->places, struct ffs_inverted)[specimen->place];
-	uint64_t seed = (uint64_t)number << 32 | (specimen->has_positions ? t->position : 0);
-	uint64_t question = XXH3_64bits_withSeed(t->token.data, t->token.len, seed) << 2 | 2, unkept = 0;
+	const uint64_t parts[] = { XXH3_64bits(t->token.data, t->token.len), number,
+				   specimen->has_positions ? t->position : 0 };
+	uint64_t question = XXH3_64bits(parts, sizeof(parts)) << 2 | 2, unkept = 0;
 	uint64_t *verdict =
 		c->sample->verdicts ? &c->sample->verdicts[question / 4 % VERDICT_SLOTS] : &unkept;
 	if ((*verdict ^ question) > 1) {

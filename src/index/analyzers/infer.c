@@ -14,6 +14,7 @@
 #define MOST_CANDIDATES 16
 #define CANDIDATES_REFINED 4
 #define MOST_ROUNDS 4
+#define NEARLY 0.95
 #define LONGEST_GRAM 300
 /* Filters may spoil most grams of a size that the tokenizer does make. */
 #define LEAST_SHARE_OF_A_GRAM_SIZE 0.1
@@ -123,22 +124,25 @@ static struct candidate with(struct candidate c, const char *step)
 	return with_at(c, i, step);
 }
 
-/* A filter that is new to the chain is tried in every place if `anywhere`. */
+/* Where all agrees, no filter is added, but another in the place of one may keep more tokens. */
 static void try_filter(struct search *s, struct candidate *best, const char *step, bool anywhere)
 {
 	struct candidate rest = without_kind(*best, step);
-	if (best->agreement.differed)
+	if (!best->agreement.differed && rest.count == best->count)
+		return;
+	if (!anywhere)
 		try(s, best, with(*best, step));
-	for (size_t i = 1; anywhere && i <= rest.count && best->agreement.differed; i++)
+	for (size_t i = 1; anywhere && i <= rest.count; i++)
 		try(s, best, with_at(rest, i, step));
 }
 
-static void try_languages(struct search *s, struct candidate *best, const char *name, const char *codes)
+static void try_languages(struct search *s, struct candidate *best, const char *name, const char *codes,
+			  bool anywhere)
 {
 	for (size_t at = 0; at < strlen(codes); at += strlen("en ")) {
 		char step[STEP_SIZE];
 		snprintf(step, sizeof(step), "%s:%.2s", name, codes + at);
-		try_filter(s, best, step, false);
+		try_filter(s, best, step, anywhere);
 	}
 }
 
@@ -174,7 +178,7 @@ static void try_limits(struct search *s, struct candidate *best)
 
 static void try_other_orders(struct search *s, struct candidate *best)
 {
-	for (size_t i = 1; i < best->count && best->agreement.differed; i++) {
+	for (size_t i = 1; i < best->count; i++) {
 		struct candidate before = *best;
 		if (try(s, best, without(before, i)))
 			continue;
@@ -182,6 +186,15 @@ static void try_other_orders(struct search *s, struct candidate *best)
 			if (to != i)
 				try(s, best, with_at(without(before, i), to, before.steps[i]));
 	}
+}
+
+/* For a chain that no single move improves. The filters before `from` stay. */
+static void try_all_orders(struct search *s, struct candidate *best, struct candidate c, size_t from)
+{
+	if (from + 1 >= c.count)
+		try(s, best, c);
+	for (size_t i = from; from + 1 < c.count && i < c.count && best->agreement.differed; i++)
+		try_all_orders(s, best, with_at(without(c, i), from, c.steps[i]), from + 1);
 }
 
 static struct candidate with_grams(struct candidate c, const char *name, unsigned least, unsigned most)
@@ -216,11 +229,14 @@ static void refine(struct search *s, struct candidate *best)
 		try_other_sizes(s, best);
 		try_filter(s, best, "lower", round > 0);
 		try_filter(s, best, "fold", round > 0);
-		try_languages(s, best, "stem", FFS_STEM_LANGUAGES);
-		try_languages(s, best, "stop", FFS_STOP_LANGUAGES);
+		try_languages(s, best, "stem", FFS_STEM_LANGUAGES, false);
+		try_languages(s, best, "stop", FFS_STOP_LANGUAGES, round > 0);
 		try_filter(s, best, "alnum", round > 0);
 		try_limits(s, best);
 		try_other_orders(s, best);
+		if (merit(best) == before && round && best->count < MOST_STEPS &&
+		    ffs_agreement_share(&best->agreement) > NEARLY)
+			try_all_orders(s, best, *best, 1);
 		if (merit(best) == before && (round || !best->agreement.differed))
 			break;
 	}

@@ -50,6 +50,8 @@ bool ffs_is_novel(struct ffs_novelty *novelty, struct ffs_bytes word, size_t val
 							       : FFS_TRAIT_WORD;
 	if (!digits && novelty->taken[trait] < novelty->allowance)
 		novel |= note(novelty, trait, XXH3_64bits(word.data, word.len));
+	if (value_len && !digits)
+		novel |= note(novelty, FFS_TRAIT_FIRST_WORD, XXH3_64bits(word.data, word.len));
 	novel |= note_length(novelty, FFS_TRAIT_RUN_LENGTH, longest_run);
 	novel |= note_length(novelty, FFS_TRAIT_WORD_LENGTH, word.len);
 	return note_length(novelty, FFS_TRAIT_VALUE_LENGTH, value_len) || novel;

@@ -13,6 +13,7 @@ enum ffs_trait {
 	FFS_TRAIT_WORD,         /* for stems */
 	FFS_TRAIT_SHORT_WORD,   /* for stop words */
 	FFS_TRAIT_FOREIGN_WORD, /* for the order of filters */
+	FFS_TRAIT_FIRST_WORD,   /* of a value, which is all that `edge` sees */
 	FFS_TRAIT_ASCII,        /* a character, for the tokenizer and `lower` */
 	FFS_TRAIT_LATIN,        /* a character, for `fold` */
 	FFS_TRAIT_SCRIPT,       /* a block of characters */
