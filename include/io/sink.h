@@ -21,6 +21,7 @@ struct ffs_sink {
 /* Fails if the name exists. Free the sink also after a failure. */
 bool ffs_sink_create(struct ffs_sink *sink, int dir, const char *name, struct ffs_error *err);
 void ffs_sink_flush(struct ffs_sink *sink);
+void ffs_sink_add(struct ffs_sink *sink, struct ffs_bytes bytes);
 /* Appends `part`, with its failure if it has one, and empties it. */
 void ffs_sink_move(struct ffs_sink *sink, struct ffs_buffer *part);
 bool ffs_sink_ok(const struct ffs_sink *sink, struct ffs_error *err);

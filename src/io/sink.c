@@ -49,16 +49,21 @@ void ffs_sink_flush(struct ffs_sink *sink)
 	sink->buffer.len = 0;
 }
 
-void ffs_sink_move(struct ffs_sink *sink, struct ffs_buffer *part)
+void ffs_sink_add(struct ffs_sink *sink, struct ffs_bytes bytes)
 {
-	sink->buffer.failed |= part->failed;
-	if (part->len < FFS_SINK_CHUNK) {
-		ffs_buffer_add_bytes(&sink->buffer, ffs_buffer_bytes(part));
+	if (bytes.len < FFS_SINK_CHUNK) {
+		ffs_buffer_add_bytes(&sink->buffer, bytes);
 		ffs_sink_drain(sink);
 	} else {
 		ffs_sink_flush(sink);
-		write_out(sink, ffs_buffer_bytes(part));
+		write_out(sink, bytes);
 	}
+}
+
+void ffs_sink_move(struct ffs_sink *sink, struct ffs_buffer *part)
+{
+	sink->buffer.failed |= part->failed;
+	ffs_sink_add(sink, ffs_buffer_bytes(part));
 	part->len = 0;
 }
 

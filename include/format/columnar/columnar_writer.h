@@ -9,13 +9,23 @@
 struct ffs_column_draft {
 	enum ffs_type type;
 	size_t count;
-	uint32_t *rows; /* of each value; they never fall */
+	uint32_t *rows; /* of each value; they never fall. NULL if each row has one value */
 	union {
 		uint64_t *codes; /* for str and bytes, ordinals in the dictionary */
 		ffs_u128 *ips;
 	};
 	bool tie_breaker;
 };
+
+/* A number's code in a column of another numeric type, which holds it if that is an integer. */
+static inline uint64_t ffs_widen_number(uint64_t code, enum ffs_type type, enum ffs_type wanted)
+{
+	if (type == wanted)
+		return code;
+	if (wanted != FFS_F64)
+		return code ^ FFS_SIGN_BIT;
+	return ffs_code_from_f64(type == FFS_U64 ? (double)code : (double)ffs_code_to_i64(code));
+}
 
 /* Zero it and set `out`, `rows` and the versions, of which 0 is the newest. */
 struct ffs_columnar_writer {

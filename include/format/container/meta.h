@@ -7,6 +7,8 @@
 #include "format/container/schema.h"
 
 #define FFS_SEGMENT_ID_LEN 32
+/* tantivy's own limit. */
+#define FFS_MAX_SEGMENT_DOCS INT32_MAX
 
 struct ffs_segment_meta {
 	char id[FFS_SEGMENT_ID_LEN + 1]; /* as in file names */

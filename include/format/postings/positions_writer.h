@@ -21,6 +21,7 @@ static inline void ffs_positions_writer_add(struct ffs_positions_writer *writer,
 	}
 }
 
+void ffs_positions_writer_add_many(struct ffs_positions_writer *writer, const uint32_t *gaps, size_t count);
 void ffs_positions_writer_end_term(struct ffs_positions_writer *writer, struct ffs_sink *out);
 void ffs_positions_writer_free(struct ffs_positions_writer *writer);
 

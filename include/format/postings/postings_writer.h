@@ -29,6 +29,8 @@ static inline void ffs_postings_writer_add(struct ffs_postings_writer *writer, u
 		ffs_postings_writer_pack(writer);
 }
 
+void ffs_postings_writer_add_many(struct ffs_postings_writer *writer, const uint32_t *docs,
+				  const uint32_t *tfs, uint32_t count);
 /* Returns the term's number of documents. */
 uint32_t ffs_postings_writer_end_term(struct ffs_postings_writer *writer, struct ffs_sink *out);
 void ffs_postings_writer_free(struct ffs_postings_writer *writer);

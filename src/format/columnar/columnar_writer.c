@@ -8,7 +8,7 @@
 
 static enum ffs_cardinality cardinality_of(const struct ffs_column_draft *column, uint32_t rows)
 {
-	for (size_t i = 1; i < column->count; i++)
+	for (size_t i = 1; column->rows && i < column->count; i++)
 		if (column->rows[i] == column->rows[i - 1])
 			return FFS_MULTIVALUED;
 	return column->count == rows ? FFS_FULL : FFS_OPTIONAL;
@@ -69,6 +69,9 @@ bool ffs_columnar_write_column(struct ffs_columnar_writer *writer, struct ffs_by
 				   : write_multivalued_index)(out, column, writer->rows, err))
 		return false;
 	uint64_t index_len = ffs_sink_offset(out) - index_start;
+	if (index_len > UINT32_MAX || index_start - writer->column_start > UINT32_MAX)
+		return ffs_fail(err, FFS_LIMIT,
+				"a column's dictionary or row index would pass 4 GiB in one segment");
 
 	if (column->type != FFS_IP)
 		ffs_values_write(out, column->codes, column->count,

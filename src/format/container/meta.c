@@ -4,8 +4,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* tantivy's own limit. */
-#define MAX_DOCS INT32_MAX
 #define MAX_PLUGIN_FILES 256
 
 /* Only hex digits reach a file name, so an id cannot lead out of the index. */
@@ -28,7 +26,7 @@ static bool read_segment(struct json_object *json, struct ffs_segment_meta *segm
 	struct json_object *deletes = ffs_json_member(json, "deletes", json_type_object);
 	uint64_t max_doc, deleted = 0;
 	if (!read_id(ffs_json_string(json, "segment_id"), segment->id) ||
-	    !ffs_json_uint(json, "max_doc", MAX_DOCS, &max_doc))
+	    !ffs_json_uint(json, "max_doc", FFS_MAX_SEGMENT_DOCS, &max_doc))
 		return false;
 	if (deletes && !(ffs_json_uint(deletes, "num_deleted_docs", max_doc, &deleted) &&
 			 ffs_json_uint(deletes, "opstamp", UINT64_MAX, &segment->delete_opstamp)))

@@ -35,6 +35,22 @@ void ffs_postings_writer_pack(struct ffs_postings_writer *writer)
 		pack_frequencies(writer);
 }
 
+void ffs_postings_writer_add_many(struct ffs_postings_writer *writer, const uint32_t *docs,
+				  const uint32_t *tfs, uint32_t count)
+{
+	for (uint32_t done = 0; done < count; done++) {
+		uint32_t at = writer->doc_freq % FFS_BLOCK_LEN,
+			 before_last = FFS_MIN(count - done, FFS_BLOCK_LEN - at) - 1;
+		if (before_last) {
+			memcpy(writer->docs + at, docs + done, before_last * sizeof(*docs));
+			memcpy(writer->tfs + at, tfs + done, before_last * sizeof(*tfs));
+		}
+		writer->doc_freq += before_last;
+		done += before_last;
+		ffs_postings_writer_add(writer, docs[done], tfs[done]);
+	}
+}
+
 uint32_t ffs_postings_writer_end_term(struct ffs_postings_writer *writer, struct ffs_sink *out)
 {
 	uint32_t doc_freq = writer->doc_freq, tail = doc_freq % FFS_BLOCK_LEN;

@@ -68,8 +68,7 @@ void ffs_store_add_block(struct ffs_store_writer *writer, struct ffs_bytes block
 {
 	if (writer->offsets.len)
 		close_block(writer);
-	ffs_buffer_add_bytes(&writer->out.buffer, block);
-	ffs_sink_drain(&writer->out);
+	ffs_sink_add(&writer->out, block);
 	writer->docs += docs;
 	add_checkpoint(writer);
 }

@@ -1,5 +1,6 @@
 libfastfs_a_SOURCES += src/index/build/column_builder.c
 libfastfs_a_SOURCES += src/index/build/document_check.c
+libfastfs_a_SOURCES += src/index/build/inverted_writer.c
 libfastfs_a_SOURCES += src/index/build/inverter.c
 libfastfs_a_SOURCES += src/index/build/inverter_files.c
 libfastfs_a_SOURCES += src/index/build/json_leaves.c

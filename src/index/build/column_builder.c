@@ -227,12 +227,7 @@ static uint64_t next_code(struct ffs_word_reader *values)
 static uint64_t next_json_number(struct ffs_word_reader *values, enum ffs_type wanted)
 {
 	enum ffs_type type = ffs_words_next(values);
-	uint64_t code = next_code(values);
-	if (type == wanted)
-		return code;
-	if (wanted != FFS_F64)
-		return code ^ FFS_SIGN_BIT;
-	return ffs_code_from_f64(type == FFS_U64 ? (double)code : (double)ffs_code_to_i64(code));
+	return ffs_widen_number(next_code(values), type, wanted);
 }
 
 static void fill_draft(const struct ffs_column_builder *builder, const struct column *column,

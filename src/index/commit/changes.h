@@ -19,6 +19,7 @@ struct ffs_transaction {
 	uint64_t delete_opstamp;    /* in the names of new .del files; 0 until one is written */
 	/* What new segments were made for, if that is to be checked at the commit. It outlives the commit. */
 	const struct ffs_target *target;
+	struct ffs_target own_target; /* of its merges */
 	bool over, left_files;
 };
 

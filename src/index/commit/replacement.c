@@ -34,8 +34,7 @@ static bool write_text(const struct ffs_replacement *file, const char *name, con
 	if (ffs_sink_create(&out, file->workspace->dir, name, err)) {
 		if (file->existed && fchown(out.fd, file->status.st_uid, file->status.st_gid) == 0)
 			fchmod(out.fd, file->status.st_mode & 0777);
-		struct ffs_buffer borrowed = *text;
-		ffs_sink_move(&out, &borrowed);
+		ffs_sink_add(&out, ffs_buffer_bytes(text));
 		ffs_sink_commit(&out, err);
 	}
 	ffs_sink_free(&out);

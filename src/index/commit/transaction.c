@@ -155,6 +155,7 @@ void ffs_transaction_end(struct ffs_transaction *transaction)
 		return;
 	ffs_workspace_close(&transaction->workspace);
 	ffs_meta_release(transaction->options.base);
+	ffs_target_free(&transaction->own_target);
 	ffs_buffer_free(&transaction->changes);
 	ffs_buffer_free(&transaction->unwanted);
 	free(transaction);
