@@ -1,3 +1,4 @@
+/* Buffers a new file, keeps its checksum, and starts the disk early. */
 #include "io/sink.h"
 
 #include <errno.h>

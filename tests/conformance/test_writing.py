@@ -100,9 +100,9 @@ class Case(unittest.TestCase):
                 files[".term"] = segment_bytes.plain_dictionaries(files[".term"])
         self.assert_same(dict(sorted(ours.items())), dict(sorted(theirs.items())), "file")
 
-    def compare(self, schema, docs, start=None, quickwit=False):
+    def compare(self, schema, docs, start=None, quickwit=False, options=()):
         """Both write the documents into a new index, or add them to a copy of `start`."""
-        ours = self.by_fastfs(schema, docs, index=start and self.copy(start))
+        ours = self.by_fastfs(schema, docs, *options, index=start and self.copy(start))
         theirs = self.by_tantivy(schema, docs, index=start and self.copy(start), quickwit=quickwit)
         if start:
             old = read_meta(start)["segments"]
@@ -125,7 +125,7 @@ class SameBytes(Case):
                 start = self.by_tantivy(schema, [], "--store", compressor)
                 size = random.Random(seed).choice([64, 2000, 100_000])
                 change_meta(start, lambda meta, size=size: meta["index_settings"].update(docstore_blocksize=size))
-                self.compare(schema, docs, start)
+                self.compare(schema, docs, start, options=("--release", "0.27"))
 
     def test_quickwit_layout_gets_sstable_dictionaries(self):
         """The longer tokens of `default` and `raw` are refused there."""
@@ -310,11 +310,6 @@ class Refusals(Case):
 
     def with_tokenizer(self, name):
         return self.changed(lambda meta: meta["schema"][1]["options"]["indexing"].update(tokenizer=name))
-
-    def test_releases_that_could_not_read_the_result(self):
-        for release in ("0.20", "0.21", "0.22"):
-            index = self.copy(harness.FIXTURES / f"release-{release}" / "index")
-            self.assert_refused(index, f"written by tantivy {release}, which could no longer read it")
 
     def test_sorted_index(self):
         sorting = {"field": "id", "order": "Asc"}

@@ -10,7 +10,7 @@
 #include "index/merge/merge.h"
 
 struct merge_options {
-	uint64_t segments;
+	uint64_t segments, memory;
 	bool dry_run;
 };
 
@@ -54,7 +54,7 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 	const struct merge_options *own = arguments->own;
 	struct ffs_merge_report report;
 	struct progress progress = { .report = &report };
-	struct ffs_merge_options options = { .writing = arguments->ingest.writing,
+	struct ffs_merge_options options = { .writing = { own->memory, arguments->ingest.writing.threads },
 					     .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
 					     .context = &progress };
 	int dir = open(arguments->source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -83,6 +83,8 @@ static bool set_segments(void *member, const char *value, bool listed, struct ff
 static const struct ffs_option options[] = {
 	{ "segments", "N", FFS_OPTION_CUSTOM, offsetof(struct merge_options, segments),
 	  "how many to leave at most (1)", .set = set_segments },
+	{ "memory", "SIZE", FFS_OPTION_SIZE, offsetof(struct merge_options, memory),
+	  "for writing segments (512M)" },
 	{ "dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct merge_options, dry_run),
 	  "only say what would be done" },
 	{ 0 },
@@ -92,7 +94,6 @@ const struct ffs_verb ffs_merge_verb = {
 	"merge",
 	"SOURCE",
 	"merge segments and drop deleted documents",
-	.groups = { &ffs_writing_options },
 	.own_options = options,
 	.own_size = sizeof(struct merge_options),
 	.run = run,

@@ -1,3 +1,4 @@
+/* Estimates what each codec would take, as tantivy does, so that the same one is chosen. */
 #include "format/columnar/column_survey.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Writes u64 values as Bitpacked, Linear or BlockwiseLinear. See column_values.c for the layouts. */
 #include "format/columnar/column_values_writer.h"
 
 #include "codec/packing.h"

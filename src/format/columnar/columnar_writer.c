@@ -1,3 +1,4 @@
+/* Writes each column's row index and values, and then the directory. See columnar.c for the layout. */
 #include "format/columnar/columnar_writer.h"
 
 #include "base/region.h"

@@ -1,3 +1,4 @@
+/* Writes the rows that have a value as sparse and dense blocks. See optional_index.c for the layout. */
 #include "format/columnar/optional_index_writer.h"
 
 #include "codec/packing.h"

@@ -1,3 +1,4 @@
+/* Writes the directory of a file that has a section for each field. */
 #include "format/container/composite_writer.h"
 
 #include "codec/packing.h"

@@ -1,3 +1,4 @@
+/* Appends the footer that footer.c reads. */
 #include "format/container/footer_writer.h"
 
 #include "codec/packing.h"

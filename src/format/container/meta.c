@@ -1,3 +1,5 @@
+/* Reads meta.json: {"index_settings", "segments": [{"segment_id", "max_doc", "deletes"}], "schema",
+ * "opstamp"}. */
 #include "format/container/meta.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* Reads a schema: an array of {"name", "type", "options"}, with tantivy's defaults for what is left out. */
 #include "format/container/schema.h"
 
 #include <stdlib.h>

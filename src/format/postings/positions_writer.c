@@ -1,3 +1,4 @@
+/* Packs a term's position gaps in blocks. See positions.c for the layout. */
 #include "format/postings/positions_writer.h"
 
 #include "codec/varint.h"

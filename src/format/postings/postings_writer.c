@@ -1,3 +1,4 @@
+/* Packs a term's documents and frequencies in blocks, with skip entries. See postings.c for the layout. */
 #include "format/postings/postings_writer.h"
 
 #include "codec/packing.h"

@@ -1,3 +1,4 @@
+/* Builds an FST from rising keys, writing each node once it is complete. See fst.c for the layout. */
 #include "format/terms/fst_writer.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Writes a dictionary as an FST with its term infos, or as an sstable. See termdict.c for the layout. */
 #include "format/terms/termdict_writer.h"
 
 #include "codec/packing.h"

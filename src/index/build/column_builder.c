@@ -1,3 +1,4 @@
+/* Gathers the values of each column, and hands them to the columnar writer in the order of their names. */
 #include "index/build/column_builder.h"
 
 #include <stdlib.h>
@@ -72,7 +73,7 @@ bool ffs_columns_init(struct ffs_column_builder *builder, const struct ffs_segme
 		state->tokenizer =
 			field->fast_tokenizer ? ffs_alloc(1, sizeof(*state->tokenizer), err) : NULL;
 		if (state->tokenizer)
-			ffs_tokenizer_open(state->tokenizer, field->fast_tokenizer, style->dialect, err);
+			ffs_tokens_open(state->tokenizer, &style->chains[id].column, FFS_TOKENS_PLAIN, err);
 	}
 	return ffs_ok(err);
 }
@@ -81,7 +82,7 @@ void ffs_columns_free(struct ffs_column_builder *builder)
 {
 	for (uint32_t id = 0; builder->fields && id < builder->schema->count; id++) {
 		if (builder->fields[id].tokenizer)
-			ffs_tokenizer_free(builder->fields[id].tokenizer);
+			ffs_tokens_free(builder->fields[id].tokenizer);
 		free(builder->fields[id].tokenizer);
 	}
 	free(builder->fields);
@@ -158,10 +159,10 @@ static void add_value(struct ffs_column_builder *builder, const struct ffs_field
 			FFS_STR,
 			.bytes = ffs_bytes_at(spelled, (size_t)(ffs_print_scalar(spelled, &value) - spelled))
 		};
-	struct ffs_tokenizer *tokenizer = value.type == FFS_STR ? builder->fields[field->id].tokenizer : NULL;
+	struct ffs_tokens *tokenizer = value.type == FFS_STR ? builder->fields[field->id].tokenizer : NULL;
 	if (tokenizer) {
-		ffs_tokenizer_start(tokenizer, value.bytes);
-		if (!ffs_tokenizer_next(tokenizer, err))
+		ffs_tokens_start(tokenizer, value.bytes);
+		if (!ffs_tokens_next(tokenizer, err))
 			return;
 		value.bytes = tokenizer->token;
 	}
@@ -178,7 +179,7 @@ static void add_value(struct ffs_column_builder *builder, const struct ffs_field
 		add_string(builder, handle, value.bytes, err);
 	else
 		add_scalar(builder, ffs_keys_record(&builder->columns, handle), &value, err);
-	while (tokenizer && ffs_tokenizer_next(tokenizer, err))
+	while (tokenizer && ffs_tokens_next(tokenizer, err))
 		add_string(builder, handle, tokenizer->token, err);
 }
 

@@ -13,7 +13,7 @@
 struct ffs_column_builder {
 	const struct ffs_schema *schema;
 	struct ffs_fast_field {
-		struct ffs_tokenizer *tokenizer;
+		struct ffs_tokens *tokenizer;
 		uint32_t column; /* its handle in `columns`, unless it is a JSON field */
 	} * fields;
 	struct ffs_key_table columns; /* by name, NUL and type code */

@@ -1,6 +1,6 @@
+/* Checks a document against its schema and the limits, and weighs it. */
 #include "index/build/document_check.h"
 
-#include "analysis/tokenizer.h"
 #include "format/terms/term_key.h"
 #include "index/build/column_builder.h"
 
@@ -12,13 +12,17 @@ struct check {
 	struct ffs_error *err;
 };
 
-static bool check_tokens(struct check *c, const char *name, struct ffs_bytes text)
+static bool check_tokens(struct check *c, const char *name, const struct ffs_chain *chain,
+			 struct ffs_bytes text)
 {
-	if (!name || !c->style->dialect.quickwit)
+	if (!name)
 		return true;
-	struct ffs_tokenizer tokenizer;
-	if (ffs_tokenizer_open(&tokenizer, name, c->style->dialect, c->err))
-		for (ffs_tokenizer_start(&tokenizer, text); ffs_tokenizer_next(&tokenizer, c->err);)
+	c->size.weight += text.len * ((uint64_t)ffs_chain_growth(chain) - 1);
+	if (!chain->disputed_length || text.len < chain->disputed_length)
+		return true;
+	struct ffs_tokens tokenizer;
+	if (ffs_tokens_open(&tokenizer, chain, FFS_TOKENS_PLAIN, c->err))
+		for (ffs_tokens_start(&tokenizer, text); ffs_tokens_next(&tokenizer, c->err);)
 			if (tokenizer.disputed)
 				ffs_error_set(
 					c->err, FFS_INVALID,
@@ -26,7 +30,7 @@ static bool check_tokens(struct check *c, const char *name, struct ffs_bytes tex
 					"a token of %zu "
 					"bytes, and an index with Quickwit's dictionaries may be from either",
 					name, tokenizer.token.len);
-	ffs_tokenizer_free(&tokenizer);
+	ffs_tokens_free(&tokenizer);
 	return ffs_ok(c->err);
 }
 
@@ -42,8 +46,10 @@ static bool check_leaf(struct check *c, const struct ffs_value *value)
 	for (size_t at = 0; value->type == FFS_FACET && at < FFS_MIN(value->bytes.len, FFS_MAX_TOKEN_LEN);
 	     at++)
 		c->size.weight += value->bytes.data[at] ? 0 : at;
-	return value->type != FFS_STR || (check_tokens(c, c->field->tokenizer, value->bytes) &&
-					  check_tokens(c, c->field->fast_tokenizer, value->bytes));
+	const struct ffs_field_chains *chains = &c->style->chains[c->field->id];
+	return value->type != FFS_STR ||
+	       (check_tokens(c, c->field->tokenizer, &chains->terms, value->bytes) &&
+		check_tokens(c, c->field->fast_tokenizer, &chains->column, value->bytes));
 }
 
 static bool check_value(struct check *c, size_t depth, size_t path_len)

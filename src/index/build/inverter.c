@@ -1,3 +1,4 @@
+/* Turns each value into terms, and notes where they occur. */
 #include "index/build/inverter.h"
 
 #include <math.h>
@@ -30,12 +31,14 @@ bool ffs_inverter_init(struct ffs_inverter *inverter, const struct ffs_segment_s
 	    !ffs_keys_init(&inverter->terms, sizeof(struct ffs_occurrences), err))
 		return false;
 	for (uint32_t id = 0; id < style->schema->count && ffs_ok(err); id++) {
-		const char *tokenizer = style->schema->fields[id].tokenizer;
+		const struct ffs_chain *chain = &style->chains[id].terms;
 		struct ffs_inverted_field *field = &inverter->fields[id];
 		field->path = ffs_keys_intern(&inverter->paths, id, ffs_bytes_of(""), err);
-		field->tokenizer = tokenizer ? ffs_alloc(1, sizeof(*field->tokenizer), err) : NULL;
+		field->tokenizer = style->schema->fields[id].tokenizer
+					   ? ffs_alloc(1, sizeof(*field->tokenizer), err)
+					   : NULL;
 		if (field->tokenizer)
-			ffs_tokenizer_open(field->tokenizer, tokenizer, style->dialect, err);
+			ffs_tokens_open(field->tokenizer, chain, FFS_TOKENS_PLAIN, err);
 	}
 	return ffs_ok(err);
 }
@@ -44,7 +47,7 @@ void ffs_inverter_free(struct ffs_inverter *inverter)
 {
 	for (uint32_t id = 0; inverter->fields && id < inverter->style->schema->count; id++) {
 		if (inverter->fields[id].tokenizer)
-			ffs_tokenizer_free(inverter->fields[id].tokenizer);
+			ffs_tokens_free(inverter->fields[id].tokenizer);
 		free(inverter->fields[id].tokenizer);
 	}
 	free(inverter->fields);
@@ -136,15 +139,15 @@ FFS_INLINE void add_term(struct ffs_inverter *inverter, struct value_place place
 static void add_text(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes text,
 		     struct ffs_error *err)
 {
-	struct ffs_tokenizer *tokenizer = place.field->tokenizer;
+	struct ffs_tokens *tokenizer = place.field->tokenizer;
 	struct path *path = ffs_keys_record(&inverter->paths, place.path);
 	uint32_t start = path->doc == inverter->doc ? path->next_position : 0, end = start;
-	for (ffs_tokenizer_start(tokenizer, text); ffs_tokenizer_next(tokenizer, err);) {
+	for (ffs_tokens_start(tokenizer, text); ffs_tokens_next(tokenizer, err);) {
 		if (tokenizer->token.len > FFS_MAX_TOKEN_LEN)
 			continue;
-		add_term(inverter, place, tokenizer->token, ffs_token_is_padded(tokenizer),
-			 start + tokenizer->position, err);
-		end = start + tokenizer->position + 1;
+		add_term(inverter, place, tokenizer->token, tokenizer->padded, start + tokenizer->position,
+			 err);
+		end = FFS_MAX(end, start + tokenizer->position + tokenizer->span);
 	}
 	/* A position is left out, so that no phrase spans two values. */
 	*path = (struct path){ inverter->doc, end + 1 };

@@ -24,7 +24,7 @@ struct ffs_occurrences {
 };
 
 struct ffs_inverted_field {
-	struct ffs_tokenizer *tokenizer;
+	struct ffs_tokens *tokenizer;
 	uint32_t path; /* its one handle in `paths`, unless it is a JSON field */
 	uint64_t tokens;
 	struct ffs_occurrences

@@ -1,3 +1,4 @@
+/* Walks a JSON value without recursion, keeping the path of each leaf. */
 #include "index/build/json_leaves.h"
 
 #include "format/terms/term_key.h"

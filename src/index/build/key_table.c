@@ -1,3 +1,4 @@
+/* Open addressing over entries that lie end to end, and the sort that ends a table's life. */
 #include "index/build/key_table.h"
 
 #include <stdlib.h>

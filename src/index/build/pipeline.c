@@ -1,3 +1,4 @@
+/* Hands each lane its batches in order, to whichever thread is free. */
 #include "index/build/pipeline.h"
 
 /* Called with the lock held. False if the lane is taken, or through the first `batches`. */

@@ -2,7 +2,6 @@
 #ifndef FFS_INDEX_BUILD_SEGMENT_FILES_H
 #define FFS_INDEX_BUILD_SEGMENT_FILES_H
 
-#include "analysis/tokenizer.h"
 #include "format/container/composite_writer.h"
 #include "index/commit/target.h"
 #include "index/read/segment.h"

@@ -4,6 +4,7 @@
 
 #include "analysis/dialect.h"
 #include "format/store/store_writer.h"
+#include "index/analyzers/analyzer.h"
 #include "index/commit/live.h"
 
 /* All that decides the bytes of a segment, apart from its documents. */

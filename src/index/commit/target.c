@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/tokenizer.h"
 #include "format/terms/term_key.h"
 #include "index/source/loaders.h"
 
@@ -15,26 +14,24 @@
 #define FIRST_RELEASE_OF_TIE_BREAKERS 27
 #define ZSTD_WITH_LEVEL "zstd(compression_level="
 
-static bool can_write_field(const struct ffs_field *field, struct ffs_dialect dialect, struct ffs_error *err)
+static bool can_write_field(const struct ffs_field *field, struct ffs_error *err)
 {
-	enum ffs_tokenizer_kind kind;
 	if (field->type == FFS_CUSTOM || field->type == FFS_UNKNOWN)
 		return ffs_fail(err, FFS_UNSUPPORTED,
 				"it is a plugin field, whose files only its plugin can write");
 	if (field->fast && strchr(field->name, FFS_PATH_SEPARATOR))
 		return ffs_fail(err, FFS_UNSUPPORTED,
 				"its name holds the byte 1, which in a column's name starts a JSON path");
-	return (!field->tokenizer || ffs_tokenizer_find(field->tokenizer, dialect, &kind, err)) &&
-	       (!field->fast_tokenizer || ffs_tokenizer_find(field->fast_tokenizer, dialect, &kind, err));
+	return true;
 }
 
-static bool can_write(const struct ffs_schema *schema, struct ffs_dialect dialect, struct ffs_error *err)
+static bool can_write(const struct ffs_schema *schema, struct ffs_error *err)
 {
 	for (uint32_t i = 0; i < schema->count && ffs_ok(err); i++) {
 		const struct ffs_field *field = schema->by_name[i];
 		if (i && strcmp(field->name, schema->by_name[i - 1]->name) == 0)
 			ffs_error_set(err, FFS_INVALID, "the schema has it twice");
-		if (!ffs_ok(err) || !can_write_field(field, dialect, err))
+		if (!ffs_ok(err) || !can_write_field(field, err))
 			ffs_error_prefix(err, "field \"%s\"", field->name);
 	}
 	return ffs_ok(err);
@@ -183,12 +180,16 @@ bool ffs_target_read(int dir, const struct ffs_schema *schema, const struct ffs_
 		return false;
 	const struct ffs_schema *own = target->style.schema = target->meta ? &target->meta->schema : schema;
 	if (!choose_release(target, dir, options->release, err) || !is_unsorted(target->meta, err) ||
-	    !read_settings(target->meta, &target->style.store, err) ||
-	    !can_write(own, target->style.dialect, err) || !same_schema(own, schema, err))
+	    !read_settings(target->meta, &target->style.store, err) || !can_write(own, err) ||
+	    !same_schema(own, schema, err))
 		return false;
 	if (!target->meta)
 		json_object_put(ffs_new_meta(schema, err));
+	if (ffs_ok(err))
+		target->chains = ffs_chains_to_write(dir, target->meta, own, target->style.dialect,
+						     options->analyzers, err);
 	target->style.schema = schema;
+	target->style.chains = target->chains;
 	return ffs_ok(err);
 }
 
