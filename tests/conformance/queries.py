@@ -7,8 +7,8 @@ import random
 import re
 from datetime import UTC, datetime
 
-# To tantivy it is text; fastfs refuses it as a wildcard.
-STAR_IN_A_WORD = re.compile(r"\\.\*|[^ :(\[{+-]\*|[^ (][+-]\*|\*[^ )\]}^]")
+# To tantivy these are text; to fastfs they are wildcards and fuzzy words.
+STAR_IN_A_WORD = re.compile(r"\\.\*|[^ :(\[{+-]\*|[^ (][+-]\*|\*[^ )\]}^]|~")
 LONG_WORD = "x" * 45
 WORDS = [*(f"w{number}" for number in range(600)), "Straße", "ÉTÉ", "it's", LONG_WORD, "42", "true", "AND"]
 WEIGHTS = list(itertools.accumulate(1 / (rank + 1) if rank < 600 else 0.01 for rank in range(len(WORDS))))
@@ -124,7 +124,49 @@ def word(rng):
     return words(rng, 1) if rng.random() < 0.7 else rng.choice(WORDS)
 
 
+def common_words(rng, least, most):
+    return " ".join(f"w{min(rng.randrange(6), rng.randrange(6))}" for _ in range(rng.randint(least, most)))
+
+
+def regex(rng, depth=0):
+    """Over the characters of WORDS, without spaces or slashes."""
+    atoms = [*"w0123", ".", "[0-4]", "[^1w]", r"\d", "[[:alpha:]]", "(?i:W)", "[ßé]", r"\x77", r"[\d']", r"\D"]
+    parts = [
+        f"({regex(rng, 1)}|{regex(rng, 1)})" if not depth and rng.random() < 0.2 else rng.choice(atoms)
+        for _ in range(rng.randint(1, 3))
+    ]
+    repeated = (part + rng.choice(["", "", "", "", "*", "+", "?", "{2}", "{0,2}", "{1,}"]) for part in parts)
+    return rng.choice(["", "w", "w", ".*"] if not depth else [""]) + "".join(repeated)
+
+
+def wildcard(rng):
+    letters = [rng.choice([letter, letter, "*", f"{letter}*"]) for letter in word(rng).replace("'", "")[:6]]
+    text = "".join(letters)
+    return text if "*" in text and text != "*" else f"{text}*"
+
+
+def misspelled(rng):
+    letters = list(word(rng).replace("'", "").replace(LONG_WORD, "xx"))
+    for _ in range(rng.randint(0, 2)):
+        at = rng.randrange(len(letters))
+        letters[at : at + 2] = rng.choice([letters[at : at + 2][::-1], [rng.choice("w1éß"), *letters[at + 1 : at + 2]]])
+    return "".join(letters)
+
+
+def loose_leaf(rng):
+    """A phrase with slop or a prefix, or a regular expression."""
+    way, field = rng.random(), rng.choice(["body:", "body:", "flat:", "spaced:", "attrs.text:", ""])
+    if way < 0.45:
+        return f'{field}"{common_words(rng, 1, 4)}"~{rng.choice([0, 1, 1, 2, 3, 7, 300])}'
+    if way < 0.7:
+        gap = rng.choice(["", "", "", "", f" {LONG_WORD}"])
+        return f'{field}"{common_words(rng, 0, 3)}{gap} {word(rng)[: rng.randint(1, 3)]}"*'
+    return f"{rng.choice(list(TEXTS))}:/{regex(rng)}/"
+
+
 def leaf(rng):
+    if rng.random() < 0.15:
+        return loose_leaf(rng)
     way = rng.random()
     if way < 0.35:
         return f"body:{quoted(rng, word(rng))}"

@@ -79,6 +79,29 @@ MEANINGS = {
     "ts:<2026-03-01T02:10:00+02:00": lambda doc: doc["ts"] < "2026-03-01T00:10",
     "bytes:*": lambda doc: True,
     "*": lambda doc: True,
+    'body:"connection by"~1': lambda doc: re.search(r"connection (\w+ )?by", " ".join(words(doc))),
+    'body:"reset connection"~2': lambda doc: has(doc, "connection reset"),
+    'body:"connection re"*': lambda doc: " connection re" in " " + " ".join(words(doc)),
+    'body:"by the ba"*': lambda doc: has(doc, "by the backend"),
+    "body:%2Fti.e[a-z]+%2F": lambda doc: any(re.fullmatch("ti.e[a-z]+", word) for word in words(doc)),
+    r"host:%2F\w+-0{3}[12]\..*%2F": lambda doc: doc["host"][4:8] in ("0001", "0002"),
+    "body:Time*": lambda doc: any(word.startswith("time") for word in words(doc)),
+    "*out": lambda doc: any(word.endswith("out") for word in words(doc)),
+    "body:c*e*t*": lambda doc: any(re.fullmatch("c.*e.*t.*", word) for word in words(doc)),
+    "web-0003*": lambda doc: doc["host"].startswith("web-0003"),
+    "body:timeot~1": lambda doc: has(doc, "timeout"),
+    "body:itmeout~1": lambda doc: has(doc, "timeout"),
+    "body:Tmeot~": lambda doc: has(doc, "timeout"),
+    "reset body:timeou? host:web-000?.example.org": lambda doc: has(doc, "reset"),
+    "timeout AND NOT pool": lambda doc: has(doc, "timeout") and not has(doc, "pool"),
+    "NOT pool AND timeout": lambda doc: has(doc, "timeout") and not has(doc, "pool"),
+    "NOT pool OR timeout": lambda doc: has(doc, "timeout") or not has(doc, "pool"),
+    "NOT pool AND NOT get": lambda doc: not has(doc, "get") and not has(doc, "pool"),
+    "bytes:439": lambda doc: doc["bytes"] == 439,
+    "bytes:IN [439 386]": lambda doc: doc["bytes"] in (439, 386),
+    "ts:2026-03-01": lambda doc: True,
+    "ts:<=2026-03-01 -ts:>2026-03-01 -ts:<2026-03-01": lambda doc: True,
+    "ts:[0001-01-01T00:00:00Z TO 9999-12-31] -ts:>2400-02-29 -ts:<=1000-01-01": lambda doc: True,
 }
 
 REFUSALS = {
@@ -90,7 +113,8 @@ REFUSALS = {
     "status:many": 'position 8: "many" is not a value of the u64 field "status"',
     "status:[1 TO x]": 'position 14: "x" is not a value of the u64 field "status"',
     "ts:yesterday": 'position 4: "yesterday" is not a value of the date field "ts", such as',
-    "bytes:300": 'position 1: the field "bytes" is not indexed; a range',
+    "ts:2026-02-30": 'position 4: "2026-02-30" is not a value of the date field',
+    "ts:>2300-02-29": 'position 5: "2300-02-29" is not a value of the date field',
     "body:*": 'position 1: field:* needs a fast field, and "body" is not one',
     "body:[a-b TO c]": 'position 7: "a-b" is not exactly one term of the field "body"',
     "[a TO b]": "position 1: a range or a set needs a field",
@@ -112,15 +136,25 @@ REFUSALS = {
     'host:[a TO "b"]': "position 12: expected an upper bound without quotes",
     "level:IN warn": "position 10: expected [ after IN",
     "level:IN [warn": "position 15: expected ]",
-    'body:"connection peer"~2': "position 6: a phrase with slop is not supported",
-    'body:"connection re"*': "position 21: a phrase prefix is not supported",
-    "body:%2Ftime.*%2F": "position 6: a regular expression is not supported",
-    "body:time*": "position 10: a wildcard is not supported",
-    "*out": "position 1: a wildcard is not supported",
-    "timeot~1": "position 7: a fuzzy word is not supported",
+    'body:"re"*': "position 6: a phrase prefix needs two terms",
+    "body:%2F^time%2F": "position 6: a regular expression always fits a whole term",
+    "body:%2F(a%2F": "position 6: in the regular expression: missing closing parenthesis",
+    "body:%2Fa)(b%2F": "a ) that closes nothing",
+    r"body:%2F(a)\1%2F": "such an escape is not supported",
+    "body:%2F(?=a)a%2F": "looking around",
+    "body:%2Fa*+%2F": "a lazy or doubled repetition",
+    "body:%2F[a-z&&[^b]]%2F": "an operation on classes",
+    "body:%2Fa{,2}%2F": "a { that does not start",
+    "status:4*": 'position 8: a pattern needs a text field, and "status" is of type u64',
+    "body:connection-re*": 'position 6: a wildcard fits one term, but the field "body" cuts "connection-re"',
+    r"body:a\*": "position 7: quote the word to search for a *",
+    "level:IN [err*]": "position 11: a set holds exact terms",
+    "timeot~3": "position 7: a fuzzy word allows at most 2 edits",
+    "time*~1": "position 6: only a plain word can be fuzzy",
+    "body:a-b~1": 'position 6: "a-b" is not exactly one term',
+    f"host:{'a' * 101}~1": "position 6: a fuzzy word has at most 100 characters",
     "timeout && pool": "position 9: write AND for && and OR for ||",
-    "timeout AND NOT pool": "position 13: beside AND or OR, NOT would match nothing",
-    "NOT pool OR timeout": "position 1: beside AND or OR, NOT would match nothing",
+    "timeout AND -NOT pool": "position 14: beside AND or OR, NOT cannot follow + or -",
     "ab%FF": "position 3: the query is not UTF-8",
 }
 JSON_REFUSALS = {
@@ -189,6 +223,29 @@ class Matching(unittest.TestCase):
             f"level,Error,0,tokenized\nstatus,500,{errors},verbatim\n",
         )
 
+    def test_terms_show_expansions_and_dropped_words(self):
+        found = rows(search(f'body:"get {"X" * 50}" body:ca* body:"?!"', "terms.csv"))
+        expanded = sorted({word for doc in stored(DEMO, "--deleted") for word in words(doc) if word.startswith("ca")})
+        wanted = [("get", "tokenized"), *((word, "expanded") for word in expanded)]
+        self.assertEqual([(row[1], row[3]) for row in found], [*wanted, ("X" * 50, "dropped"), ("?!", "dropped")])
+
+    def test_default_fields(self):
+        self.assertEqual(hits("error 404", options=["--default-fields", "body,status"]), hits("body:error status:404"))
+        boosted = search("error timeout", "top50.csv", options=["--default-fields", "level^2,body"])
+        self.assertEqual(boosted, search("level:error^2 body:error body:timeout", "top50.csv"))
+        for option, cause in (("bdy", b'there is no field "bdy"'), ("body^x", b'"x" is not a boost')):
+            done = harness.run("cat", "--default-fields", option, DEMO, "search/a/count", check=False)
+            self.assertEqual((done.returncode, done.stdout), (1, b""))
+            self.assertIn(b"--default-fields: " + cause, done.stderr)
+
+    def test_what_may_mislead_gets_a_warning(self):
+        for query, warning in (
+            ("get AND (NOT pool)", b"a group that only excludes matches nothing"),
+            ("+get +status:[* TO *]", b"[* TO *] is left out"),
+        ):
+            self.assertIn(warning, harness.run("cat", DEMO, f"search/{query}/count").stderr)
+        self.assertEqual(harness.run("cat", DEMO, "search/get AND NOT pool/count").stderr, b"")
+
 
 class Ranking(unittest.TestCase):
     def test_scores_are_bm25_over_all_segments(self):
@@ -220,7 +277,7 @@ class Ranking(unittest.TestCase):
 class Files(unittest.TestCase):
     def test_listings(self):
         self.assertEqual(harness.ls(DEMO, "search"), [])
-        listed = ["count", "docs.jsonl", "hits.csv", "select", "terms.csv", "top10.csv"]
+        listed = ["count", "counts", "docs.jsonl", "explain", "hits.csv", "select", "terms.csv", "top10.csv"]
         self.assertEqual(sorted(harness.ls(DEMO, "search/timeout")), listed)
         for name in ("top.csv", "top010.csv", "top-1.csv", "top10", "hits"):
             self.assertEqual(harness.run("cat", DEMO, f"search/timeout/{name}", check=False).returncode, 1, name)
@@ -323,7 +380,15 @@ def anonymous_kib(process):
 class Mounted(unittest.TestCase):
     def test_the_mount_gives_the_same_bytes(self):
         with harness.mounted(DEMO) as point:
-            for file in ("count", "hits.csv", "top25.tsv", "docs.jsonl", "terms.csv", "select/ts,level.csv"):
+            for file in (
+                "count",
+                "hits.csv",
+                "top25.tsv",
+                "docs.jsonl",
+                "terms.csv",
+                "select/ts,level.csv",
+                "explain/2.csv",
+            ):
                 path = point / 'search/+body:"the backend" status:>=500' / file
                 wanted = harness.cat(DEMO, path.relative_to(point))
                 self.assertEqual((path.stat().st_size, path.read_bytes()), (len(wanted), wanted), file)

@@ -5,12 +5,10 @@
 #include "base/cancel.h"
 #include "search/parse/query.h"
 
-/* A ranking is held in memory. */
-#define FFS_MAX_RANKED 10000000
-
 struct ffs_search_options {
 	bool deleted;                    /* match deleted documents too */
 	bool exhaustive;                 /* rank every hit; the result is the same */
+	const struct ffs_ranked *after;  /* rank only what is worse than this hit; may be NULL */
 	const struct ffs_cancel *cancel; /* may be NULL */
 	uint64_t *blocks_unpacked;       /* rises by the posting blocks that were read. May be NULL. */
 };

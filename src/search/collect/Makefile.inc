@@ -1,1 +1,4 @@
+libfastfs_a_SOURCES += src/search/collect/describe.c
+libfastfs_a_SOURCES += src/search/collect/explain.c
 libfastfs_a_SOURCES += src/search/collect/search.c
+libfastfs_a_SOURCES += src/search/collect/terms.c

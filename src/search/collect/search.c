@@ -1,56 +1,26 @@
+/* Takes a query through each segment, and counts, lists or ranks its hits. */
 #include "search/collect/search.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "search/match/match_boolean.h"
 
 /* Takes a query through the windows of one segment after another. */
 struct walk {
 	struct ffs_search search;
-	struct ffs_hits *hits;
 	struct ffs_matcher *root; /* NULL if nothing in the segment matches */
 	const uint8_t *alive;
 	uint32_t next, end;
 };
 
-static bool walk_start(struct walk *walk, const struct ffs_query *query,
-		       const struct ffs_search_options *options, struct ffs_error *err)
-{
-	*walk = (struct walk){
-		.search = { .query = query, .options = options, .kernels = ffs_kernels(), .err = err }
-	};
-	walk->hits = malloc(sizeof(*walk->hits));
-	walk->search.weights = (struct ffs_bm25 **)ffs_arena_alloc(
-		&walk->search.lasting, FFS_ITEM_COUNT(&query->terms, struct ffs_query_term),
-		sizeof(struct ffs_bm25 *), err);
-	return walk->search.weights && (walk->hits || ffs_fail_nomem(err));
-}
-
-static bool walk_end(struct walk *walk)
-{
-	struct ffs_search *search = &walk->search;
-	if (search->options->blocks_unpacked)
-		*search->options->blocks_unpacked += search->blocks_unpacked;
-	for (size_t i = 0; i < FFS_ITEM_COUNT(&search->workspaces, void *); i++)
-		free(FFS_ITEMS(&search->workspaces, void *)[i]);
-	ffs_buffer_free(&search->workspaces);
-	ffs_buffer_free(&search->starts);
-	ffs_buffer_free(&search->positions);
-	ffs_arena_free(&search->matchers);
-	ffs_arena_free(&search->lasting);
-	free(walk->hits);
-	return ffs_ok(search->err);
-}
-
 static bool walk_enter(struct walk *walk, size_t segment_ord, bool scored)
 {
 	struct ffs_search *search = &walk->search;
-	ffs_arena_free(&search->matchers);
-	search->segment_ord = segment_ord;
-	search->segment = search->query->searcher->readers[segment_ord].segment;
+	if (!ffs_search_enter(search, segment_ord))
+		return false;
 	walk->next = 0;
 	walk->end = search->segment->info.max_doc;
+	walk->alive = NULL;
 	walk->root = ffs_match_clause(search, search->query->root, scored, 0);
 	return ffs_ok(search->err) &&
 	       (search->options->deleted || ffs_segment_alive(search->segment, &walk->alive, search->err));
@@ -59,7 +29,7 @@ static bool walk_enter(struct walk *walk, size_t segment_ord, bool scored)
 /* Fills the hits from the next window that may hold any. False at the end of the segment, or on an error. */
 static bool walk_next(struct walk *walk, double floor)
 {
-	struct ffs_hits *hits = walk->hits;
+	struct ffs_hits *hits = walk->search.hits;
 	if (!walk->root || walk->next >= walk->end || !ffs_search_continues(&walk->search))
 		return false;
 	uint32_t first = ffs_matcher_seek(walk->root, walk->next, floor);
@@ -88,10 +58,10 @@ static uint64_t count_segment(struct walk *walk)
 	struct ffs_matcher *commonest = intact ? ffs_union_take_commonest(walk->root) : NULL;
 	uint64_t count = commonest ? commonest->cost : 0;
 	while (walk_next(walk, FFS_NO_FLOOR)) {
-		count += walk->hits->count;
+		count += walk->search.hits->count;
 		if (commonest) {
-			ffs_matcher_filter(commonest, walk->hits);
-			count -= walk->hits->count;
+			ffs_matcher_filter(commonest, walk->search.hits);
+			count -= walk->search.hits->count;
 		}
 	}
 	return count;
@@ -101,15 +71,15 @@ bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_opt
 		      uint64_t *count, struct ffs_error *err)
 {
 	const struct ffs_clause *root = query->root;
-	if (root->kind == FFS_CLAUSE_TERMS && root->term_count == 1 &&
+	if (root->kind == FFS_CLAUSE_TERMS && root->term_count == 1 && !root->pattern &&
 	    (options->deleted || !query->searcher->deleted))
 		return ffs_query_doc_freq(query, ffs_clause_terms(query, root), count, err);
 	struct walk walk;
 	*count = 0;
-	if (walk_start(&walk, query, options, err))
+	if (ffs_search_start(&walk.search, query, options, err))
 		for (size_t i = 0; i < query->searcher->count && walk_enter(&walk, i, false); i++)
 			*count += count_segment(&walk);
-	return walk_end(&walk);
+	return ffs_search_end(&walk.search);
 }
 
 bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_options *options,
@@ -117,14 +87,15 @@ bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_opti
 		     struct ffs_buffer *docs, struct ffs_error *err)
 {
 	struct walk walk;
-	if (walk_start(&walk, query, options, err) &&
+	if (ffs_search_start(&walk.search, query, options, err) &&
 	    walk_enter(&walk, (size_t)(reader - query->searcher->readers), false)) {
 		walk.next = first;
 		walk.end = FFS_MIN(walk.end, end);
 		while (walk_next(&walk, FFS_NO_FLOOR))
-			ffs_buffer_add(docs, walk.hits->docs, walk.hits->count * sizeof(uint32_t));
+			ffs_buffer_add(docs, walk.search.hits->docs,
+				       walk.search.hits->count * sizeof(uint32_t));
 	}
-	return walk_end(&walk) && ffs_buffer_ok(docs, err);
+	return ffs_search_end(&walk.search) && ffs_buffer_ok(docs, err);
 }
 
 static bool worse(struct ffs_ranked a, struct ffs_ranked b)
@@ -148,6 +119,17 @@ static void make_heap(struct ffs_ranked *heap, size_t count)
 {
 	for (size_t at = count / 2; at--;)
 		sift_down(heap, count, at, heap[at]);
+}
+
+static void keep_worse(struct ffs_hits *hits, uint64_t first_doc, struct ffs_ranked after)
+{
+	size_t kept = 0;
+	for (size_t i = 0, count = hits->count; i < count; i++)
+		kept = ffs_hits_keep(
+			hits, kept, i,
+			worse((struct ffs_ranked){ first_doc + hits->docs[i], (float)hits->scores[i] },
+			      after));
+	hits->count = kept;
 }
 
 /* Returns the floor, which only a full ranking has. Documents rise, so a tie does not beat it. */
@@ -196,14 +178,18 @@ static double foresee_floor(const struct walk *walk, uint64_t most)
 static bool rank_segments(struct walk *walk, uint64_t most, bool foresee, struct ffs_buffer *ranked)
 {
 	const struct ffs_searcher *searcher = walk->search.query->searcher;
+	const struct ffs_ranked *after = walk->search.options->after;
 	bool exhaustive = walk->search.options->exhaustive;
 	double floor = FFS_NO_FLOOR, foreseen = FFS_NO_FLOOR;
 	ranked->len = 0;
 	for (size_t i = 0; i < searcher->count && walk_enter(walk, i, true); i++) {
 		if (foresee && walk->root && floor < 0 && foreseen < 0)
 			foreseen = foresee_floor(walk, most);
-		while (walk_next(walk, exhaustive ? FFS_NO_FLOOR : FFS_MAX(floor, foreseen)))
-			floor = rank_hits(walk->hits, searcher->readers[i].first_doc, most, ranked);
+		while (walk_next(walk, exhaustive ? FFS_NO_FLOOR : FFS_MAX(floor, foreseen))) {
+			if (after)
+				keep_worse(walk->search.hits, searcher->readers[i].first_doc, *after);
+			floor = rank_hits(walk->search.hits, searcher->readers[i].first_doc, most, ranked);
+		}
 	}
 	return foreseen < 0 || (float)floor > foreseen;
 }
@@ -213,14 +199,12 @@ bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_optio
 {
 	const struct ffs_searcher *searcher = query->searcher;
 	most = FFS_MIN(most, searcher->docs);
-	if (most > FFS_MAX_RANKED)
-		return ffs_fail(err, FFS_INVALID, "at most %d documents can be ranked", FFS_MAX_RANKED);
 	struct walk walk;
-	if (walk_start(&walk, query, options, err) && most) {
-		if (!rank_segments(&walk, most, !options->exhaustive, ranked))
+	if (ffs_search_start(&walk.search, query, options, err) && most) {
+		if (!rank_segments(&walk, most, !options->exhaustive && !options->after, ranked))
 			rank_segments(&walk, most, false, ranked);
 		sort_best_first(FFS_ITEMS(ranked, struct ffs_ranked),
 				FFS_ITEM_COUNT(ranked, struct ffs_ranked), &walk.search);
 	}
-	return walk_end(&walk) && ffs_buffer_ok(ranked, err);
+	return ffs_search_end(&walk.search) && ffs_buffer_ok(ranked, err);
 }

@@ -1,9 +1,11 @@
 libfastfs_a_SOURCES += src/search/match/bm25.c
+libfastfs_a_SOURCES += src/search/match/match_bitmap.c
 libfastfs_a_SOURCES += src/search/match/match_boolean.c
 libfastfs_a_SOURCES += src/search/match/match_column.c
 libfastfs_a_SOURCES += src/search/match/match_constant.c
 libfastfs_a_SOURCES += src/search/match/match_phrase.c
 libfastfs_a_SOURCES += src/search/match/match_term.c
-libfastfs_a_SOURCES += src/search/match/match_term_range.c
 libfastfs_a_SOURCES += src/search/match/matcher.c
+libfastfs_a_SOURCES += src/search/match/search_state.c
+libfastfs_a_SOURCES += src/search/match/slop.c
 libfastfs_a_SOURCES += src/search/match/term_reader.c

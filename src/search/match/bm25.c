@@ -1,3 +1,4 @@
+/* The weight of a term or a phrase, from the statistics of all segments. */
 #include "search/match/bm25.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@ bool ffs_bm25_init(struct ffs_bm25 *bm25, const struct ffs_query *query, const s
 	uint64_t tokens = 0, doc_freq;
 	for (size_t i = 0; i < searcher->count; i++) {
 		struct ffs_inverted inverted;
-		if (!ffs_inverted_open(&inverted, searcher->readers[i].segment, clause->field, err) ||
+		if (!ffs_segment_confirm_docs(searcher->readers[i].segment, err) ||
+		    !ffs_inverted_open(&inverted, searcher->readers[i].segment, clause->target.field, err) ||
 		    !ffs_inverted_load(&inverted, err))
 			return false;
 		tokens += inverted.total_tokens;
@@ -26,6 +28,7 @@ bool ffs_bm25_init(struct ffs_bm25 *bm25, const struct ffs_query *query, const s
 		idf += logf(1 + ((float)(searcher->docs - FFS_MIN(doc_freq, searcher->docs)) + 0.5F) /
 					((float)doc_freq + 0.5F));
 	}
+	bm25->idf = idf;
 	bm25->weight = idf * (1 + FFS_BM25_K1) * clause->boost;
 	bm25->average_length = average_length(tokens, searcher->docs);
 	ffs_length_norms_init(&bm25->norms, FFS_MAX(tokens, 1), FFS_MAX(searcher->docs, 1));

@@ -11,7 +11,7 @@
 
 /* What a term or a phrase weighs, from the statistics of the whole searcher. */
 struct ffs_bm25 {
-	float weight, average_length;
+	float idf, weight, average_length;
 	struct ffs_length_norms norms;
 };
 

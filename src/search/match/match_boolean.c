@@ -1,3 +1,4 @@
+/* Intersections, unions and exclusion, a window at a time. Parts that cannot beat the floor only follow. */
 #include "search/match/match_boolean.h"
 
 #include <stdlib.h>

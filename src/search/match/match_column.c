@@ -131,7 +131,7 @@ struct ffs_matcher *ffs_match_column_range(struct ffs_search *search, const stru
 	const struct ffs_bound *lower = &clause->lower, *upper = &clause->upper;
 	enum ffs_type type = (lower->present ? lower : upper)->value.type;
 	struct ffs_column_set set;
-	if (!ffs_segment_columns(search->segment, clause->column, &set, search->err))
+	if (!ffs_search_columns(search, clause->column, &set))
 		return NULL;
 	const struct ffs_column *column = NULL;
 	for (size_t i = 0; i < set.count && !column; i++)

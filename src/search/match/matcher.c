@@ -1,20 +1,5 @@
 /* Chooses the matchers for a clause in one segment. */
-#include "format/terms/term_key.h"
 #include "search/match/match_boolean.h"
-
-void *ffs_matcher_new(struct ffs_search *search, size_t size, const struct ffs_matcher_ops *ops,
-		      uint64_t cost)
-{
-	struct ffs_matcher *m = ffs_arena_alloc(&search->matchers, 1, size, search->err);
-	if (m)
-		*m = (struct ffs_matcher){ .ops = ops, .search = search, .cost = cost };
-	return m;
-}
-
-bool ffs_search_continues(struct ffs_search *search)
-{
-	return ffs_ok(search->err) && ffs_may_continue(search->options->cancel, search->err);
-}
 
 static struct ffs_part *new_parts(struct ffs_search *search, size_t most)
 {
@@ -61,6 +46,8 @@ static struct ffs_matcher *match_boolean(struct ffs_search *search, const struct
 static struct ffs_matcher *match_terms(struct ffs_search *search, const struct ffs_clause *clause,
 				       bool scored)
 {
+	if (scored && ffs_scores_one(clause))
+		return ffs_match_constant(ffs_match_phrase(search, clause, NULL), 1);
 	struct ffs_bm25 *bm25 = scored ? search->weights[clause->first_term] : NULL;
 	if (scored && !bm25) {
 		bm25 = search->weights[clause->first_term] =
@@ -68,14 +55,19 @@ static struct ffs_matcher *match_terms(struct ffs_search *search, const struct f
 		if (!bm25 || !ffs_bm25_init(bm25, search->query, clause, search->err))
 			return NULL;
 	}
-	return clause->term_count > 1 ? ffs_match_phrase(search, clause, bm25)
-				      : ffs_match_term(search, ffs_clause_terms(search->query, clause), bm25);
+	return clause->term_count > 1 || clause->pattern
+		       ? ffs_match_phrase(search, clause, bm25)
+		       : ffs_match_term(search, ffs_clause_terms(search->query, clause), bm25);
 }
 
 static struct ffs_matcher *match_set(struct ffs_search *search, const struct ffs_clause *set, size_t depth)
 {
-	struct ffs_part *parts = new_parts(search, set->term_count);
-	size_t count = 0;
+	size_t count = 0, most = set->term_count;
+	for (const struct ffs_clause *child = set->children; child; child = child->next)
+		most++;
+	struct ffs_part *parts = new_parts(search, most);
+	for (const struct ffs_clause *child = set->children; parts && child; child = child->next)
+		count = add_part(parts, count, ffs_match_clause(search, child, false, depth + 1), FFS_SHOULD);
 	for (size_t i = 0; parts && i < set->term_count; i++)
 		count = add_part(parts, count,
 				 ffs_match_term(search, ffs_clause_terms(search->query, set) + i, NULL),
@@ -86,46 +78,68 @@ static struct ffs_matcher *match_set(struct ffs_search *search, const struct ffs
 static struct ffs_matcher *match_range(struct ffs_search *search, const struct ffs_clause *range)
 {
 	const struct ffs_field *own =
-		ffs_own_field(&search->query->searcher->readers[search->segment_ord], range->field);
+		ffs_own_field(&search->query->searcher->readers[search->segment_ord], range->target.field);
 	if (!own)
 		return NULL;
 	if (ffs_ranges_use_column(own))
 		return ffs_match_column_range(search, range);
-	if (own->indexed && own->type != FFS_JSON)
-		return ffs_match_term_range(search, range);
+	if (own->indexed && (own->type != FFS_JSON || range->key_start.len))
+		return ffs_match_bitmap(search, range);
 	ffs_error_set(search->err, FFS_INVALID,
 		      "a range needs the field \"%s\" to be fast, which it is not in segment %s", own->name,
 		      search->segment->info.id);
 	return NULL;
 }
 
-/* Whether a column is the named one, or lies below it in a JSON field. Such names sort together. */
-static bool is_within(struct ffs_bytes column, const struct ffs_clause *exists)
+/* Whether columns lie below the named one, in a JSON field. Such names sort right after it. */
+static bool is_object(struct ffs_search *search, const struct ffs_clause *exists)
 {
-	struct ffs_bytes name = exists->column;
-	return ffs_bytes_start_with(column, name) &&
-	       (column.len == name.len ||
-		(exists->field->type == FFS_JSON && column.data[name.len] == FFS_PATH_SEPARATOR));
+	struct ffs_column_walk walk = { .columnar = ffs_segment_columnar(search->segment, search->err) };
+	bool ok = walk.columnar && ffs_column_walk_seek(&walk, exists->column, search->err);
+	while (ok && ffs_column_walk_valid(&walk) && ffs_bytes_equal(walk.entry.name, exists->column))
+		ok = ffs_column_walk_next(&walk, search->err);
+	bool below =
+		ok && ffs_column_walk_valid(&walk) && ffs_column_is_within(walk.entry.name, exists->column);
+	ffs_column_walk_free(&walk);
+	return below;
 }
 
 static struct ffs_matcher *match_exists(struct ffs_search *search, const struct ffs_clause *exists,
 					size_t depth)
 {
-	const struct ffs_columnar *columnar = ffs_segment_columnar(search->segment, search->err);
-	if (!columnar)
+	if (exists->bitmaps && is_object(search, exists))
+		return ffs_match_bitmap(search, exists);
+	struct ffs_column_set set;
+	if (!ffs_ok(search->err) || !ffs_search_columns(search, exists->column, &set))
 		return NULL;
-	size_t first = ffs_columnar_lower_bound(columnar, exists->column), end = first, count = 0;
-	while (end < columnar->count && is_within(columnar->entries[end].name, exists))
-		end++;
-	struct ffs_part *parts = new_parts(search, end - first);
-	for (size_t i = first; parts && i < end; i++) {
-		const struct ffs_column *column = ffs_columnar_column(columnar, i, search->err);
-		struct ffs_matcher *m = column ? ffs_match_any_value(search, column) : NULL;
+	struct ffs_part *parts = new_parts(search, set.count);
+	size_t count = 0;
+	for (size_t i = 0; parts && i < set.count; i++) {
+		struct ffs_matcher *m = ffs_match_any_value(search, set.columns[i]);
 		if (m && m->all)
 			return m;
 		count = add_part(parts, count, m, FFS_SHOULD);
 	}
 	return count ? ffs_match_boolean(search, parts, count, false, depth) : NULL;
+}
+
+static struct ffs_matcher *match_unscored(struct ffs_search *search, const struct ffs_clause *clause,
+					  size_t depth)
+{
+	switch (clause->kind) {
+	case FFS_CLAUSE_SET:
+		return match_set(search, clause, depth);
+	case FFS_CLAUSE_PATTERN:
+		return ffs_match_bitmap(search, clause);
+	case FFS_CLAUSE_RANGE:
+		return match_range(search, clause);
+	case FFS_CLAUSE_EXISTS:
+		return match_exists(search, clause, depth);
+	case FFS_CLAUSE_ALL:
+		return ffs_match_all(search);
+	default:
+		return NULL;
+	}
 }
 
 struct ffs_matcher *ffs_match_clause(struct ffs_search *search, const struct ffs_clause *clause, bool scored,
@@ -137,9 +151,6 @@ struct ffs_matcher *ffs_match_clause(struct ffs_search *search, const struct ffs
 		return match_boolean(search, clause, scored, depth);
 	if (clause->kind == FFS_CLAUSE_TERMS)
 		return match_terms(search, clause, scored);
-	struct ffs_matcher *m = clause->kind == FFS_CLAUSE_SET      ? match_set(search, clause, depth)
-				: clause->kind == FFS_CLAUSE_RANGE  ? match_range(search, clause)
-				: clause->kind == FFS_CLAUSE_EXISTS ? match_exists(search, clause, depth)
-								    : ffs_match_all(search);
+	struct ffs_matcher *m = match_unscored(search, clause, depth);
 	return scored ? ffs_match_constant(m, clause->boost) : m;
 }

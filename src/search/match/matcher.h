@@ -30,16 +30,28 @@ struct ffs_search {
 	const struct ffs_search_options *options;
 	const struct ffs_kernels *kernels;
 	struct ffs_error *err;
+	struct ffs_hits *hits; /* for the collector */
 	struct ffs_arena lasting;
-	struct ffs_bm25 **weights;    /* of each clause, by its first term */
-	struct ffs_buffer workspaces; /* for boolean matchers, one for each depth */
-	struct ffs_buffer starts, positions;
+	struct ffs_bm25 **weights;                       /* of each clause, by its first term */
+	struct ffs_buffer workspaces;                    /* for boolean matchers, one for each depth */
+	struct ffs_buffer starts, positions, anchors[2]; /* for phrases */
 	uint64_t blocks_unpacked;
 
 	size_t segment_ord;
 	struct ffs_segment *segment;
 	struct ffs_arena matchers; /* of that segment */
+	struct ffs_buffer columns; /* the sets that they hold */
 };
+
+/* End it also after a failure. */
+bool ffs_search_start(struct ffs_search *search, const struct ffs_query *query,
+		      const struct ffs_search_options *options, struct ffs_error *err);
+/* Frees the matchers so far. Fails unless the segment's files bear out its number of documents. */
+bool ffs_search_enter(struct ffs_search *search, size_t segment_ord);
+/* False if the search failed. */
+bool ffs_search_end(struct ffs_search *search);
+/* They last as long as the matchers. */
+bool ffs_search_columns(struct ffs_search *search, struct ffs_bytes name, struct ffs_column_set *set);
 
 struct ffs_matcher;
 
@@ -77,10 +89,13 @@ struct ffs_matcher *ffs_match_phrase(struct ffs_search *search, const struct ffs
 struct ffs_matcher *ffs_match_all(struct ffs_search *search);
 /* Gives the matches of one that does not score a constant score. */
 struct ffs_matcher *ffs_match_constant(struct ffs_matcher *inner, float score);
-struct ffs_matcher *ffs_match_term_range(struct ffs_search *search, const struct ffs_clause *clause);
+/* For a clause that has `bitmaps`. */
+struct ffs_matcher *ffs_match_bitmap(struct ffs_search *search, const struct ffs_clause *clause);
 struct ffs_matcher *ffs_match_column_range(struct ffs_search *search, const struct ffs_clause *clause);
 struct ffs_matcher *ffs_match_any_value(struct ffs_search *search, const struct ffs_column *column);
 
+/* How often a phrase that scores occurs in the last document that it looked at. */
+uint32_t ffs_phrase_last_count(const struct ffs_matcher *m);
 /* If `m` is a term that scores, a floor that its skip entries say `count` documents beat. Or FFS_NO_FLOOR. */
 double ffs_term_foresee_floor(struct ffs_matcher *m, uint64_t count);
 

@@ -1,3 +1,4 @@
+/* Moves through one term's postings, and unpacks only the blocks that may hold a hit. */
 #include "search/match/term_reader.h"
 
 #include <float.h>
@@ -12,18 +13,24 @@ bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_search *sea
 {
 	struct ffs_inverted inverted;
 	struct ffs_term_info info;
+	return ffs_inverted_open(&inverted, search->segment, term->field, search->err) &&
+	       ffs_termdict_get(&inverted.terms, term->key, &info, search->err) && info.doc_freq &&
+	       ffs_term_reader_open_at(reader, search, &inverted, &info, bm25, positions);
+}
+
+bool ffs_term_reader_open_at(struct ffs_term_reader *reader, struct ffs_search *search,
+			     struct ffs_inverted *inverted, const struct ffs_term_info *info,
+			     const struct ffs_bm25 *bm25, struct ffs_positions *positions)
+{
 	struct ffs_error *err = search->err;
 	reader->search = search;
-	if (!ffs_inverted_open(&inverted, search->segment, term->field, err) ||
-	    !ffs_termdict_get(&inverted.terms, term->key, &info, err) || !info.doc_freq)
-		return false;
-	if (positions && inverted.field->record != FFS_RECORD_POSITION)
+	if (positions && inverted->field->record != FFS_RECORD_POSITION)
 		return ffs_fail(err, FFS_INVALID,
 				"a phrase needs positions, which the field \"%s\" lacks in segment %s",
-				term->field->name, search->segment->info.id);
-	return ffs_inverted_postings(&inverted, &info, &reader->postings, err) &&
-	       (!bm25 || ffs_scorer_init(&reader->scorer, bm25, &inverted, err)) &&
-	       (!positions || ffs_inverted_positions(&inverted, &info, positions, err));
+				inverted->field->name, search->segment->info.id);
+	return ffs_inverted_postings(inverted, info, &reader->postings, err) &&
+	       (!bm25 || ffs_scorer_init(&reader->scorer, bm25, inverted, err)) &&
+	       (!positions || ffs_inverted_positions(inverted, info, positions, err));
 }
 
 FFS_INLINE bool skip_to(struct ffs_term_reader *reader, uint32_t doc)

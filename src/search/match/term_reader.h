@@ -16,6 +16,10 @@ struct ffs_term_reader {
 bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_search *search,
 			  const struct ffs_query_term *term, const struct ffs_bm25 *bm25,
 			  struct ffs_positions *positions);
+/* The same for a term that was found already. */
+bool ffs_term_reader_open_at(struct ffs_term_reader *reader, struct ffs_search *search,
+			     struct ffs_inverted *inverted, const struct ffs_term_info *info,
+			     const struct ffs_bm25 *bm25, struct ffs_positions *positions);
 /* Unpacks the documents of the first block that reaches `doc`. False if there is none. */
 bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc);
 const uint32_t *ffs_term_reader_tfs(struct ffs_term_reader *reader);

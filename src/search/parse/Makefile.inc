@@ -1,5 +1,11 @@
 libfastfs_a_SOURCES += src/search/parse/arena.c
+libfastfs_a_SOURCES += src/search/parse/dates.c
 libfastfs_a_SOURCES += src/search/parse/leaves.c
 libfastfs_a_SOURCES += src/search/parse/query.c
+libfastfs_a_SOURCES += src/search/parse/resolver.c
 libfastfs_a_SOURCES += src/search/parse/scanner.c
 libfastfs_a_SOURCES += src/search/parse/syntax.c
+libfastfs_a_SOURCES += src/search/parse/targets.c
+libfastfs_a_SOURCES += src/search/parse/text.c
+libfastfs_a_SOURCES += src/search/parse/values.c
+libfastfs_a_SOURCES += src/search/parse/words.c

@@ -1,3 +1,4 @@
+/* Hands memory out of blocks that are freed together. */
 #include "search/parse/arena.h"
 
 #include <stdlib.h>

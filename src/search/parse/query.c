@@ -1,18 +1,11 @@
+/* Turns the syntax tree into clauses: groups and boosts here, leaves in leaves.c. */
 #include <stdlib.h>
 
 #include "index/read/inverted.h"
-#include "search/parse/leaves.h"
-
-/* Keeps the sum of all scores finite. */
-#define MAX_BOOST 1e30
+#include "search/parse/resolver.h"
 
 static struct ffs_clause *resolve(struct ffs_resolver *r, const struct ffs_syntax *node, float boost,
 				  bool *positive);
-
-static bool is_empty(const struct ffs_clause *clause)
-{
-	return clause->kind == FFS_CLAUSE_BOOLEAN && !clause->children;
-}
 
 /* Whether the clause's children can take its place. */
 static bool dissolves(const struct ffs_clause *clause)
@@ -21,6 +14,14 @@ static bool dissolves(const struct ffs_clause *clause)
 		if (child->occur != clause->occur || child->occur == FFS_MUST_NOT)
 			return false;
 	return clause->kind == FFS_CLAUSE_BOOLEAN;
+}
+
+static bool only_excludes(const struct ffs_clause *clause)
+{
+	for (const struct ffs_clause *child = clause->children; child; child = child->next)
+		if (child->occur != FFS_MUST_NOT)
+			return false;
+	return clause->kind == FFS_CLAUSE_BOOLEAN && clause->children;
 }
 
 static struct ffs_clause *resolve_group(struct ffs_resolver *r, const struct ffs_syntax *node, float boost,
@@ -40,19 +41,23 @@ static struct ffs_clause *resolve_group(struct ffs_resolver *r, const struct ffs
 		for (*end = dissolves(clause) ? clause->children : clause; *end;)
 			end = &(*end)->next;
 	}
+	if (only_excludes(group) &&
+	    !ffs_doubt(r, node->at,
+		       "a group that only excludes matches nothing; start it with *, as in (* -b)"))
+		return NULL;
 	return group;
 }
 
 static struct ffs_clause *resolve_boost(struct ffs_resolver *r, const struct ffs_syntax *node, float boost,
 					bool *positive)
 {
-	if (node->boost > MAX_BOOST || node->boost * boost > MAX_BOOST) {
-		ffs_query_error(r->text, node->at, r->err, "the boost is above %g", MAX_BOOST);
+	if (node->boost > FFS_MAX_BOOST || node->boost * boost > FFS_MAX_BOOST) {
+		ffs_query_error(r->query->text, node->at, r->err, "the boost is above %g", FFS_MAX_BOOST);
 		return NULL;
 	}
 	struct ffs_clause *clause = resolve(r, node->children, boost * (float)node->boost, positive);
 	/* tantivy drops an empty clause, but keeps a boosted one, which matches nothing. */
-	if (clause && is_empty(clause))
+	if (clause && ffs_clause_is_empty(clause))
 		clause->kind = FFS_CLAUSE_SET;
 	return clause;
 }
@@ -66,7 +71,7 @@ static struct ffs_clause *resolve(struct ffs_resolver *r, const struct ffs_synta
 	if (node->kind == FFS_SYNTAX_BOOST)
 		return resolve_boost(r, node, boost, positive);
 	struct ffs_clause *clause = ffs_resolve_leaf(r, node, boost);
-	if (clause && !is_empty(clause))
+	if (clause && !ffs_clause_is_empty(clause))
 		*positive = true;
 	return clause;
 }
@@ -76,28 +81,27 @@ static void resolve_root(struct ffs_resolver *r, const struct ffs_syntax *root)
 	bool positive = false;
 	r->query->root = resolve(r, root, 1, &positive);
 	if (!positive && root->children && root->kind != FFS_SYNTAX_RANGE)
-		ffs_query_error(r->text, 0, r->err,
+		ffs_query_error(r->query->text, 0, r->err,
 				"the query has nothing to look for; to only exclude, start with *");
 }
 
-struct ffs_query *ffs_query_parse(const struct ffs_searcher *searcher, struct ffs_bytes text,
-				  struct ffs_error *err)
+struct ffs_query *ffs_query_parse_with(const struct ffs_searcher *searcher, struct ffs_bytes text,
+				       const struct ffs_query_options *options, struct ffs_error *err)
 {
-	struct ffs_arena syntax = { 0 };
-	struct ffs_resolver r = { .query = ffs_alloc(1, sizeof(struct ffs_query), err),
-				  .text = text,
-				  .err = err };
-	const struct ffs_syntax *root = r.query ? ffs_syntax_parse(text, &syntax, err) : NULL;
-	if (root) {
-		r.query->searcher = searcher;
+	struct ffs_query *query = ffs_alloc(1, sizeof(*query), err);
+	if (!query)
+		return NULL;
+	query->searcher = searcher;
+	struct ffs_resolver r = { .query = query, .options = options, .err = err };
+	const struct ffs_syntax *root = ffs_arena_copy(&query->arena, text, &query->text, err)
+						? ffs_syntax_parse(query->text, &query->arena, err)
+						: NULL;
+	if (root && ffs_read_default_fields(&r))
 		resolve_root(&r, root);
-	}
-	ffs_arena_free(&syntax);
-	ffs_buffer_free(&r.key);
-	ffs_buffer_free(&r.decoded);
+	ffs_resolver_free(&r);
 	if (ffs_ok(err))
-		return r.query;
-	ffs_query_free(r.query);
+		return query;
+	ffs_query_free(query);
 	return NULL;
 }
 
@@ -105,19 +109,30 @@ void ffs_query_free(struct ffs_query *query)
 {
 	if (!query)
 		return;
-	for (size_t i = 0; i < FFS_ITEM_COUNT(&query->ranges, struct ffs_lazy *); i++)
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&query->bitmaps, struct ffs_lazy *); i++)
 		for (size_t segment_ord = 0; segment_ord < query->searcher->count; segment_ord++)
-			free(ffs_lazy_end(&FFS_ITEMS(&query->ranges, struct ffs_lazy *)[i][segment_ord]));
-	ffs_buffer_free(&query->ranges);
+			free(ffs_lazy_end(&FFS_ITEMS(&query->bitmaps, struct ffs_lazy *)[i][segment_ord]));
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&query->patterns, struct ffs_pattern *); i++)
+		ffs_pattern_free(FFS_ITEMS(&query->patterns, struct ffs_pattern *)[i]);
+	ffs_buffer_free(&query->bitmaps);
+	ffs_buffer_free(&query->patterns);
 	ffs_buffer_free(&query->terms);
+	ffs_buffer_free(&query->dropped);
+	ffs_buffer_free(&query->warnings);
 	ffs_arena_free(&query->arena);
 	free(query);
 }
 
-const struct ffs_query_term *ffs_query_terms(const struct ffs_query *query, size_t *count)
+struct ffs_bytes ffs_query_text(const struct ffs_query *query)
 {
-	*count = FFS_ITEM_COUNT(&query->terms, struct ffs_query_term);
-	return FFS_ITEMS(&query->terms, const struct ffs_query_term);
+	return query->text;
+}
+
+const char *ffs_query_warning(const struct ffs_query *query, const char *previous)
+{
+	const char *all = (const char *)query->warnings.data;
+	size_t at = previous ? (size_t)(previous - all) + strlen(previous) + 1 : 0;
+	return at < query->warnings.len ? all + at : NULL;
 }
 
 bool ffs_query_doc_freq(const struct ffs_query *query, const struct ffs_query_term *term, uint64_t *doc_freq,

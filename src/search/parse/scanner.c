@@ -1,3 +1,4 @@
+/* Reads the words, names and quoted strings of a query, with the escapes of tantivy's grammar. */
 #include "search/parse/scanner.h"
 
 #include <stdarg.h>
@@ -94,17 +95,20 @@ bool ffs_scan_star(struct ffs_scanner *s)
 	return (after < 0 || among(after, SPACES WORD_ENDS)) && ffs_scan_literal(s, "*");
 }
 
-bool ffs_scan_regex(struct ffs_scanner *s)
+bool ffs_scan_regex(struct ffs_scanner *s, struct ffs_bytes *pattern)
 {
 	size_t start = s->at;
 	if (!ffs_scan_literal(s, "/"))
 		return false;
-	while (s->at < s->text.len && ffs_scan_peek(s) != '/')
-		if (!ffs_scan_literal(s, "\\/"))
-			s->at++;
+	s->scratch.len = 0;
+	for (; s->at < s->text.len && ffs_scan_peek(s) != '/'; s->at++) {
+		s->at += ffs_scan_peek(s) == '\\' && byte_after_next(s) == '/';
+		ffs_buffer_add_byte(&s->scratch, s->text.data[s->at]);
+	}
 	bool closed = s->at > start + 1 && ffs_scan_literal(s, "/");
-	return (closed && (s->at == s->text.len || among(ffs_scan_peek(s), SPACES ")^"))) ||
-	       go_back(s, start);
+	if (!closed || (s->at < s->text.len && !among(ffs_scan_peek(s), SPACES ")^")))
+		return go_back(s, start);
+	return keep_scratch(s, pattern);
 }
 
 bool ffs_scan_number(struct ffs_scanner *s)
@@ -187,16 +191,10 @@ static bool check_plain_word(struct ffs_scanner *s, size_t start)
 	if (ffs_bytes_start_with(word, ffs_bytes_of("\u201C")) ||
 	    ffs_bytes_start_with(word, ffs_bytes_of("\u201E")))
 		return ffs_scan_fail(s, start, "a phrase needs straight quotes");
-	const uint8_t *star = memchr(word.data, '*', word.len);
-	if (star)
-		return ffs_scan_fail(s, (size_t)(star - s->text.data),
-				     "a wildcard is not supported; use a range such as [ab TO ac} for a "
-				     "prefix, or quote the word");
-	size_t last = s->at - 1;
-	while (last > start && among(s->text.data[last], DIGITS))
-		last--;
-	return last == start || s->text.data[last] != '~' ||
-	       ffs_scan_fail(s, last, "a fuzzy word is not supported; quote the word to search for the ~");
+	for (size_t i = 0; i + 1 < word.len; i += 1 + (word.data[i] == '\\'))
+		if (word.data[i] == '\\' && word.data[i + 1] == '*')
+			return ffs_scan_fail(s, start + i, "quote the word to search for a *");
+	return true;
 }
 
 static bool scan_word(struct ffs_scanner *s, struct ffs_bytes *text)

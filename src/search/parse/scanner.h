@@ -32,7 +32,8 @@ bool ffs_scan_spaces(struct ffs_scanner *s);
 bool ffs_scan_keyword(struct ffs_scanner *s, const char *keyword);
 /* A `*` that does not begin a word. */
 bool ffs_scan_star(struct ffs_scanner *s);
-bool ffs_scan_regex(struct ffs_scanner *s);
+/* What stands between two slashes. */
+bool ffs_scan_regex(struct ffs_scanner *s, struct ffs_bytes *pattern);
 bool ffs_scan_digits(struct ffs_scanner *s);
 /* Digits, perhaps with a fraction. */
 bool ffs_scan_number(struct ffs_scanner *s);

@@ -1,3 +1,4 @@
+/* Parses a query by recursive descent. The grammar is in syntax.h. */
 #include "search/parse/syntax.h"
 
 #include <float.h>
@@ -5,11 +6,13 @@
 #include <unistr.h>
 
 #include "search/parse/query.h"
+#include "search/pattern/pattern.h"
 
 struct parser {
 	struct ffs_scanner s;
 	struct ffs_bytes field; /* of the innermost field:(...) */
 	size_t clauses, levels;
+	size_t negations; /* of the current conjunction's clauses, those under NOT */
 };
 
 enum joint { NO_JOINT, AND, OR };
@@ -108,6 +111,39 @@ static bool parse_interval(struct parser *p, struct ffs_syntax *range)
 	return ffs_scan_literal(s, "]") || ffs_scan_literal(s, "}") || ffs_scan_expected(s, "] or }");
 }
 
+/* Where the ~ is that only digits follow, or 0. */
+static size_t find_tilde(struct ffs_bytes word)
+{
+	size_t at = word.len ? word.len - 1 : 0;
+	while (at && word.data[at] >= '0' && word.data[at] <= '9')
+		at--;
+	return at && word.data[at] == '~' ? at : 0;
+}
+
+/* A word or a quoted string. Notes whether it is a wildcard or fuzzy. */
+static bool parse_term(struct parser *p, struct ffs_syntax *term)
+{
+	if (!ffs_scan_term(&p->s, &term->text, &term->quote))
+		return false;
+	if (term->quote)
+		return true;
+	struct ffs_bytes word = term->text;
+	size_t tilde = find_tilde(word);
+	if (memchr(word.data, '*', word.len))
+		term->kind = FFS_SYNTAX_WILDCARD;
+	if (!tilde)
+		return true;
+	size_t digits = word.len - tilde - 1, at = p->s.at - digits - 1;
+	if (term->kind == FFS_SYNTAX_WILDCARD || word.data[tilde - 1] == '\\')
+		return ffs_scan_fail(&p->s, at,
+				     "only a plain word can be fuzzy; quote it to search for the ~");
+	term->kind = FFS_SYNTAX_FUZZY;
+	term->text.len = tilde;
+	term->slop = digits ? word.data[tilde + 1] - (uint32_t)'0' : FFS_MAX_EDITS;
+	return (digits <= 1 && term->slop <= FFS_MAX_EDITS) ||
+	       ffs_scan_fail(&p->s, at, "a fuzzy word allows at most %d edits", FFS_MAX_EDITS);
+}
+
 static bool parse_set(struct parser *p, struct ffs_syntax *set)
 {
 	struct ffs_scanner *s = &p->s;
@@ -116,13 +152,17 @@ static bool parse_set(struct parser *p, struct ffs_syntax *set)
 		return ffs_scan_expected(s, "[ after IN");
 	ffs_scan_spaces(s);
 	for (struct ffs_syntax **end = &set->children; !ffs_scan_literal(s, "]"); end = &(*end)->next) {
-		char quote;
 		if (set->children &&
 		    !(ffs_scan_spaces(s) ? count_clause(p, s->at) : ffs_scan_expected(s, "]")))
 			return false;
 		*end = new_node(p, FFS_SYNTAX_WORDS, s->at);
-		if (!*end || !ffs_scan_term(s, &(*end)->text, &quote))
+		if (!*end || !parse_term(p, *end))
 			return false;
+		if ((*end)->kind != FFS_SYNTAX_WORDS)
+			return ffs_scan_fail(
+				s, (*end)->at,
+				"a set holds exact terms; quote this one, or write field:(a* b)");
+		(*end)->end = s->at;
 	}
 	return true;
 }
@@ -140,15 +180,21 @@ static bool read_number(struct parser *p, size_t start, enum ffs_type type, uint
 static bool parse_words(struct parser *p, struct ffs_syntax *words)
 {
 	struct ffs_scanner *s = &p->s;
-	if (!ffs_scan_term(s, &words->text, &words->quote))
+	if (!parse_term(p, words))
 		return false;
 	size_t at = s->at;
-	if (ffs_scan_literal(s, "*"))
-		return ffs_scan_fail(s, at, "a phrase prefix is not supported");
-	if (ffs_scan_literal(s, "~") && ffs_scan_digits(s))
-		return read_number(p, at + 1, FFS_U64, &words->slop);
-	s->at = at;
-	return true;
+	uint64_t slop;
+	words->prefix = ffs_scan_literal(s, "*");
+	if (words->prefix)
+		return true;
+	if (!ffs_scan_literal(s, "~") || !ffs_scan_digits(s)) {
+		s->at = at;
+		return true;
+	}
+	if (!read_number(p, at + 1, FFS_U64, &slop))
+		return false;
+	words->slop = (uint32_t)slop;
+	return slop <= UINT32_MAX || ffs_scan_fail(s, at + 1, "this number is too large");
 }
 
 static bool parse_value(struct parser *p, struct ffs_syntax *leaf)
@@ -162,8 +208,10 @@ static bool parse_value(struct parser *p, struct ffs_syntax *leaf)
 		return parse_interval(p, leaf);
 	if (ffs_scan_keyword(s, "IN"))
 		return parse_set(p, leaf);
-	if (ffs_scan_regex(s))
-		return ffs_scan_fail(s, leaf->text_at, "a regular expression is not supported");
+	if (ffs_scan_regex(s, &leaf->text)) {
+		leaf->kind = FFS_SYNTAX_REGEX;
+		return true;
+	}
 	return parse_comparison(p, leaf) || parse_words(p, leaf);
 }
 
@@ -198,6 +246,7 @@ static struct ffs_syntax *parse_leaf(struct parser *p)
 	if (!leaf || !count_clause(p, at) || !parse_value(p, leaf))
 		return NULL;
 	leaf->field = field;
+	leaf->end = p->s.at;
 	return leaf;
 }
 
@@ -219,6 +268,30 @@ static struct ffs_syntax *parse_boosted(struct parser *p)
 	return boosted;
 }
 
+/* Makes a group that only excludes match everything else. */
+static struct ffs_syntax *add_everything(struct parser *p, struct ffs_syntax *group)
+{
+	struct ffs_syntax *everything = new_node(p, FFS_SYNTAX_STAR, group->at);
+	if (!everything)
+		return NULL;
+	everything->occur = FFS_SHOULD;
+	everything->next = group->children;
+	group->children = everything;
+	return group;
+}
+
+/* NOT beside AND or OR. tantivy leaves it a group that only excludes, and so never matches. */
+static struct ffs_syntax *join_negation(struct parser *p, struct ffs_syntax *clause, enum ffs_occur implied)
+{
+	struct ffs_syntax *group = clause->kind == FFS_SYNTAX_BOOST ? clause->children : clause;
+	if (implied == FFS_MUST) {
+		p->negations++;
+		return group->children;
+	}
+	clause->occur = FFS_SHOULD;
+	return add_everything(p, group) ? clause : NULL;
+}
+
 /* A clause and the joint after it. A joint beside an unmarked clause decides how that occurs. */
 static struct ffs_syntax *parse_clause(struct parser *p, bool first, enum joint *joint)
 {
@@ -229,7 +302,9 @@ static struct ffs_syntax *parse_clause(struct parser *p, bool first, enum joint 
 	size_t at = s->at;
 	bool negated = ffs_scan_keyword(s, "NOT");
 	s->at = at;
+	size_t negations = p->negations;
 	struct ffs_syntax *clause = parse_boosted(p);
+	p->negations = negations;
 	if (!clause)
 		return NULL;
 	/* tantivy asks for a space only after the first. */
@@ -244,13 +319,13 @@ static struct ffs_syntax *parse_clause(struct parser *p, bool first, enum joint 
 	enum ffs_occur implied = before == AND || after == AND ? FFS_MUST
 				 : before == OR || after == OR ? FFS_SHOULD
 							       : FFS_UNMARKED;
-	/* tantivy makes a group of it, which only excludes and so never matches. */
+	*joint = after;
+	if (negated && implied != FFS_UNMARKED && mark == FFS_UNMARKED)
+		return join_negation(p, clause, implied);
 	if (negated && implied != FFS_UNMARKED) {
-		ffs_query_error(s->text, at, s->err,
-				"beside AND or OR, NOT would match nothing; write a AND -b, or a OR (* -b)");
+		ffs_query_error(s->text, at, s->err, "beside AND or OR, NOT cannot follow + or -");
 		return NULL;
 	}
-	*joint = after;
 	clause->occur = mark == FFS_UNMARKED ? implied : mark;
 	if (mark == FFS_MUST_NOT && implied == FFS_SHOULD && (clause = wrap(p, FFS_SYNTAX_GROUP, clause)))
 		clause->occur = FFS_SHOULD;
@@ -260,15 +335,19 @@ static struct ffs_syntax *parse_clause(struct parser *p, bool first, enum joint 
 /* Clauses joined by AND, which binds tightest, as one clause. */
 static struct ffs_syntax *parse_conjunction(struct parser *p, bool first, enum joint *joint)
 {
+	p->negations = 0;
 	struct ffs_syntax *head = parse_clause(p, first, joint), *last = head;
 	while (last && *joint == AND)
 		last = last->next = parse_clause(p, false, joint);
 	if (!last || last == head)
 		return last;
 	struct ffs_syntax *group = wrap(p, FFS_SYNTAX_GROUP, head);
-	if (group)
-		group->occur = FFS_SHOULD;
-	return group;
+	if (!group)
+		return NULL;
+	group->occur = FFS_SHOULD;
+	while (head && head->occur == FFS_MUST_NOT)
+		head = head->next;
+	return p->negations && !head ? add_everything(p, group) : group;
 }
 
 static struct ffs_syntax *parse_query(struct parser *p)
@@ -290,7 +369,7 @@ static bool same(const struct ffs_syntax *a, const struct ffs_syntax *b)
 {
 	if (a->kind != b->kind || a->occur != b->occur || !ffs_bytes_equal(a->text, b->text) ||
 	    !ffs_bytes_equal(a->field, b->field) || a->quote != b->quote || a->inclusive != b->inclusive ||
-	    a->slop != b->slop || a->boost != b->boost)
+	    a->prefix != b->prefix || a->slop != b->slop || a->boost != b->boost)
 		return false;
 	for (a = a->children, b = b->children; a && b; a = a->next, b = b->next)
 		if (!same(a, b))

@@ -3,7 +3,10 @@
  *
  * query  := clause, then clauses that may each follow AND or OR
  * clause := [+ or -] leaf [^boost]
- * leaf   := (query) | * | NOT leaf | field:(query) | [field:] (range | IN [term ...] | * | term [~slop or *])
+ * leaf   := (query) | * | NOT leaf | field:(query) | [field:] value
+ * value  := range | IN [term ...] | * | /regex/ | term [~slop or *]
+ *
+ * Beyond tantivy, an unquoted term with a * is a wildcard, and one that ends in ~ or ~N is fuzzy.
  */
 #ifndef FFS_SEARCH_PARSE_SYNTAX_H
 #define FFS_SEARCH_PARSE_SYNTAX_H
@@ -19,16 +22,19 @@ enum ffs_syntax_kind {
 	FFS_SYNTAX_WORDS,
 	FFS_SYNTAX_RANGE, /* its children are the two bounds, with "*" for none */
 	FFS_SYNTAX_SET,
+	FFS_SYNTAX_REGEX,
+	FFS_SYNTAX_WILDCARD,
+	FFS_SYNTAX_FUZZY,
 };
 
 struct ffs_syntax {
 	enum ffs_syntax_kind kind;
-	enum ffs_occur occur; /* in its group */
-	size_t at, text_at;   /* byte offsets of the leaf, and of what follows its field */
+	enum ffs_occur occur;    /* in its group */
+	size_t at, text_at, end; /* byte offsets of the leaf, of what follows its field, and of its end */
 	struct ffs_bytes field, text;
 	char quote;
-	bool inclusive;
-	uint64_t slop;
+	bool inclusive, prefix;
+	uint32_t slop; /* or the edits of a fuzzy word */
 	double boost;
 	struct ffs_syntax *children, *next;
 };

@@ -1,27 +1,21 @@
-/* search/<query>/ */
-#include "search/collect/search.h"
-
-#include <math.h>
+/* search/<query>/: the folder, and its files count, hits.csv and terms.csv. */
 #include <stdlib.h>
 
 #include "codec/text/name.h"
+#include "search/collect/terms.h"
 #include "tree/engine/selection.h"
 #include "tree/files/files.h"
+#include "tree/files/queries/queries.h"
 #include "tree/render/batch.h"
 #include "tree/render/term_name.h"
 
 #define HITS_PER_PART 65536
 #define LISTED_TOP 10
 
-static struct ffs_search_options options_of(const struct ffs_text *text, const struct ffs_cancel *cancel)
-{
-	return (struct ffs_search_options){ .deleted = text->node.tree->options.deleted, .cancel = cancel };
-}
-
 static void produce_count(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	(void)mark;
-	struct ffs_search_options options = options_of(text, out->cancel);
+	struct ffs_search_options options = ffs_search_options_of(text, out->cancel);
 	uint64_t count;
 	if (!ffs_search_count(text->node.query, &options, &count, out->err))
 		return;
@@ -54,58 +48,30 @@ static void produce_hits(const struct ffs_text *text, struct ffs_mark *mark, str
 	ffs_produce_runs(text, mark, out, emit_hits);
 }
 
-static bool open_top(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+static bool open_terms(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
-	struct ffs_search_options options = options_of(text, cancel);
-	text->state = ffs_alloc(1, sizeof(struct ffs_buffer), err);
-	return text->state && ffs_search_top(text->node.query, &options, text->node.top, text->state, err);
+	text->state = ffs_alloc(1, sizeof(struct ffs_term_list), err);
+	return text->state && ffs_query_list_terms(text->node.query, cancel, text->state, err);
 }
 
-static void close_top(struct ffs_text *text)
+static void close_terms(struct ffs_text *text)
 {
-	ffs_buffer_free(text->state);
+	ffs_term_list_free(text->state);
 	free(text->state);
 }
 
-/* The double that is spelled as the shortest decimal that reads back as this float. */
-static double with_fewest_digits(float score)
-{
-	int magnitude = score > 0 ? (int)floor(log10((double)score)) : 0;
-	for (int digits = 6; digits <= 9; digits++) {
-		int places = digits - 1 - magnitude;
-		if (abs(places) >= (int)FFS_COUNT(ffs_powers_of_ten))
-			break;
-		double power = (double)ffs_powers_of_ten[abs(places)];
-		double rounded = places < 0 ? rint(score / power) * power : rint(score * power) / power;
-		if ((float)rounded == score)
-			return rounded;
-	}
-	return score;
-}
-
-static void produce_top(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
-{
-	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
-	const struct ffs_buffer *ranked = text->state;
-	while (resume->next < FFS_ITEM_COUNT(ranked, struct ffs_ranked)) {
-		struct ffs_ranked hit = FFS_ITEMS(ranked, struct ffs_ranked)[resume->next++];
-		ffs_cell_doc(out, hit.doc);
-		ffs_cell_value(
-			out, &(struct ffs_value){ .type = FFS_F64,
-						  .code = ffs_code_from_f64(with_fewest_digits(hit.score)) });
-		if (ffs_out_pause(out))
-			return;
-	}
-}
+static const char *const origin_names[] = { [FFS_TERM_VERBATIM] = "verbatim",
+					    [FFS_TERM_TOKENIZED] = "tokenized",
+					    [FFS_TERM_EXPANDED] = "expanded",
+					    [FFS_TERM_DROPPED] = "dropped" };
 
 static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	struct ffs_list_resume *resume = FFS_RESUME(struct ffs_list_resume, mark);
 	struct ffs_buffer field = { 0 };
-	size_t count;
-	const struct ffs_query_term *terms = ffs_query_terms(text->node.query, &count);
-	while (resume->next < count) {
-		const struct ffs_query_term *term = &terms[resume->next++];
+	const struct ffs_buffer *terms = &((const struct ffs_term_list *)text->state)->terms;
+	while (resume->next < FFS_ITEM_COUNT(terms, struct ffs_query_term)) {
+		const struct ffs_query_term *term = FFS_ITEMS(terms, struct ffs_query_term) + resume->next++;
 		struct ffs_value value;
 		uint64_t doc_freq;
 		ffs_name_field(text->node.searcher, term->field, term->key, &field);
@@ -117,7 +83,7 @@ static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, st
 		ffs_cell_text(out, ffs_buffer_bytes(&field));
 		ffs_cell_value(out, &value);
 		ffs_cell_u64(out, doc_freq);
-		ffs_cell_string(out, term->tokenized ? "tokenized" : "verbatim");
+		ffs_cell_string(out, origin_names[term->origin]);
 		if (ffs_out_pause(out))
 			break;
 	}
@@ -126,10 +92,8 @@ static void produce_terms(const struct ffs_text *text, struct ffs_mark *mark, st
 
 static const struct ffs_file count_file = { .produce = produce_count };
 static const struct ffs_file hits_file = { FFS_TABLE, "doc", .open = open_hits, .produce = produce_hits };
-static const struct ffs_file top_file = { FFS_TABLE, "doc,score", .open = open_top, .produce = produce_top,
-					  .close = close_top };
-static const struct ffs_file terms_file = { FFS_TABLE, "field,term,doc_freq,analysis",
-					    .produce = produce_terms };
+static const struct ffs_file terms_file = { FFS_TABLE, "field,term,doc_freq,analysis", .open = open_terms,
+					    .produce = produce_terms, .close = close_terms };
 
 /* top<N>, with N spelled in its one plain way. */
 static bool find_top(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
@@ -144,7 +108,7 @@ static bool find_top(struct ffs_node *node, struct ffs_bytes name, struct ffs_er
 		return false;
 	node->top = most.code;
 	node->folder = NULL;
-	node->file = &top_file;
+	node->file = &ffs_top_file;
 	return true;
 }
 
@@ -153,14 +117,65 @@ static const struct ffs_folder query_folder = {
 		(const struct ffs_entry[]){
 			{ "count", .file = &count_file },
 			{ "hits", .file = &hits_file },
-			{ "top10", .file = &top_file },
+			{ "top10", .file = &ffs_top_file },
 			{ "docs.jsonl", .file = &ffs_docs_file, .exists = ffs_has_store },
 			{ "terms", .file = &terms_file },
 			{ "select", .folder = &ffs_select_folder },
+			{ "counts", .folder = &ffs_counts_folder },
+			{ "explain", .folder = &ffs_explain_folder },
 			{ 0 },
 		},
 	.find = find_top,
 };
+
+static struct ffs_query *parse(const struct ffs_node *node, struct ffs_bytes text, bool allow_unindexed,
+			       struct ffs_error *err)
+{
+	const struct ffs_tree_options *tree = &node->tree->options;
+	struct ffs_query_options options = { .analyzers = tree->analyzers,
+					     .default_fields =
+						     *tree->default_fields ? tree->default_fields : NULL,
+					     .allow_unindexed = allow_unindexed };
+	return ffs_query_parse_with(node->searcher, text, &options, err);
+}
+
+static bool refuse_again(const struct ffs_node *node, struct ffs_error *err)
+{
+	ffs_query_free(parse(node, ffs_query_text(node->query), false, err));
+	return false;
+}
+
+static bool find_refused(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+{
+	(void)name;
+	return refuse_again(node, err);
+}
+
+static bool list_refused(struct ffs_listing *listing, struct ffs_error *err)
+{
+	return refuse_again(listing->node, err);
+}
+
+/* A query on a field that is not indexed has no answers, but explain/ can tell why. */
+static const struct ffs_folder refused_folder = {
+	.entries = (const struct ffs_entry[]){ { "explain", .folder = &ffs_explain_folder, .unlisted = true },
+					       { 0 } },
+	.find = find_refused,
+	.list = list_refused,
+};
+
+static void enter_query(struct ffs_node *node, struct ffs_bytes text, struct ffs_error *err)
+{
+	node->folder = &query_folder;
+	node->query = parse(node, text, false, err);
+	if (node->query || err->status != FFS_INVALID)
+		return;
+	struct ffs_error again = { 0 };
+	node->folder = &refused_folder;
+	node->query = parse(node, text, true, &again);
+	if (node->query)
+		ffs_error_clear(err);
+}
 
 static bool find_query(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
@@ -168,11 +183,14 @@ static bool find_query(struct ffs_node *node, struct ffs_bytes name, struct ffs_
 	if (!ffs_name_decode(name, &text))
 		ffs_error_set(err, FFS_INVALID, "a query cannot be cut short with %%~; write a %% as %%25");
 	else if (ffs_buffer_ok(&text, err))
-		node->query = ffs_query_parse(node->searcher, ffs_buffer_bytes(&text), err);
+		enter_query(node, ffs_buffer_bytes(&text), err);
 	ffs_buffer_free(&text);
-	node->folder = &query_folder;
+	if (!node->query)
+		return false;
 	node->top = LISTED_TOP;
-	return node->query != NULL;
+	for (const char *warning = NULL; (warning = ffs_query_warning(node->query, warning));)
+		ffs_node_warn(node, "%s", warning);
+	return true;
 }
 
 const struct ffs_folder ffs_search_folder = { .find = find_query };

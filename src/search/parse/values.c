@@ -1,0 +1,309 @@
+/* Typed values: equality, sets and ranges, answered from a field's terms or from its column. */
+#include <math.h>
+
+#include "codec/text/date.h"
+#include "search/parse/dates.h"
+#include "search/parse/resolver.h"
+
+#define MOST_SPELLINGS 4
+
+static bool parse_typed(struct ffs_resolver *r, const struct ffs_syntax *words, const struct ffs_field *field,
+			struct ffs_value *value)
+{
+	enum ffs_type type = field->type == FFS_TIE_BREAKER ? FFS_I64 : field->type;
+	const char *form = type == FFS_DATE    ? ", such as 2024-05-01 or \"2024-05-01T12:00:00Z\""
+			   : type == FFS_BYTES ? ", in base64"
+			   : type == FFS_FACET ? ", such as \"/a/b\""
+					       : "";
+	if (type == FFS_UNKNOWN)
+		return ffs_refuse(r, words->at,
+				  "the type of the field \"%s\" is not known without the schema",
+				  field->name);
+	return ffs_value_parse(type, words->text, &r->decoded, value) ||
+	       (ffs_buffer_ok(&r->decoded, r->err) &&
+		ffs_refuse(r, words->text_at, "\"%.*s\" is not a value of the %s field \"%s\"%s",
+			   FFS_QUOTED(words->text), ffs_type_name(type), field->name, form));
+}
+
+/* What the text is in a JSON field, where tantivy 0.26 and later index a whole float as an integer. */
+static struct ffs_value guess_json_value(struct ffs_resolver *r, struct ffs_bytes text)
+{
+	static const enum ffs_type types[] = { FFS_DATE, FFS_I64, FFS_U64, FFS_F64, FFS_BOOL, FFS_STR };
+	struct ffs_value value;
+	for (size_t i = 0; !ffs_value_parse(types[i], text, &r->decoded, &value); i++)
+		continue;
+	double number = value.type == FFS_F64 ? ffs_code_to_f64(value.code) : NAN;
+	if (number != trunc(number) || number < -0x1p63 || number >= 0x1p64)
+		return value;
+	if (number >= 0x1p63)
+		return (struct ffs_value){ .type = FFS_U64, .code = (uint64_t)number };
+	return (struct ffs_value){ .type = FFS_I64, .code = ffs_code_from_i64((int64_t)number) };
+}
+
+/* Its text lasts as long as the query. */
+static bool parse_value(struct ffs_resolver *r, const struct ffs_syntax *words, const struct ffs_field *field,
+			struct ffs_value *value)
+{
+	if (field->type == FFS_JSON)
+		*value = guess_json_value(r, words->text);
+	else if (!parse_typed(r, words, field, value))
+		return false;
+	return ffs_buffer_ok(&r->decoded, r->err) &&
+	       (!ffs_type_is_text(value->type) ||
+		ffs_arena_copy(&r->query->arena, value->bytes, &value->bytes, r->err));
+}
+
+/* Whether the text is a day, or an instant that no index can hold, in a place that has dates. */
+static bool is_period(struct ffs_resolver *r, struct ffs_bytes text, struct ffs_target target,
+		      struct ffs_period *period)
+{
+	enum ffs_type type = target.field->type;
+	int64_t nanos;
+	return (type == FFS_DATE || type == FFS_JSON) && !ffs_parse_date(text, &nanos) &&
+	       ffs_period_parse(text, period) && (type == FFS_DATE || ffs_path_has_type(r, target, FFS_DATE));
+}
+
+static struct ffs_value cut_date(struct ffs_value date, int64_t unit)
+{
+	date.code = ffs_code_from_i64(ffs_code_to_i64(date.code) / unit * unit);
+	return date;
+}
+
+static bool add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_bound lower,
+		      struct ffs_bound upper)
+{
+	const struct ffs_searcher *searcher = r->query->searcher;
+	const struct ffs_field *field = leaf->target.field;
+	struct ffs_clause *clause = ffs_add_clause(r, leaf, FFS_CLAUSE_RANGE);
+	if (!clause)
+		return false;
+	clause->lower = lower;
+	clause->upper = upper;
+	ffs_write_column_name(r, leaf->target);
+	if (!ffs_keep_key(r, &clause->column))
+		return false;
+	if (field->type == FFS_JSON && !field->fast) {
+		ffs_write_key_start(r, leaf->target, lower.value.type);
+		return ffs_keep_key(r, &clause->key_start) && ffs_add_bitmaps(r, leaf, clause);
+	}
+	for (size_t i = 0; i < searcher->count; i++) {
+		const struct ffs_field *own = ffs_own_field(&searcher->readers[i], field);
+		if (own && !ffs_ranges_use_column(own))
+			return ffs_add_bitmaps(r, leaf, clause);
+	}
+	return true;
+}
+
+static bool add_period(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_period period)
+{
+	return add_range(r, leaf, ffs_period_bound(period, false, true),
+			 ffs_period_bound(period, true, true));
+}
+
+static bool add_column_value(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value value)
+{
+	struct ffs_bound bound = { true, true, value };
+	return add_range(r, leaf, bound, bound);
+}
+
+/* Whether a field that is not indexed has its whole values in a column. */
+static bool has_whole_values(const struct ffs_field *field)
+{
+	return ffs_ranges_use_column(field) && !field->fast_tokenizer;
+}
+
+/* Equality in a field that is only fast. */
+static bool add_column_equality(struct ffs_resolver *r, const struct ffs_leaf *leaf)
+{
+	const struct ffs_syntax *words = leaf->syntax;
+	const struct ffs_field *field = leaf->target.field;
+	struct ffs_value value;
+	if (words->prefix || words->slop)
+		return ffs_refuse(r, words->at, "the field \"%s\" is not indexed, so it has no phrases",
+				  field->name);
+	if (!parse_value(r, words, field, &value))
+		return false;
+	if (field->type == FFS_DATE)
+		value = cut_date(value, FFS_MAX(field->precision, 1));
+	return add_column_value(r, leaf, value) &&
+	       (field->type != FFS_JSON || value.type == FFS_STR ||
+		add_column_value(r, leaf, (struct ffs_value){ .type = FFS_STR, .bytes = words->text }));
+}
+
+/*
+ * The other terms under which releases of tantivy index the same JSON value: up to 0.25 a whole float stays a
+ * float, and up to 0.22 an unsigned integer stays unsigned. A merge keeps them, so no footer tells.
+ */
+static size_t other_spellings(struct ffs_value value, struct ffs_value others[MOST_SPELLINGS])
+{
+	if (value.type != FFS_I64 && value.type != FFS_U64)
+		return 0;
+	__int128 integer = value.type == FFS_I64 ? (__int128)ffs_code_to_i64(value.code) : value.code;
+	size_t count = 0;
+	if (value.type == FFS_I64 && integer >= 0)
+		others[count++] = (struct ffs_value){ .type = FFS_U64, .code = (uint64_t)integer };
+	if ((__int128)(double)integer == integer)
+		others[count++] =
+			(struct ffs_value){ .type = FFS_F64, .code = ffs_code_from_f64((double)integer) };
+	if (!integer)
+		others[count++] = (struct ffs_value){ .type = FFS_F64, .code = ffs_code_from_f64(-0.0) };
+	return count;
+}
+
+/* From 0.26, the floats 2^63 and 2^64 are indexed as the integer one below. */
+static bool is_saturated(struct ffs_resolver *r, struct ffs_bytes text, struct ffs_value *integer)
+{
+	struct ffs_value number;
+	if (ffs_value_parse(FFS_U64, text, &r->decoded, &number) ||
+	    !ffs_value_parse(FFS_F64, text, &r->decoded, &number))
+		return false;
+	double value = ffs_code_to_f64(number.code);
+	*integer = (struct ffs_value){ .type = value == 0x1p63 ? FFS_I64 : FFS_U64, .code = UINT64_MAX };
+	return value == 0x1p63 || value == 0x1p64;
+}
+
+/* Adds the term to a set, or else as a clause of its own. */
+static bool add_value_term(struct ffs_resolver *r, const struct ffs_leaf *leaf, const struct ffs_value *value)
+{
+	struct ffs_clause *clause =
+		leaf->any->kind == FFS_CLAUSE_SET ? leaf->any : ffs_add_clause(r, leaf, FFS_CLAUSE_TERMS);
+	return clause && ffs_add_term(r, leaf->syntax, value, (struct ffs_query_term){ 0 }, clause);
+}
+
+static bool add_if_present(struct ffs_resolver *r, const struct ffs_leaf *leaf, const struct ffs_value *value)
+{
+	struct ffs_query_term term = { .field = leaf->target.field,
+				       .key = ffs_write_key(r, leaf->target, value) };
+	uint64_t doc_freq;
+	return ffs_buffer_ok(&r->key, r->err) && ffs_query_doc_freq(r->query, &term, &doc_freq, r->err) &&
+	       (!doc_freq || add_value_term(r, leaf, value));
+}
+
+/* Dates are indexed in whole seconds, except in JSON fields up to tantivy 0.22. tantivy cuts none in a set.
+ */
+static bool add_value_terms(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value value)
+{
+	struct ffs_value usual = value, others[MOST_SPELLINGS];
+	if (value.type == FFS_DATE && leaf->any->kind != FFS_CLAUSE_SET)
+		usual = cut_date(value, FFS_NANOS_PER_SECOND);
+	if (!add_value_term(r, leaf, &usual))
+		return false;
+	if (leaf->target.field->type != FFS_JSON)
+		return true;
+	size_t count = other_spellings(value, others);
+	count += is_saturated(r, leaf->syntax->text, &others[count]);
+	if (value.type == FFS_DATE && usual.code != value.code)
+		others[count++] = value;
+	for (size_t i = 0; i < count; i++)
+		if (!add_if_present(r, leaf, &others[i]))
+			return false;
+	return true;
+}
+
+bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
+{
+	const struct ffs_field *field = leaf->target.field;
+	struct ffs_period period;
+	struct ffs_value value;
+	if (!field->indexed && !has_whole_values(field))
+		return ffs_add_unindexed(r, leaf);
+	if (is_period(r, leaf->syntax->text, leaf->target, &period)) {
+		if (!add_period(r, leaf, period))
+			return false;
+		if (field->type == FFS_DATE)
+			return true;
+	}
+	if (!field->indexed)
+		return add_column_equality(r, leaf);
+	if (!parse_value(r, leaf->syntax, field, &value) || !ffs_ok(r->err))
+		return false;
+	/* Outside a set, text goes through the analyzer. */
+	return (value.type == FFS_STR && leaf->any->kind != FFS_CLAUSE_SET) ||
+	       add_value_terms(r, leaf, value);
+}
+
+static bool add_element(struct ffs_resolver *r, const struct ffs_leaf *element)
+{
+	const struct ffs_field *field = element->target.field;
+	struct ffs_word word;
+	if (field->type != FFS_STR || !field->indexed)
+		return ffs_resolve_value(r, element);
+	return ffs_analyze_word(r, element->syntax, element->target, &word) &&
+	       ffs_add_term(r, element->syntax, &(struct ffs_value){ .type = FFS_STR, .bytes = word.text },
+			    (struct ffs_query_term){ .origin = word.origin }, element->any);
+}
+
+bool ffs_resolve_set(struct ffs_resolver *r, const struct ffs_leaf *leaf)
+{
+	const struct ffs_field *field = leaf->target.field;
+	if (leaf->syntax->children && !field->indexed && !has_whole_values(field))
+		return ffs_add_unindexed(r, leaf);
+	struct ffs_leaf element = *leaf;
+	element.any = ffs_add_clause(r, leaf, FFS_CLAUSE_SET);
+	if (!element.any)
+		return false;
+	for (element.syntax = leaf->syntax->children; element.syntax; element.syntax = element.syntax->next)
+		if (!add_element(r, &element))
+			return false;
+	return true;
+}
+
+static bool is_open(const struct ffs_syntax *bound)
+{
+	return ffs_bytes_equal(bound->text, ffs_bytes_of("*"));
+}
+
+static bool resolve_bound(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target,
+			  bool upper, struct ffs_bound *bound)
+{
+	struct ffs_period period;
+	struct ffs_word word;
+	*bound = (struct ffs_bound){ .present = !is_open(words), .inclusive = words->inclusive };
+	if (!bound->present)
+		return true;
+	if (is_period(r, words->text, target, &period)) {
+		*bound = ffs_period_bound(period, upper, words->inclusive);
+		return true;
+	}
+	/* tantivy tokenizes a bound on a column too, and so compares "t" with the column's "Texas". */
+	if (target.field->type != FFS_STR || has_whole_values(target.field))
+		return parse_value(r, words, target.field, &bound->value) && ffs_ok(r->err);
+	if (!ffs_analyze_word(r, words, target, &word))
+		return false;
+	bound->value = (struct ffs_value){ .type = FFS_STR, .bytes = word.text };
+	return true;
+}
+
+/* In a JSON path without dates, a day is text; but not beside a bound that is a date. */
+static void match_date(const struct ffs_syntax *words, bool upper, const struct ffs_bound *other,
+		       struct ffs_bound *bound)
+{
+	struct ffs_period period;
+	if (other->present && other->value.type == FFS_DATE && ffs_period_parse(words->text, &period))
+		*bound = ffs_period_bound(period, upper, words->inclusive);
+}
+
+bool ffs_resolve_range(struct ffs_resolver *r, const struct ffs_leaf *leaf)
+{
+	const struct ffs_syntax *range = leaf->syntax, *from = range->children, *to = from->next;
+	const struct ffs_field *field = leaf->target.field;
+	struct ffs_bound lower, upper;
+	if (is_open(from) && is_open(to))
+		return ffs_doubt(r, range->text_at,
+				 "as in tantivy, [* TO *] is left out of the query; write field:*");
+	if (!field->indexed &&
+	    !(field->type == FFS_STR ? has_whole_values(field) : ffs_ranges_use_column(field)))
+		return ffs_add_unindexed(r, leaf);
+	if (field->type == FFS_JSON && !field->fast)
+		return ffs_refuse(r, range->at, "a range in the JSON field \"%s\" needs it to be fast",
+				  field->name);
+	if (!resolve_bound(r, from, leaf->target, false, &lower) ||
+	    !resolve_bound(r, to, leaf->target, true, &upper))
+		return false;
+	match_date(from, false, &upper, &lower);
+	match_date(to, true, &lower, &upper);
+	if (lower.present && upper.present && !ffs_types_comparable(lower.value.type, upper.value.type))
+		return ffs_refuse(r, range->text_at, "one bound is of type %s and the other of type %s",
+				  ffs_type_name(lower.value.type), ffs_type_name(upper.value.type));
+	return add_range(r, leaf, lower, upper);
+}

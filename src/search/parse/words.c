@@ -1,0 +1,140 @@
+/* Passes the words of a query through their field's analyzer, and notes those that it drops. */
+#include "index/analyzers/analyzer.h"
+#include "search/parse/resolver.h"
+
+static const struct ffs_analyzer *find_analyzer(struct ffs_resolver *r, const struct ffs_syntax *words,
+						const struct ffs_field *field)
+{
+	const struct ffs_searcher *searcher = r->query->searcher;
+	const struct ffs_analyzers *declared = r->options->analyzers;
+	const struct ffs_analyzer *analyzer =
+		r->options->strict ? ffs_field_analyzer(searcher, field, declared, r->err)
+				   : ffs_query_analyzer(searcher, field, declared, words->text, r->err);
+	r->fatal = !analyzer;
+	if (!analyzer)
+		return NULL;
+	bool named = analyzer->source == FFS_ANALYZER_BUILTIN || analyzer->source == FFS_ANALYZER_DECLARED;
+	if (r->options->strict && !(named && analyzer->exact)) {
+		ffs_query_error(r->query->text, words->at, r->err,
+				"the analyzer of the field \"%s\" is %s; declare it with --analyzer %s=CHAIN",
+				field->name,
+				analyzer->contradicted ? "contradicted by the index"
+				: named                ? "not exactly the application's"
+						       : "neither built in nor declared",
+				field->tokenizer);
+		return NULL;
+	}
+	return !analyzer->warning || ffs_warn(r, "%s", analyzer->warning) ? analyzer : NULL;
+}
+
+static bool add_word(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_word word)
+{
+	if (FFS_ITEM_COUNT(&r->words, struct ffs_word) == FFS_MAX_QUERY_TERMS)
+		return ffs_refuse_query(r, words->at, "the query becomes more than %d terms",
+					FFS_MAX_QUERY_TERMS);
+	if (!ffs_arena_copy(&r->query->arena, word.text, &word.text, r->err))
+		return false;
+	ffs_buffer_add(&r->words, &word, sizeof(word));
+	return ffs_buffer_ok(&r->words, r->err);
+}
+
+static bool drop_word(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target,
+		      struct ffs_bytes word)
+{
+	if (r->options->strict)
+		return ffs_refuse_query(r, words->text_at, "the analyzer of the field \"%s\" drops \"%.*s\"",
+					target.field->name, FFS_QUOTED(word));
+	return ffs_add_term(r, words, &(struct ffs_value){ .type = FFS_STR, .bytes = word },
+			    (struct ffs_query_term){ .origin = FFS_TERM_DROPPED },
+			    &(struct ffs_clause){ .target = target });
+}
+
+static bool run_analyzer(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target,
+			 const struct ffs_analyzer *analyzer)
+{
+	struct ffs_tokens tokens;
+	enum ffs_term_origin origin = analyzer->verbatim ? FFS_TERM_VERBATIM : FFS_TERM_TOKENIZED;
+	bool any = false, ok = ffs_tokens_open(&tokens, &analyzer->chain, FFS_TOKENS_DROPPED, r->err);
+	r->words.len = 0;
+	for (ffs_tokens_start(&tokens, words->text); ok && ffs_tokens_next(&tokens, r->err); any = true)
+		ok = tokens.dropped_by
+			     ? drop_word(r, words, target, tokens.token)
+			     : add_word(r, words, (struct ffs_word){ tokens.token, tokens.position, origin });
+	ffs_tokens_free(&tokens);
+	return ffs_ok(r->err) && (any || drop_word(r, words, target, words->text));
+}
+
+bool ffs_analyze_words(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target)
+{
+	const struct ffs_analyzer *analyzer = find_analyzer(r, words, target.field);
+	return analyzer && run_analyzer(r, words, target, analyzer);
+}
+
+bool ffs_analyze_word(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target,
+		      struct ffs_word *word)
+{
+	const struct ffs_analyzer *analyzer = find_analyzer(r, words, target.field);
+	if (!analyzer)
+		return false;
+	if (analyzer->verbatim) {
+		*word = (struct ffs_word){ .text = words->text, .origin = FFS_TERM_VERBATIM };
+		return true;
+	}
+	if (!run_analyzer(r, words, target, analyzer))
+		return false;
+	if (FFS_ITEM_COUNT(&r->words, struct ffs_word) != 1)
+		return ffs_refuse(r, words->text_at, "\"%.*s\" is not exactly one term of the field \"%s\"",
+				  FFS_QUOTED(words->text), target.field->name);
+	*word = *FFS_ITEMS(&r->words, struct ffs_word);
+	return true;
+}
+
+/* Whether the tokenizer cuts the text, or takes something off it. No term then holds it as it is. */
+static bool is_cut(struct ffs_resolver *r, struct ffs_chain chain, struct ffs_bytes text)
+{
+	struct ffs_tokens tokens;
+	chain.count = 1;
+	bool whole = false, any = false, open = ffs_tokens_open(&tokens, &chain, FFS_TOKENS_OFFSETS, r->err);
+	for (ffs_tokens_start(&tokens, text); open && !whole && ffs_tokens_next(&tokens, r->err); any = true)
+		whole = tokens.start == 0 && tokens.end == text.len;
+	ffs_tokens_free(&tokens);
+	return any && !whole;
+}
+
+static bool check_pieces(struct ffs_resolver *r, const struct ffs_syntax *wildcard,
+			 const struct ffs_field *field, const struct ffs_chain *chain)
+{
+	for (struct ffs_bytes rest = wildcard->text; rest.len && ffs_ok(r->err);) {
+		const uint8_t *star = memchr(rest.data, '*', rest.len);
+		struct ffs_bytes piece =
+			ffs_bytes_at(rest.data, star ? (size_t)(star - rest.data) : rest.len);
+		if (piece.len && is_cut(r, *chain, piece))
+			return ffs_refuse(
+				r, wildcard->text_at,
+				"a wildcard fits one term, but the field \"%s\" cuts \"%.*s\"; the start of "
+				"a phrase is written \"a b\"*",
+				field->name, FFS_QUOTED(piece));
+		rest = ffs_bytes_after(rest, piece.len + (star != NULL));
+	}
+	return ffs_ok(r->err);
+}
+
+bool ffs_analyze_wildcard(struct ffs_resolver *r, const struct ffs_syntax *wildcard, struct ffs_target target,
+			  struct ffs_bytes *text)
+{
+	const struct ffs_analyzer *analyzer = find_analyzer(r, wildcard, target.field);
+	*text = wildcard->text;
+	if (!analyzer || analyzer->verbatim)
+		return analyzer != NULL;
+	if (!check_pieces(r, wildcard, target.field, &analyzer->chain))
+		return false;
+	struct ffs_chain normalizer = ffs_chain_normalizer(&analyzer->chain);
+	struct ffs_tokens tokens;
+	if (ffs_tokens_open(&tokens, &normalizer, FFS_TOKENS_PLAIN, r->err)) {
+		ffs_tokens_start(&tokens, wildcard->text);
+		if (ffs_tokens_next(&tokens, r->err))
+			ffs_arena_copy(&r->query->arena, tokens.token, text, r->err);
+	}
+	ffs_tokens_free(&tokens);
+	return ffs_ok(r->err);
+}

@@ -1,0 +1,133 @@
+/*
+ * top<N>.csv. An open file holds one page of its ranking, as large as the cache allows. The next page is a
+ * new search for what ranks below the last hit, which a mark remembers.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "codec/text/decimal.h"
+#include "tree/files/queries/queries.h"
+
+/* Each page is a search of its own, so their number is bounded. */
+#define MOST_RANKED 10000000
+/* Every open file may have this many hits, whatever the cache holds. */
+#define SMALLEST_PAGE 65536
+
+struct ranking {
+	pthread_mutex_t lock;
+	uint64_t page_size, charged;
+	uint64_t first; /* the rank of the page's first hit */
+	bool loaded;
+	struct ffs_buffer page; /* of struct ffs_ranked */
+};
+
+struct top_resume {
+	uint64_t rank;
+	struct ffs_ranked last;
+};
+
+/* Half of what it could have, so that the next reader finds room too. */
+static void choose_page_size(struct ranking *ranking, struct ffs_tree *tree, uint64_t wanted)
+{
+	for (ranking->page_size = wanted; ranking->page_size > SMALLEST_PAGE;
+	     ranking->page_size = FFS_MAX(ffs_div_ceil(ranking->page_size, 2), SMALLEST_PAGE)) {
+		uint64_t bytes = ranking->page_size * sizeof(struct ffs_ranked);
+		if (ffs_cache_charge(tree, 2 * bytes)) {
+			ffs_cache_refund(tree, bytes);
+			ranking->charged = bytes;
+			return;
+		}
+	}
+}
+
+static bool load_page(const struct ffs_text *text, const struct top_resume *resume,
+		      const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	struct ranking *ranking = text->state;
+	struct ffs_search_options options = ffs_search_options_of(text, cancel);
+	options.after = resume->rank ? &resume->last : NULL;
+	ranking->first = resume->rank;
+	ranking->page.len = 0;
+	ranking->loaded = ffs_search_top(text->node.query, &options,
+					 FFS_MIN(ranking->page_size, text->node.top - resume->rank),
+					 &ranking->page, err);
+	return ranking->loaded;
+}
+
+static bool open_top(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	uint64_t wanted = FFS_MIN(text->node.top, text->node.searcher->docs);
+	if (wanted > MOST_RANKED)
+		return ffs_fail(err, FFS_INVALID, "at most %d documents can be ranked", MOST_RANKED);
+	struct ranking *ranking = text->state = ffs_alloc(1, sizeof(*ranking), err);
+	if (!ranking)
+		return false;
+	pthread_mutex_init(&ranking->lock, NULL);
+	choose_page_size(ranking, text->node.tree, wanted);
+	/* At once, so that it never holds more. What no hit touches costs nothing. */
+	if (!ffs_buffer_reserve(&ranking->page, ranking->page_size * sizeof(struct ffs_ranked)))
+		return ffs_fail_nomem(err);
+	return load_page(text, &(struct top_resume){ 0 }, cancel, err);
+}
+
+static void close_top(struct ffs_text *text)
+{
+	struct ranking *ranking = text->state;
+	ffs_buffer_free(&ranking->page);
+	ffs_cache_refund(text->node.tree, ranking->charged);
+	pthread_mutex_destroy(&ranking->lock);
+	free(ranking);
+}
+
+static double with_fewest_digits(float score)
+{
+	int magnitude = score > 0 ? (int)floor(log10((double)score)) : 0;
+	for (int digits = 6; digits <= 9; digits++) {
+		int places = digits - 1 - magnitude;
+		if (abs(places) >= (int)FFS_COUNT(ffs_powers_of_ten))
+			break;
+		double power = (double)ffs_powers_of_ten[abs(places)];
+		double rounded = places < 0 ? rint(score / power) * power : rint(score * power) / power;
+		if ((float)rounded == score)
+			return rounded;
+	}
+	return score;
+}
+
+void ffs_cell_score(struct ffs_out *out, float score)
+{
+	ffs_cell_value(out, &(struct ffs_value){ .type = FFS_F64,
+						 .code = ffs_code_from_f64(with_fewest_digits(score)) });
+}
+
+/* Moves `resume` to the next hit. False at the end, or with the error set. */
+static bool next_hit(const struct ffs_text *text, struct top_resume *resume, struct ffs_out *out)
+{
+	const struct ranking *ranking = text->state;
+	if (resume->rank >= FFS_MIN(text->node.top, text->node.searcher->docs))
+		return false;
+	bool held = ranking->loaded && resume->rank >= ranking->first &&
+		    resume->rank - ranking->first < ranking->page_size;
+	if ((!held && !load_page(text, resume, out->cancel, out->err)) ||
+	    resume->rank - ranking->first >= FFS_ITEM_COUNT(&ranking->page, struct ffs_ranked))
+		return false;
+	resume->last = FFS_ITEMS(&ranking->page, struct ffs_ranked)[resume->rank++ - ranking->first];
+	return true;
+}
+
+static void produce_top(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	struct top_resume *resume = FFS_RESUME(struct top_resume, mark);
+	struct ranking *ranking = text->state;
+	pthread_mutex_lock(&ranking->lock);
+	while (next_hit(text, resume, out)) {
+		ffs_cell_doc(out, resume->last.doc);
+		ffs_cell_score(out, resume->last.score);
+		if (ffs_out_pause(out))
+			break;
+	}
+	pthread_mutex_unlock(&ranking->lock);
+}
+
+const struct ffs_file ffs_top_file = { FFS_TABLE, "doc,score", .open = open_top, .produce = produce_top,
+				       .close = close_top };

@@ -1,0 +1,139 @@
+"""Searches in indexes of a special shape: old JSON terms, later columns, many terms, many hits, a false max_doc."""
+
+import json
+import re
+import tempfile
+import unittest
+from contextlib import ExitStack
+from pathlib import Path
+
+import harness
+import indexes
+from test_search import JSON, anonymous_kib, hits, rows, search
+
+
+class InFolder(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def refusal(self, index, path, *options):
+        done = harness.run("cat", *options, index, f"search/{path}", check=False)
+        self.assertEqual(done.returncode, 1)
+        self.assertLess(len(done.stdout), 20)
+        return done.stderr.decode()
+
+
+class JsonPaths(InFolder):
+    def test_a_number_is_found_however_its_release_indexes_it(self):
+        for release in ("0.24", "0.25", "0.26"):
+            (self.folder / release).mkdir()
+            index = indexes.copy(harness.FIXTURES / f"release-{release}/index", self.folder / release)
+            first = sum(segment["max_doc"] for segment in json.loads((index / "meta.json").read_text())["segments"])
+            prices = [5.0, 5, 5.5, -0.0, 0, 2.0**63, 2**53 + 1]
+            indexes.append(index, [{"id": 9999, "attrs": {"price": price}} for price in prices])
+            for text in ("5.0", "5", "5.5", "0", "-0.0", "9.223372036854775808e18", str(2**53 + 1), str(2**53)):
+                wanted = [first + at for at, price in enumerate(prices) if price == json.loads(text)]
+                self.assertEqual(hits(f"attrs.price:{text}", index), wanted, (release, text))
+                self.assertEqual(hits(f"attrs.price:IN [{text}]", index), wanted, (release, text))
+            with harness.mounted(index) as point:
+                self.assertEqual((point / "search/attrs.price:5.0/count").read_text(), "2\n")
+
+    def test_a_bare_path(self):
+        self.assertEqual(hits("v:2", JSON), hits("mixed.v:2", JSON))
+        self.assertTrue(hits("v:2", JSON))
+        self.assertIn('there is no field "nowhere"', self.refusal(JSON, "nowhere:2/count"))
+        done = harness.run("cat", "--default-fields", "mixed", JSON, "search/nowhere:2/count")
+        self.assertEqual(done.stdout, b"0\n")
+        self.assertIn(b"no default field has such a path", done.stderr)
+
+    def test_a_later_column_answers_to_its_name(self):
+        index = self.folder / "index"
+        index.mkdir()
+        indexes.append(index, [{"id": 1, "msg": "first one"}])
+        later = [
+            {"id": 2, "took": 5, "user name": "Ann Lee", "a.b": 1, "id.x": 7, "at": "2024-05-01T10:00:00Z"},
+            {"id": 3, "took": 9.5, "user name": "Bob", "http": {"code": 404}, "at": "2024-05-02T10:00:00Z"},
+        ]
+        indexes.append(index, later)
+        answers = {
+            "took:5": [1],
+            "took:>5": [2],
+            "took:[1 TO 10]": [1, 2],
+            "took:IN [9.5 7]": [2],
+            "* -took:*": [0],
+            r"user\ name:ann": [1],
+            r'user\ name:"ann lee"': [1],
+            r"user\ name:Bo*": [2],
+            "a.b:1": [1],
+            "id.x:7": [1],
+            "http.code:404": [2],
+            "http:*": [2],
+            "at:2024-05-02": [2],
+            "at:<=2024-05-01": [1],
+            "at:[1000-01-01T00:00:00Z TO 9999-01-01T00:00:00Z]": [1, 2],
+        }
+        for query, wanted in answers.items():
+            self.assertEqual(hits(query, index), wanted, query)
+        self.assertEqual(hits("bob", index, ["--default-fields", "msg,user name"]), [2])
+        self.assertIn('there is no field "tok"', self.refusal(index, "tok:5/count"))
+        oldest = rows(harness.cat(index, "segments.csv").decode())[0][0]
+        self.assertEqual(harness.cat(index, f"segments/{oldest}/search/took:5/count"), b"0\n")
+        with harness.mounted(index) as point:
+            self.assertEqual((point / "search/took:>5/hits.csv").read_text(), "doc\n2\n")
+
+    def test_misfits_get_a_warning(self):
+        index = self.folder / "index"
+        index.mkdir()
+        indexes.append(index, [{"n": 1}])
+        self.assertEqual(harness.run("cat", index, "search/n:1/count").stderr, b"")
+        indexes.append(index, [{"_dynamic": {"n": "many"}}])
+        self.assertIn(b"search for them in _dynamic.n", harness.run("cat", index, "search/n:1/count").stderr)
+
+
+class Limits(InFolder):
+    def test_a_false_max_doc_prints_no_hits(self):
+        index = indexes.build(self.folder, [indexes.words("text")], [{"text": "a"}])
+        meta = index / "meta.json"
+        meta.write_text(re.sub(r'"max_doc": ?1\b', '"max_doc": 2147483647', meta.read_text()))
+        for options in ((), ("--deleted",)):
+            for path in ("*/hits.csv", "*/count", "*/top3.csv", "* -a/hits.csv", "a*/count", "a/explain/7.csv"):
+                self.assertIn("2147483647", self.refusal(index, path, *options), path)
+
+    def test_costly_patterns(self):
+        index = indexes.build(self.folder, [indexes.words("text")], [{"text": f"{'a' * 60} {'ab' * 30000}"}])
+        self.assertIn("costs too much", self.refusal(index, "text:%2F(a|aa)*(a|aa)*[bc]{3}%2F/count"))
+        self.assertEqual(hits("text:%2F(a|b)*b%2F", index), [0])
+        self.assertEqual(hits(f"text:{'*a' * 50}*c", index), [])
+        many = " ".join(f"a{number}*" for number in range(65))
+        self.assertIn("more than 64 patterns", self.refusal(index, f"{many}/count"))
+
+    def test_a_phrase_prefix_tries_fifty_terms_and_says_so(self):
+        index = indexes.build(self.folder, [indexes.words("text")], [{"text": f"a b{n:02}"} for n in range(60)])
+        done = harness.run("cat", index, 'search/"a b"*/count')
+        self.assertEqual(done.stdout, b"50\n")
+        self.assertIn(b"tries only the first 50", done.stderr)
+
+    def test_large_rankings_stay_within_the_cache(self):
+        texts = ["a", "a b", "a a b", "a b b b", "b"]
+        index = indexes.build(self.folder, [indexes.words("text")], [{"text": texts[n % 5]} for n in range(10000)])
+        indexes.repeat_segments(index, 18)
+        whole = search("a", "top140000.csv", index)
+        ranking = [(-float(score), int(doc)) for doc, score in rows(whole)]
+        self.assertTrue(ranking == sorted(set(ranking)) and len(ranking) == 140000)
+        self.assertTrue(search("a", "top140000.csv", index, ["--cache", "1M"]) == whole)
+        indexes.repeat_segments(index, 2)
+        unquarantined = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+        with harness.daemon(index, "cache=1M", env=unquarantined) as (point, process), ExitStack() as files:
+            path = point / "search/*/top360000.csv"
+            with path.open("rb") as file:
+                file.seek(-22, 2)
+                self.assertEqual(file.read(), b"359998,1.0\n359999,1.0\n")
+            before = anonymous_kib(process)
+            for _ in range(12):
+                self.assertEqual(files.enter_context(path.open("rb")).read(16), b"doc,score\n0,1.0\n")
+            # Whole, each of them would take 5.5 MiB.
+            self.assertLess(anonymous_kib(process) - before, 30 << 10)
+
+
+if __name__ == "__main__":
+    unittest.main()
