@@ -1,35 +1,38 @@
-#include "analysis/tokenizer.h"
-
-#include "base/buffer.h"
+#include "analysis/registry.h"
+#include "analysis/tokens.h"
 #include "check.h"
 
 #define FORTY "0123456789012345678901234567890123456789"
 
 static const struct ffs_dialect older = { .release = { 0, 26, 0, 7 } };
 static const struct ffs_dialect quickwit = { .release = { 0, 23, 0, 7 }, .quickwit = true };
+static const struct ffs_dialect first_quickwit = { .release = { 0, 20, 2, 5 }, .quickwit = true };
 
-/* `expected` lists "token@position ", with a ? after a disputed one. */
-static void expect(const char *name, struct ffs_dialect dialect, const char *text, const char *expected)
+/* `expected` lists "token@position ", with a ? after a disputed one, and the filter after a dropped one. */
+static void expect_in(enum ffs_token_detail detail, const char *name, struct ffs_dialect dialect,
+		      const char *text, const char *expected)
 {
 	struct ffs_error err = { 0 };
-	struct ffs_tokenizer t;
+	struct ffs_chain chain;
+	struct ffs_tokens t;
 	struct ffs_buffer seen = { 0 };
-	CHECK(ffs_tokenizer_open(&t, name, dialect, &err));
-	for (ffs_tokenizer_start(&t, ffs_bytes_of(text)); ffs_tokenizer_next(&t, &err);) {
+	CHECK(ffs_analyzers_find(NULL, name, dialect, &chain) == FFS_MEANS_BUILTIN);
+	CHECK(ffs_tokens_open(&t, &chain, detail, &err));
+	for (ffs_tokens_start(&t, ffs_bytes_of(text)); ffs_tokens_next(&t, &err);) {
 		ffs_buffer_add_bytes(&seen, t.token);
-		ffs_buffer_printf(&seen, "@%u%s ", t.position, t.disputed ? "?" : "");
+		ffs_buffer_printf(&seen, "@%u%s%s ", t.position, t.disputed ? "?" : "",
+				  t.dropped_by ? t.dropped_by : "");
 	}
 	CHECK(ffs_ok(&err) && strcmp(ffs_buffer_string(&seen), expected) == 0);
 	ffs_buffer_free(&seen);
-	ffs_tokenizer_free(&t);
+	ffs_tokens_free(&t);
 }
 
-static void expect_refusal(const char *name, const char *reason)
+/* Without offsets, `default` takes a path of its own. */
+static void expect(const char *name, struct ffs_dialect dialect, const char *text, const char *expected)
 {
-	struct ffs_error err = { 0 };
-	enum ffs_tokenizer_kind kind;
-	CHECK(!ffs_tokenizer_find(name, FFS_NEWEST_DIALECT, &kind, &err));
-	CHECK(err.status == FFS_UNSUPPORTED && strstr(err.message, reason));
+	expect_in(FFS_TOKENS_PLAIN, name, dialect, text, expected);
+	expect_in(FFS_TOKENS_OFFSETS, name, dialect, text, expected);
 }
 
 /* Short ASCII words are split 64 bytes at a time, so each kind of word is tried at every distance from an
@@ -45,20 +48,42 @@ static void test_every_offset(void)
 	}
 }
 
-int main(void)
+static void test_tantivy(void)
 {
-	test_every_offset();
 	expect("raw", older, "", "@0 ");
 	expect("raw", older, " A b", " A b@0 ");
 	expect("whitespace", older, " A\vb\tc, " FORTY, "A\vb@0 c,@1 " FORTY "@2 ");
 	expect("default", older, "It's snake_Case09, AZaz@[`{/:", "it@0 s@1 snake@2 case09@3 azaz@4 ");
 	expect("default", older, "a " FORTY " b", "a@0 b@2 ");
+	expect_in(FFS_TOKENS_DROPPED, "default", older, "a " FORTY " b", "a@0 " FORTY "@1long b@2 ");
 	expect("default", older, "ΟΔΟΣ İ x²½ 日本語、e\xcc\x81z\xffq",
 	       "οδοσ@0 i\xcc\x87@1 x²½@2 日本語@3 e@4 z@5 q@6 ");
+	expect("default", older, "x\u0363y \u0c04", "x\u0363y@0 \u0c04@1 ");
+	expect("en_stem", older, "Running universities added", "run@0 univers@1 ad@2 ");
+	expect("en_stem", FFS_NEWEST_DIALECT, "Running universities added", "run@0 universiti@1 add@2 ");
+}
+
+static void test_quickwit(void)
+{
 	expect("default", quickwit, "a " FORTY " " FORTY FORTY FORTY FORTY FORTY FORTY FORTY " b",
 	       "a@0 " FORTY "@1? b@3 ");
-	expect("en_stem", older, "Running universities", "run@0 univers@1 ");
-	expect_refusal("en_stem", "up to 0.26");
-	expect_refusal("ngram3", "\"ngram3\"");
+	expect("default", first_quickwit, "a " FORTY " b", "a@0 b@2 ");
+	expect("lowercase", quickwit, "A É", "a é@0 ");
+	expect("chinese_compatible", quickwit, "Hi你好, かな1", "hi@0 你@1 好@2 かな1@3 ");
+	expect("source_code_default", quickwit, "RPCResult2 PigCafé_TPig AB fa63",
+	       "rpc@0 result@1 2@2 pig@3 cafe@4 t@5 pig@6 ab@7 fa@8 63@9 ");
+	expect("source_code_with_hex", quickwit, "fa63-0FB9 fa6 Fa63 getFA63 12",
+	       "fa63@0 0fb9@1 fa@2 6@3 fa@4 63@5 get@6 fa@7 63@8 12@9 ");
+	expect("unicode_segmenter", quickwit, "Can't jump 32.3 (feet), a_b 你好",
+	       "can't@0 jump@1 32.3@2 feet@3 a_b@4 你@5 好@6 ");
+	struct ffs_chain chain;
+	CHECK(ffs_analyzers_find(NULL, "lowercase", older, &chain) == FFS_MEANS_NOTHING);
+}
+
+int main(void)
+{
+	test_every_offset();
+	test_tantivy();
+	test_quickwit();
 	return 0;
 }

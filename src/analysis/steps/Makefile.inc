@@ -1,3 +1,5 @@
+libfastfs_a_SOURCES += src/analysis/steps/child.c
+libfastfs_a_SOURCES += src/analysis/steps/command.c
 libfastfs_a_SOURCES += src/analysis/steps/filters.c
 libfastfs_a_SOURCES += src/analysis/steps/fold.c
 libfastfs_a_SOURCES += src/analysis/steps/pattern.c

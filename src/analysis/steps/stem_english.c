@@ -14,61 +14,82 @@ struct word {
 };
 
 struct rule {
-	const char *suffix, *replacement;
+	const char *suffix;
+	size_t len;
+	const char *replacement;
 	const char *after; /* if set, one of these letters must come before */
 	bool in_r2, is_new;
 };
 
-/* In each step a longer suffix comes before one that it ends with. Only the first that fits is tried. */
-static const struct rule derivations[] = { { "ational", "ate" },       { "tional", "tion" },
-					   { "enci", "ence" },         { "anci", "ance" },
-					   { "abli", "able" },         { "entli", "ent" },
-					   { "izer", "ize" },          { "ization", "ize" },
-					   { "ation", "ate" },         { "ator", "ate" },
-					   { "alism", "al" },          { "aliti", "al" },
-					   { "alli", "al" },           { "fulness", "ful" },
-					   { "ousli", "ous" },         { "ousness", "ous" },
-					   { "iveness", "ive" },       { "iviti", "ive" },
-					   { "biliti", "ble" },        { "bli", "ble" },
-					   { "ogi", "og", "l" },       { "ogist", "og", .is_new = true },
-					   { "fulli", "ful" },         { "lessli", "less" },
-					   { "li", "", "cdeghkmnrt" }, { 0 } };
+#define RULE(suffix, ...)                                                                                    \
+	{                                                                                                    \
+		suffix, sizeof(suffix) - 1, __VA_ARGS__                                                      \
+	}
 
-static const struct rule adjectives[] = { { "ational", "ate" },
-					  { "tional", "tion" },
-					  { "alize", "al" },
-					  { "icate", "ic" },
-					  { "iciti", "ic" },
-					  { "ical", "ic" },
-					  { "ful", "" },
-					  { "ness", "" },
-					  { "ative", "", .in_r2 = true },
+/* In each step a longer suffix comes before one that it ends with. Only the first that fits is tried. */
+static const struct rule derivations[] = { RULE("ational", "ate"),       RULE("tional", "tion"),
+					   RULE("enci", "ence"),         RULE("anci", "ance"),
+					   RULE("abli", "able"),         RULE("entli", "ent"),
+					   RULE("izer", "ize"),          RULE("ization", "ize"),
+					   RULE("ation", "ate"),         RULE("ator", "ate"),
+					   RULE("alism", "al"),          RULE("aliti", "al"),
+					   RULE("alli", "al"),           RULE("fulness", "ful"),
+					   RULE("ousli", "ous"),         RULE("ousness", "ous"),
+					   RULE("iveness", "ive"),       RULE("iviti", "ive"),
+					   RULE("biliti", "ble"),        RULE("bli", "ble"),
+					   RULE("ogi", "og", "l"),       RULE("ogist", "og", .is_new = true),
+					   RULE("fulli", "ful"),         RULE("lessli", "less"),
+					   RULE("li", "", "cdeghkmnrt"), { 0 } };
+
+static const struct rule adjectives[] = { RULE("ational", "ate"),
+					  RULE("tional", "tion"),
+					  RULE("alize", "al"),
+					  RULE("icate", "ic"),
+					  RULE("iciti", "ic"),
+					  RULE("ical", "ic"),
+					  RULE("ful", ""),
+					  RULE("ness", ""),
+					  RULE("ative", "", .in_r2 = true),
 					  { 0 } };
 
-static const struct rule endings[] = { { "al", "" },    { "ance", "" },      { "ence", "" }, { "er", "" },
-				       { "ic", "" },    { "able", "" },      { "ible", "" }, { "ant", "" },
-				       { "ement", "" }, { "ment", "" },      { "ent", "" },  { "ism", "" },
-				       { "ate", "" },   { "iti", "" },       { "ous", "" },  { "ive", "" },
-				       { "ize", "" },   { "ion", "", "st" }, { 0 } };
+static const struct rule endings[] = { RULE("al", ""),
+				       RULE("ance", ""),
+				       RULE("ence", ""),
+				       RULE("er", ""),
+				       RULE("ic", ""),
+				       RULE("able", ""),
+				       RULE("ible", ""),
+				       RULE("ant", ""),
+				       RULE("ement", ""),
+				       RULE("ment", ""),
+				       RULE("ent", ""),
+				       RULE("ism", ""),
+				       RULE("ate", ""),
+				       RULE("iti", ""),
+				       RULE("ous", ""),
+				       RULE("ive", ""),
+				       RULE("ize", ""),
+				       RULE("ion", "", "st"),
+				       { 0 } };
 
-static const struct rule exceptions[] = { { "skis", "ski" },
-					  { "skies", "sky" },
-					  { "dying", "die" },
-					  { "lying", "lie" },
-					  { "tying", "tie" },
-					  { "idly", "idl" },
-					  { "gently", "gentl" },
-					  { "ugly", "ugli" },
-					  { "early", "earli" },
-					  { "only", "onli" },
-					  { "singly", "singl" },
-					  { "sky", "sky" },
-					  { "news", "news" },
-					  { "howe", "howe" },
-					  { "atlas", "atlas" },
-					  { "cosmos", "cosmos" },
-					  { "bias", "bias" },
-					  { "andes", "andes" },
+static const struct rule exceptions[] = { RULE("skis", "ski"),
+					  RULE("skies", "sky"),
+					  RULE("dying", "die"),
+					  RULE("lying", "lie"),
+					  RULE("tying", "tie"),
+					  RULE("idly", "idl"),
+					  RULE("gently", "gentl"),
+					  RULE("ugly", "ugli"),
+					  RULE("early", "earli"),
+					  RULE("only", "onli"),
+					  RULE("singly", "singl"),
+					  RULE("sky", "sky"),
+					  RULE("news", "news"),
+					  RULE("howe", "howe"),
+					  RULE("atlas", "atlas"),
+					  RULE("cosmos", "cosmos"),
+					  RULE("bias", "bias"),
+					  RULE("andes", "andes"),
 					  { 0 } };
 
 static bool is_vowel(uint8_t c)
@@ -81,7 +102,7 @@ static bool is_one_of(uint8_t c, const char *letters)
 	return c && strchr(letters, c);
 }
 
-static bool ends_with(const struct word *w, const char *suffix)
+FFS_INLINE bool ends_with(const struct word *w, const char *suffix)
 {
 	size_t len = strlen(suffix);
 	return len <= w->len && w->text[w->len - len] == (uint8_t)suffix[0] &&
@@ -93,7 +114,7 @@ static bool is_word(const struct word *w, const char *text)
 	return w->len && w->text[0] == (uint8_t)text[0] && w->len == strlen(text) && ends_with(w, text);
 }
 
-static bool cut(struct word *w, const char *suffix)
+FFS_INLINE bool cut(struct word *w, const char *suffix)
 {
 	bool found = ends_with(w, suffix);
 	w->len -= found ? strlen(suffix) : 0;
@@ -139,7 +160,8 @@ static void mark_regions(struct word *w)
 	const size_t old_count = 3;
 	w->r1 = region_after(w, 0);
 	for (size_t i = 0; i < (w->new_rules ? FFS_COUNT(starts) : old_count); i++)
-		if (ffs_bytes_start_with(ffs_bytes_at(w->text, w->len), ffs_bytes_of(starts[i])))
+		if (w->text[0] == (uint8_t)starts[i][0] &&
+		    ffs_bytes_start_with(ffs_bytes_at(w->text, w->len), ffs_bytes_of(starts[i])))
 			w->r1 = strlen(starts[i]);
 	w->r2 = region_after(w, w->r1);
 }
@@ -217,15 +239,21 @@ static void soften_y(struct word *w)
 		w->text[w->len - 1] = 'i';
 }
 
+static bool fits(const struct word *w, const struct rule *rule)
+{
+	return w->text[w->len - 1] == (uint8_t)rule->suffix[rule->len - 1] && ends_with(w, rule->suffix) &&
+	       (w->new_rules || !rule->is_new);
+}
+
 static void apply(struct word *w, const struct rule *rule, size_t region)
 {
 	if (w->len <= region)
 		return;
-	while (rule->suffix && (!ends_with(w, rule->suffix) || (rule->is_new && !w->new_rules)))
+	while (rule->suffix && !fits(w, rule))
 		rule++;
 	if (!rule->suffix)
 		return;
-	size_t start = w->len - strlen(rule->suffix);
+	size_t start = w->len - rule->len;
 	if (start < (rule->in_r2 ? w->r2 : region) ||
 	    (rule->after && !is_one_of(w->text[start - 1], rule->after)))
 		return;
@@ -244,7 +272,7 @@ static void remove_last_letter(struct word *w)
 static bool replace_exception(struct word *w)
 {
 	for (const struct rule *rule = exceptions; rule->suffix; rule++) {
-		if (is_word(w, rule->suffix)) {
+		if (w->len == rule->len && is_word(w, rule->suffix)) {
 			w->len = 0;
 			append(w, rule->replacement);
 			return true;

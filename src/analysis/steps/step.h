@@ -62,6 +62,11 @@ bool ffs_pattern_read(struct ffs_step *step, const char *argument, struct ffs_er
 bool ffs_pattern_open(struct ffs_stage *stage, const struct ffs_chain *chain, struct ffs_error *err);
 void ffs_pattern_close(struct ffs_stage *stage);
 
+bool ffs_command_next(struct ffs_tokens *t, struct ffs_stage *stage, struct ffs_error *err);
+bool ffs_command_read(struct ffs_step *step, const char *argument, struct ffs_error *err);
+void ffs_command_discard(struct ffs_step *step);
+void ffs_command_close(struct ffs_stage *stage);
+
 bool ffs_fold(struct ffs_tokens *t, struct ffs_stage *stage, struct ffs_error *err);
 
 bool ffs_stem(struct ffs_tokens *t, struct ffs_stage *stage, struct ffs_error *err);

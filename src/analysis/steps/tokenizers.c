@@ -124,5 +124,7 @@ const struct ffs_step_kind ffs_tokenizer_kinds[] = {
 	{ "code", ffs_next_in_code, .local = true },
 	{ "hexcode", ffs_next_in_code_or_hex, .local = true },
 	{ "unicode", ffs_next_unicode_word, .local = true },
+	{ "exec", ffs_command_next, "COMMAND", ffs_command_read, ffs_command_discard,
+	  .close = ffs_command_close },
 	{ 0 },
 };

@@ -221,6 +221,26 @@ static void try_other_sizes(struct search *s, struct candidate *best)
 		least++;
 }
 
+static void take_if_as_good(struct search *s, struct candidate *best, struct candidate variant)
+{
+	measure(s, &variant, FFS_COMPARE_TOKENS, best->agreement.differed);
+	if (variant.agreement.differed <= best->agreement.differed && merit(&variant) >= merit(best))
+		*best = variant;
+}
+
+/* A filter, or its place, that was right for the chain of its time may no longer be needed. */
+static void simplify(struct search *s, struct candidate *best)
+{
+	for (size_t i = best->count; --i;)
+		if (!is_kind(best->steps[i], "lower"))
+			take_if_as_good(s, best, without(*best, i));
+	struct candidate usual = *best;
+	usual.count = 1;
+	for (size_t i = 1; i < best->count; i++)
+		usual = with(usual, best->steps[i]);
+	take_if_as_good(s, best, usual);
+}
+
 static void refine(struct search *s, struct candidate *best)
 {
 	measure(s, best, FFS_COMPARE_TOKENS, INT64_MAX);
@@ -240,14 +260,7 @@ static void refine(struct search *s, struct candidate *best)
 		if (merit(best) == before && (round || !best->agreement.differed))
 			break;
 	}
-	/* A filter that was right for the chain of its time may have no work left. */
-	for (size_t i = best->count; --i;) {
-		struct candidate shorter = without(*best, i);
-		measure(s, &shorter, FFS_COMPARE_TOKENS, best->agreement.differed);
-		if (!is_kind(best->steps[i], "lower") && merit(&shorter) >= merit(best) &&
-		    shorter.agreement.differed <= best->agreement.differed)
-			*best = shorter;
-	}
+	simplify(s, best);
 	measure(s, best, FFS_COMPARE_ALL, INT64_MAX);
 }
 

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import random
+import shutil
 import sys
 import unicodedata
 import unittest
@@ -12,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import harness
-from ingesting import IngestCase, field
+from ingesting import IngestCase, field, table
 
 sys.path.insert(0, str(harness.FIXTURES))
 import regenerate
@@ -81,8 +82,8 @@ class Steps(IngestCase):
             paths = [f"fields/body/analyze/{name_of(text)}/tokens.csv" for text in texts[at : at + 100]]
             done = harness.run("cat", "--analyzer", f"default={chain}", index or self.index, *paths)
             warned |= bool(done.stderr)
-            for table in done.stdout.split(HEADER)[1:]:
-                rows = csv.reader(io.StringIO(table.decode(), newline=""))
+            for part in done.stdout.split(HEADER)[1:]:
+                rows = csv.reader(io.StringIO(part.decode(), newline=""))
                 found.append([[term, *map(int, numbers)] for term, *numbers in rows])
         return found, warned
 
@@ -137,7 +138,7 @@ class Steps(IngestCase):
 
     def test_english_stems_up_to_026(self):
         index, wheels = harness.FIXTURES / "release-0.26" / "index", Path(os.environ["WHEELS"])
-        regenerate.run_wheel(wheels, "0.26", "read", harness.shutil.copytree(index, self.folder() / "copy"))
+        regenerate.run_wheel(wheels, "0.26", "read", shutil.copytree(index, self.folder() / "copy"))
         script = """import sys, tantivy as t
 builder = t.TextAnalyzerBuilder(t.Tokenizer.whitespace()).filter(t.Filter.stemmer("english"))
 print("\\n".join(builder.build().analyze(sys.stdin.read())))"""
@@ -175,8 +176,8 @@ class Applications(IngestCase):
         paths = [f"search/{name_of(query)}/select/id.csv" for query in queries]
         done = harness.run("cat", *options, index, *paths)
         self.assertEqual(done.stderr, b"")
-        tables = done.stdout.decode().split("doc,id\n")[1:]
-        return [sorted(int(row.split(",")[1]) for row in table.split()) for table in tables]
+        tables = done.stdout.decode().split("id\n")[1:]
+        return [sorted(map(int, part.split())) for part in tables]
 
     def assert_same_hits(self, index, queries, answers, *options):
         asked = {query: hits for query, hits in zip(queries, answers, strict=True) if hits is not None}
@@ -212,6 +213,24 @@ class Applications(IngestCase):
             with self.subTest(seed=seed, chain=request["analyzers"], info=info):
                 self.assertEqual(info[-1], "agreement=1.000")
                 self.assert_same_hits(request["dir"], request["queries"], answers)
+
+    def test_rows_that_fastfs_adds_are_found_by_the_application(self):
+        requests = [self.application(seed) for seed in range(100, 106)]
+        halves = [{**request, "dir": str(self.folder()), "segments": request["segments"][:1]} for request in requests]
+        answers = ask_oracle(*requests, *halves)
+        for request, half, wanted in zip(requests, halves, answers, strict=False):
+            ((name, chain),) = request["analyzers"].items()
+            rows = "".join(json.dumps(row) + "\n" for row in request["segments"][1])
+            with self.subTest(chain):
+                self.ingest("rows.jsonl", rows, "--analyzer", f"{name}={chain}", index=half["dir"])
+                self.assertEqual(ask_oracle({**half, "segments": []}), [wanted])
+                for path in (f"fields/{name}/postings.csv" for name in ("body", "hidden")):
+                    self.assertEqual(self.postings(half["dir"], path), self.postings(request["dir"], path))
+
+    def postings(self, index, path):
+        """With ids in place of document numbers, which follow the order of the segments."""
+        ids = {row["doc"]: row["value"] for row in table(harness.cat(index, "fast/id/values.csv"))}
+        return sorted((row["term"], ids[row["doc"]], row["tf"]) for row in table(harness.cat(index, path)))
 
 
 if __name__ == "__main__":
