@@ -176,8 +176,8 @@ class Applications(IngestCase):
         paths = [f"search/{name_of(query)}/select/id.csv" for query in queries]
         done = harness.run("cat", *options, index, *paths)
         self.assertEqual(done.stderr, b"")
-        tables = done.stdout.decode().split("id\n")[1:]
-        return [sorted(map(int, part.split())) for part in tables]
+        tables = done.stdout.decode().split("_doc,id\n")[1:]
+        return [sorted(int(row.split(",")[1]) for row in part.split()) for part in tables]
 
     def assert_same_hits(self, index, queries, answers, *options):
         asked = {query: hits for query, hits in zip(queries, answers, strict=True) if hits is not None}
