@@ -27,6 +27,9 @@ struct ffs_mapping {
 
 /* Opens a regular file, without following a symbolic link unless `dir` is AT_FDCWD. */
 struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err);
+/* Maps `len` bytes of an open file that may yet be written, from an offset that is a multiple of the page. */
+struct ffs_mapping *ffs_mapping_of_part(int fd, uint64_t offset, uint64_t len, const char *name,
+					struct ffs_error *err);
 /* Fails, naming the limit, if one process cannot hold that many files above FFS_SMALL_FILE_BYTES. */
 bool ffs_mappings_fit(size_t large_files, struct ffs_error *err);
 struct ffs_mapping *ffs_mapping_retain(struct ffs_mapping *mapping);

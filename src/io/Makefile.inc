@@ -3,3 +3,4 @@ libfastfs_a_SOURCES += src/io/folder.c
 libfastfs_a_SOURCES += src/io/mapping.c
 libfastfs_a_SOURCES += src/io/sink.c
 libfastfs_a_SOURCES += src/io/spill.c
+include src/io/remote/Makefile.inc

@@ -148,16 +148,17 @@ static bool copy_file(struct ffs_mapping *mapping, int fd, size_t len, struct ff
 	return true;
 }
 
-static bool map_file(struct ffs_mapping *mapping, int fd, struct ffs_error *err)
+static bool map_part(struct ffs_mapping *mapping, int fd, uint64_t offset, size_t len, struct ffs_error *err)
 {
-	size_t len = (size_t)mapping->status.st_size;
 	if (!len)
 		return true;
-	if (len <= FFS_SMALL_FILE_BYTES && registry.small >= MAX_SMALL_MAPPINGS)
-		return copy_file(mapping, fd, len, err);
-	if (len > FFS_SMALL_FILE_BYTES && !ffs_mappings_fit(registry.large + 1, err))
+	/* A part cannot be copied, so small ones past their share count as large. */
+	size_t small = registry.small + (len <= FFS_SMALL_FILE_BYTES);
+	size_t large =
+		registry.large + (len > FFS_SMALL_FILE_BYTES) + small - FFS_MIN(small, MAX_SMALL_MAPPINGS);
+	if (!ffs_mappings_fit(large, err))
 		return false;
-	void *data = mmap(NULL, len, PROT_READ, MAP_SHARED, fd, 0);
+	void *data = mmap(NULL, len, PROT_READ, MAP_SHARED, fd, (off_t)offset);
 	if (data == MAP_FAILED)
 		return ffs_fail_system(err, errno,
 				       "%s: cannot be mapped (see ulimit -v and vm.max_map_count)",
@@ -176,14 +177,41 @@ static bool is_mapped(const struct ffs_mapping *mapping)
 	return mapping->bytes.len && !mapping->copied;
 }
 
-struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err)
+static bool map_file(struct ffs_mapping *mapping, int fd, struct ffs_error *err)
+{
+	size_t len = (size_t)mapping->status.st_size;
+	return len && len <= FFS_SMALL_FILE_BYTES && registry.small >= MAX_SMALL_MAPPINGS
+		       ? copy_file(mapping, fd, len, err)
+		       : map_part(mapping, fd, 0, len, err);
+}
+
+static struct ffs_mapping *new_mapping(const char *name, struct ffs_error *err)
 {
 	size_t name_size = strlen(name) + 1;
 	struct ffs_mapping *mapping = ffs_alloc(1, sizeof(*mapping) + name_size, err);
+	if (mapping) {
+		memcpy(mapping->name, name, name_size);
+		mapping->references = 1;
+	}
+	return mapping;
+}
+
+struct ffs_mapping *ffs_mapping_of_part(int fd, uint64_t offset, uint64_t len, const char *name,
+					struct ffs_error *err)
+{
+	struct ffs_mapping *mapping = new_mapping(name, err);
+	if (mapping && (fstat(fd, &mapping->status) == 0 || ffs_fail_system(err, errno, "%s", name)) &&
+	    map_part(mapping, fd, offset, len, err))
+		return mapping;
+	free(mapping);
+	return NULL;
+}
+
+struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err)
+{
+	struct ffs_mapping *mapping = new_mapping(name, err);
 	if (!mapping)
 		return NULL;
-	memcpy(mapping->name, name, name_size);
-	mapping->references = 1;
 	int fd = open_regular(dir, name, &mapping->status, err);
 	if (fd < 0 || !map_file(mapping, fd, err)) {
 		free(mapping);
@@ -253,6 +281,8 @@ bool ffs_mapping_intact(const struct ffs_mapping *mapping)
 
 bool ffs_mapping_is_current(struct ffs_mapping *mapping, int dir)
 {
+	if (mapping->remote)
+		return ffs_mapping_intact(mapping);
 	const struct stat *then = &mapping->status;
 	struct stat now;
 	if (fstatat(dir, mapping->name, &now, 0) != 0 || now.st_ino != then->st_ino ||

@@ -10,6 +10,7 @@ import unittest
 import damage
 import handmade as made
 import harness
+import indexes
 from damage import copy_of, largest
 from harness import FIXTURES, cat, ls
 
@@ -78,7 +79,7 @@ class Versions(Case):
         self.assertEqual(settings(index)["docs"], "140")
 
     def test_too_old_and_too_new(self):
-        for minor, number, age in ((13, 4, "old"), (19, 5, "old"), (30, 8, "new")):
+        for minor, number, age in ((13, 4, "old"), (18, 5, "old"), (30, 8, "new")):
             with self.subTest(minor), copy_of("release-0.24") as index:
                 restamp(index, minor=minor, patch=1, index_format_version=number)
                 words = f"index format {number} of tantivy 0.{minor}.1 is too {age}"
@@ -289,6 +290,37 @@ class ColumnFiles(Case):
 
             bare.write_bytes(damage.patched(damage.body(fast), -8, b"\3"))
             self.assert_refused("columnar version 3 is too new", "cat", bare, "info")
+
+
+class ManyFiles(Case):
+    def test_copied_files_read_as_mapped_ones_and_follow_changes(self):
+        """Past 4,096 small files the rest are copied."""
+        with copy_of("release-0.24") as index:
+            indexes.repeat_segments(index, 600)
+            last = f"segments/{ls(index, 'segments')[-1]}"
+            paths = [path for path in NEEDS if path not in (*SIZES, "info", "search/body:rare/top10.csv")]
+            self.assertEqual(cat(index, *(f"{last}/{path}" for path in paths)), cat(SOUND, *paths))
+            store = index / f"{last[-32:]}.store"
+            with harness.mounted(index) as point:
+                self.assertEqual((point / last / "doc/1/stored.json").read_bytes(), cat(SOUND, "doc/1/stored.json"))
+                store.unlink()
+                harness.wait_until(lambda: f"{store.name},0,missing" in (point / "files.csv").read_text())
+
+
+class InflatedMaxDoc(Case):
+    def test_no_reader_trusts_it(self):
+        paths = ("search/*/hits.csv", "search/*/count", "search/*/top10.csv", "store/docs.jsonl", "select/x.csv")
+        with made.index_of() as index:
+            damage.edit_meta(index, lambda meta: meta["segments"][0].update(max_doc=2**31 - 1))
+            for path in (*paths, "fast/x/values.csv", "doc/7/stored.json", "doc/7/values.csv"):
+                for options in ([], ["--deleted"]):
+                    with self.subTest(path, options=options):
+                        done = harness.run_capped("cat", *options, index, path)
+                        self.assertIn(b"the file has 1 documents, but the segment 2147483647", done.stderr)
+                        self.assertEqual((done.returncode, done.stdout.splitlines()[1:]), (1, []))
+            with harness.mounted(index) as point, self.assertRaises(OSError) as caught:
+                (point / paths[0]).read_bytes()
+            self.assertEqual(caught.exception.errno, errno.EIO)
 
 
 class OneBadFile(Case):

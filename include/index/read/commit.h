@@ -4,6 +4,7 @@
 
 #include <time.h>
 
+#include "format/container/metastore.h"
 #include "index/read/segment.h"
 
 /* Without a schema, a higher field id is taken for damage. */
@@ -20,8 +21,7 @@ struct ffs_searcher {
 	const struct ffs_schema *schema; /* has every segment's fields */
 	struct ffs_segment_reader *readers;
 	size_t count;
-	uint64_t docs, deleted;          /* `docs` counts the deleted too */
-	struct ffs_lazy columns, fields; /* see index/read/catalog.h */
+	uint64_t docs, deleted; /* `docs` counts the deleted too */
 };
 
 struct ffs_single_searcher {
@@ -35,6 +35,7 @@ struct ffs_commit {
 	struct timespec time;
 	struct ffs_meta *meta;
 	struct ffs_buffer meta_text; /* empty if the source has no one meta.json */
+	struct ffs_metastore splits; /* empty unless its segments lie in splits */
 	struct ffs_buffer readers;
 	struct ffs_searcher all;
 	struct ffs_single_searcher *single; /* one for each segment */
@@ -53,6 +54,18 @@ void ffs_commit_clear(struct ffs_commit *commit);
 bool ffs_commit_seal(struct ffs_commit *commit, struct ffs_error *err);
 struct ffs_commit *ffs_commit_retain(struct ffs_commit *commit);
 void ffs_commit_release(struct ffs_commit *commit);
+
+/* Whether a metastore says that Quickwit wrote it. */
+static inline bool ffs_commit_is_quickwit(const struct ffs_commit *commit)
+{
+	return commit->splits.has_config;
+}
+
+/* The chain that the doc mapping defines under that name, as --analyzer spells it; or NULL. */
+static inline const char *ffs_commit_tokenizer(const struct ffs_commit *commit, const char *name)
+{
+	return ffs_metastore_tokenizer(&commit->splits, name);
+}
 
 /* The segment that holds a document below searcher->docs. */
 const struct ffs_segment_reader *ffs_searcher_locate(const struct ffs_searcher *searcher, uint64_t doc);

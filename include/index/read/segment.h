@@ -38,6 +38,7 @@ struct ffs_segment {
 	struct ffs_meta *meta; /* for the schema, which in a directory of splits is the segment's own */
 	bool verify;           /* check a file's checksum at its first use */
 	bool bare;             /* a lone column file, without a footer */
+	bool by_range;         /* a remote file is fetched as decoders ask, not whole at its first use */
 	atomic_bool docs_confirmed;
 	struct ffs_segment_file files[FFS_COMPONENTS];
 };

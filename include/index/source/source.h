@@ -3,6 +3,7 @@
 #define FFS_INDEX_SOURCE_SOURCE_H
 
 #include "index/read/commit.h"
+#include "io/remote/bucket.h"
 
 enum ffs_source_kind {
 	FFS_SOURCE_INDEX, /* a directory with a meta.json, or an empty one */
@@ -10,25 +11,43 @@ enum ffs_source_kind {
 	FFS_SOURCE_COLUMN_FILE,
 	FFS_SOURCE_SPLIT,
 	FFS_SOURCE_SPLITS,
+	FFS_SOURCE_REMOTE_INDEX, /* a prefix in S3 with a meta.json */
+};
+
+/* What tells which of FFS_SOURCE_SPLITS are live. */
+enum ffs_split_list { FFS_SPLITS_OF_FOLDER, FFS_SPLITS_OF_METASTORE, FFS_SPLITS_OF_OPTION };
+
+struct ffs_instant {
+	bool given;
+	int64_t nanos;
 };
 
 struct ffs_source_options {
 	bool verify, snapshot;
-	bool keep_going;    /* a split that cannot be opened is left out of its folder */
-	const char *schema; /* a file with the schema of segments that have no meta.json */
+	bool keep_going;                 /* a split that cannot be opened is left out of its folder */
+	const char *schema;              /* a file with the schema of segments that have no meta.json */
+	const char *splits;              /* a file that lists the live splits */
+	struct ffs_instant since, until; /* only splits with a time from the one to before the other */
+	const char *cache_dir;
+	bool by_range; /* only decoders will read it, so remote files need not be fetched whole */
 };
 
 struct ffs_source {
 	enum ffs_source_kind kind;
 	struct ffs_source_options options;
-	char *path; /* absolute */
-	int dir;    /* AT_FDCWD where the source is one file */
+	enum ffs_split_list split_list;
+	char *path;                /* absolute, or an s3:// URL */
+	char *list_path;           /* options.splits, absolute */
+	int dir;                   /* AT_FDCWD where the source is one file or is remote */
+	struct ffs_bucket *bucket; /* NULL unless it is remote */
 
 	pthread_mutex_t lock;
 	struct ffs_commit *commit;
-	struct stat watched; /* what changes with each commit */
-	uint64_t checked_at;
+	struct stat watched;         /* what changes with each commit */
+	char version[FFS_ETAG_SIZE]; /* the same in S3 */
+	uint64_t checked_at, poll_ms;
 	bool failing;
+	bool polling; /* a thread is asking S3 without the lock, and alone may replace the commit */
 };
 
 struct ffs_source *ffs_source_open(const char *path, const struct ffs_source_options *options,
@@ -39,6 +58,9 @@ const char *ffs_source_kind_name(enum ffs_source_kind kind);
 /* The latest commit that could be loaded, for the caller to release. Sets `news` when loading begins to fail.
  */
 struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error *news);
+
+/* Compares the hotcache of the split that holds the segment with the split's files. */
+bool ffs_split_check_hotcache(const struct ffs_segment *segment, struct ffs_error *err);
 
 /* For a writer: fails if the index in `dir` would be past a limit of the readers with so many more segments.
  */

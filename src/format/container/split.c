@@ -4,16 +4,28 @@
  */
 #include "format/container/split.h"
 
+#include "io/range.h"
+
 #define LIST_MAGIC 403881646
+#define TRAILER_BYTES 16
+#define MAX_LIST_BYTES (16U << 20)
 
 bool ffs_split_open(struct ffs_slice bytes, struct ffs_split *split, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(bytes, err);
 	*split = (struct ffs_split){ 0 };
+	if (!ffs_fetch_tail(bytes, TRAILER_BYTES + sizeof(uint32_t), err))
+		return false;
 	if (ffs_bytes_end_with(ffs_slice_bytes(bytes), ffs_bytes_of("QWFT")))
-		ffs_take_back(&c, 16, "the split's trailer");
-	ffs_take_trailer(&c, "the split's hotcache");
+		ffs_take_back(&c, TRAILER_BYTES, "the split's trailer");
+	split->hotcache = ffs_take_trailer(&c, "the split's hotcache");
+	if (!ffs_ok(err) || !ffs_fetch_tail(c.rest, sizeof(uint32_t), err))
+		return false;
 	struct ffs_cursor list = ffs_cursor_on(ffs_take_trailer(&c, "the split's list of files"), err);
+	if (list.rest.len > MAX_LIST_BYTES)
+		return ffs_corrupt(list.rest, err, "not a Quickwit split");
+	if (!ffs_fetch(list.rest, err))
+		return false;
 	if (ffs_read_u32(&list, "the split's list of files") != LIST_MAGIC)
 		return ffs_corrupt(list.rest, err, "not a Quickwit split");
 	uint32_t version = ffs_read_u32(&list, "the split's version");

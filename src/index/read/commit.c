@@ -4,27 +4,12 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "index/read/catalog.h"
-
-static void start_searcher(struct ffs_searcher *searcher, struct ffs_commit *commit)
-{
-	searcher->commit = commit;
-	ffs_lazy_init(&searcher->columns);
-	ffs_lazy_init(&searcher->fields);
-}
-
-static void end_searcher(struct ffs_searcher *searcher)
-{
-	ffs_catalog_free(ffs_lazy_end(&searcher->columns));
-	ffs_catalog_free(ffs_lazy_end(&searcher->fields));
-}
-
 struct ffs_commit *ffs_commit_new(struct ffs_error *err)
 {
 	struct ffs_commit *commit = ffs_alloc(1, sizeof(*commit), err);
 	if (commit) {
 		commit->references = 1;
-		start_searcher(&commit->all, commit);
+		commit->all.commit = commit;
 		ffs_lazy_init(&commit->analyzers);
 	}
 	return commit;
@@ -59,6 +44,7 @@ void ffs_commit_clear(struct ffs_commit *commit)
 	commit->meta = NULL;
 	ffs_buffer_free(&commit->meta_text);
 	ffs_buffer_free(&commit->left_out);
+	ffs_metastore_free(&commit->splits);
 }
 
 bool ffs_commit_seal(struct ffs_commit *commit, struct ffs_error *err)
@@ -69,12 +55,12 @@ bool ffs_commit_seal(struct ffs_commit *commit, struct ffs_error *err)
 		struct ffs_single_searcher *single = &commit->single[i];
 		struct ffs_segment *segment = commit->all.readers[i].segment;
 		single->reader.segment = segment;
-		single->searcher = (struct ffs_searcher){ .schema = commit->all.schema,
+		single->searcher = (struct ffs_searcher){ .commit = commit,
+							  .schema = commit->all.schema,
 							  .readers = &single->reader,
 							  .count = 1,
 							  .docs = segment->info.max_doc,
 							  .deleted = segment->info.deleted };
-		start_searcher(&single->searcher, commit);
 	}
 	return commit->single != NULL;
 }
@@ -89,9 +75,6 @@ void ffs_commit_release(struct ffs_commit *commit)
 {
 	if (!commit || --commit->references)
 		return;
-	for (size_t i = 0; commit->single && i < commit->all.count; i++)
-		end_searcher(&commit->single[i].searcher);
-	end_searcher(&commit->all);
 	free(ffs_lazy_end(&commit->analyzers));
 	ffs_commit_clear(commit);
 	ffs_buffer_free(&commit->readers);

@@ -103,7 +103,9 @@ void ffs_segment_release(struct ffs_segment *segment)
 bool ffs_segment_file_intact(const struct ffs_segment_file *file, struct ffs_error *err)
 {
 	return !file->mapping || ffs_mapping_intact(file->mapping) ||
-	       ffs_corrupt(file->bytes, err, "the file was cut or rewritten while it was open");
+	       ffs_corrupt(file->bytes, err, "the %s while it was open",
+			   file->mapping->remote ? "object was replaced or deleted"
+						 : "file was cut or rewritten");
 }
 
 /* A file that a commit needs and cannot have is damage, whatever the errno was. */
@@ -141,6 +143,8 @@ static bool is_not_cut(const struct ffs_segment_file *file, struct ffs_error *er
 static void *read_footer(void *context, struct ffs_error *err)
 {
 	const struct ffs_segment_file *file = context;
+	if (!file->segment->by_range && !ffs_fetch(file->bytes, err))
+		return NULL;
 	struct ffs_footer *footer = ffs_alloc(1, sizeof(*footer), err);
 	if (!footer)
 		return NULL;

@@ -4,3 +4,7 @@ libfastfs_a_SOURCES += src/index/source/load_index.c
 libfastfs_a_SOURCES += src/index/source/load_salvage.c
 libfastfs_a_SOURCES += src/index/source/load_splits.c
 libfastfs_a_SOURCES += src/index/source/source.c
+libfastfs_a_SOURCES += src/index/source/source_kind.c
+libfastfs_a_SOURCES += src/index/source/split_opener.c
+libfastfs_a_SOURCES += src/index/source/storage.c
+libfastfs_a_SOURCES += src/index/source/unite_schemas.c

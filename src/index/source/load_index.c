@@ -7,6 +7,8 @@
 #include "index/source/loaders.h"
 
 #define MAX_ATTEMPTS 20
+/* Enough for most footers and directories. */
+#define REMOTE_TAIL_BYTES (16U << 10)
 /* With deletes in each, meta.json then still keeps within FFS_MAX_JSON_VALUES. */
 #define MAX_SEGMENTS 150000
 
@@ -37,6 +39,14 @@ bool ffs_segment_is_current(const struct ffs_segment *segment, int dir)
 	return current;
 }
 
+static bool lacks_file(const struct ffs_segment *segment)
+{
+	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
+		if (segment->files[component].name[0] && !segment->files[component].mapping)
+			return true;
+	return false;
+}
+
 static int by_id(const void *a, const void *b)
 {
 	return strcmp(((const struct ffs_segment_reader *)a)->segment->info.id,
@@ -58,7 +68,8 @@ static struct ffs_segment *unchanged_segment(const struct ffs_source *source, co
 	const struct ffs_segment_meta *old = found ? &found->segment->info : NULL;
 	return old && old->max_doc == info->max_doc && old->deleted == info->deleted &&
 			       old->delete_opstamp == info->delete_opstamp &&
-			       ffs_segment_is_current(found->segment, source->dir)
+			       ffs_segment_is_current(found->segment, source->dir) &&
+			       !(source->bucket && lacks_file(found->segment))
 		       ? ffs_segment_retain(found->segment)
 		       : NULL;
 }
@@ -66,14 +77,38 @@ static struct ffs_segment *unchanged_segment(const struct ffs_source *source, co
 static struct ffs_segment *open_segment(const struct ffs_source *source, const struct ffs_segment_meta *info,
 					struct ffs_meta *meta, struct ffs_error *err)
 {
-	struct ffs_segment *segment = ffs_segment_new(info, meta, source->options.verify, err);
-	for (enum ffs_component component = 0; segment && component < FFS_COMPONENTS; component++) {
+	struct ffs_segment *segment = ffs_source_new_segment(source, info, meta, err);
+	for (enum ffs_component component = 0; segment && !source->bucket && component < FFS_COMPONENTS;
+	     component++) {
 		if (!ffs_segment_map(segment, component, source->dir, err)) {
 			ffs_segment_release(segment);
 			return NULL;
 		}
 	}
 	return segment;
+}
+
+struct remote_files {
+	const struct ffs_source *source;
+	const struct ffs_searcher *all;
+};
+
+/* Segments of the commit before have all their files, so no other thread sees one that gains a file. */
+static bool map_remote_file(void *context, size_t index, struct ffs_error *err)
+{
+	const struct remote_files *files = context;
+	struct ffs_segment *segment = files->all->readers[index / FFS_COMPONENTS].segment;
+	enum ffs_component component = (enum ffs_component)(index % FFS_COMPONENTS);
+	const struct ffs_segment_file *file = &segment->files[component];
+	if (!file->name[0] || file->mapping)
+		return true;
+	struct ffs_error failure = { 0 };
+	struct ffs_mapping *mapping = ffs_source_map(files->source, file->name, REMOTE_TAIL_BYTES, &failure);
+	if (!mapping)
+		return ffs_error_errno(&failure) == ENOENT || ffs_error_merge(err, &failure);
+	ffs_segment_attach(segment, component, mapping, mapping->bytes);
+	ffs_mapping_release(mapping);
+	return true;
 }
 
 static bool add_segments(const struct ffs_source *source, struct ffs_commit *commit, struct ffs_error *err)
@@ -98,7 +133,9 @@ static bool add_segments(const struct ffs_source *source, struct ffs_commit *com
 				    err);
 	}
 	ffs_buffer_free(&sorted);
-	return ok;
+	return ok && (!source->bucket ||
+		      ffs_source_spread(source, commit->all.count * FFS_COMPONENTS, map_remote_file,
+					&(struct remote_files){ source, &commit->all }, err));
 }
 
 static size_t count_large_files(int dir, const struct ffs_segment_meta *segments, size_t count)
@@ -132,10 +169,8 @@ bool ffs_index_has_room(int dir, const struct ffs_meta *meta, size_t more_segmen
 static bool has_missing_file(const struct ffs_searcher *searcher)
 {
 	for (size_t i = 0; i < searcher->count; i++)
-		for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
-			if (searcher->readers[i].segment->files[component].name[0] &&
-			    !searcher->readers[i].segment->files[component].mapping)
-				return true;
+		if (lacks_file(searcher->readers[i].segment))
+			return true;
 	return false;
 }
 
@@ -149,8 +184,9 @@ static bool load_text(const struct ffs_source *source, struct ffs_commit *commit
 
 bool ffs_load_index(const struct ffs_source *source, struct ffs_commit *commit, struct ffs_error *err)
 {
-	if (!ffs_read_file(source->dir, "meta.json", FFS_MAX_META_BYTES, &commit->meta_text, NULL, err)) {
-		if (ffs_error_errno(err) != ENOENT || (source->commit && source->commit->meta_text.len))
+	if (!ffs_source_read(source, "meta.json", &commit->meta_text, err)) {
+		if (ffs_error_errno(err) != ENOENT || source->bucket ||
+		    (source->commit && source->commit->meta_text.len))
 			return false;
 		ffs_error_clear(err);
 		commit->meta = ffs_meta_of_schema(NULL, err);
@@ -161,8 +197,7 @@ bool ffs_load_index(const struct ffs_source *source, struct ffs_commit *commit, 
 	for (unsigned attempt = 1; load_text(source, commit, err) && has_missing_file(&commit->all);
 	     attempt++) {
 		struct ffs_buffer again = { 0 };
-		if (attempt == MAX_ATTEMPTS ||
-		    !ffs_read_file(source->dir, "meta.json", FFS_MAX_META_BYTES, &again, NULL, err) ||
+		if (attempt == MAX_ATTEMPTS || !ffs_source_read(source, "meta.json", &again, err) ||
 		    ffs_bytes_equal(ffs_buffer_bytes(&again), ffs_buffer_bytes(&commit->meta_text))) {
 			ffs_buffer_free(&again);
 			break;

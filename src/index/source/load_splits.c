@@ -1,134 +1,232 @@
-/* A Quickwit split, or a directory of them in name order. Only their lists of files and their meta.json are
- * read. */
-#include "format/container/split.h"
+/* A commit of Quickwit splits in name order: which ones, opening the new ones together, and the bad ones. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "codec/text/date.h"
 #include "index/source/loaders.h"
-#include "io/folder.h"
+#include "index/source/split_opener.h"
 
-static bool add_segments(const struct ffs_source *source, struct ffs_commit *commit,
-			 struct ffs_mapping *mapping, const struct ffs_split *split, struct ffs_meta *meta,
-			 struct ffs_error *err)
+static bool list_folder(const struct ffs_source *source, struct ffs_metastore *splits, struct ffs_error *err)
 {
-	for (size_t i = 0; i < meta->segment_count; i++) {
+	struct ffs_names names;
+	bool ok = ffs_source_list(source, &names, err);
+	for (size_t i = 0; ok && i < names.count; i++)
+		if (ffs_bytes_end_with(ffs_bytes_of(names.names[i]), ffs_bytes_of(FFS_SPLIT_SUFFIX)))
+			ok = ffs_metastore_add_file(splits, names.names[i], err);
+	ffs_names_free(&names);
+	return ok;
+}
+
+static bool read_list(const struct ffs_source *source, struct ffs_metastore *splits, struct ffs_error *err)
+{
+	struct ffs_buffer text = { 0 };
+	bool own = source->split_list == FFS_SPLITS_OF_METASTORE;
+	const char *name = own ? FFS_METASTORE_FILE : source->list_path;
+	bool ok = own ? ffs_source_read(source, name, &text, err)
+		      : ffs_read_file(AT_FDCWD, name, FFS_MAX_META_BYTES, &text, NULL, err);
+	struct ffs_origin origin = { name, text.data, 0 };
+	struct ffs_slice slice = { text.data, text.len, &origin };
+	ok = ok && (own ? ffs_metastore_parse : ffs_split_list_parse)(slice, splits, err);
+	ffs_buffer_free(&text);
+	return ok;
+}
+
+static bool is_in_period(const struct ffs_source_options *options, const struct ffs_split_info *split)
+{
+	int64_t since = ffs_floor_div(options->since.nanos, FFS_NANOS_PER_SECOND);
+	int64_t until = ffs_floor_div(options->until.nanos, FFS_NANOS_PER_SECOND) +
+			(options->until.nanos % FFS_NANOS_PER_SECOND != 0);
+	return !split->has_times || ((!options->since.given || split->last_second >= since) &&
+				     (!options->until.given || split->first_second < until));
+}
+
+static bool choose(const struct ffs_source *source, struct ffs_metastore *splits, struct ffs_error *err)
+{
+	bool any_times = !ffs_split_count(splits);
+	for (size_t i = 0; i < ffs_split_count(splits); i++) {
+		struct ffs_split_info *split = ffs_split_at(splits, i);
+		split->shown = split->state <= FFS_SPLIT_PUBLISHED && is_in_period(&source->options, split);
+		any_times |= split->has_times;
+	}
+	return any_times || !(source->options.since.given || source->options.until.given) ||
+	       ffs_fail(err, FFS_INVALID, FFS_PERIOD_NEEDS);
+}
+
+struct loading {
+	struct ffs_split_opener opener;
+	struct ffs_metastore *splits;
+	struct ffs_buffer *segments; /* of each split, as pointers */
+};
+
+/* Takes the segments that the commit before has of this split, if nothing has happened to them. */
+static bool carry_over(const struct ffs_source *source, struct ffs_split_info *split,
+		       struct ffs_buffer *segments)
+{
+	const struct ffs_commit *before = source->commit;
+	const struct ffs_split_info *old = before ? ffs_metastore_find(&before->splits, split->file) : NULL;
+	bool same = old && old->segments && !old->failure && (!split->has_docs || old->docs == split->docs) &&
+		    ffs_buffer_reserve(segments, old->segments * sizeof(struct ffs_segment *));
+	for (size_t i = 0; same && i < old->segments; i++)
+		same = ffs_segment_is_current(before->all.readers[old->first_segment + i].segment,
+					      source->dir);
+	for (size_t i = 0; same && i < old->segments; i++) {
 		struct ffs_segment *segment =
-			ffs_segment_new(&meta->segments[i], meta, source->options.verify, err);
-		if (!ffs_commit_add(commit, segment, err))
-			return false;
-		struct ffs_slice file;
-		for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
-			if (segment->files[component].name[0] &&
-			    ffs_split_file(split, segment->files[component].name, &file))
-				ffs_segment_attach(segment, component, mapping, ffs_slice_bytes(file));
+			ffs_segment_retain(before->all.readers[old->first_segment + i].segment);
+		ffs_buffer_add(segments, &segment, sizeof(struct ffs_segment *));
 	}
-	return true;
-}
-
-static struct ffs_meta *read_meta(const char *split_name, struct ffs_slice text, struct ffs_error *err)
-{
-	struct ffs_origin origin = { "meta.json", text.data, 0 };
-	struct ffs_meta *meta = ffs_meta_parse((struct ffs_slice){ text.data, text.len, &origin }, err);
-	ffs_error_prefix(err, "%s", basename(split_name));
-	return meta;
-}
-
-/* Adds the split's segments, and returns its meta. */
-static struct ffs_meta *add_split(const struct ffs_source *source, const char *name,
-				  struct ffs_commit *commit, struct ffs_error *err)
-{
-	struct ffs_mapping *mapping = ffs_mapping_open(source->dir, name, err);
-	if (!mapping)
-		return NULL;
-	struct ffs_origin origin = { name, mapping->bytes.data, 0 };
-	struct ffs_slice bytes = { mapping->bytes.data, mapping->bytes.len, &origin }, text = { 0 };
-	struct ffs_split split;
-	struct ffs_meta *meta = NULL;
-	if (ffs_split_open(bytes, &split, err) && (ffs_split_file(&split, "meta.json", &text) ||
-						   ffs_corrupt(bytes, err, "the split has no meta.json")))
-		meta = read_meta(name, text, err);
-	if (meta && !add_segments(source, commit, mapping, &split, meta, err)) {
-		ffs_meta_release(meta);
-		meta = NULL;
+	if (same) {
+		split->has_docs = true;
+		split->docs = old->docs;
+		split->bytes = old->bytes;
+		split->opstamp = old->opstamp;
 	}
-	if (source->kind == FFS_SOURCE_SPLIT)
-		ffs_buffer_add(&commit->meta_text, text.data, text.len);
-	ffs_split_free(&split);
-	ffs_mapping_release(mapping);
-	return meta;
+	return same;
 }
 
-/* What one split allows, the whole index offers. */
-static void widen_field(struct ffs_field *whole, const struct ffs_field *part)
+/* As against a failure of the machine or the network, after which the split may well be sound. */
+static bool is_fault_of_split(const struct ffs_error *failure)
 {
-	whole->indexed |= part->indexed;
-	whole->stored |= part->stored;
-	whole->fast |= part->fast;
-	whole->fieldnorms |= part->fieldnorms;
-	whole->record = FFS_MAX(whole->record, part->record);
-	if (!whole->tokenizer)
-		whole->tokenizer = part->tokenizer;
+	return failure->status == FFS_CORRUPT || failure->status == FFS_UNSUPPORTED ||
+	       (failure->status == FFS_SYSTEM && !ffs_is_shortage(failure) && failure->system != EREMOTEIO);
 }
 
-static bool add_new_fields(struct json_object *fields, struct json_object *seen,
-			   const struct ffs_schema *schema, struct ffs_error *err)
+static bool load_one(void *context, size_t index, struct ffs_error *err)
 {
-	struct ffs_buffer key = { 0 };
-	for (uint32_t id = 0; ffs_ok(err) && id < schema->count; id++) {
-		const struct ffs_field *field = &schema->fields[id];
-		struct json_object *copy = NULL;
-		key.len = 0;
-		ffs_buffer_printf(&key, "%s %s", ffs_type_name(field->type), field->name);
-		if (json_object_object_get_ex(seen, ffs_buffer_string(&key), NULL))
-			continue;
-		if (key.failed || json_object_object_add(seen, ffs_buffer_string(&key), NULL) != 0 ||
-		    json_object_deep_copy(field->json, &copy, NULL) != 0 ||
-		    json_object_array_add(fields, copy) != 0) {
-			json_object_put(copy);
+	struct loading *loading = context;
+	const struct ffs_source *source = loading->opener.source;
+	struct ffs_split_info *split = ffs_split_at(loading->splits, index);
+	struct ffs_error failure = { 0 };
+	if (!split->shown || carry_over(source, split, &loading->segments[index]))
+		return true;
+	ffs_meta_release(
+		ffs_split_opener_open(&loading->opener, split, &loading->segments[index], NULL, &failure));
+	/* Without its number of documents, those of the later splits could not be numbered. */
+	if (ffs_ok(&failure) || !is_fault_of_split(&failure) ||
+	    !(split->has_docs || source->options.keep_going))
+		return ffs_error_merge(err, &failure);
+	split->failure = strdup(failure.message);
+	return split->failure || ffs_fail_nomem(err);
+}
+
+/* Keeps the numbers of a bad split's documents, and fails every read of them with the cause. */
+static struct ffs_segment *stand_in(const struct ffs_split_info *split, size_t index, struct ffs_error *err)
+{
+	struct ffs_segment_meta info = { .max_doc = (uint32_t)split->docs };
+	snprintf(info.id, sizeof(info.id), "%016d%08" PRIx32 "%08" PRIx32, 0, (uint32_t)index,
+		 libdeflate_crc32(0, split->file, strlen(split->file)));
+	struct ffs_segment *segment = ffs_segment_new(&info, NULL, false, err);
+	for (enum ffs_component component = 0; segment && component < FFS_DEL; component++) {
+		segment->files[component].failure = strdup(split->failure);
+		if (!segment->files[component].failure) {
 			ffs_error_set(err, FFS_NOMEM, "out of memory");
+			ffs_segment_release(segment);
+			return NULL;
 		}
 	}
-	ffs_buffer_free(&key);
-	return ffs_ok(err);
+	return segment;
 }
 
-/* One field for each name and type that any split has. */
-static bool unite_schemas(struct ffs_commit *commit, struct ffs_error *err)
+static bool add_segments(struct ffs_commit *commit, const struct ffs_buffer *segments, struct ffs_error *err)
 {
-	struct json_object *fields = json_object_new_array(), *seen = json_object_new_object();
-	bool ok = (fields && seen) || ffs_fail_nomem(err);
-	for (size_t i = 0; ok && i < commit->all.count; i++) {
-		const struct ffs_segment *segment = commit->all.readers[i].segment;
-		if (json_object_object_get_ex(seen, segment->info.id, NULL))
-			ok = ffs_fail(err, FFS_CORRUPT, "two splits hold segment %s; remove one",
-				      segment->info.id);
-		ok = ok &&
-		     (json_object_object_add(seen, segment->info.id, NULL) == 0 || ffs_fail_nomem(err)) &&
-		     add_new_fields(fields, seen, &segment->meta->schema, err);
-	}
-	json_object_put(seen);
-	commit->meta = ffs_meta_of_schema(fields, err);
-	if (!ok || !commit->meta)
-		return false;
-	struct ffs_schema *whole = &commit->meta->schema;
-	for (size_t i = 0; i < commit->all.count; i++) {
-		const struct ffs_meta *part = commit->all.readers[i].segment->meta;
-		commit->meta->opstamp = FFS_MAX(commit->meta->opstamp, part->opstamp);
-		for (uint32_t id = 0; id < part->schema.count; id++)
-			widen_field(&whole->fields[ffs_schema_match(whole, &part->schema.fields[id])->id],
-				    &part->schema.fields[id]);
-	}
+	for (size_t i = 0; i < FFS_ITEM_COUNT(segments, struct ffs_segment *); i++)
+		if (!ffs_commit_add(commit, ffs_segment_retain(FFS_ITEMS(segments, struct ffs_segment *)[i]),
+				    err))
+			return false;
 	return true;
+}
+
+static bool add_split(struct ffs_commit *commit, size_t index, const struct ffs_buffer *segments,
+		      struct ffs_error *err)
+{
+	struct ffs_split_info *split = ffs_split_at(&commit->splits, index);
+	split->first_segment = commit->all.count;
+	if (!split->failure) {
+		add_segments(commit, segments, err);
+	} else if (split->has_docs) {
+		ffs_commit_add(commit, stand_in(split, index, err), err);
+	} else {
+		split->shown = false;
+		ffs_buffer_add(&commit->left_out, split->failure, strlen(split->failure) + 1);
+	}
+	split->segments = commit->all.count - split->first_segment;
+	return ffs_buffer_ok(&commit->left_out, err) && ffs_ok(err);
+}
+
+/* With no split to take the schema from, every field would seem not to exist. */
+static bool has_sound_split(const struct ffs_metastore *splits, struct ffs_error *err)
+{
+	const char *failure = NULL;
+	for (size_t i = 0; i < ffs_split_count(splits); i++) {
+		const struct ffs_split_info *split = ffs_split_at(splits, i);
+		if (split->shown && !split->failure)
+			return true;
+		failure = failure ? failure : split->failure;
+	}
+	if (failure && splits->index_uri)
+		return ffs_fail(
+			err, FFS_CORRUPT,
+			"no split can be opened: %s (if they are not here but at the index_uri, give that as "
+			"SOURCE and this metastore as --splits)",
+			failure);
+	return !failure || ffs_fail(err, FFS_CORRUPT, "no split can be opened: %s", failure);
+}
+
+static void finish_meta(struct ffs_commit *commit)
+{
+	for (size_t i = 0; i < ffs_split_count(&commit->splits); i++) {
+		const struct ffs_split_info *split = ffs_split_at(&commit->splits, i);
+		commit->meta->opstamp = FFS_MAX(commit->meta->opstamp, split->opstamp);
+		if (split->failure && split->segments)
+			commit->all.readers[split->first_segment].segment->meta =
+				ffs_meta_retain(commit->meta);
+	}
+}
+
+static bool load_chosen(const struct ffs_source *source, struct ffs_commit *commit, struct ffs_error *err)
+{
+	size_t count = ffs_split_count(&commit->splits);
+	struct loading loading = { .splits = &commit->splits,
+				   .segments = ffs_alloc(count, sizeof(*loading.segments), err) };
+	if (!loading.segments)
+		return false;
+	ffs_split_opener_init(&loading.opener, source);
+	bool ok = ffs_source_spread(source, count, load_one, &loading, err);
+	for (size_t i = 0; i < count; i++) {
+		ok = ok && add_split(commit, i, &loading.segments[i], err);
+		ffs_segments_release(&loading.segments[i]);
+	}
+	ffs_split_opener_end(&loading.opener);
+	free(loading.segments);
+	return ok;
 }
 
 bool ffs_load_splits(const struct ffs_source *source, struct ffs_commit *commit, struct ffs_error *err)
 {
-	if (source->kind == FFS_SOURCE_SPLIT) {
-		commit->meta = add_split(source, source->path, commit, err);
-		return commit->meta && ffs_buffer_ok(&commit->meta_text, err);
-	}
-	struct ffs_names names;
-	ffs_names_read(source->dir, &names, err);
-	for (size_t i = 0; ffs_ok(err) && i < names.count; i++)
-		if (ffs_bytes_end_with(ffs_bytes_of(names.names[i]), ffs_bytes_of(".split")))
-			ffs_meta_release(add_split(source, names.names[i], commit, err));
-	ffs_names_free(&names);
-	return ffs_ok(err) && unite_schemas(commit, err);
+	struct ffs_metastore *splits = &commit->splits;
+	if (!(source->split_list == FFS_SPLITS_OF_FOLDER ? list_folder : read_list)(source, splits, err) ||
+	    !choose(source, splits, err) || !load_chosen(source, commit, err) ||
+	    !has_sound_split(splits, err) || !ffs_unite_schemas(commit, err))
+		return false;
+	finish_meta(commit);
+	return true;
+}
+
+bool ffs_load_split(const struct ffs_source *source, struct ffs_commit *commit, struct ffs_error *err)
+{
+	if (!ffs_metastore_add_file(&commit->splits, basename(source->path), err))
+		return false;
+	struct ffs_split_opener opener;
+	struct ffs_buffer segments = { 0 };
+	struct ffs_split_info *split = ffs_split_at(&commit->splits, 0);
+	split->shown = true;
+	ffs_split_opener_init(&opener, source);
+	commit->meta = ffs_split_opener_open(&opener, split, &segments, &commit->meta_text, err);
+	bool ok = commit->meta && add_split(commit, 0, &segments, err);
+	ffs_split_opener_end(&opener);
+	ffs_segments_release(&segments);
+	return ok;
 }

@@ -1,8 +1,9 @@
-/* Telling what kind of source a path is, and following its commits. */
+/* Opening a source, and following its commits. */
 #include "index/source/source.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,6 +17,9 @@
  * for as long as that leaves nine tenths of the time to reading.
  */
 #define THOROUGH_CHECK_MS 500
+/* S3 is asked no more often than this, and for no more than a tenth of the time. */
+#define POLL_MS 1000
+#define MOST_POLL_MS 60000
 
 static const struct {
 	const char *name;
@@ -24,8 +28,9 @@ static const struct {
 	[FFS_SOURCE_INDEX] = { "index", ffs_load_index },
 	[FFS_SOURCE_SALVAGE] = { "salvage", ffs_load_salvage },
 	[FFS_SOURCE_COLUMN_FILE] = { "column_file", ffs_load_column_file },
-	[FFS_SOURCE_SPLIT] = { "split", ffs_load_splits },
+	[FFS_SOURCE_SPLIT] = { "split", ffs_load_split },
 	[FFS_SOURCE_SPLITS] = { "splits", ffs_load_splits },
+	[FFS_SOURCE_REMOTE_INDEX] = { "index", ffs_load_index },
 };
 
 const char *ffs_source_kind_name(enum ffs_source_kind kind)
@@ -33,97 +38,85 @@ const char *ffs_source_kind_name(enum ffs_source_kind kind)
 	return kinds[kind].name;
 }
 
-static bool ends_with(const char *name, const char *suffix)
+/* The name of the file that changes with each commit, or NULL where only a listing tells. */
+static const char *watched_file(const struct ffs_source *source)
 {
-	return ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(suffix));
+	if (source->kind == FFS_SOURCE_INDEX || source->kind == FFS_SOURCE_REMOTE_INDEX)
+		return "meta.json";
+	if (source->kind == FFS_SOURCE_SPLIT || source->kind == FFS_SOURCE_COLUMN_FILE)
+		return source->bucket ? basename(source->path) : source->path;
+	return source->split_list == FFS_SPLITS_OF_METASTORE ? FFS_METASTORE_FILE : source->list_path;
 }
 
-static bool has_meta(int dir)
+static bool watches_bucket(const struct ffs_source *source)
 {
-	return faccessat(dir, "meta.json", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-static bool classify_folder(struct ffs_source *source, struct ffs_error *err)
-{
-	source->dir = open(source->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (source->dir < 0)
-		return ffs_fail_system(err, errno, "cannot open the folder");
-	if (has_meta(source->dir))
-		return true;
-	struct ffs_names names;
-	bool splits = false, segments = false, others = false, ok = ffs_names_read(source->dir, &names, err);
-	for (size_t i = 0; i < names.count; i++) {
-		/* The files of a first commit that is under way, or was cut off, are no rows yet. */
-		if (ffs_is_segment_file(names.names[i]) && ffs_is_announced(source->dir, names.names[i]))
-			continue;
-		splits |= ends_with(names.names[i], ".split");
-		segments |= ffs_is_segment_file(names.names[i]);
-		others |= ffs_is_content(names.names[i]);
-	}
-	ffs_names_free(&names);
-	/* That commit may have ended meanwhile. */
-	if (has_meta(source->dir))
-		return ok;
-	source->kind = splits ? FFS_SOURCE_SPLITS : segments ? FFS_SOURCE_SALVAGE : FFS_SOURCE_INDEX;
-	if (ok && others && !splits && !segments)
-		return ffs_fail(err, FFS_UNSUPPORTED,
-				"not a tantivy index: give the folder that holds meta.json, or an empty one "
-				"to start an index");
-	return ok;
-}
-
-static bool classify(struct ffs_source *source, const char *path, struct ffs_error *err)
-{
-	struct stat status;
-	source->path = realpath(path, NULL);
-	if (!source->path || stat(source->path, &status) != 0)
-		return errno == ENOENT ? ffs_fail(err, FFS_NOT_FOUND,
-						  "no such file or folder: check the path, or make the "
-						  "folder to start an index")
-				       : ffs_fail_system(err, errno, "cannot be opened");
-	if (S_ISDIR(status.st_mode))
-		return classify_folder(source, err);
-	source->kind = ends_with(path, ".split") ? FFS_SOURCE_SPLIT : FFS_SOURCE_COLUMN_FILE;
-	return source->kind == FFS_SOURCE_SPLIT || ends_with(path, ".fast") || ends_with(path, ".columnar") ||
-	       ffs_fail(err, FFS_UNSUPPORTED,
-			"not a tantivy index: give the folder that holds meta.json, or a .split, .fast or "
-			".columnar file");
+	return source->bucket && source->split_list != FFS_SPLITS_OF_OPTION;
 }
 
 /* Whether what a commit would change has changed since the last call. */
 static bool watch(struct ffs_source *source)
 {
 	struct stat now = { 0 }, then = source->watched;
-	const char *name = source->kind == FFS_SOURCE_INDEX ? "meta.json"
-			   : source->dir == AT_FDCWD        ? source->path
-							    : ".";
-	if (fstatat(source->dir, name, &now, 0) != 0)
+	const char *name = watched_file(source);
+	if (watches_bucket(source) || fstatat(source->dir, name ? name : ".", &now, 0) != 0)
 		now = (struct stat){ 0 };
 	source->watched = now;
 	return now.st_ino != then.st_ino || now.st_size != then.st_size ||
 	       now.st_mtim.tv_sec != then.st_mtim.tv_sec || now.st_mtim.tv_nsec != then.st_mtim.tv_nsec;
 }
 
-static bool reload(struct ffs_source *source, struct ffs_error *err)
+/* The same in S3. */
+static bool watch_bucket(struct ffs_source *source, struct ffs_error *err)
 {
-	struct ffs_commit *commit = ffs_commit_new(err), *previous = source->commit;
+	char now[FFS_ETAG_SIZE] = { 0 };
+	const char *name = watched_file(source);
+	if (name) {
+		ffs_bucket_etag(source->bucket, name, now, err);
+	} else {
+		struct ffs_names names;
+		uint32_t digest;
+		ffs_bucket_list(source->bucket, &names, &digest, err);
+		snprintf(now, sizeof(now), "%" PRIu32, digest);
+		ffs_names_free(&names);
+	}
+	bool changed = ffs_ok(err) && strcmp(now, source->version) != 0;
+	if (changed)
+		memcpy(source->version, now, sizeof(now));
+	return changed;
+}
+
+static struct ffs_commit *load(const struct ffs_source *source, struct ffs_error *err)
+{
+	struct ffs_commit *commit = ffs_commit_new(err);
 	if (!commit || !kinds[source->kind].load(source, commit, err) || !ffs_commit_seal(commit, err)) {
 		ffs_commit_release(commit);
-		return false;
+		return NULL;
 	}
-	commit->generation = previous ? previous->generation + 1 : 1;
+	commit->generation = source->commit ? source->commit->generation + 1 : 1;
 	commit->time = source->watched.st_mtim;
 	if (!commit->time.tv_sec)
 		clock_gettime(CLOCK_REALTIME, &commit->time);
-	source->commit = commit;
-	ffs_commit_release(previous);
-	return true;
+	return commit;
+}
+
+/* Does nothing for NULL. */
+static bool adopt(struct ffs_source *source, struct ffs_commit *commit)
+{
+	if (commit) {
+		ffs_commit_release(source->commit);
+		source->commit = commit;
+	}
+	return commit != NULL;
+}
+
+static bool reload(struct ffs_source *source, struct ffs_error *err)
+{
+	return adopt(source, load(source, err));
 }
 
 static bool load_first(struct ffs_source *source, struct ffs_error *err)
 {
 	watch(source);
-	source->checked_at = ffs_now_ms();
 	if (reload(source, err) || source->kind != FFS_SOURCE_INDEX || err->status != FFS_CORRUPT)
 		return ffs_ok(err);
 	if (!source->options.schema) {
@@ -146,8 +139,10 @@ struct ffs_source *ffs_source_open(const char *path, const struct ffs_source_opt
 	source->options = *options;
 	source->dir = AT_FDCWD;
 	pthread_mutex_init(&source->lock, NULL);
-	if (classify(source, path, err) && load_first(source, err))
+	if (ffs_source_classify(source, path, err) && load_first(source, err)) {
+		source->checked_at = ffs_now_ms();
 		return source;
+	}
 	ffs_error_prefix(err, "%s", path);
 	ffs_source_close(source);
 	return NULL;
@@ -161,7 +156,9 @@ void ffs_source_close(struct ffs_source *source)
 	if (source->dir >= 0)
 		close(source->dir);
 	pthread_mutex_destroy(&source->lock);
+	ffs_bucket_release(source->bucket);
 	free(source->path);
+	free(source->list_path);
 	free(source);
 }
 
@@ -192,9 +189,15 @@ static uint64_t ms_between_checks(const struct ffs_source *source)
 		       segments / 5);
 }
 
-struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error *news)
+static void note_outcome(struct ffs_source *source, const struct ffs_error *err, struct ffs_error *news)
 {
-	pthread_mutex_lock(&source->lock);
+	if (!source->failing)
+		ffs_error_merge(news, err);
+	source->failing = !ffs_ok(err);
+}
+
+static void follow_folder(struct ffs_source *source, struct ffs_error *news)
+{
 	bool changed = !source->options.snapshot && watch(source);
 	if (ffs_now_ms() - source->checked_at >= ms_between_checks(source)) {
 		changed |= !files_are_current(source) || source->failing;
@@ -202,28 +205,67 @@ struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error
 	}
 	if (changed && !source->options.snapshot) {
 		struct ffs_error err = { 0 };
-		if (!reload(source, &err) && !source->failing)
-			ffs_error_merge(news, &err);
-		source->failing = !ffs_ok(&err);
+		reload(source, &err);
+		note_outcome(source, &err, news);
 	}
+}
+
+/* Lets go of the lock meanwhile, so that other threads read on in the commit that they have. */
+static void follow_bucket(struct ffs_source *source, struct ffs_error *news)
+{
+	uint64_t start = ffs_now_ms();
+	if (source->options.snapshot || source->polling ||
+	    start - source->checked_at < FFS_MAX(source->poll_ms, POLL_MS))
+		return;
+	source->polling = true;
+	pthread_mutex_unlock(&source->lock);
+	struct ffs_error err = { 0 };
+	const struct ffs_cancel *before = ffs_requests_heed(NULL);
+	bool changed = watches_bucket(source) ? watch_bucket(source, &err) : watch(source);
+	uint64_t took = ffs_now_ms() - start;
+	changed |= source->failing || !files_are_current(source);
+	struct ffs_commit *commit = changed && ffs_ok(&err) ? load(source, &err) : NULL;
+	ffs_requests_heed(before);
+	pthread_mutex_lock(&source->lock);
+	adopt(source, commit);
+	note_outcome(source, &err, news);
+	source->checked_at = ffs_now_ms();
+	source->poll_ms = FFS_MIN(took * 10, MOST_POLL_MS);
+	source->polling = false;
+}
+
+struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error *news)
+{
+	pthread_mutex_lock(&source->lock);
+	(source->bucket ? follow_bucket : follow_folder)(source, news);
 	struct ffs_commit *commit = ffs_commit_retain(source->commit);
 	pthread_mutex_unlock(&source->lock);
 	return commit;
 }
 
+/* .fast goes first, as only its layout tells Quickwit 0.6.0's files from those of tantivy 0.19. */
+static bool is_supported(struct ffs_segment *segment, struct ffs_error *first)
+{
+	static const enum ffs_component order[] = { FFS_FAST, FFS_TERM,      FFS_IDX,
+						    FFS_POS,  FFS_FIELDNORM, FFS_STORE };
+	for (size_t i = 0; i < FFS_COUNT(order); i++) {
+		struct ffs_error trial = { 0 };
+		const struct ffs_footer *footer = ffs_segment_footer(segment, order[i], &trial);
+		if (footer && (segment->bare || ffs_footer_supported(footer, &trial)))
+			return true;
+		if (segment->files[order[i]].mapping || segment->files[order[i]].failure)
+			ffs_error_merge(first, &trial);
+		if (footer && order[i] == FFS_FAST && footer->release.format == FFS_OLDEST_INDEX_FORMAT)
+			break;
+	}
+	return false;
+}
+
 bool ffs_commit_supported(struct ffs_commit *commit, struct ffs_error *err)
 {
 	struct ffs_error first = { 0 };
-	for (size_t i = 0; i < commit->all.count; i++) {
-		struct ffs_segment *segment = commit->all.readers[i].segment;
-		for (enum ffs_component component = 0; component < FFS_DEL; component++) {
-			struct ffs_error trial = { 0 };
-			const struct ffs_footer *footer = ffs_segment_footer(segment, component, &trial);
-			if (footer && (segment->bare || ffs_footer_supported(footer, &trial)))
-				return true;
-			if (segment->files[component].mapping || segment->files[component].failure)
-				ffs_error_merge(&first, &trial);
-		}
-	}
+	for (size_t i = 0; i < commit->all.count; i++)
+		if (is_supported(commit->all.readers[i].segment, &first))
+			return true;
 	return ffs_error_merge(err, &first);
 }

@@ -1,0 +1,54 @@
+/* The objects under one prefix of an S3 bucket, read like the files of a folder. Safe on any thread. */
+#ifndef FFS_IO_REMOTE_BUCKET_H
+#define FFS_IO_REMOTE_BUCKET_H
+
+#include "base/cancel.h"
+#include "io/folder.h"
+#include "io/mapping.h"
+
+/* How many requests are worth having under way. They wait, so this has nothing to do with cores. */
+#define FFS_REMOTE_THREADS 32
+#define FFS_ETAG_SIZE 128
+
+struct ffs_bucket;
+
+struct ffs_traffic {
+	uint64_t requests, bytes;
+};
+
+/* Whether it starts with s3://. */
+bool ffs_is_remote_path(const char *path);
+
+/*
+ * `url` is s3://bucket or s3://bucket/prefix. The endpoint and the keys come from the AWS_* variables and
+ * files. Fetched ranges are kept in `cache_dir`, or if that is NULL in a temporary file. Makes no request.
+ */
+struct ffs_bucket *ffs_bucket_open(const char *url, const char *cache_dir, struct ffs_error *err);
+void ffs_bucket_release(struct ffs_bucket *bucket);
+struct ffs_traffic ffs_bucket_traffic(const struct ffs_bucket *bucket);
+
+/*
+ * A missing object fails with ENOENT, and whatever else the server or the network does with EREMOTEIO.
+ * Requests of this thread give up, with FFS_INTERRUPTED, when `cancel` asks. Returns the one before.
+ */
+const struct ffs_cancel *ffs_requests_heed(const struct ffs_cancel *cancel);
+/* What that was given on this thread. */
+const struct ffs_cancel *ffs_requests_cancel(void);
+
+/* The ETag names an object's version. It is empty if the object is missing or may not be seen. */
+bool ffs_bucket_etag(struct ffs_bucket *bucket, const char *name, char etag[FFS_ETAG_SIZE],
+		     struct ffs_error *err);
+/* Replaces `text` with a whole object. */
+bool ffs_bucket_read(struct ffs_bucket *bucket, const char *name, size_t limit, struct ffs_buffer *text,
+		     struct ffs_error *err);
+/* Those directly under the prefix. `digest` changes when any of them does. Free them also after a failure. */
+bool ffs_bucket_list(struct ffs_bucket *bucket, struct ffs_names *names, uint32_t *digest,
+		     struct ffs_error *err);
+
+/* One version of an object, to be fetched by range. Its last `tail` bytes come with the first request. */
+struct ffs_mapping *ffs_bucket_map(struct ffs_bucket *bucket, const char *name, uint64_t tail,
+				   struct ffs_error *err);
+/* Fills `place`, in such a mapping, from a copy of its bytes, so that it need not be fetched. */
+bool ffs_remote_fill(struct ffs_slice place, const uint8_t *copy, struct ffs_error *err);
+
+#endif

@@ -1,0 +1,71 @@
+/* One schema for splits that each have their own. */
+#include "index/source/loaders.h"
+
+/* What one split allows, the whole index offers. */
+static void widen_field(struct ffs_field *whole, const struct ffs_field *part)
+{
+	whole->indexed |= part->indexed;
+	whole->stored |= part->stored;
+	whole->fast |= part->fast;
+	whole->fieldnorms |= part->fieldnorms;
+	whole->record = FFS_MAX(whole->record, part->record);
+	if (!whole->tokenizer)
+		whole->tokenizer = part->tokenizer;
+}
+
+static bool add_new_fields(struct json_object *fields, struct json_object *seen,
+			   const struct ffs_schema *schema, struct ffs_error *err)
+{
+	struct ffs_buffer key = { 0 };
+	for (uint32_t id = 0; ffs_ok(err) && id < schema->count; id++) {
+		const struct ffs_field *field = &schema->fields[id];
+		struct json_object *copy = NULL;
+		key.len = 0;
+		ffs_buffer_printf(&key, "%s %s", ffs_type_name(field->type), field->name);
+		if (json_object_object_get_ex(seen, ffs_buffer_string(&key), NULL))
+			continue;
+		if (key.failed || json_object_object_add(seen, ffs_buffer_string(&key), NULL) != 0 ||
+		    json_object_deep_copy(field->json, &copy, NULL) != 0 ||
+		    json_object_array_add(fields, copy) != 0) {
+			json_object_put(copy);
+			ffs_error_set(err, FFS_NOMEM, "out of memory");
+		}
+	}
+	ffs_buffer_free(&key);
+	return ffs_ok(err);
+}
+
+/* Neighbours mostly share theirs, and a split that could not be opened has none. */
+static bool brings_schema(const struct ffs_searcher *all, size_t i)
+{
+	const struct ffs_meta *meta = all->readers[i].segment->meta;
+	return meta && (!i || meta != all->readers[i - 1].segment->meta);
+}
+
+bool ffs_unite_schemas(struct ffs_commit *commit, struct ffs_error *err)
+{
+	struct json_object *fields = json_object_new_array(), *seen = json_object_new_object();
+	bool ok = (fields && seen) || ffs_fail_nomem(err);
+	for (size_t i = 0; ok && i < commit->all.count; i++) {
+		const struct ffs_segment *segment = commit->all.readers[i].segment;
+		if (json_object_object_get_ex(seen, segment->info.id, NULL))
+			ok = ffs_fail(err, FFS_CORRUPT, "two splits hold segment %s; remove one",
+				      segment->info.id);
+		ok = ok &&
+		     (json_object_object_add(seen, segment->info.id, NULL) == 0 || ffs_fail_nomem(err)) &&
+		     (!brings_schema(&commit->all, i) ||
+		      add_new_fields(fields, seen, &segment->meta->schema, err));
+	}
+	json_object_put(seen);
+	commit->meta = ffs_meta_of_schema(fields, err);
+	if (!ok || !commit->meta)
+		return false;
+	struct ffs_schema *whole = &commit->meta->schema;
+	for (size_t i = 0; i < commit->all.count; i++) {
+		const struct ffs_meta *part = commit->all.readers[i].segment->meta;
+		for (uint32_t id = 0; brings_schema(&commit->all, i) && id < part->schema.count; id++)
+			widen_field(&whole->fields[ffs_schema_match(whole, &part->schema.fields[id])->id],
+				    &part->schema.fields[id]);
+	}
+	return true;
+}

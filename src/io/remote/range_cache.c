@@ -1,0 +1,251 @@
+/*
+ * A file of --cache-dir := the object's bytes where they were fetched, its identity, a record for each range.
+ * record := u64 start, u64 end, u64 a check of both.
+ * A record is appended once its bytes are on disk, so several processes can share the file without a lock.
+ */
+#include "io/remote/range_cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/files.h"
+
+/* Offsets are not used again, so a new file is begun long before they reach a file system's limit. */
+#define SCRATCH_BYTES (UINT64_C(1) << 38)
+/* A multiple of every page size. */
+#define ALIGNMENT 65536
+#define MAX_RECORDS (1U << 20)
+#define WHAT "the cache of fetched bytes"
+
+/* Objects share one descriptor, as there may be more of them than a process has. */
+struct ffs_scratch {
+	atomic_uint references;
+	int fd;
+	uint64_t end;
+};
+
+struct record {
+	struct ffs_range range;
+	uint64_t check;
+};
+
+void ffs_range_cache_init(struct ffs_range_cache *cache)
+{
+	*cache = (struct ffs_range_cache){ .dir = -1 };
+	pthread_mutex_init(&cache->lock, NULL);
+}
+
+bool ffs_range_cache_keep_in(struct ffs_range_cache *cache, const char *path, struct ffs_error *err)
+{
+	struct stat status;
+	if (mkdir(path, S_IRWXU) == 0 || errno == EEXIST)
+		cache->dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (cache->dir < 0 || fstat(cache->dir, &status) != 0)
+		return ffs_fail_system(err, errno, "--cache-dir %s", path);
+	return (status.st_uid == geteuid() && !(status.st_mode & (S_IRWXG | S_IRWXO))) ||
+	       ffs_fail(err, FFS_INVALID, "--cache-dir %s: it must be yours alone (chmod 700)", path);
+}
+
+static void release_scratch(struct ffs_scratch *scratch)
+{
+	if (!scratch || --scratch->references)
+		return;
+	ffs_close(scratch->fd);
+	free(scratch);
+}
+
+void ffs_range_cache_end(struct ffs_range_cache *cache)
+{
+	release_scratch(cache->scratch);
+	ffs_close(cache->dir);
+	pthread_mutex_destroy(&cache->lock);
+}
+
+static bool begin_scratch(struct ffs_range_cache *cache, struct ffs_error *err)
+{
+	/* Not /tmp, which is often memory. */
+	const char *chosen = secure_getenv("TMPDIR"), *folder = chosen && *chosen ? chosen : "/var/tmp";
+	struct ffs_scratch *scratch = ffs_alloc(1, sizeof(*scratch), err);
+	if (!scratch)
+		return false;
+	scratch->references = 1;
+	scratch->fd = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	if (scratch->fd < 0) {
+		ffs_error_set_system(err, errno, "cannot make " WHAT " in %s (set TMPDIR or --cache-dir)",
+				     folder);
+		free(scratch);
+		return false;
+	}
+	release_scratch(cache->scratch);
+	cache->scratch = scratch;
+	return true;
+}
+
+static uint64_t aligned_size(const struct ffs_room *room)
+{
+	return ffs_div_ceil(room->size, ALIGNMENT) * ALIGNMENT;
+}
+
+static bool extend_scratch(struct ffs_room *room, struct ffs_error *err)
+{
+	struct ffs_range_cache *cache = room->cache;
+	if ((!cache->scratch || cache->scratch->end > SCRATCH_BYTES) && !begin_scratch(cache, err))
+		return false;
+	struct ffs_scratch *scratch = cache->scratch;
+	if (ftruncate(scratch->fd, (off_t)(scratch->end + aligned_size(room))) != 0)
+		return ffs_fail_system(err, errno, WHAT);
+	room->scratch = scratch;
+	room->offset = scratch->end;
+	scratch->references++;
+	scratch->end += aligned_size(room);
+	return true;
+}
+
+static struct ffs_mapping *open_in_scratch(struct ffs_room *room, const char *name, struct ffs_error *err)
+{
+	pthread_mutex_lock(&room->cache->lock);
+	bool ok = extend_scratch(room, err);
+	pthread_mutex_unlock(&room->cache->lock);
+	return ok ? ffs_mapping_of_part(room->scratch->fd, room->offset, room->size, name, err) : NULL;
+}
+
+static uint64_t check_of(struct ffs_range range)
+{
+	return UINT64_C(1) << 32 | libdeflate_crc32(0, &range, sizeof(range));
+}
+
+static bool has_identity(const struct ffs_room *room, int fd, struct ffs_bytes identity)
+{
+	uint8_t part[256];
+	for (uint64_t at = room->size; identity.len;) {
+		size_t len = FFS_MIN(identity.len, sizeof(part));
+		if (pread(fd, part, len, (off_t)at) != (ssize_t)len || memcmp(part, identity.data, len) != 0)
+			return false;
+		identity = ffs_bytes_after(identity, len);
+		at += len;
+	}
+	return true;
+}
+
+/* It gets its name only once it is whole. Where another process was first, that one's file is as good. */
+static bool make_file(const struct ffs_room *room, struct ffs_bytes identity, struct ffs_error *err)
+{
+	int dir = room->cache->dir, fd = openat(dir, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	if (fd < 0)
+		return ffs_fail_system(err, errno, WHAT);
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	bool ok = ffs_write_at(fd, identity, room->size, WHAT, err) &&
+		  (linkat(AT_FDCWD, path, dir, room->file, AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST ||
+		   ffs_fail_system(err, errno, WHAT));
+	close(fd);
+	return ok;
+}
+
+static int open_file(const struct ffs_room *room, int flags)
+{
+	return openat(room->cache->dir, room->file, flags | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* The file of this identity. One that a crash or a clash of names left in its place is replaced. */
+static int open_or_make_file(const struct ffs_room *room, struct ffs_bytes identity, struct ffs_error *err)
+{
+	for (unsigned attempt = 0; attempt < 2; attempt++) {
+		int fd = open_file(room, O_RDONLY);
+		if (fd >= 0 && has_identity(room, fd, identity))
+			return fd;
+		if (fd < 0 && errno != ENOENT) {
+			ffs_error_set_system(err, errno, WHAT);
+			return -1;
+		}
+		if (fd >= 0) {
+			close(fd);
+			unlinkat(room->cache->dir, room->file, 0);
+		}
+		if (!attempt && !make_file(room, identity, err))
+			return -1;
+	}
+	ffs_error_set(err, FFS_LIMIT, WHAT ": %s does not stay", room->file);
+	return -1;
+}
+
+static bool read_records(const struct ffs_room *room, int fd, uint64_t offset, struct ffs_buffer *kept,
+			 struct ffs_error *err)
+{
+	struct record records[256];
+	for (ssize_t got; FFS_ITEM_COUNT(kept, struct ffs_range) < MAX_RECORDS &&
+			  (got = pread(fd, records, sizeof(records), (off_t)offset)) > 0;
+	     offset += (uint64_t)got) {
+		for (size_t i = 0; i < (size_t)got / sizeof(*records); i++) {
+			struct ffs_range range = records[i].range;
+			if (records[i].check == check_of(range) && range.start < range.end &&
+			    range.end <= room->size)
+				ffs_buffer_add(kept, &range, sizeof(range));
+		}
+	}
+	return ffs_buffer_ok(kept, err);
+}
+
+static struct ffs_mapping *open_in_folder(struct ffs_room *room, const char *name, struct ffs_bytes identity,
+					  struct ffs_buffer *kept, struct ffs_error *err)
+{
+	snprintf(room->file, sizeof(room->file), "%08x%08x.ranges",
+		 libdeflate_crc32(0, identity.data, identity.len),
+		 libdeflate_adler32(1, identity.data, identity.len));
+	int fd = open_or_make_file(room, identity, err);
+	if (fd < 0)
+		return NULL;
+	struct ffs_mapping *mapping = read_records(room, fd, room->size + identity.len, kept, err)
+					      ? ffs_mapping_of_part(fd, 0, room->size, name, err)
+					      : NULL;
+	room->inode = mapping ? mapping->status.st_ino : 0;
+	close(fd);
+	return mapping;
+}
+
+struct ffs_mapping *ffs_room_open(struct ffs_room *room, struct ffs_range_cache *cache, const char *name,
+				  struct ffs_bytes identity, uint64_t size, struct ffs_buffer *kept,
+				  struct ffs_error *err)
+{
+	*room = (struct ffs_room){ .cache = cache, .size = size };
+	return cache->dir < 0 ? open_in_scratch(room, name, err)
+			      : open_in_folder(room, name, identity, kept, err);
+}
+
+/* A record that is lost costs only a request. */
+static void append_record(int fd, struct ffs_range range)
+{
+	struct record record = { range, check_of(range) };
+	if (fdatasync(fd) == 0 && fcntl(fd, F_SETFL, O_APPEND) == 0)
+		ffs_write_at(fd, ffs_bytes_at(&record, sizeof(record)), 0, WHAT, &(struct ffs_error){ 0 });
+}
+
+bool ffs_room_write(const struct ffs_room *room, uint64_t offset, struct ffs_bytes bytes, bool keep,
+		    struct ffs_error *err)
+{
+	if (room->scratch)
+		return ffs_write_at(room->scratch->fd, bytes, room->offset + offset, WHAT, err);
+	struct stat status;
+	int fd = open_file(room, O_WRONLY);
+	bool ok = fd >= 0 || errno == ENOENT || ffs_fail_system(err, errno, WHAT);
+	if (ok && (fd < 0 || fstat(fd, &status) != 0 || status.st_ino != room->inode))
+		ok = ffs_fail(err, FFS_NOT_FOUND, "its file in --cache-dir was removed while it was open");
+	ok = ok && ffs_write_at(fd, bytes, offset, WHAT, err);
+	if (ok && keep)
+		append_record(fd, (struct ffs_range){ offset, offset + bytes.len });
+	ffs_close(fd);
+	return ok;
+}
+
+void ffs_room_free(struct ffs_room *room)
+{
+	if (room->scratch && room->size)
+		fallocate(room->scratch->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)room->offset,
+			  (off_t)aligned_size(room));
+	release_scratch(room->scratch);
+	room->scratch = NULL;
+}
