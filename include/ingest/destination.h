@@ -15,7 +15,4 @@ bool ffs_destination_schema(int dir, struct ffs_schema *schema, struct ffs_error
 bool ffs_destination_schema_given(int dir, const char *file, struct ffs_bytes text, struct ffs_schema *schema,
 				  struct ffs_error *err);
 
-/* Whether the index's meta.json lists any of the segments in `ids`. */
-bool ffs_destination_has_segment(int dir, const char *ids, bool *found, struct ffs_error *err);
-
 #endif

@@ -1,3 +1,4 @@
+/* Checks the folder that takes the rows, and reads its schema. */
 #include "ingest/destination.h"
 
 #include <errno.h>
@@ -80,16 +81,4 @@ bool ffs_destination_schema_given(int dir, const char *file, struct ffs_bytes te
 		ffs_schema_read(given.json, schema, err);
 	ffs_schema_free(&given);
 	return ffs_ok(err);
-}
-
-bool ffs_destination_has_segment(int dir, const char *ids, bool *found, struct ffs_error *err)
-{
-	struct ffs_meta *meta = read_meta(dir, err);
-	*found = false;
-	if (!meta)
-		return ffs_ok(err);
-	for (size_t i = 0; i < meta->segment_count; i++)
-		*found |= strstr(ids, meta->segments[i].id) != NULL;
-	ffs_meta_release(meta);
-	return true;
 }

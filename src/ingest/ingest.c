@@ -2,9 +2,11 @@
 #include "ingest/ingest.h"
 
 #include <fcntl.h>
+#include <unistr.h>
 
 #include "ingest/destination.h"
 #include "ingest/formats/file_name.h"
+#include "ingest/formats/logs/line_pattern.h"
 #include "ingest/schema/column_type.h"
 #include "io/mapping.h"
 
@@ -18,6 +20,17 @@ bool ffs_ingest_options_check(const struct ffs_ingest_options *options, struct f
 	for (size_t i = 0; i < options->types.count; i++)
 		if (!ffs_column_type_parse(options->types.items[i], &name, &type, err))
 			return false;
+	if (options->columns && (!*options->columns || strpbrk(options->columns, "\r\n") ||
+				 u8_check((const uint8_t *)options->columns, strlen(options->columns))))
+		return ffs_fail(err, FFS_INVALID,
+				"columns must be names with commas between them, such as a,b,c");
+	if (options->records && !*options->records)
+		return ffs_fail(err, FFS_INVALID,
+				"records must be keys with dots between them, such as hits.hits");
+	if (options->pattern)
+		ffs_line_pattern_free(ffs_line_pattern_new(options->pattern, err));
+	if (!ffs_ok(err))
+		return false;
 	return !options->encoding || ffs_encoding_check(options->encoding, err);
 }
 

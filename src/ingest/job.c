@@ -1,3 +1,8 @@
+/*
+ * The way of a row: the reader makes records of bytes, the mapper typed values of records, and the writer
+ * segments and a commit of those. Each record is parsed once, unless its types depend on those that follow:
+ * in a first file, and where a later one turns out to need another notation or type than was guessed.
+ */
 #include "ingest/job.h"
 
 #include <errno.h>
@@ -7,7 +12,7 @@
 
 #include "ingest/destination.h"
 #include "ingest/formats/file_name.h"
-#include "ingest/schema/inference.h"
+#include "ingest/formats/set_aside.h"
 #include "ingest/schema/mapper.h"
 
 #define ROWS_PER_REPORT 4096
@@ -15,11 +20,12 @@
 struct ffs_job {
 	struct ffs_job_request request;
 	uint64_t size, rows;
-	struct ffs_schema schema;  /* its `json` is NULL while it is being inferred */
-	struct ffs_reader *reader; /* NULL before the first pass */
-	struct ffs_inference inference;
+	struct ffs_schema schema;       /* its `json` is NULL while it is being inferred */
+	struct ffs_reader *reader;      /* NULL before the first pass */
+	struct ffs_inference inference; /* of all columns, or with a schema of those that have no field */
 	struct ffs_mapper *mapper;
 	struct ffs_writer *writer; /* holds every row that was read, or is NULL */
+	struct ffs_set_aside bad;
 	struct ffs_error failure;
 };
 
@@ -61,6 +67,7 @@ static void forget(struct ffs_job *job)
 	ffs_mapper_free(job->mapper);
 	ffs_inference_free(&job->inference);
 	ffs_schema_free(&job->schema);
+	ffs_buffer_free(&job->bad.lines);
 	job->reader = NULL;
 	job->mapper = NULL;
 	ffs_error_clear(&job->failure);
@@ -84,6 +91,7 @@ static bool start_pass(struct ffs_job *job, struct ffs_error *err)
 	ffs_reader_close(job->reader);
 	job->reader = ffs_reader_open(&job->request.input, job->request.options, err);
 	job->rows = 0;
+	ffs_set_aside_rewind(&job->bad, &(struct ffs_set_aside){ 0 });
 	return job->reader != NULL;
 }
 
@@ -109,7 +117,7 @@ static bool plan(struct ffs_job *job, bool build, struct ffs_error *err)
 	forget(job);
 	job->schema = schema;
 	if (schema.json && can_write(job, &schema, err))
-		job->mapper = ffs_mapper_new(&job->schema, request->options, ffs_bytes_at(NULL, 0), err);
+		job->mapper = ffs_mapper_new(&job->schema, &job->inference, err);
 	if (job->mapper && build && !request->options->dry_run)
 		open_writer(job, err);
 	return ffs_ok(err) && start_pass(job, err);
@@ -117,38 +125,58 @@ static bool plan(struct ffs_job *job, bool build, struct ffs_error *err)
 
 static bool take(struct ffs_job *job, const struct ffs_input_record *record, struct ffs_error *err)
 {
+	if (!job->mapper)
+		return ffs_inference_add(&job->inference, record, err);
+	const struct ffs_buffer *items = ffs_mapper_map(job->mapper, record, err);
+	if (!items)
+		return false;
+	if (ffs_mapper_has_guessed(job->mapper))
+		ffs_job_discard_segments(job);
+	if (!job->writer || ffs_writer_add(job->writer, FFS_ITEMS(items, struct ffs_item),
+					   FFS_ITEM_COUNT(items, struct ffs_item), err))
+		return true;
+	if (err->status == FFS_INVALID || err->status == FFS_LIMIT)
+		ffs_error_prefix(err, "line %" PRIu64, record->line);
+	if (err->status == FFS_LIMIT && ffs_reader_seems_wrapped(job->reader))
+		ffs_advise(err, ", or name the array of records with --records");
+	return false;
+}
+
+static void count_row(struct ffs_job *job)
+{
 	if (++job->rows % ROWS_PER_REPORT == 0 && job->request.on_progress)
 		job->request.on_progress(job->request.context,
 					 &(struct ffs_progress){ job->writer != NULL,
 								 ffs_reader_offset(job->reader), job->rows });
-	if (!job->mapper)
-		return ffs_inference_add(&job->inference, record, ffs_reader_types(job->reader), err);
-	const struct ffs_conversion *document = ffs_mapper_map(job->mapper, record, err);
-	if (!document)
-		return false;
-	if (document->guessed)
-		ffs_job_discard_segments(job);
-	if (!job->writer || ffs_writer_add(job->writer, FFS_ITEMS(&document->items, struct ffs_item),
-					   FFS_ITEM_COUNT(&document->items, struct ffs_item), err))
-		return true;
-	if (err->status == FFS_INVALID || err->status == FFS_LIMIT)
-		ffs_error_prefix(err, "line %" PRIu64, record->line);
-	return false;
 }
 
 static bool take_all(struct ffs_job *job, struct ffs_error *err)
 {
-	const struct ffs_input_record *record;
-	while (ffs_reader_next(job->reader, job->size, &record, err) == FFS_STEP_DONE &&
-	       take(job, record, err))
-		continue;
-	return ffs_ok(err);
+	for (const struct ffs_input_record *record;;) {
+		enum ffs_step step = ffs_reader_next(job->reader, job->size, &record, err);
+		if (step != FFS_STEP_DONE && step != FFS_STEP_BAD)
+			return ffs_ok(err);
+		if (step == FFS_STEP_DONE && take(job, record, err))
+			count_row(job);
+		else if (!ffs_set_aside(&job->bad, job->request.options->skip_bad, record, err))
+			return false;
+	}
 }
 
 static bool take_last(struct ffs_job *job, struct ffs_error *err)
 {
-	return ffs_reader_end(job->reader, err) && take_all(job, err) &&
-	       (!job->mapper || ffs_mapper_settle(job->mapper, err));
+	if (!ffs_reader_end(job->reader, err) || !take_all(job, err) ||
+	    (job->mapper && !ffs_mapper_settle(job->mapper, err)))
+		return false;
+	if (job->mapper && ffs_mapper_has_guessed(job->mapper))
+		ffs_job_discard_segments(job);
+	return true;
+}
+
+static bool conclude(struct ffs_job *job, struct ffs_buffer *schema, struct ffs_error *err)
+{
+	return ffs_inference_conclude(&job->inference, job->bad.count < job->request.options->skip_bad,
+				      schema, err);
 }
 
 static bool is_schema(const struct ffs_job *job)
@@ -189,41 +217,36 @@ bool ffs_job_try_ending(struct ffs_job *job, struct ffs_error *err)
 {
 	if (is_schema(job))
 		return read_schema(job, err);
-	struct ffs_job trial = {
-		.request = job->request, .size = job->size, .reader = job->reader, .mapper = job->mapper
-	};
-	struct ffs_inferred inferred = { 0 };
-	if (!ffs_inference_copy(&job->inference, &trial.inference, err)) {
-		ffs_inference_free(&trial.inference);
-		return false;
-	}
+	struct ffs_job before = *job;
+	struct ffs_buffer schema = { 0 };
+	job->writer = NULL;
 	if (job->mapper)
 		ffs_mapper_mark(job->mapper);
-	if (take_last(&trial, err) && trial.inference.records)
-		ffs_inference_conclude(&trial.inference, &inferred, err);
+	if (ffs_inference_copy(&before.inference, &job->inference, err)) {
+		if (take_last(job, err) && !job->mapper && job->rows)
+			conclude(job, &schema, err);
+		ffs_reader_resume(job->reader);
+	}
 	if (job->mapper)
 		ffs_mapper_rewind(job->mapper);
-	ffs_reader_resume(job->reader);
-	ffs_inference_free(&trial.inference);
-	ffs_inferred_free(&inferred);
+	ffs_buffer_free(&schema);
+	ffs_inference_free(&job->inference);
+	ffs_set_aside_rewind(&job->bad, &before.bad);
+	before.bad = job->bad;
+	*job = before;
 	return ffs_ok(err);
 }
 
 static bool adopt_inferred(struct ffs_job *job, struct ffs_outcome *outcome, struct ffs_error *err)
 {
-	struct ffs_inferred inferred = { 0 };
-	if (ffs_inference_conclude(&job->inference, &inferred, err)) {
-		struct ffs_origin origin = { "the inferred schema", inferred.schema.data, 0 };
-		if (ffs_schema_parse((struct ffs_slice){ inferred.schema.data, inferred.schema.len, &origin },
-				     &job->schema, err) &&
-		    can_write(job, &job->schema, err))
-			job->mapper = ffs_mapper_new(&job->schema, job->request.options,
-						     ffs_buffer_bytes(&inferred.styles), err);
-	}
 	outcome->inferred = true;
-	ffs_buffer_add_bytes(&outcome->schema, ffs_buffer_bytes(&inferred.schema));
-	ffs_buffer_add_bytes(&outcome->notes, ffs_buffer_bytes(&inferred.notes));
-	ffs_inferred_free(&inferred);
+	if (!conclude(job, &outcome->schema, err))
+		return false;
+	struct ffs_origin origin = { "the inferred schema", outcome->schema.data, 0 };
+	if (ffs_schema_parse((struct ffs_slice){ outcome->schema.data, outcome->schema.len, &origin },
+			     &job->schema, err) &&
+	    can_write(job, &job->schema, err))
+		job->mapper = ffs_mapper_new(&job->schema, &job->inference, err);
 	return job->mapper != NULL;
 }
 
@@ -242,25 +265,36 @@ static bool read_to_end(struct ffs_job *job, struct ffs_outcome *outcome, struct
 {
 	if (!take_last(job, err))
 		return false;
-	ffs_reader_notes(job->reader, &outcome->notes);
-	ffs_reader_digest(job->reader, outcome->content);
-	outcome->commit.docs = job->rows;
 	/* A file without rows must not fix a schema without fields. */
 	if (job->writer || !job->rows)
 		return true;
 	if (!job->mapper && !adopt_inferred(job, outcome, err))
 		return false;
+	ffs_mapper_restart(job->mapper);
 	return (job->request.options->dry_run || open_writer(job, err)) && start_pass(job, err) &&
 	       take_all(job, err) && take_last(job, err);
+}
+
+static bool describe(struct ffs_job *job, struct ffs_outcome *outcome, struct ffs_error *err)
+{
+	outcome->commit.docs = job->rows;
+	ffs_reader_digest(job->reader, outcome->content);
+	ffs_reader_notes(job->reader, job->bad.last_line, &outcome->notes);
+	if (job->mapper) {
+		ffs_inference_notes(&job->inference, &outcome->notes);
+		ffs_mapper_notes(job->mapper, &outcome->notes);
+	}
+	ffs_set_aside_note(&job->bad, &outcome->notes);
+	ffs_buffer_add_bytes(&outcome->set_aside, ffs_buffer_bytes(&job->bad.lines));
+	return ffs_buffer_ok(&outcome->set_aside, err);
 }
 
 bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *outcome, struct ffs_error *err)
 {
 	if (!ffs_job_read(job, size, true, err) ||
-	    !(is_schema(job) ? read_schema(job, err) : read_to_end(job, outcome, err)))
+	    !(is_schema(job) ? read_schema(job, err)
+			     : read_to_end(job, outcome, err) && describe(job, outcome, err)))
 		return false;
-	if (job->mapper)
-		ffs_mapper_notes(job->mapper, &outcome->notes);
 	if (job->schema.json && job->request.options->dry_run) {
 		if (!outcome->inferred)
 			print_schema(&job->schema, &outcome->schema);

@@ -80,3 +80,18 @@ class IngestCase(unittest.TestCase):
         for word in words:
             self.assertIn(word, done.stderr.decode())
         self.assertEqual(index_files(index), before)
+
+    def load(self, name, content, *options, index=None):
+        """The documents that the file added, and what the command said about it."""
+        index = index or self.folder()
+        before = len(documents(index)) if (index / "meta.json").exists() else 0
+        said = run("ingest", *options, index, self.file(name, content)).stderr.decode()
+        return documents(index)[before:], said
+
+    def assert_loads(self, name, content, rows, *words, options=(), index=None):
+        """The notes have all the words, and there are none if no word is given."""
+        found, said = self.load(name, content, *options, index=index)
+        self.assertEqual(found, rows)
+        for word in words:
+            self.assertIn(word, said)
+        self.assertEqual(bool(said), bool(words), said)

@@ -1,14 +1,17 @@
 """Every input format, and files as people really save them."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import os
 import pty
 import random
 import subprocess
 import unittest
+import zipfile
 
 from harness import FASTFS, TIMEOUT, cat, execute, run
 from ingesting import IngestCase, documents, kinds, schema_of, table
@@ -23,6 +26,13 @@ LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
 
 def zstd(data):
     return execute(["zstd", "-c"], input=data).stdout
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 class Formats(IngestCase):
@@ -56,13 +66,87 @@ class Formats(IngestCase):
             ("a.csv.zst", zstd(CLEAN.encode())),
             ("a.log.2.gz", gzip.compress(LINES.encode())),
             ("a.jsonl-20240131.zst", zstd(LINES.encode())),
+            ("a.csv.gz", gzip.compress(CLEAN.encode()) + bytes(300000)),
+            ("a.csv.zst", zstd(CLEAN.encode()) + bytes(512)),
+            ("a.csv.bz2", bz2.compress(CLEAN[:20].encode()) + bz2.compress(CLEAN[20:].encode()) + bytes(512)),
+            ("a.csv.xz", lzma.compress(CLEAN[:20].encode()) + lzma.compress(CLEAN[20:].encode())),
+            ("a.csv.zip", zipped({"x": CLEAN}, zipfile.ZIP_STORED)),
+            ("export.zip", zipped({"d/": "", "d/é.csv": CLEAN, "__MACOSX/d/._é.csv": "x"})),
+            ("a.ndjson", "".join('{"index":{"_id":"1"}}\n' + line for line in LINES.splitlines(True))),
+            ("a.json", json.dumps({"n": [{}], "hits": {"hits": ROWS, "n": 2}}, indent=1), "--records", "hits.hits"),
+            ("a.log", "".join(json.dumps({"r": [row]}) for row in ROWS), "--records", "r"),
+            ("a.csv", "Account,Demo\r\nFrom,2024-01-01\r\n" + CLEAN, "--skip", "2"),
+            ("a.txt", CLEAN.partition("\n")[2].replace(",", ";"), "--columns", "id,name,price,day"),
+            ("a.csv", CLEAN.replace("price", "cost"), "--skip", "1", "--columns", "id,name,price,day"),
         ]
-        schema = schema_of(self.ingest("a.csv", CLEAN))
-        for name, content in spellings:
-            with self.subTest(name=name, content=content):
-                index = self.ingest(name, content)
+        schema, later = schema_of(self.ingest("a.csv", CLEAN)), self.ingest("a.csv", CLEAN)
+        for name, content, *options in spellings:
+            with self.subTest(name=name, content=content[:200]):
+                index = self.ingest(name, content, *options)
                 self.assertEqual(documents(index), ROWS)
                 self.assertEqual(schema_of(index), schema)
+                self.ingest(name, content, *options, index=later)
+        self.assertEqual(documents(later), ROWS * (len(spellings) + 1))
+
+    def test_a_refusal_names_the_option_that_helps(self):
+        self.assert_refused("a.csv", "1,red\n2,blue\n", "--columns")
+        self.assert_refused("a.csv", "Account,Demo\nFrom,2024-01-01\nday,item,n\n", "--skip")
+        self.assert_refused("a.csv", "1,red\n", "3 cells as in the columns", options=["--columns", "a,b,c"])
+        self.assert_loads("a.tsv", "a,b\nx,y\n", [{"a,b": "x,y"}], "--format csv")
+
+    def test_repeated_and_empty_names(self):
+        rows = [{"a": 1, "a_3": 2, "column3": 3, "a_2": 4, "a_4": 5, "column6": 6}]
+        self.assert_loads("a.csv", "a,a,,a_2,a,\n1,2,3,4,5,6\n", rows, "header: 4", 'column 2 was named "a_3"')
+        self.assert_loads("a.csv", "a,b,,\n1,2,,\n3,4\n", [{"a": 1, "b": 2}, {"a": 3, "b": 4}])
+
+    def test_backslashes_are_undone_only_in_our_own_tsv(self):
+        cells = 'C:\\\\x\t "a\\tb\\n" \n'
+        rows = [{"p": "C:\\x", "q": ' "a\tb\n" '}]
+        self.assert_loads("a.tsv", "_doc\tp\tq\n0\t" + cells, rows)
+        self.assert_loads("a.tsv", "p\tq\n" + cells, rows, options=["--format", "tsv-escaped"])
+        self.assert_loads("a.tsv", "p\tq\n" + cells, [{"p": "C:\\\\x", "q": "a\\tb\\n"}])
+        rows = [{"p": " a; b; c; d; e ", "q": ""}, {"q": "x"}]
+        self.assert_loads("a.csv", '_doc,p,q\n0, a; b; c; d; e ,""\n1,,x\n', rows)
+
+    def test_json_around_the_records(self):
+        wrapped = {"data": {"Records": [{"n": 1}, {"n": 2}]}}
+        self.assert_loads("a.json", json.dumps(wrapped), [wrapped], "--records data.Records ")
+        self.assert_loads("a.jsonl", (json.dumps(wrapped) + "\n") * 2, [wrapped] * 2)
+        self.assert_refused("a.json", json.dumps(wrapped), 'no array at "data.r"', options=["--records", "data.r"])
+        self.assert_refused("a.json", json.dumps(wrapped), "expected the array", options=["--records", "data"])
+        self.assert_refused("a.json", json.dumps(wrapped)[:-1], "cut short", options=["--records", "data.Records"])
+        bulk = '{"create":{}}\n{"index":{}}\n{"delete":{"_id":"1"}}\n{"update":{"_id":"1"}}\n{"doc":{}}\n'
+        self.assert_refused("a.ndjson", bulk, "line 3", '"delete"')
+        self.assert_loads("a.ndjson", bulk, [{"index": {}}], "bulk", "aside: 2", options=["--skip-bad", "2"])
+        self.assert_loads("a.jsonl", '{"index":{"n":1}}\n' * 2, [{"index": {"n": 1}}] * 2)
+
+    def test_files_that_are_no_text_are_named(self):
+        cases = [
+            ("a.xlsx", zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "workbook"),
+            ("a.csv", bytes.fromhex("d0cf11e0a1b11ae1") + bytes(99), "workbook"),
+            ("a.parquet", b"PAR1\x15\x04\x15\xa0", "Parquet"),
+            ("a.tgz", gzip.compress(b"a.csv".ljust(257, b"\0") + b"ustar\x0000"), "tar archive"),
+            ("a.csv", CLEAN.encode("utf-16"), "UTF-16 text"),
+            ("a.csv.gz", gzip.compress(CLEAN.encode("utf-32")), "UTF-32 text"),
+            ("a.zip", zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "2 files"),
+            ("a.zip", zipped({}), "0 files"),
+            ("a.zip", zipped({"a.csv": CLEAN}, zipfile.ZIP_LZMA), "unzip it first"),
+            ("a.csv.xz", lzma.compress(lzma.compress(CLEAN.encode())), "compressed twice"),
+        ]
+        for name, content, word in cases:
+            with self.subTest(word):
+                self.assert_refused(name, content, word)
+        self.assert_loads("a.csv", "PAR1,BZh9\n1,2\n", [{"PAR1": 1, "BZh9": 2}])
+
+    def test_damaged_archives(self):
+        plain = CLEAN.encode()
+        for name, packed in (("a.csv.bz2", bz2.compress(plain)), ("a.csv.xz", lzma.compress(plain))):
+            self.assert_refused(name, packed[:-2], "damaged")
+            self.assert_refused(name, packed[:50] + bytes([packed[50] ^ 1]) + packed[51:], "damaged")
+            self.assert_refused(name, packed + b"and some more bytes", "damaged")
+        stored = zipped({"a.csv": CLEAN}, zipfile.ZIP_STORED)
+        self.assert_refused("a.zip", stored.replace(b"Bo", b"Jo"), "damaged", "CRC")
+        self.assert_refused("a.zip", stored[:-30], "incomplete zip")
 
     def test_what_is_passed_over_is_said(self):
         index = self.folder()
@@ -100,7 +184,7 @@ class Formats(IngestCase):
     def test_format_overrides_the_name(self):
         self.assertEqual(documents(self.ingest("a.txt", CLEAN, "--format", "csv")), ROWS)
         self.assertEqual(documents(self.ingest("a.log", '{"a":1}\n', "--format", "text")), [{"line": '{"a":1}'}])
-        self.assert_refused("a.dat", CLEAN, "line 1", "--format")
+        self.assert_loads("a.dat", CLEAN, [{"line": line} for line in CLEAN.splitlines()], "--format csv")
 
     def test_access_log(self):
         log = (
@@ -124,6 +208,9 @@ class Formats(IngestCase):
     def test_encodings(self):
         for encoding, codec in (("latin1", "latin1"), ("CP1252", "cp1252"), ("UTF-16", "utf-16")):
             self.assertEqual(documents(self.ingest("a.csv", CLEAN.encode(codec), "--encoding", encoding)), ROWS)
+        for encoding, last in (("CP1258", "Hanoi"), ("CP1255", "שלום"), ("ISO-2022-JP", "東京")):
+            content = f"id,name\n1,{last}".encode(encoding)
+            self.assert_loads("a.csv", content, [{"id": 1, "name": last}], options=["--encoding", encoding])
         self.assert_refused("a.csv", CLEAN.encode("latin1"), "line 2", "0xeb", "--encoding")
         self.assert_refused("a.csv", CLEAN.encode("utf-16"), "line 1", "--encoding")
         self.assert_refused("a.csv", "a,b\n1,2\n".encode("utf-16-le"), "line 1", "--encoding")
@@ -151,7 +238,14 @@ class Formats(IngestCase):
         self.assertEqual(documents(index), [{"n": n} for n in values * 2])
 
     def test_a_file_without_rows_sets_no_schema(self):
-        for name, content in (("a.csv", ""), ("a.csv", "a,b\n"), ("a.json", "[]"), ("a.log", "\n")):
+        for name, content in (
+            ("a.csv", ""),
+            ("a.csv.bz2", bz2.compress(b"")),
+            ("a.csv.xz", lzma.compress(b"")),
+            ("a.csv", "a,b\n"),
+            ("a.json", "[]"),
+            ("a.log", "\n"),
+        ):
             self.assertFalse((self.ingest(name, content) / "meta.json").exists())
 
 

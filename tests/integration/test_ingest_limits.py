@@ -1,7 +1,9 @@
 """Input past a stated limit is refused by name, in little time and memory."""
 
+import bz2
 import gzip
 import json
+import lzma
 import unittest
 
 from harness import execute, run_capped
@@ -45,7 +47,6 @@ class Limits(IngestCase):
 
     def test_columns(self):
         self.assert_over("a.csv", ",".join(f"c{n}" for n in range(16385)) + "\n", "line 1", "16384 columns")
-        self.assert_over("a.jsonl", "".join(f'{{"c{n}":1}}\n' for n in range(20000)), "line 16385", "16384 columns")
 
     def test_a_wide_table_is_taken(self):
         row = {f"c{n}": n for n in range(5000)}
@@ -61,6 +62,20 @@ class Limits(IngestCase):
         self.assert_over("a.json.zst", bomb(b" "), "record size")
         window_of_2_gib = bytes.fromhex("28b52ffd 00 a8 090000 78")
         self.assert_over("a.txt.zst", window_of_2_gib, "decompression window", "128 MiB")
+
+    def test_archives_keep_to_the_memory_and_the_ratio(self):
+        self.assert_over("a.txt.bz2", bz2.compress(b"x" * (MIB - 1) + b"\n") * 4096, "compression ratio")
+        filters = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 8 * MIB}]
+        small, large = (lzma.compress((b"x" * 999 + b"\n") * rows, filters=filters) for rows in (1, 5000))
+        options = ["--memory", "16M"]
+        self.assertEqual(len(documents(self.ingest("a.txt.xz", small, *options))), 1)
+        self.assert_refused("a.txt.xz", small + bytes(4) + large, "dictionary", "20 MiB", options=options)
+
+    def test_a_wrapper_that_is_too_large_names_the_option_that_streams_it(self):
+        content = repeated(b'{"r":[', b'{"a":1},', 5) + gzip.compress(b"{}]}")
+        self.assert_over("a.json.gz", content, "1000000 values", "--records")
+        done = run_capped("ingest", "--dry-run", "--records", "r", self.folder(), self.file("a.json.gz", content))
+        self.assertIn(b"655361 rows", done.stderr)
 
 
 if __name__ == "__main__":

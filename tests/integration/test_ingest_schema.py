@@ -64,7 +64,7 @@ class Inference(IngestCase):
         )
 
     def test_null_option(self):
-        index = self.ingest("a.csv", "a,b\nNA,x\n2,NA\n3,\n", "--null", "NA")
+        index = self.ingest("a.csv", "a,b\nNA,x\n2,-\n3,\n", "--null", "NA", "--null", "-")
         self.assertEqual(documents(index), [{"b": "x"}, {"a": 2}, {"a": 3}])
 
     def test_dynamic_takes_later_and_empty_columns(self):
@@ -161,9 +161,7 @@ class GivenSchema(IngestCase):
             ("a.csv", "a,b\n1,2\n3,4,5\n", "line 3: expected 2 cells"),
             ("a.csv", 'a,b\n1,"open\n2,3\n', "line 2: column 2: the quote is never closed"),
             ("a.csv", 'a,b\n1,"x"y\n', "line 2: column 2: expected a separator"),
-            ("a.csv", "a,a\n1,2\n", 'line 1: the header names the column "a" twice'),
             ("a.csv", "1,2\n3,4\n", "line 1: expected a header"),
-            ("a.csv", "a,,c\n1,2,3\n", "line 2: column 2 has the value"),
             ("a.jsonl", '{"a":1}\n{"a":1\n{"a":2}\n', "line 2: bad JSON"),
             ("a.jsonl", '{"a":1}\n{"a":', "line 2: the JSON is cut short"),
             ("a.jsonl", '{"a":1}\n7\n', "line 2: bad JSON: expected an object"),

@@ -5,19 +5,31 @@
 #include "ingest/formats/stream.h"
 
 enum ffs_format {
-	FFS_FORMAT_UNKNOWN, /* JSON if it looks so */
+	/* The first lines decide among these and a kind of log, or else plain lines. */
+	FFS_FORMAT_UNKNOWN, /* JSON if it starts so */
 	FFS_FORMAT_PIPE,    /* JSON or CSV, whichever it looks like */
-	FFS_FORMAT_LOG,     /* JSON if its first line is an object, else text */
+	FFS_FORMAT_LOG,     /* JSON if its first line is an object */
+	FFS_FORMAT_TXT,
+
 	FFS_FORMAT_CSV,
 	FFS_FORMAT_TSV,
+	FFS_FORMAT_TSV_ESCAPED,
 	FFS_FORMAT_JSON,
-	FFS_FORMAT_TEXT,
-	FFS_FORMAT_COMBINED,
 	FFS_FORMAT_GV32,
 	FFS_FORMAT_GV64,
+
+	/* These are read line by line. */
+	FFS_FORMAT_TEXT,
+	FFS_FORMAT_PATTERN,
+	FFS_FORMAT_COMBINED, /* an access log, without the column `line` */
+	FFS_FORMAT_ACCESS,
+	FFS_FORMAT_SYSLOG,
+	FFS_FORMAT_LOGFMT,
+	FFS_FORMAT_W3C,
 };
 
-#define FFS_FORMAT_NAMES "csv, tsv, jsonl, json, text, combined, gv32 or gv64"
+#define FFS_FORMAT_NAMES                                                                                     \
+	"csv, tsv, tsv-escaped, jsonl, json, text, access, combined, syslog, logfmt, w3c, gv32 or gv64"
 
 struct ffs_file_name {
 	enum ffs_format format;

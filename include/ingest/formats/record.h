@@ -7,6 +7,7 @@
 #define FFS_MAX_RECORD_BYTES ((size_t)64 << 20)
 #define FFS_MAX_RECORD_VALUES 1000000
 #define FFS_MAX_COLUMNS 16384
+#define FFS_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum ffs_node_kind {
 	FFS_NODE_NULL,
@@ -25,21 +26,35 @@ struct ffs_input_node {
 	enum ffs_node_kind kind;
 	uint32_t members;
 	uint32_t span; /* the nodes that it takes, itself included */
+	bool shadowed; /* a later member of its object has the same key, and `members` does not count this */
 };
 
 struct ffs_input_record {
 	struct ffs_buffer nodes; /* struct ffs_input_node: the columns, one after another */
+	struct ffs_bytes text;   /* as the input has it */
 	uint64_t line;
-	size_t size;          /* of its text */
-	bool tabular;         /* every record has the same columns in the same order */
-	bool comma_separated; /* so a comma in a number is no decimal mark */
+	const char *const *types; /* NAME=TYPE for the columns whose type the format sets, ending in NULL */
+	bool tabular;             /* every record has the same columns in the same order */
+	bool comma_separated;     /* so a comma in a number is no decimal mark */
+	bool logged;              /* it is from a log, and its columns may overlap */
+	bool derived;             /* the column `line` holds it all, so no other is worth refusing it for */
 };
 
 enum ffs_step {
 	FFS_STEP_DONE,
-	FFS_STEP_MORE, /* the text stops too early to tell, and is not final */
+	FFS_STEP_PASSED, /* over something that is no record */
+	FFS_STEP_MORE,   /* the text stops too early to tell, and is not final */
 	FFS_STEP_END,
+	FFS_STEP_BAD, /* the error says what is wrong with the record, and reading can go on */
 	FFS_STEP_FAILED,
+};
+
+/* What was passed over or assumed, for the notes. */
+struct ffs_tally {
+	uint64_t empty_rows, trimmed_cells, shadowed_keys;
+	uint64_t unmatched_lines, first_unmatched;
+	size_t widest_row;
+	bool assumed_year;
 };
 
 /* Text being parsed. After FFS_STEP_MORE it is thrown away, and the record is parsed again from its start. */
@@ -50,12 +65,27 @@ struct ffs_scan {
 	uint8_t *spare; /* room for as many bytes as the text has, for values that had escapes */
 	struct ffs_input_record *record;
 	struct ffs_error *err;
-	uint64_t empty_rows, trimmed_cells;
+	struct ffs_tally tally;
 };
+
+static inline struct ffs_bytes ffs_scan_rest(const struct ffs_scan *scan)
+{
+	return ffs_bytes_at(scan->at, (size_t)(scan->end - scan->at));
+}
+
+static inline void ffs_scan_start_record(struct ffs_scan *scan)
+{
+	scan->record->nodes.len = 0;
+	scan->record->text.data = scan->at;
+	scan->record->line = scan->line;
+}
 
 /* Sets "line N: cause". */
 void ffs_scan_error(struct ffs_scan *scan, enum ffs_status status, const char *format, ...) FFS_PRINTF(3);
 #define ffs_scan_fail(...) (ffs_scan_error(__VA_ARGS__), FFS_STEP_FAILED)
+
+/* Adds to the message of an error that is set. */
+void ffs_advise(struct ffs_error *err, const char *text);
 
 /* The start of a text in double quotes, for a message. */
 struct ffs_excerpt {
@@ -66,6 +96,9 @@ struct ffs_excerpt ffs_excerpt(struct ffs_bytes text);
 /* Without the spaces, tabs and no-break spaces at its ends. */
 struct ffs_bytes ffs_trim(struct ffs_bytes text);
 bool ffs_equal_ignoring_case(struct ffs_bytes text, const char *word);
+
+/* The next line that is not blank, without its `terminator`. It starts the record. */
+enum ffs_step ffs_next_line(struct ffs_scan *scan, uint8_t terminator, struct ffs_bytes *line);
 
 /* Moves past the line end at the scan: LF, CR LF or CR. */
 static inline enum ffs_step ffs_scan_line_end(struct ffs_scan *scan)
@@ -95,7 +128,7 @@ static inline struct ffs_input_node *ffs_scan_add(struct ffs_scan *scan, struct 
 		return NULL;
 	}
 	nodes->len += sizeof(*node);
-	*node = (struct ffs_input_node){ key, text, kind, 0, 1 };
+	*node = (struct ffs_input_node){ key, text, kind, 0, 1, false };
 	return node;
 }
 

@@ -9,14 +9,25 @@
 #define FFS_MAX_EXPANSION 1000
 #define FFS_FREE_EXPANSION (UINT64_C(256) << 20)
 /* Compression is recognised from this many bytes, so they must be there, unless the input is shorter. */
-#define FFS_MAGIC_BYTES 4
+#define FFS_MAGIC_BYTES 10
 
-enum ffs_compression { FFS_COMPRESSION_SNIFFED, FFS_COMPRESSION_NONE, FFS_GZIP, FFS_ZSTD };
+enum ffs_compression {
+	FFS_COMPRESSION_SNIFFED,
+	FFS_COMPRESSION_NONE,
+	FFS_GZIP,
+	FFS_ZSTD,
+	/* These are read only once the file has ended. */
+	FFS_BZIP2,
+	FFS_XZ,
+	FFS_ZIP,
+};
 
 struct ffs_stream_options {
 	enum ffs_compression compression;
 	bool binary;          /* else the window holds only whole, valid UTF-8 characters */
+	bool lenient;         /* or also bytes that are not valid, for the reader to find */
 	const char *encoding; /* NULL for UTF-8 */
+	uint64_t memory;
 };
 
 /* Borrows `fd`, a regular file. */
@@ -29,10 +40,18 @@ struct ffs_bytes ffs_stream_window(const struct ffs_stream *stream);
  * nothing to add. An error is set only once the window has shown all that precedes it.
  */
 bool ffs_stream_slide(struct ffs_stream *stream, size_t used, uint64_t size, struct ffs_error *err);
-/* Fails if the input stops inside a compressed frame or a character. */
-bool ffs_stream_may_end(const struct ffs_stream *stream, struct ffs_error *err);
+
+/* After a slide that added nothing, takes the file to end there. Sliding then fails if it cannot. */
+void ffs_stream_end(struct ffs_stream *stream);
+/* Whether the window reaches that end. From then on it must not slide. */
+bool ffs_stream_is_exhausted(const struct ffs_stream *stream);
+/* Puts the window back as it was before ffs_stream_end(). */
+void ffs_stream_resume(struct ffs_stream *stream);
+
 /* The bytes read from the file. */
 uint64_t ffs_stream_offset(const struct ffs_stream *stream);
+/* The name of the file in a zip, or NULL. */
+const char *ffs_stream_inner_name(const struct ffs_stream *stream);
 /* XXH3-128 of the decompressed bytes so far, in hex. */
 void ffs_stream_digest(const struct ffs_stream *stream, char *text, size_t size);
 

@@ -1,12 +1,9 @@
 /* Finds a table's separator and header from its first rows. */
-#include <stdlib.h>
-
 #include "ingest/formats/csv.h"
-#include "ingest/schema/cell.h"
+#include "ingest/schema/cells/cell.h"
 
 #define LOOKAHEAD_ROWS 32
 #define LOOKAHEAD_BYTES (1 << 20)
-#define FIRST_COLUMN "column1"
 
 struct shape {
 	struct ffs_scan start;
@@ -16,7 +13,7 @@ struct shape {
 };
 
 struct layout {
-	uint8_t separator;
+	struct ffs_csv_dialect dialect;
 	struct shape rows[LOOKAHEAD_ROWS];
 	size_t count, header;
 	size_t agreeing; /* rows as wide as the header */
@@ -41,7 +38,7 @@ static bool survey(struct ffs_scan scan, struct layout *layout)
 	scan.err = &ignored;
 	while (layout->count < LOOKAHEAD_ROWS && (layout->count < 2 || scan.at - first < LOOKAHEAD_BYTES)) {
 		struct shape row = { .start = scan, .after_gap = after_gap };
-		enum ffs_step step = ffs_csv_row(&scan, layout->separator);
+		enum ffs_step step = ffs_csv_row(&scan, layout->dialect);
 		/* A quote that only a wrong separator leaves open must not pull in the whole file. */
 		if (step != FFS_STEP_DONE)
 			return step != FFS_STEP_MORE || (layout->count && scan.end - first > LOOKAHEAD_BYTES);
@@ -74,10 +71,11 @@ static size_t find_header(const struct layout *layout)
 	return 0;
 }
 
-static void rate(struct layout *layout)
+/* `given` is the number of columns that the options name, or 0. */
+static void rate(struct layout *layout, size_t given)
 {
-	layout->header = find_header(layout);
-	size_t cells = layout->rows[layout->header].cells;
+	layout->header = given || layout->dialect.exact ? 0 : find_header(layout);
+	size_t cells = given ? given : layout->rows[layout->header].cells;
 	for (size_t i = layout->header; cells > 1 && i < layout->count; i++)
 		layout->agreeing += layout->rows[i].cells == cells;
 }
@@ -87,55 +85,6 @@ static bool is_better(const struct layout *layout, const struct layout *best)
 	if (layout->agreeing != best->agreeing)
 		return layout->agreeing > best->agreeing;
 	return layout->agreeing && layout->rows[layout->header].cells > best->rows[best->header].cells;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return ffs_bytes_compare(((const struct ffs_input_node *)a)->text,
-				 ((const struct ffs_input_node *)b)->text);
-}
-
-/* Sorts the row. */
-static enum ffs_step check_names(struct ffs_scan *scan)
-{
-	struct ffs_input_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node);
-	size_t count = ffs_record_count(scan->record);
-	if (ffs_cell_is_typed(cells[0].text))
-		return ffs_scan_fail(scan, FFS_INVALID,
-				     "expected a header of column names, found the value %s",
-				     ffs_excerpt(cells[0].text).text);
-	qsort(cells, count, sizeof(*cells), compare_names);
-	for (size_t i = 1; i < count; i++)
-		if (cells[i].text.len && compare_names(&cells[i - 1], &cells[i]) == 0)
-			return ffs_scan_fail(scan, FFS_INVALID, "the header names the column %s twice",
-					     ffs_excerpt(cells[i].text).text);
-	return FFS_STEP_DONE;
-}
-
-static enum ffs_step keep_names(struct ffs_scan *scan, struct ffs_csv *csv)
-{
-	struct ffs_input_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node);
-	size_t count = ffs_record_count(scan->record), total = 0;
-	/* pandas and R leave the name of their row labels empty. */
-	if (!cells[0].text.len && count > 1 && cells[1].text.len)
-		cells[0].text = ffs_bytes_of(FIRST_COLUMN);
-	for (size_t i = 0; i < count; i++) {
-		cells[i].text = ffs_trim(cells[i].text);
-		total += cells[i].text.len;
-	}
-	uint8_t *text = ffs_buffer_reserve(&csv->name_text, total);
-	for (size_t i = 0; text && i < count; i++) {
-		struct ffs_bytes name = ffs_bytes_at(text, cells[i].text.len);
-		text = mempcpy(text, cells[i].text.data, name.len);
-		ffs_buffer_add(&csv->names, &name, sizeof(name));
-		if (name.len)
-			csv->named = i + 1;
-	}
-	if (!ffs_buffer_ok(&csv->name_text, scan->err) || !ffs_buffer_ok(&csv->names, scan->err))
-		return FFS_STEP_FAILED;
-	struct ffs_scan at_header = *scan;
-	at_header.line = scan->record->line;
-	return check_names(&at_header);
 }
 
 /* A first line "sep=;" tells Excel the separator. Returns it, or 0. */
@@ -149,39 +98,94 @@ static uint8_t declared_separator(struct ffs_scan *scan)
 	return at[4];
 }
 
-enum ffs_step ffs_csv_start(struct ffs_scan *scan, const char *separators, struct ffs_csv *csv)
+/* Whether the header starts as fastfs prints it. */
+static bool is_own(const struct ffs_scan *scan, uint8_t separator)
+{
+	const uint8_t start[] = { '_', 'd', 'o', 'c', separator };
+	return (separator == ',' || separator == '\t') &&
+	       ffs_bytes_start_with(ffs_scan_rest(scan), ffs_bytes_at(start, sizeof(start)));
+}
+
+/* False if more text is needed. */
+static bool find_layout(struct ffs_scan *scan, enum ffs_format format, size_t given, struct layout *best)
 {
 	const char declared[2] = { (char)declared_separator(scan) };
-	struct layout best = { 0 };
-	for (const char *separator = declared[0] ? declared : separators; *separator; separator++) {
-		struct layout layout = { .separator = (uint8_t)*separator };
+	const char *separator = declared[0] ? declared : format == FFS_FORMAT_CSV ? FFS_SEPARATORS : "\t";
+	for (; *separator; separator++) {
+		bool own = format == FFS_FORMAT_TSV_ESCAPED || is_own(scan, (uint8_t)*separator);
+		struct layout layout = { .dialect = { (uint8_t)*separator, own, own && *separator == '\t' } };
 		if (!survey(*scan, &layout))
-			return FFS_STEP_MORE;
-		rate(&layout);
-		if (!best.separator || is_better(&layout, &best))
-			best = layout;
+			return false;
+		rate(&layout, given);
+		if (own || !best->dialect.separator || is_better(&layout, best))
+			*best = layout;
+		if (own)
+			break;
 	}
+	return true;
+}
+
+static bool take_given_names(struct ffs_scan *scan, const char *columns, struct ffs_csv *csv)
+{
+	struct ffs_buffer spare = { 0 };
+	struct ffs_scan list = { .at = (const uint8_t *)columns,
+				 .end = (const uint8_t *)columns + strlen(columns),
+				 .line = 1,
+				 .final = true,
+				 .spare = ffs_buffer_reserve(&spare, strlen(columns)),
+				 .record = scan->record,
+				 .err = scan->err };
+	csv->given = true;
+	bool ok = ffs_buffer_ok(&spare, scan->err) &&
+		  ffs_csv_row(&list, (struct ffs_csv_dialect){ .separator = ',' }) == FFS_STEP_DONE &&
+		  ffs_csv_keep_names(csv, scan->record, scan->err);
+	ffs_error_prefix(scan->err, "the columns option");
+	ffs_buffer_free(&spare);
+	return ok;
+}
+
+static enum ffs_step take_header(struct ffs_scan *scan, const struct layout *layout, struct ffs_csv *csv)
+{
+	const struct shape *header = &layout->rows[layout->header];
+	struct ffs_error *err = scan->err;
+	csv->doubtful = header->typed > 0;
+	if (layout->header)
+		csv->title_lines = header[-1].start.line;
+	*scan = header->start;
+	scan->err = err;
+	enum ffs_step step = ffs_csv_row(scan, csv->dialect);
+	scan->tally.trimmed_cells = 0;
+	if (step != FFS_STEP_DONE)
+		return step;
+	struct ffs_bytes first = ffs_trim(ffs_record_begin(scan->record)->text);
+	if (first.len && ffs_cell_is_typed(first)) {
+		scan->line = scan->record->line;
+		return ffs_scan_fail(scan, FFS_INVALID,
+				     "expected a header of column names, found the value %s; --columns a,b,c "
+				     "names the columns of a table without one",
+				     ffs_excerpt(first).text);
+	}
+	return ffs_csv_keep_names(csv, scan->record, err) ? FFS_STEP_DONE : FFS_STEP_FAILED;
+}
+
+enum ffs_step ffs_csv_start(struct ffs_scan *scan, enum ffs_format format, const char *columns,
+			    struct ffs_csv *csv)
+{
+	struct layout best = { 0 };
 	ffs_csv_free(csv);
-	csv->separator = best.separator;
+	if (columns && !take_given_names(scan, columns, csv))
+		return FFS_STEP_FAILED;
+	if (!find_layout(scan, format, FFS_ITEM_COUNT(&csv->names, struct ffs_bytes), &best))
+		return FFS_STEP_MORE;
+	csv->dialect = best.dialect;
+	if (columns)
+		return FFS_STEP_DONE;
 	if (!best.count && scan->end - scan->at > LOOKAHEAD_BYTES)
 		return ffs_scan_fail(scan, FFS_LIMIT, "found no header within the limit of %d MiB",
 				     LOOKAHEAD_BYTES >> 20);
-	if (!best.count)
-		return FFS_STEP_DONE;
-	csv->doubtful = best.rows[best.header].typed > 0;
-	if (best.header)
-		csv->title_lines = best.rows[best.header - 1].start.line;
-	struct ffs_error *err = scan->err;
-	*scan = best.rows[best.header].start;
-	scan->err = err;
-	enum ffs_step step = ffs_csv_row(scan, csv->separator);
-	scan->trimmed_cells = 0;
-	return step == FFS_STEP_DONE ? keep_names(scan, csv) : step;
-}
-
-void ffs_csv_free(struct ffs_csv *csv)
-{
-	ffs_buffer_free(&csv->names);
-	ffs_buffer_free(&csv->name_text);
-	*csv = (struct ffs_csv){ 0 };
+	if (best.count)
+		return take_header(scan, &best, csv);
+	/* There are only empty rows, or the first is broken. */
+	enum ffs_step step = ffs_csv_next_record(scan, csv);
+	return step == FFS_STEP_END ? FFS_STEP_DONE : step == FFS_STEP_BAD ? FFS_STEP_FAILED : step;
 }

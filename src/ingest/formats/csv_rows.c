@@ -1,3 +1,9 @@
+/*
+ * Splits a table's rows into cells.
+ *
+ * row  := cell, (separator, cell)..., line end
+ * cell := spaces, '"', (any byte but '"' | '""')..., '"', spaces | any bytes but a separator or a line end
+ */
 #include "ingest/formats/csv.h"
 
 static bool ends_cell(uint8_t byte, uint8_t separator)
@@ -12,14 +18,33 @@ static const uint8_t *after_spaces(const uint8_t *at, const uint8_t *end)
 	return at;
 }
 
-static enum ffs_step read_bare(struct ffs_scan *scan, uint8_t separator, struct ffs_bytes *cell)
+static struct ffs_bytes undo_backslashes(struct ffs_scan *scan, struct ffs_bytes text)
+{
+	static const char letters[4] = "tnr\\", meanings[4] = "\t\n\r\\";
+	uint8_t *start = scan->spare;
+	for (size_t i = 0; i < text.len; i++) {
+		const char *letter = text.data[i] == '\\' && i + 1 < text.len
+					     ? memchr(letters, text.data[i + 1], sizeof(letters))
+					     : NULL;
+		*scan->spare++ = letter ? (uint8_t)meanings[letter - letters] : text.data[i];
+		i += letter != NULL;
+	}
+	return ffs_bytes_at(start, (size_t)(scan->spare - start));
+}
+
+static enum ffs_step read_bare(struct ffs_scan *scan, struct ffs_csv_dialect dialect, struct ffs_bytes *cell)
 {
 	const uint8_t *start = scan->at, *at = start;
-	while (at < scan->end && !ends_cell(*at, separator))
+	while (at < scan->end && !ends_cell(*at, dialect.separator))
 		at++;
 	scan->at = at;
-	*cell = ffs_trim(ffs_bytes_at(start, (size_t)(at - start)));
-	scan->trimmed_cells += cell->len && cell->len != (size_t)(at - start);
+	*cell = ffs_bytes_at(start, (size_t)(at - start));
+	if (dialect.escaped) {
+		*cell = undo_backslashes(scan, *cell);
+	} else if (!dialect.exact) {
+		*cell = ffs_trim(*cell);
+		scan->tally.trimmed_cells += cell->len && cell->len != (size_t)(at - start);
+	}
 	return FFS_STEP_DONE;
 }
 
@@ -31,19 +56,19 @@ static const uint8_t *closing_quote(const uint8_t *at, const uint8_t *end)
 	return at ? at : end;
 }
 
-static enum ffs_step read_cell(struct ffs_scan *scan, uint8_t separator, struct ffs_bytes *cell)
+static enum ffs_step read_cell(struct ffs_scan *scan, struct ffs_csv_dialect dialect, struct ffs_bytes *cell)
 {
 	const uint8_t *open = after_spaces(scan->at, scan->end);
-	if (open == scan->end || *open != '"')
-		return read_bare(scan, separator, cell);
+	if (open == scan->end || *open != '"' || dialect.escaped)
+		return read_bare(scan, dialect, cell);
 	const uint8_t *close = closing_quote(open + 1, scan->end);
 	const uint8_t *next = close < scan->end ? after_spaces(close + 1, scan->end) : close;
 	if (next == scan->end && !scan->final)
 		return FFS_STEP_MORE;
-	if (close == scan->end || (next < scan->end && !ends_cell(*next, separator))) {
+	if (close == scan->end || (next < scan->end && !ends_cell(*next, dialect.separator))) {
 		/* Most tab-separated files quote nothing, so a cell may just begin with a quotation. */
-		if (separator == '\t')
-			return read_bare(scan, separator, cell);
+		if (dialect.separator == '\t')
+			return read_bare(scan, dialect, cell);
 		return ffs_scan_fail(
 			scan, FFS_INVALID, "column %zu: %s in %s", ffs_record_count(scan->record) + 1,
 			close == scan->end ? "the quote is never closed"
@@ -61,25 +86,27 @@ static enum ffs_step read_cell(struct ffs_scan *scan, uint8_t separator, struct 
 	return FFS_STEP_DONE;
 }
 
-enum ffs_step ffs_csv_row(struct ffs_scan *scan, uint8_t separator)
+enum ffs_step ffs_csv_row(struct ffs_scan *scan, struct ffs_csv_dialect dialect)
 {
-	scan->record->nodes.len = 0;
-	scan->record->line = scan->line;
+	ffs_scan_start_record(scan);
 	if (scan->at == scan->end)
 		return scan->final ? FFS_STEP_END : FFS_STEP_MORE;
 	for (;; scan->at++) {
+		const uint8_t *start = scan->at;
 		struct ffs_bytes cell;
 		if (ffs_record_count(scan->record) == FFS_MAX_COLUMNS)
 			return ffs_scan_fail(scan, FFS_LIMIT, "the row is over the limit of %d columns",
 					     FFS_MAX_COLUMNS);
-		enum ffs_step step = read_cell(scan, separator, &cell);
+		enum ffs_step step = read_cell(scan, dialect, &cell);
 		if (step != FFS_STEP_DONE)
 			return step;
-		if (!ffs_scan_add(scan, ffs_bytes_of(""), cell.len ? FFS_NODE_CELL : FFS_NODE_NULL, cell))
+		enum ffs_node_kind empty =
+			dialect.exact && scan->at > start ? FFS_NODE_STRING : FFS_NODE_NULL;
+		if (!ffs_scan_add(scan, ffs_bytes_of(""), cell.len ? FFS_NODE_CELL : empty, cell))
 			return FFS_STEP_FAILED;
 		if (scan->at == scan->end)
 			return scan->final ? FFS_STEP_DONE : FFS_STEP_MORE;
-		if (*scan->at != separator)
+		if (*scan->at != dialect.separator)
 			return ffs_scan_line_end(scan);
 	}
 }
@@ -93,38 +120,44 @@ static size_t filled_width(const struct ffs_input_record *record)
 	return width;
 }
 
+static enum ffs_step refuse_width(const struct ffs_scan *scan, const struct ffs_csv *csv)
+{
+	struct ffs_scan at_row = *scan;
+	size_t count = ffs_record_count(scan->record);
+	at_row.line = scan->record->line;
+	ffs_scan_error(&at_row, FFS_INVALID,
+		       "expected %zu cells as in %s, found %zu in the row that starts %s", csv->named,
+		       csv->given ? "the columns option" : "the header", count,
+		       ffs_excerpt(ffs_record_begin(scan->record)->text).text);
+	if (count > csv->named && !scan->tally.widest_row)
+		ffs_advise(scan->err, "; --skip N passes over lines above the header");
+	else if (count > csv->named)
+		ffs_advise(scan->err,
+			   "; quote cells that hold a separator, or --skip N lines above the header");
+	return FFS_STEP_BAD;
+}
+
 static enum ffs_step name_cells(struct ffs_scan *scan, const struct ffs_csv *csv, size_t width)
 {
+	size_t count = ffs_record_count(scan->record),
+	       columns = FFS_ITEM_COUNT(&csv->names, struct ffs_bytes);
+	if (count < csv->named || width > columns)
+		return refuse_width(scan, csv);
+	for (; count < columns; count++)
+		if (!ffs_scan_add(scan, ffs_bytes_of(""), FFS_NODE_NULL, ffs_bytes_of("")))
+			return FFS_STEP_FAILED;
 	struct ffs_input_node *cells = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node);
-	const struct ffs_bytes *names = FFS_ITEMS(&csv->names, struct ffs_bytes);
-	size_t count = ffs_record_count(scan->record);
-	if (count < csv->named || width > FFS_ITEM_COUNT(&csv->names, struct ffs_bytes)) {
-		scan->line = scan->record->line;
-		return ffs_scan_fail(
-			scan, FFS_INVALID,
-			"expected %zu cells as in the header, found %zu in the row that starts %s%s",
-			csv->named, count, ffs_excerpt(cells[0].text).text,
-			count > csv->named
-				? "; quote cells that hold a separator, and remove lines above the header"
-				: "");
-	}
-	for (size_t i = 0; i < FFS_MAX(width, csv->named); i++) {
-		cells[i].key = names[i];
-		if (!names[i].len && cells[i].kind != FFS_NODE_NULL) {
-			scan->line = scan->record->line;
-			return ffs_scan_fail(scan, FFS_INVALID,
-					     "column %zu has the value %s but no name in the header", i + 1,
-					     ffs_excerpt(cells[i].text).text);
-		}
-	}
-	scan->record->nodes.len = csv->named * sizeof(*cells);
+	for (size_t i = 0; i < columns; i++)
+		cells[i].key = FFS_ITEMS(&csv->names, struct ffs_bytes)[i];
+	scan->record->nodes.len = columns * sizeof(*cells);
+	scan->tally.widest_row = FFS_MAX(scan->tally.widest_row, width);
 	return FFS_STEP_DONE;
 }
 
 enum ffs_step ffs_csv_next_record(struct ffs_scan *scan, const struct ffs_csv *csv)
 {
-	for (;; scan->empty_rows++) {
-		enum ffs_step step = ffs_csv_row(scan, csv->separator);
+	for (;; scan->tally.empty_rows++) {
+		enum ffs_step step = ffs_csv_row(scan, csv->dialect);
 		if (step != FFS_STEP_DONE)
 			return step;
 		size_t width = filled_width(scan->record);

@@ -1,7 +1,16 @@
+/*
+ * Parses one JSON object into a record's nodes.
+ *
+ * object := '{', [string, ':', value, (',', string, ':', value)...], '}'
+ * array  := '[', [value, (',', value)...], ']'
+ * value  := object | array | string | number | true | false | null | NaN | Infinity | -Infinity
+ */
 #include "ingest/formats/json_record.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <unistr.h>
+#include <xxhash.h>
 
 #include "format/store/document.h"
 
@@ -190,6 +199,52 @@ static enum ffs_step read_word(struct ffs_scan *scan, enum ffs_node_kind *kind, 
 	return FFS_STEP_DONE;
 }
 
+/* False if no two of the members in `nodes` can have one key. */
+static bool may_repeat(const struct ffs_input_node *nodes, size_t count)
+{
+	uint64_t seen[64] = { 0 };
+	for (size_t i = 0; i < count; i += nodes[i].span) {
+		uint64_t hash = XXH3_64bits(nodes[i].key.data, nodes[i].key.len);
+		uint64_t *word = &seen[hash % FFS_COUNT(seen)], bit = UINT64_C(1) << (hash >> 58);
+		if (*word & bit)
+			return true;
+		*word |= bit;
+	}
+	return false;
+}
+
+static int compare_members(const void *a, const void *b)
+{
+	const struct ffs_input_node *one = *(struct ffs_input_node *const *)a,
+				    *other = *(struct ffs_input_node *const *)b;
+	int order = ffs_bytes_compare(one->key, other->key);
+	return order ? order : (one > other) - (one < other);
+}
+
+/* Of the members that share a key, tantivy keeps the last. They are the record's nodes from `first` on. */
+static enum ffs_step shadow_repeats(struct ffs_scan *scan, size_t first, uint32_t *members)
+{
+	size_t count = ffs_record_count(scan->record) - first, found = 0;
+	if (*members < 2)
+		return FFS_STEP_DONE;
+	struct ffs_input_node *nodes = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node) + first;
+	if (!may_repeat(nodes, count))
+		return FFS_STEP_DONE;
+	struct ffs_input_node **sorted = ffs_alloc(*members, sizeof(struct ffs_input_node *), scan->err);
+	if (!sorted)
+		return FFS_STEP_FAILED;
+	for (size_t i = 0; i < count; i += nodes[i].span)
+		sorted[found++] = &nodes[i];
+	qsort(sorted, found, sizeof(struct ffs_input_node *), compare_members);
+	for (size_t i = 1; i < found; i++) {
+		sorted[i - 1]->shadowed = ffs_bytes_equal(sorted[i - 1]->key, sorted[i]->key);
+		*members -= sorted[i - 1]->shadowed;
+		scan->tally.shadowed_keys += sorted[i - 1]->shadowed;
+	}
+	free(sorted);
+	return FFS_STEP_DONE;
+}
+
 static enum ffs_step read_members(struct ffs_scan *scan, unsigned depth, uint32_t *members);
 
 static enum ffs_step read_container(struct ffs_scan *scan, struct ffs_bytes key, unsigned depth)
@@ -204,6 +259,8 @@ static enum ffs_step read_container(struct ffs_scan *scan, struct ffs_bytes key,
 			  ffs_bytes_at(start, 0)))
 		return FFS_STEP_FAILED;
 	enum ffs_step step = read_members(scan, depth + 1, &members);
+	if (step == FFS_STEP_DONE && *start == '{')
+		step = shadow_repeats(scan, index + 1, &members);
 	struct ffs_input_node *node = FFS_ITEMS(&scan->record->nodes, struct ffs_input_node) + index;
 	node->text.len = (size_t)(scan->at - start);
 	node->members = members;
@@ -271,36 +328,34 @@ static enum ffs_step read_members(struct ffs_scan *scan, unsigned depth, uint32_
 	return FFS_STEP_DONE;
 }
 
-/* Moves over the brackets and commas that lie between records. */
-static enum ffs_step find_record(struct ffs_scan *scan, enum ffs_json_place *place)
+enum ffs_step ffs_json_find_token(struct ffs_scan *scan, bool may_end)
 {
-	for (;; scan->at++) {
-		if (!skip_space(scan))
-			return *place == FFS_JSON_OUTSIDE && scan->final ? FFS_STEP_END : cut_short(scan);
-		uint8_t byte = *scan->at;
-		if (byte == '[' && *place == FFS_JSON_OUTSIDE)
-			*place = FFS_JSON_ARRAY_START;
-		else if (byte == ']' && (*place == FFS_JSON_ARRAY_START || *place == FFS_JSON_AFTER_MEMBER))
-			*place = FFS_JSON_OUTSIDE;
-		else if (*place != FFS_JSON_AFTER_MEMBER)
-			return byte == '{' ? FFS_STEP_DONE : unexpected(scan, "an object");
-		else if (byte == ',')
-			*place = FFS_JSON_AFTER_COMMA;
-		else
-			return unexpected(scan, "a comma or ]");
-	}
+	if (skip_space(scan))
+		return FFS_STEP_DONE;
+	return may_end && scan->final ? FFS_STEP_END : cut_short(scan);
 }
 
-enum ffs_step ffs_json_next_record(struct ffs_scan *scan, enum ffs_json_place *place)
+enum ffs_step ffs_json_unexpected(struct ffs_scan *scan, const char *expected)
+{
+	return unexpected(scan, expected);
+}
+
+enum ffs_step ffs_json_read_key(struct ffs_scan *scan, struct ffs_bytes *key)
+{
+	enum ffs_step step = read_key(scan, key);
+	return step == FFS_STEP_DONE ? ffs_json_find_token(scan, false) : step;
+}
+
+enum ffs_step ffs_json_read_value(struct ffs_scan *scan)
+{
+	return read_value(scan, ffs_bytes_of(""), 1);
+}
+
+enum ffs_step ffs_json_read_record(struct ffs_scan *scan)
 {
 	uint32_t members;
-	enum ffs_step step = find_record(scan, place);
-	if (step != FFS_STEP_DONE)
-		return step;
-	if (*place != FFS_JSON_OUTSIDE)
-		*place = FFS_JSON_AFTER_MEMBER;
-	scan->record->line = scan->line;
-	return read_members(scan, 1, &members);
+	ffs_scan_start_record(scan);
+	return *scan->at == '{' ? read_members(scan, 1, &members) : unexpected(scan, "an object");
 }
 
 bool ffs_json_whole_record(struct ffs_bytes text, struct ffs_input_record *record, uint8_t **spare)
@@ -315,7 +370,8 @@ bool ffs_json_whole_record(struct ffs_bytes text, struct ffs_input_record *recor
 	uint32_t members;
 	record->nodes.len = 0;
 	bool whole = skip_space(&scan) && *scan.at == '{' &&
-		     read_members(&scan, 1, &members) == FFS_STEP_DONE && !skip_space(&scan);
+		     read_members(&scan, 1, &members) == FFS_STEP_DONE && !skip_space(&scan) &&
+		     shadow_repeats(&scan, 0, &members) == FFS_STEP_DONE;
 	*spare = scan.spare;
 	return whole;
 }

@@ -7,15 +7,14 @@
 
 #include "ingest/formats/record.h"
 
-enum ffs_json_place {
-	FFS_JSON_OUTSIDE, /* of any array */
-	FFS_JSON_ARRAY_START,
-	FFS_JSON_AFTER_COMMA,
-	FFS_JSON_AFTER_MEMBER,
-};
-
-/* The next of a run of objects, or of arrays of objects. `place` starts as FFS_JSON_OUTSIDE. */
-enum ffs_step ffs_json_next_record(struct ffs_scan *scan, enum ffs_json_place *place);
+/* Moves over white space. The three that follow must start at a token. */
+enum ffs_step ffs_json_find_token(struct ffs_scan *scan, bool may_end);
+/* An object, whose members become the record's nodes. */
+enum ffs_step ffs_json_read_record(struct ffs_scan *scan);
+/* A key and its colon, up to the first token of the value. */
+enum ffs_step ffs_json_read_key(struct ffs_scan *scan, struct ffs_bytes *key);
+enum ffs_step ffs_json_read_value(struct ffs_scan *scan);
+enum ffs_step ffs_json_unexpected(struct ffs_scan *scan, const char *expected);
 
 /*
  * Whether `text` is one object and no more. Its members are then the nodes of `record`. `*spare` has room for

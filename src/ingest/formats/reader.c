@@ -1,40 +1,41 @@
+/* From bytes to records: slides a window over the input, and has the format's parser take each record from
+ * it. */
 #include "ingest/formats/reader.h"
 
+#include <assert.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistr.h>
 
 #include "codec/group_varint.h"
-#include "codec/text/decimal.h"
 #include "ingest/formats/csv.h"
-#include "ingest/formats/file_name.h"
-#include "ingest/formats/json_record.h"
-#include "ingest/formats/lines.h"
-
-#define SEPARATORS ",;\t|"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-/* A text with CR but no LF in this many bytes has CR for its line end. */
-#define LINE_END_LOOKAHEAD (1 << 20)
+#include "ingest/formats/detect.h"
+#include "ingest/formats/json_file.h"
+#include "ingest/formats/logs/line_pattern.h"
 
 /* All that reading a record changes. */
 struct place {
 	size_t at; /* in the window */
-	uint64_t line, empty_rows, trimmed_cells;
-	bool started, final;
-	enum ffs_format format;
-	uint8_t terminator;
-	enum ffs_json_place json;
+	uint64_t line, records;
+	uint64_t total_line; /* that of the last row, if it seems to sum the others up */
+	struct ffs_tally tally;
+	bool started;
+	struct ffs_detection found;
+	struct ffs_json_place json;
 	size_t in_group;
 };
 
 struct ffs_reader {
+	const struct ffs_ingest_options *options;
 	struct ffs_stream *stream;
-	struct ffs_strings nulls;
 	struct place place, before_end;
 	struct ffs_csv csv;
+	struct ffs_log log;
 	struct ffs_input_record record;
 	struct ffs_buffer spare;
-	uint64_t total_line; /* that of the last row, if it seems to sum the others up */
+	struct ffs_buffer wrapper_note; /* in case the first record is the only one */
 	struct ffs_bytes stem;
 	struct ffs_buffer stem_type;
 	const char *stem_types[2];
@@ -46,86 +47,68 @@ static bool is_binary(enum ffs_format format)
 	return format == FFS_FORMAT_GV32 || format == FFS_FORMAT_GV64;
 }
 
-static struct ffs_bytes rest_of(const struct ffs_scan *scan)
+static bool is_table(enum ffs_format format)
 {
-	return ffs_bytes_at(scan->at, (size_t)(scan->end - scan->at));
+	return format >= FFS_FORMAT_CSV && format <= FFS_FORMAT_TSV_ESCAPED;
 }
 
-static bool holds(struct ffs_bytes text, int byte)
+static enum ffs_step skip_line(struct ffs_scan *scan)
 {
-	return memchr(text.data, byte, text.len) != NULL;
+	if (scan->at == scan->end && scan->final)
+		return FFS_STEP_END;
+	while (scan->at < scan->end && *scan->at != '\n' && *scan->at != '\r')
+		scan->at++;
+	if (scan->at == scan->end)
+		return scan->final ? FFS_STEP_DONE : FFS_STEP_MORE;
+	return ffs_scan_line_end(scan);
 }
 
-static enum ffs_format format_by_content(enum ffs_format named, struct ffs_bytes line, struct ffs_scan *scan)
+/* The name of the file in a zip counts where the zip's own says nothing. */
+static enum ffs_format named_format(const struct ffs_reader *reader, enum ffs_format outer)
 {
-	uint8_t *spare = scan->spare;
-	if (named == FFS_FORMAT_LOG)
-		return ffs_json_whole_record(line, scan->record, &spare) ? FFS_FORMAT_JSON : FFS_FORMAT_TEXT;
-	struct ffs_bytes second = ffs_trim(ffs_bytes_after(line, 1));
-	if (line.data[0] == '{' ||
-	    (line.data[0] == '[' && (!second.len || second.data[0] == '{' || second.data[0] == ']')))
-		return FFS_FORMAT_JSON;
-	for (const char *separator = SEPARATORS; named == FFS_FORMAT_PIPE && *separator; separator++)
-		if (holds(line, *separator))
-			return FFS_FORMAT_CSV;
-	return FFS_FORMAT_UNKNOWN;
+	const char *name = ffs_stream_inner_name(reader->stream);
+	enum ffs_format inner = name ? ffs_file_name_read(name).format : FFS_FORMAT_UNKNOWN;
+	return outer <= FFS_FORMAT_PIPE && inner != FFS_FORMAT_UNKNOWN && !is_binary(inner) ? inner : outer;
 }
 
-/* Settles the line end and the format from the first line. */
-static enum ffs_step look_at_first_line(struct ffs_scan scan, struct place *place)
+static enum ffs_step start_text(struct ffs_reader *reader, struct ffs_scan *scan, struct place *place)
 {
-	struct ffs_bytes text = rest_of(&scan), line;
-	if (!holds(text, '\n') && !scan.final && text.len < LINE_END_LOOKAHEAD)
-		return FFS_STEP_MORE;
-	const uint8_t *first_return = holds(text, '\n') ? NULL : memchr(text.data, '\r', text.len);
-	place->terminator = first_return && first_return + 1 < scan.end ? '\r' : '\n';
-	enum ffs_step step = ffs_next_line(&scan, place->terminator, &line);
-	bool by_content = place->format == FFS_FORMAT_UNKNOWN || place->format == FFS_FORMAT_PIPE ||
-			  place->format == FFS_FORMAT_LOG;
-	if (step == FFS_STEP_MORE &&
-	    (text.len < LINE_END_LOOKAHEAD || place->format == FFS_FORMAT_LOG || !ffs_trim(text).len))
+	struct ffs_input_record *record = &reader->record;
+	if (ffs_bytes_start_with(ffs_scan_rest(scan), ffs_bytes_of(FFS_BYTE_ORDER_MARK)))
+		scan->at += strlen(FFS_BYTE_ORDER_MARK);
+	place->found.format = named_format(reader, place->found.format);
+	enum ffs_step step = ffs_detect(*scan, reader->options, &reader->log, &place->found);
+	if (step != FFS_STEP_DONE)
 		return step;
-	if (step == FFS_STEP_END) {
-		place->format = FFS_FORMAT_TEXT;
-		return FFS_STEP_DONE;
+	enum ffs_format format = reader->log.format = place->found.format;
+	if (format >= FFS_FORMAT_TEXT)
+		ffs_log_start(&reader->log, record);
+	if (is_table(format)) {
+		step = ffs_csv_start(scan, format, reader->options->columns, &reader->csv);
+		record->tabular = true;
+		record->comma_separated = reader->csv.dialect.separator == ',';
 	}
-	/* An array on one line may be longer than any record. */
-	if (step == FFS_STEP_MORE)
-		line = text;
-	scan.line = scan.record->line;
-	if (line.len > 1 && (!line.data[0] || !line.data[1]))
-		return ffs_scan_fail(&scan, FFS_INVALID,
-				     "found NUL bytes, so this is not UTF-8 text; if it is UTF-16, say so "
-				     "with --encoding or -o encoding=");
-	if (by_content)
-		place->format = format_by_content(place->format, ffs_trim(line), &scan);
-	if (place->format == FFS_FORMAT_UNKNOWN)
-		return ffs_scan_fail(&scan, FFS_INVALID,
-				     "neither the name nor the start %s tells the format; set --format or -o "
-				     "format= to " FFS_FORMAT_NAMES,
-				     ffs_excerpt(line).text);
-	return FFS_STEP_DONE;
+	return step;
 }
 
+/* Moves over one of the lines to skip, or else settles the format and moves over its header. */
 static enum ffs_step start(struct ffs_reader *reader, struct ffs_scan *scan, struct place *place)
 {
-	if (is_binary(place->format))
-		return FFS_STEP_DONE;
-	if (ffs_bytes_start_with(rest_of(scan), ffs_bytes_of(BYTE_ORDER_MARK)))
-		scan->at += strlen(BYTE_ORDER_MARK);
-	reader->record.line = 1;
-	enum ffs_step step = look_at_first_line(*scan, place);
-	reader->record.tabular = place->format == FFS_FORMAT_CSV || place->format == FFS_FORMAT_TSV;
-	if (step == FFS_STEP_DONE && reader->record.tabular)
-		step = ffs_csv_start(scan, place->format == FFS_FORMAT_TSV ? "\t" : SEPARATORS, &reader->csv);
-	reader->record.comma_separated = reader->record.tabular && reader->csv.separator == ',';
-	return step;
+	bool binary = is_binary(place->found.format);
+	enum ffs_step step = FFS_STEP_DONE;
+	reader->record = (struct ffs_input_record){ .nodes = reader->record.nodes,
+						    .text.data = scan->at,
+						    .types = reader->stem_types + !binary };
+	place->started = binary || scan->line > reader->options->skip;
+	if (!binary)
+		step = place->started ? start_text(reader, scan, place) : skip_line(scan);
+	return step == FFS_STEP_DONE ? FFS_STEP_PASSED : step;
 }
 
 static enum ffs_step next_varint(struct ffs_reader *reader, struct ffs_scan *scan, struct place *place)
 {
-	enum ffs_gv_width width = place->format == FFS_FORMAT_GV32 ? FFS_GV32 : FFS_GV64;
-	struct ffs_bytes rest = rest_of(scan);
+	enum ffs_gv_width width = place->found.format == FFS_FORMAT_GV32 ? FFS_GV32 : FFS_GV64;
+	struct ffs_bytes rest = ffs_scan_rest(scan);
 	uint64_t values[FFS_GV64_VALUES];
 	size_t count;
 	if (!ffs_gv_read(width, &rest, scan->final, values, ffs_gv_group_values(width), &count, scan->err))
@@ -137,7 +120,7 @@ static enum ffs_step next_varint(struct ffs_reader *reader, struct ffs_scan *sca
 		place->in_group = 0;
 		scan->at = scan->end - rest.len;
 	}
-	scan->record->line = scan->line++;
+	scan->line++;
 	return ffs_scan_add(scan, reader->stem, width == FFS_GV32 ? FFS_NODE_NUMBER : FFS_NODE_ZIGZAG,
 			    ffs_bytes_at(reader->number, len))
 		       ? FFS_STEP_DONE
@@ -146,58 +129,96 @@ static enum ffs_step next_varint(struct ffs_reader *reader, struct ffs_scan *sca
 
 static enum ffs_step next_record(struct ffs_reader *reader, struct ffs_scan *scan, struct place *place)
 {
-	if (place->format == FFS_FORMAT_JSON)
-		return ffs_json_next_record(scan, &place->json);
+	if (place->found.format == FFS_FORMAT_JSON)
+		return ffs_json_next_record(scan, reader->options->records, &place->json);
 	if (reader->record.tabular)
 		return ffs_csv_next_record(scan, &reader->csv);
-	if (is_binary(place->format))
+	if (is_binary(place->found.format))
 		return next_varint(reader, scan, place);
-	struct ffs_bytes line;
-	enum ffs_step step = ffs_next_line(scan, place->terminator, &line);
-	if (step != FFS_STEP_DONE)
-		return step;
-	if (place->format == FFS_FORMAT_COMBINED)
-		return ffs_access_log_record(scan, line);
-	return ffs_scan_add(scan, ffs_bytes_of("line"), FFS_NODE_STRING, line) ? step : FFS_STEP_FAILED;
+	return ffs_log_next_record(&reader->log, scan);
 }
 
-static enum ffs_step refuse_size(struct ffs_scan *scan)
+/* After a record failed to parse, moves to the line on which the next can be expected. */
+static enum ffs_step step_over(struct ffs_reader *reader, struct ffs_scan *scan)
 {
+	bool json = reader->place.found.format == FFS_FORMAT_JSON;
+	if (!reader->options->skip_bad || scan->err->status != FFS_INVALID || !reader->place.started ||
+	    (json ? reader->options->records || reader->place.json.state != FFS_JSON_OUTSIDE
+		  : !reader->record.tabular))
+		return FFS_STEP_FAILED;
+	scan->at = reader->record.text.data;
+	scan->line = reader->record.line;
+	enum ffs_step step = skip_line(scan);
+	while (json && step == FFS_STEP_DONE && (scan->at == scan->end || ffs_json_continues(*scan->at)))
+		step = skip_line(scan);
+	if (step != FFS_STEP_MORE)
+		return FFS_STEP_BAD;
+	ffs_error_clear(scan->err);
+	return step;
+}
+
+/* With bad records allowed, the window is not checked as a whole. */
+static enum ffs_step check_encoding(const struct ffs_reader *reader, struct ffs_scan *scan,
+				    enum ffs_step step)
+{
+	const struct ffs_input_record *record = &reader->record;
+	const char *encoding = reader->options->encoding;
+	const uint8_t *bad = u8_check(record->text.data, record->text.len);
+	if (!bad)
+		return step;
+	if (encoding)
+		ffs_error_set(scan->err, FFS_INVALID, "line %" PRIu64 ": a byte is not valid %s",
+			      record->line, encoding);
+	else
+		ffs_error_set(scan->err, FFS_INVALID,
+			      "line %" PRIu64
+			      ": the byte 0x%02x is not valid UTF-8 here; --encoding names another encoding",
+			      record->line, *bad);
+	return step == FFS_STEP_DONE ? FFS_STEP_BAD : FFS_STEP_FAILED;
+}
+
+static enum ffs_step refuse_size(struct ffs_scan *scan, uint64_t line)
+{
+	scan->line = line;
+	ffs_error_clear(scan->err);
 	return ffs_scan_fail(scan, FFS_LIMIT, "the record size is over the limit of %zu MiB",
 			     FFS_MAX_RECORD_BYTES >> 20);
 }
 
-/* Parses the start of the input or a record from the window, and moves on only if it was whole. */
+/* Parses the next thing in the window, and moves on only if it was whole. */
 static enum ffs_step parse(struct ffs_reader *reader, struct ffs_error *err)
 {
 	struct place place = reader->place;
+	struct ffs_input_record *record = &reader->record;
 	struct ffs_bytes text = ffs_bytes_after(ffs_stream_window(reader->stream), place.at);
-	struct ffs_scan from = { text.data,
+	struct ffs_scan scan = { text.data,
 				 text.data + text.len,
 				 place.line,
-				 place.final,
+				 ffs_stream_is_exhausted(reader->stream),
 				 ffs_buffer_reserve(&reader->spare, text.len),
-				 &reader->record,
+				 record,
 				 err,
-				 place.empty_rows,
-				 place.trimmed_cells },
-			scan = from;
+				 place.tally };
 	if (!ffs_buffer_ok(&reader->spare, err))
 		return FFS_STEP_FAILED;
-	reader->record.nodes.len = 0;
+	ffs_scan_start_record(&scan);
 	enum ffs_step step =
 		place.started ? next_record(reader, &scan, &place) : start(reader, &scan, &place);
-	reader->record.size = step == FFS_STEP_MORE ? text.len : (size_t)(scan.at - text.data);
-	if (step != FFS_STEP_FAILED && reader->record.size > FFS_MAX_RECORD_BYTES)
-		return refuse_size(&from);
-	if (step == FFS_STEP_DONE) {
-		place.at += reader->record.size;
-		place.line = scan.line;
-		place.empty_rows = scan.empty_rows;
-		place.trimmed_cells = scan.trimmed_cells;
-		place.started = true;
-		reader->place = place;
-	}
+	if (step == FFS_STEP_FAILED)
+		step = step_over(reader, &scan);
+	size_t size = step == FFS_STEP_MORE ? text.len : (size_t)(scan.at - text.data);
+	if (step != FFS_STEP_FAILED && size > FFS_MAX_RECORD_BYTES)
+		return refuse_size(&scan, place.line);
+	if (step == FFS_STEP_MORE || step == FFS_STEP_END || step == FFS_STEP_FAILED)
+		return step;
+	record->text.len = scan.at > record->text.data ? (size_t)(scan.at - record->text.data) : 0;
+	if (reader->options->skip_bad && step != FFS_STEP_BAD && place.started &&
+	    !is_binary(place.found.format))
+		step = check_encoding(reader, &scan, step);
+	place.at += size;
+	place.line = scan.line;
+	place.tally = scan.tally;
+	reader->place = place;
 	return step;
 }
 
@@ -209,17 +230,16 @@ static void name_last_line(const struct ffs_reader *reader, struct ffs_error *er
 	for (size_t i = 0; i < text.len; i++)
 		line += text.data[i] == '\n' ||
 			(text.data[i] == '\r' && (i + 1 == text.len || text.data[i + 1] != '\n'));
-	if (!is_binary(reader->place.format))
+	if (!is_binary(reader->place.found.format))
 		ffs_error_prefix(err, "line %" PRIu64, line);
 }
 
-static void blank_nulls(struct ffs_reader *reader)
+static void blank_nulls(struct ffs_input_record *record, struct ffs_bytes null)
 {
-	struct ffs_input_node *nodes = FFS_ITEMS(&reader->record.nodes, struct ffs_input_node);
-	for (size_t i = 0; i < ffs_record_count(&reader->record); i += nodes[i].span)
-		for (size_t j = 0; nodes[i].kind < FFS_NODE_ARRAY && j < reader->nulls.count; j++)
-			if (ffs_bytes_equal(nodes[i].text, ffs_bytes_of(reader->nulls.items[j])))
-				nodes[i].kind = FFS_NODE_NULL;
+	struct ffs_input_node *nodes = FFS_ITEMS(&record->nodes, struct ffs_input_node);
+	for (size_t i = 0; i < ffs_record_count(record); i += nodes[i].span)
+		if (nodes[i].kind < FFS_NODE_ARRAY && ffs_bytes_equal(nodes[i].text, null))
+			nodes[i].kind = FFS_NODE_NULL;
 }
 
 static bool is_total(const struct ffs_input_record *row)
@@ -229,21 +249,42 @@ static bool is_total(const struct ffs_input_record *row)
 	       ffs_equal_ignoring_case(label, "grand total");
 }
 
+static bool may_be_wrapper(const struct ffs_reader *reader)
+{
+	return reader->place.found.format == FFS_FORMAT_JSON && !reader->place.records &&
+	       reader->place.json.state == FFS_JSON_OUTSIDE && !reader->place.json.bulk &&
+	       !reader->options->records;
+}
+
+static void finish_record(struct ffs_reader *reader)
+{
+	struct ffs_input_record *record = &reader->record;
+	for (size_t i = 0; i < reader->options->nulls.count; i++)
+		blank_nulls(record, ffs_bytes_of(reader->options->nulls.items[i]));
+	if (record->tabular)
+		reader->place.total_line = is_total(record) ? record->line : 0;
+	if (!reader->place.records)
+		reader->wrapper_note.len = 0;
+	if (may_be_wrapper(reader))
+		ffs_json_note_wrapper(record, &reader->wrapper_note);
+	reader->place.records++;
+}
+
 enum ffs_step ffs_reader_next(struct ffs_reader *reader, uint64_t size,
 			      const struct ffs_input_record **record, struct ffs_error *err)
 {
 	*record = &reader->record;
 	for (;;) {
-		bool started = reader->place.started;
 		enum ffs_step step = parse(reader, err);
-		if (step == FFS_STEP_DONE && !started)
+		if (step == FFS_STEP_PASSED)
 			continue;
-		if (step == FFS_STEP_DONE && reader->nulls.count)
-			blank_nulls(reader);
-		if (step == FFS_STEP_DONE && reader->record.tabular)
-			reader->total_line = is_total(&reader->record) ? reader->record.line : 0;
+		if (step == FFS_STEP_DONE)
+			finish_record(reader);
+		if (step == FFS_STEP_FAILED && err->status == FFS_LIMIT && may_be_wrapper(reader))
+			ffs_advise(err, "; if one object wraps the records, name their array with --records");
 		if (step != FFS_STEP_MORE)
 			return step;
+		assert(!ffs_stream_is_exhausted(reader->stream));
 		bool grew = ffs_stream_slide(reader->stream, reader->place.at, size, err);
 		reader->place.at = 0;
 		if (!ffs_ok(err)) {
@@ -258,25 +299,19 @@ enum ffs_step ffs_reader_next(struct ffs_reader *reader, uint64_t size,
 bool ffs_reader_end(struct ffs_reader *reader, struct ffs_error *err)
 {
 	reader->before_end = reader->place;
-	reader->place.final = true;
-	if (!ffs_stream_may_end(reader->stream, err))
-		name_last_line(reader, err);
+	ffs_stream_end(reader->stream);
 	return ffs_ok(err);
 }
 
 void ffs_reader_resume(struct ffs_reader *reader)
 {
 	reader->place = reader->before_end;
+	ffs_stream_resume(reader->stream);
 }
 
-const char *const *ffs_reader_types(const struct ffs_reader *reader)
+bool ffs_reader_seems_wrapped(const struct ffs_reader *reader)
 {
-	static const char *const text[] = { "line=text", NULL };
-	if (is_binary(reader->place.format))
-		return reader->stem_types;
-	if (reader->place.format == FFS_FORMAT_COMBINED)
-		return ffs_access_log_types;
-	return reader->place.format == FFS_FORMAT_TEXT ? text : text + 1;
+	return reader->place.records == 1 && reader->wrapper_note.len;
 }
 
 uint64_t ffs_reader_offset(const struct ffs_reader *reader)
@@ -289,24 +324,75 @@ void ffs_reader_digest(const struct ffs_reader *reader, char digest[FFS_DIGEST_S
 	ffs_stream_digest(reader->stream, digest, FFS_DIGEST_SIZE);
 }
 
-void ffs_reader_notes(const struct ffs_reader *reader, struct ffs_buffer *notes)
+static void note_count(struct ffs_buffer *notes, const char *what, uint64_t count)
 {
-	if (reader->record.tabular && reader->csv.title_lines)
-		ffs_buffer_printf(notes, "skipped a title above the header, up to line %" PRIu64 "\n",
-				  reader->csv.title_lines);
-	if (reader->record.tabular && reader->csv.doubtful)
-		ffs_buffer_add_string(notes,
-				      "the first row was taken as the header, though it holds values\n");
-	if (reader->total_line)
+	if (count)
+		ffs_buffer_printf(notes, "%s: %" PRIu64 "\n", what, count);
+}
+
+static void note_unused_options(const struct ffs_reader *reader, struct ffs_buffer *notes)
+{
+	enum ffs_format format = reader->place.found.format;
+	if (reader->options->pattern && format != FFS_FORMAT_PATTERN)
+		ffs_buffer_add_string(notes, "the pattern was not used, since the file has another format\n");
+	if (reader->options->columns && !is_table(format))
+		ffs_buffer_add_string(notes, "the columns option was not used, since the file is no table\n");
+	if (reader->options->records && format != FFS_FORMAT_JSON)
+		ffs_buffer_add_string(notes, "the records option was not used, since the file is not JSON\n");
+}
+
+void ffs_reader_notes(const struct ffs_reader *reader, uint64_t last_bad_line, struct ffs_buffer *notes)
+{
+	const struct place *place = &reader->place;
+	if (reader->record.tabular)
+		ffs_csv_notes(&reader->csv, &place->tally, notes);
+	if (place->found.format >= FFS_FORMAT_TEXT)
+		ffs_log_notes(&reader->log, &place->tally, notes);
+	if (place->found.advice)
+		ffs_buffer_printf(notes, "%s\n", place->found.advice);
+	if (place->json.bulk)
+		ffs_buffer_add_string(
+			notes,
+			"this is a bulk file; its actions, with their _id and _index, were passed over\n");
+	if (place->records == 1)
+		ffs_buffer_add_bytes(notes, ffs_buffer_bytes(&reader->wrapper_note));
+	notes->failed |= reader->wrapper_note.failed;
+	if (place->records)
+		note_unused_options(reader, notes);
+	if (place->total_line > last_bad_line)
 		ffs_buffer_printf(notes, "line %" PRIu64 " looks like a total, and was taken as a row\n",
-				  reader->total_line);
-	if (reader->place.empty_rows)
-		ffs_buffer_printf(notes, "empty rows skipped: %" PRIu64 "\n", reader->place.empty_rows);
-	if (reader->place.trimmed_cells)
-		ffs_buffer_printf(notes,
-				  "cells trimmed of the spaces around them, which quotes would keep: %" PRIu64
-				  "\n",
-				  reader->place.trimmed_cells);
+				  place->total_line);
+	note_count(notes, "empty rows skipped", place->tally.empty_rows);
+	note_count(notes, "cells trimmed of the spaces around them, which quotes would keep",
+		   place->tally.trimmed_cells);
+	note_count(notes, "repeated keys in JSON objects, of which the last was kept",
+		   place->tally.shadowed_keys);
+}
+
+/* A stream of varints has one column, named as the file is. */
+static bool name_stream(struct ffs_reader *reader, const struct ffs_input *input,
+			const struct ffs_file_name *name, struct ffs_error *err)
+{
+	bool nameless = (input->piped && name->format == FFS_FORMAT_UNKNOWN) || !name->stem.len;
+	reader->stem = nameless ? ffs_bytes_of("value") : name->stem;
+	ffs_buffer_add_bytes(&reader->stem_type, reader->stem);
+	ffs_buffer_add_string(&reader->stem_type, "=u64");
+	reader->stem_types[0] = ffs_buffer_string(&reader->stem_type);
+	if (u8_check(reader->stem.data, reader->stem.len))
+		return ffs_fail(err, FFS_INVALID, "the file's name, which names the column, is not UTF-8");
+	return ffs_buffer_ok(&reader->stem_type, err);
+}
+
+static bool prepare_log(struct ffs_reader *reader, int fd, struct ffs_error *err)
+{
+	struct stat status;
+	if (fstat(fd, &status) != 0)
+		return ffs_fail_system(err, errno, "cannot read");
+	reader->log.written = FFS_MAX(FFS_MIN(status.st_mtime, INT64_C(1) << 33), 0);
+	reader->log.skips_bad = reader->options->skip_bad > 0;
+	if (reader->options->pattern)
+		reader->log.pattern = ffs_line_pattern_new(reader->options->pattern, err);
+	return ffs_ok(err);
 }
 
 struct ffs_reader *ffs_reader_open(const struct ffs_input *input, const struct ffs_ingest_options *options,
@@ -319,20 +405,17 @@ struct ffs_reader *ffs_reader_open(const struct ffs_input *input, const struct f
 	enum ffs_format format = options->format ? ffs_format_named(options->format) : name.format;
 	if (format == FFS_FORMAT_UNKNOWN && input->piped)
 		format = FFS_FORMAT_PIPE;
-	reader->place = (struct place){ .line = 1, .format = format };
-	reader->nulls = options->nulls;
-	reader->stem = (input->piped && name.format == FFS_FORMAT_UNKNOWN) || !name.stem.len
-			       ? ffs_bytes_of("value")
-			       : name.stem;
-	ffs_buffer_add_bytes(&reader->stem_type, reader->stem);
-	ffs_buffer_add_string(&reader->stem_type, "=u64");
-	reader->stem_types[0] = ffs_buffer_string(&reader->stem_type);
-	/* Any bytes can begin a stream of varints, so there only the name tells of compression. */
-	struct ffs_stream_options stream = { is_binary(format) ? name.compression : FFS_COMPRESSION_SNIFFED,
-					     is_binary(format), options->encoding };
-	if (stream.binary && u8_check(reader->stem.data, reader->stem.len))
-		ffs_error_set(err, FFS_INVALID, "the file's name, which names the column, is not UTF-8");
-	if (ffs_buffer_ok(&reader->stem_type, err) && ffs_ok(err))
+	reader->options = options;
+	reader->place = (struct place){ .line = 1, .found.format = format };
+	struct ffs_stream_options stream = {
+		/* Any bytes can begin a stream of varints, so there only the name tells of compression. */
+		.compression = is_binary(format) ? name.compression : FFS_COMPRESSION_SNIFFED,
+		.binary = is_binary(format),
+		.lenient = options->skip_bad > 0,
+		.encoding = options->encoding,
+		.memory = options->writing.memory ? options->writing.memory : FFS_DEFAULT_MEMORY,
+	};
+	if (stream.binary ? name_stream(reader, input, &name, err) : prepare_log(reader, input->fd, err))
 		reader->stream = ffs_stream_open(input->fd, &stream, err);
 	if (reader->stream)
 		return reader;
@@ -346,8 +429,10 @@ void ffs_reader_close(struct ffs_reader *reader)
 		return;
 	ffs_stream_close(reader->stream);
 	ffs_csv_free(&reader->csv);
+	ffs_log_free(&reader->log);
 	ffs_buffer_free(&reader->record.nodes);
 	ffs_buffer_free(&reader->spare);
+	ffs_buffer_free(&reader->wrapper_note);
 	ffs_buffer_free(&reader->stem_type);
 	free(reader);
 }

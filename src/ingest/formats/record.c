@@ -1,3 +1,4 @@
+/* What the parsers share: messages, trimming, and lines. */
 #include "ingest/formats/record.h"
 
 #include <inttypes.h>
@@ -17,6 +18,12 @@ void ffs_scan_error(struct ffs_scan *scan, enum ffs_status status, const char *f
 	vsnprintf(cause, sizeof(cause), format, args);
 	va_end(args);
 	ffs_error_set(scan->err, status, "line %" PRIu64 ": %s", scan->line, cause);
+}
+
+void ffs_advise(struct ffs_error *err, const char *text)
+{
+	size_t len = strlen(err->message);
+	snprintf(err->message + len, sizeof(err->message) - len, "%s", text);
 }
 
 struct ffs_excerpt ffs_excerpt(struct ffs_bytes text)
@@ -51,4 +58,22 @@ bool ffs_equal_ignoring_case(struct ffs_bytes text, const char *word)
 {
 	return text.len == strlen(word) &&
 	       (!text.len || strncasecmp((const char *)text.data, word, text.len) == 0);
+}
+
+enum ffs_step ffs_next_line(struct ffs_scan *scan, uint8_t terminator, struct ffs_bytes *line)
+{
+	for (;; scan->tally.empty_rows++) {
+		const uint8_t *stop = memchr(scan->at, terminator, (size_t)(scan->end - scan->at));
+		if (!stop && !scan->final)
+			return FFS_STEP_MORE;
+		if (scan->at == scan->end)
+			return FFS_STEP_END;
+		ffs_scan_start_record(scan);
+		*line = ffs_bytes_at(scan->at, (size_t)((stop ? stop : scan->end) - scan->at));
+		line->len -= line->len && line->data[line->len - 1] == '\r';
+		scan->at = stop ? stop + 1 : scan->end;
+		scan->line++;
+		if (ffs_trim(*line).len)
+			return FFS_STEP_DONE;
+	}
 }

@@ -1,7 +1,11 @@
+/* Parses NAME=TYPE, and prints the schema entry of a column. */
 #include "ingest/schema/column_type.h"
 
-#include "format/container/schema.h"
 #include "ingest/formats/record.h"
+
+#define EXPECTED                                                                                             \
+	"expected NAME=TYPE with i64, u64 or f64 (:point or :comma may follow), date (:dmy, :mdy, :s, :ms, " \
+	":us, :ns or :FORMAT may follow), bool, ip, bytes, facet, json, raw or text"
 
 static bool find_type(struct ffs_bytes word, struct ffs_column_type *type)
 {
@@ -27,21 +31,34 @@ static unsigned find_style(enum ffs_type type, const char *word)
 					    : 0;
 }
 
+/* Reads what follows the colon. Returns what is wrong with it, or NULL. */
+static const char *read_detail(const char *word, struct ffs_column_type *type)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	for (size_t i = 0; type->type == FFS_DATE && i < FFS_COUNT(units); i++) {
+		if (strcmp(word, units[i]) == 0) {
+			type->epoch = true;
+			type->shift = 3 * (int)i;
+			return NULL;
+		}
+	}
+	if (type->type == FFS_DATE && strchr(word, '%'))
+		return ffs_date_format_fault(type->format = word);
+	type->styles = find_style(type->type, word);
+	return type->styles ? NULL : EXPECTED;
+}
+
 bool ffs_column_type_parse(const char *text, struct ffs_bytes *name, struct ffs_column_type *type,
 			   struct ffs_error *err)
 {
 	const char *equals = strrchr(text, '='), *colon = equals ? strchrnul(equals, ':') : NULL;
+	const char *fault = EXPECTED;
+	*type = (struct ffs_column_type){ .styles = FFS_EITHER_STYLE };
 	if (equals && find_type(ffs_bytes_at(equals + 1, (size_t)(colon - equals - 1)), type)) {
 		*name = ffs_bytes_at(text, (size_t)(equals - text));
-		type->styles = *colon ? find_style(type->type, colon + 1) : FFS_EITHER_STYLE;
-		if (type->styles)
-			return true;
+		fault = *colon ? read_detail(colon + 1, type) : NULL;
 	}
-	return ffs_fail(
-		err, FFS_INVALID,
-		"bad type \"%s\": expected NAME=TYPE with i64, u64 or f64 (:point or :comma may follow), "
-		"date (:dmy or :mdy may follow), bool, ip, bytes, facet, json, raw or text",
-		text);
+	return !fault || ffs_fail(err, FFS_INVALID, "bad type \"%s\": %s", text, fault);
 }
 
 bool ffs_column_type_find(const char *const *words, size_t count, struct ffs_bytes name,
@@ -54,6 +71,17 @@ bool ffs_column_type_find(const char *const *words, size_t count, struct ffs_byt
 		    ffs_bytes_equal(named, name))
 			return true;
 	return false;
+}
+
+const char *ffs_column_type_name(const struct ffs_column_type *type)
+{
+	return type->type != FFS_STR ? ffs_type_name(type->type) : type->raw ? "raw" : "text";
+}
+
+struct ffs_column_type ffs_field_type(const struct ffs_field *field)
+{
+	bool raw = field->type == FFS_STR && field->tokenizer && strcmp(field->tokenizer, "raw") == 0;
+	return (struct ffs_column_type){ .type = field->type, .raw = raw, .styles = FFS_EITHER_STYLE };
 }
 
 bool ffs_is_field_name(struct ffs_bytes name)

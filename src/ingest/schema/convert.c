@@ -1,37 +1,27 @@
+/* Lays a column's values out as items: for a typed field, or inside a JSON field. */
 #include "ingest/schema/convert.h"
 
-#include <inttypes.h>
-
-#include "codec/text/date.h"
 #include "ingest/formats/json_record.h"
 
-static const char *const expectations[] = {
-	[FFS_I64] = "an i64",
-	[FFS_U64] = "a u64",
-	[FFS_F64] = "an f64",
-	[FFS_BYTES] = "bytes in base64",
-	[FFS_STR] = "text",
-	[FFS_BOOL] = "a bool, true or false",
-	[FFS_IP] = "an IP address",
-	[FFS_DATE] = "a date from 1677-09-21 to 2262-04-11, such as 2024-01-31T12:00:00Z",
-	[FFS_FACET] = "a facet such as /a/b",
-	[FFS_JSON] = "a JSON object",
-};
-
-bool ffs_blame_column(struct ffs_error *err, uint64_t line, struct ffs_bytes name)
-{
-	ffs_error_prefix(err, "line %" PRIu64 ", column %s", line, ffs_excerpt(name).text);
-	return false;
-}
+#define NO_KEY ffs_bytes_at(NULL, 0)
 
 bool ffs_conversion_start(struct ffs_conversion *conversion, const struct ffs_input_record *record,
 			  struct ffs_error *err)
 {
+	size_t size = record->text.len;
+	for (size_t i = 0; record->logged && i < ffs_record_count(record); i++)
+		size += ffs_record_begin(record)[i].text.len;
 	conversion->record = record;
 	conversion->items.len = 0;
 	/* No value decodes to more than its text, so items can point into this. */
-	conversion->spare = ffs_buffer_reserve(&conversion->decoded, record->size);
+	conversion->spare = ffs_buffer_reserve(&conversion->decoded, size);
 	return ffs_buffer_ok(&conversion->decoded, err);
+}
+
+bool ffs_conversion_ok(const struct ffs_conversion *conversion, struct ffs_error *err)
+{
+	return ffs_buffer_ok(&conversion->items, err) && ffs_buffer_ok(&conversion->scratch, err) &&
+	       ffs_buffer_ok(&conversion->inner.nodes, err);
 }
 
 void ffs_conversion_free(struct ffs_conversion *conversion)
@@ -49,23 +39,33 @@ static void add_item(struct ffs_conversion *conversion, uint32_t field, struct f
 	ffs_buffer_add(&conversion->items, &item, sizeof(item));
 }
 
+static struct ffs_value text_value(struct ffs_bytes text)
+{
+	return (struct ffs_value){ .type = FFS_STR, .bytes = text };
+}
+
 /* The first of i64, u64, f64, bool and date in `types`; else the text. */
 static struct ffs_value first_fit(struct ffs_bytes text, unsigned types)
 {
 	struct ffs_value value;
 	if (types && ffs_cell_read((enum ffs_type)__builtin_ctz(types), text, FFS_DECIMAL_POINT, &value))
 		return value;
-	return (struct ffs_value){ .type = FFS_STR, .bytes = text };
+	return text_value(text);
 }
 
 static struct ffs_value json_number(struct ffs_bytes text)
 {
 	struct ffs_number number;
-	if (!ffs_number_read(text, FFS_DECIMAL_POINT, &number) || !number.integer)
+	struct ffs_value value;
+	if (!ffs_number_read(text, FFS_DECIMAL_POINT, &number))
 		return first_fit(text, FFS_TYPE_BIT(FFS_F64));
 	/* tantivy reads -0 as a float. */
-	return first_fit(text, number.negative && !number.count ? FFS_TYPE_BIT(FFS_F64)
-								: ffs_number_types(&number));
+	bool whole = number.integer && !(number.negative && !number.count);
+	if ((whole &&
+	     (ffs_number_value(&number, FFS_I64, &value) || ffs_number_value(&number, FFS_U64, &value))) ||
+	    ffs_number_value(&number, FFS_F64, &value))
+		return value;
+	return text_value(text);
 }
 
 /* One cell shows no column's style, so only what reads the same everywhere gets a type. */
@@ -86,9 +86,9 @@ static struct ffs_value json_value(const struct ffs_input_node *node)
 	case FFS_NODE_CELL:
 		return json_cell(node->text);
 	case FFS_NODE_STRING:
-		if (ffs_parse_date(node->text, &nanos))
+		if (ffs_json_date_read(node->text, &nanos))
 			return (struct ffs_value){ .type = FFS_DATE, .code = ffs_code_from_i64(nanos) };
-		return first_fit(node->text, 0);
+		return text_value(node->text);
 	case FFS_NODE_BOOL:
 		return first_fit(node->text, FFS_TYPE_BIT(FFS_BOOL));
 	case FFS_NODE_ARRAY:
@@ -100,13 +100,21 @@ static struct ffs_value json_value(const struct ffs_input_node *node)
 	}
 }
 
-void ffs_convert_json(struct ffs_conversion *conversion, uint32_t field, const struct ffs_input_node *node)
+unsigned ffs_convert_json(struct ffs_conversion *conversion, uint32_t field,
+			  const struct ffs_input_node *node)
 {
-	for (size_t i = 0; i < node->span; i++)
-		add_item(conversion, field, node[i].key, json_value(&node[i]));
+	unsigned types = 0;
+	for (size_t i = 0; i < node->span; i += node[i].shadowed ? node[i].span : 1) {
+		if (node[i].shadowed)
+			continue;
+		struct ffs_value value = json_value(&node[i]);
+		types |= FFS_TYPE_BIT(value.type);
+		add_item(conversion, field, node[i].key, value);
+	}
+	return types;
 }
 
-static bool convert_to_json(struct ffs_conversion *conversion, uint32_t field,
+static bool convert_to_json(struct ffs_conversion *conversion, uint32_t field, struct ffs_bytes key,
 			    const struct ffs_input_node *node)
 {
 	const struct ffs_input_node *members = node + 1;
@@ -119,79 +127,12 @@ static bool convert_to_json(struct ffs_conversion *conversion, uint32_t field,
 		count = ffs_record_count(&conversion->inner);
 		value = (struct ffs_value){ .type = FFS_OBJECT };
 		for (size_t i = 0; i < count; i += members[i].span)
-			value.code++;
+			value.code += !members[i].shadowed;
 	}
-	add_item(conversion, field, ffs_bytes_at(NULL, 0), value);
+	add_item(conversion, field, key, value);
 	for (size_t i = 0; i < count; i += members[i].span)
 		ffs_convert_json(conversion, field, &members[i]);
 	return true;
-}
-
-/* The style to read a cell in, after learning from it. */
-static enum ffs_notation learn_style(struct ffs_conversion *conversion, struct ffs_converter *converter,
-				     struct ffs_bytes text)
-{
-	bool date = converter->type == FFS_DATE;
-	if (converter->styles != FFS_EITHER_STYLE)
-		return (enum ffs_notation)converter->styles;
-	if ((!date && conversion->record->comma_separated) || !ffs_cell_has_style(text))
-		return FFS_DECIMAL_POINT;
-	struct ffs_value values[2];
-	unsigned styles = 0;
-	for (unsigned i = 0; i < 2; i++)
-		if (ffs_cell_read(date ? FFS_DATE : FFS_F64, text, 1U << i, &values[i]))
-			styles |= 1U << i;
-	if (styles == FFS_EITHER_STYLE && values[0].code != values[1].code) {
-		/* 1.234 is the usual spelling of a float, and is read so until a comma shows otherwise. */
-		if (converter->type == FFS_F64 && !converter->doubt.line && !memchr(text.data, ',', text.len))
-			return converter->styles = FFS_DECIMAL_POINT;
-		if (!converter->doubt.line)
-			converter->doubt =
-				(struct ffs_witness){ conversion->record->line, ffs_excerpt(text) };
-		conversion->guessed = true;
-		return ffs_cell_read(converter->type, text, FFS_DECIMAL_POINT, values) ? FFS_DECIMAL_POINT
-										       : FFS_DECIMAL_COMMA;
-	}
-	converter->styles = styles ? styles : converter->styles;
-	return styles == FFS_DECIMAL_COMMA ? FFS_DECIMAL_COMMA : FFS_DECIMAL_POINT;
-}
-
-static bool read_zigzag(enum ffs_type type, struct ffs_bytes text, struct ffs_value *value)
-{
-	if ((type != FFS_U64 && type != FFS_I64 && type != FFS_DATE) ||
-	    !ffs_cell_read(FFS_U64, text, FFS_DECIMAL_POINT, value))
-		return false;
-	if (type != FFS_U64)
-		value->code = (value->code >> 1 ^ -(value->code & 1)) ^ FFS_SIGN_BIT;
-	value->type = type;
-	return true;
-}
-
-static bool read_leaf(struct ffs_conversion *conversion, struct ffs_converter *converter,
-		      const struct ffs_input_node *node, struct ffs_value *value)
-{
-	enum ffs_type type = converter->type;
-	bool text = node->kind == FFS_NODE_CELL || node->kind == FFS_NODE_STRING;
-	if (node->kind == FFS_NODE_ARRAY || node->kind == FFS_NODE_OBJECT)
-		return false;
-	if (node->kind == FFS_NODE_ZIGZAG)
-		return read_zigzag(type, node->text, value);
-	if (type == FFS_STR) {
-		*value = first_fit(node->text, 0);
-		return true;
-	}
-	if (ffs_type_is_text(type)) {
-		if (!text || !ffs_value_parse(type, node->text, &conversion->scratch, value))
-			return false;
-		if (value->bytes.len)
-			value->bytes.data = memcpy(conversion->spare, value->bytes.data, value->bytes.len);
-		conversion->spare += value->bytes.len;
-		return true;
-	}
-	struct ffs_bytes cell = ffs_trim(node->text);
-	bool styled = text && type != FFS_BOOL && type != FFS_IP;
-	return ffs_cell_read(type, cell,
-			     styled ? learn_style(conversion, converter, cell) : FFS_DECIMAL_POINT, value);
 }
 
 static bool convert_value(struct ffs_conversion *conversion, struct ffs_converter *converter, uint32_t field,
@@ -200,52 +141,71 @@ static bool convert_value(struct ffs_conversion *conversion, struct ffs_converte
 	struct ffs_value value;
 	if (node->kind == FFS_NODE_NULL)
 		return true;
-	if (converter->type == FFS_JSON)
-		return convert_to_json(conversion, field, node);
-	if (!read_leaf(conversion, converter, node, &value))
+	if (converter->as.type == FFS_JSON)
+		return convert_to_json(conversion, field, NO_KEY, node);
+	if (!ffs_converter_read(converter, conversion->record, node, &conversion->scratch, &value))
 		return !ffs_trim(node->text).len;
-	add_item(conversion, field, ffs_bytes_at(NULL, 0), value);
+	if ((value.type == FFS_BYTES || value.type == FFS_FACET) && value.bytes.len) {
+		value.bytes.data = memcpy(conversion->spare, value.bytes.data, value.bytes.len);
+		conversion->spare += value.bytes.len;
+	}
+	add_item(conversion, field, NO_KEY, value);
 	return true;
 }
 
-static const char *style_hint(const struct ffs_converter *converter, struct ffs_bytes text)
+const struct ffs_input_node *ffs_convert(struct ffs_conversion *conversion, struct ffs_converter *converter,
+					 uint32_t field, const struct ffs_input_node *column)
 {
-	struct ffs_value value;
-	if (converter->styles == FFS_EITHER_STYLE ||
-	    !ffs_cell_read(converter->type, ffs_trim(text), converter->styles ^ FFS_EITHER_STYLE, &value))
-		return "";
-	if (converter->type == FFS_DATE)
-		return converter->styles == FFS_DAY_FIRST ? " in a column that puts the day first"
-							  : " in a column that puts the month first";
-	return converter->styles == FFS_DECIMAL_POINT ? " in a column with decimal points"
-						      : " in a column with decimal commas";
-}
-
-bool ffs_convert(struct ffs_conversion *conversion, struct ffs_converter *converter, uint32_t field,
-		 const struct ffs_input_node *column, struct ffs_error *err)
-{
+	size_t before = conversion->items.len;
 	for (size_t i = column->kind == FFS_NODE_ARRAY; i < column->span; i += column[i].span) {
 		if (!convert_value(conversion, converter, field, &column[i])) {
-			ffs_error_set(err, FFS_INVALID, "expected %s, found %s%s",
-				      expectations[converter->type], ffs_excerpt(column[i].text).text,
-				      style_hint(converter, column[i].text));
-			return ffs_blame_column(err, conversion->record->line, column->key);
+			conversion->items.len = before;
+			return &column[i];
 		}
 	}
+	return NULL;
+}
+
+static bool convert_leaf_of_member(struct ffs_conversion *conversion, struct ffs_converter *converter,
+				   uint32_t field, const struct ffs_input_node *node)
+{
+	struct ffs_value value = { .type = FFS_NULL };
+	if (converter->as.type == FFS_JSON)
+		return convert_to_json(conversion, field, node->key, node);
+	if (node->kind != FFS_NODE_NULL &&
+	    !ffs_converter_read(converter, conversion->record, node, &conversion->scratch, &value)) {
+		if (ffs_trim(node->text).len)
+			return false;
+		value = text_value(node->text);
+	}
+	if (value.type == FFS_BYTES || value.type == FFS_FACET || value.type == FFS_IP)
+		value = text_value(node->text);
+	else if (value.type == FFS_U64 && value.code < FFS_SIGN_BIT)
+		value = (struct ffs_value){ .type = FFS_I64, .code = ffs_code_from_i64((int64_t)value.code) };
+	add_item(conversion, field, node->key, value);
 	return true;
 }
 
-bool ffs_converter_is_settled(const struct ffs_converter *converter, struct ffs_bytes name,
-			      struct ffs_error *err)
+const struct ffs_input_node *ffs_convert_member(struct ffs_conversion *conversion,
+						struct ffs_converter *converter, uint32_t field,
+						const struct ffs_input_node *column)
 {
-	if (!converter->doubt.line || converter->styles != FFS_EITHER_STYLE)
-		return true;
-	bool date = converter->type == FFS_DATE;
-	const char *type = ffs_type_name(converter->type);
-	ffs_error_set(err, FFS_INVALID,
-		      "%s is ambiguous: no cell shows %s; set --type or -o type= to NAME=%s:%s or NAME=%s:%s",
-		      converter->doubt.cell.text,
-		      date ? "whether the day or the month comes first" : "which mark is the decimal one",
-		      type, date ? "dmy" : "point", type, date ? "mdy" : "comma");
-	return ffs_blame_column(err, converter->doubt.line, name);
+	size_t before = conversion->items.len;
+	if (column->kind == FFS_NODE_ARRAY)
+		add_item(conversion, field, column->key, json_value(column));
+	for (size_t i = column->kind == FFS_NODE_ARRAY; i < column->span; i += column[i].span) {
+		if (!convert_leaf_of_member(conversion, converter, field, &column[i])) {
+			conversion->items.len = before;
+			return &column[i];
+		}
+	}
+	return NULL;
+}
+
+bool ffs_refuse_misfit(const struct ffs_conversion *conversion, const struct ffs_converter *converter,
+		       struct ffs_bytes name, const struct ffs_input_node *misfit, struct ffs_error *err)
+{
+	if (ffs_conversion_ok(conversion, err))
+		ffs_converter_refuse(converter, name, misfit->text, err);
+	return ffs_blame_column(err, conversion->record->line, name);
 }

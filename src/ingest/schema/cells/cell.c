@@ -1,6 +1,9 @@
-#include "ingest/schema/cell.h"
+/* Reads a cell as a number, a date, a bool or an address, and tells which of them it is. */
+#include "ingest/schema/cells/cell.h"
 
 #include <ctype.h>
+#include <unictype.h>
+#include <unistr.h>
 
 #include "ingest/formats/record.h"
 
@@ -15,17 +18,16 @@ bool ffs_cell_read(enum ffs_type type, struct ffs_bytes text, enum ffs_notation 
 		   struct ffs_value *value)
 {
 	struct ffs_number number;
-	int64_t nanos;
-	bool exact;
+	struct ffs_date date;
 	value->type = type;
 	switch (type) {
 	case FFS_BOOL:
 		value->code = ffs_equal_ignoring_case(text, "true");
 		return value->code || ffs_equal_ignoring_case(text, "false");
 	case FFS_DATE:
-		if (!ffs_date_read(text, style, &nanos, &exact))
+		if (!ffs_date_read(text, style, &date))
 			return false;
-		value->code = ffs_code_from_i64(nanos);
+		value->code = ffs_code_from_i64(date.nanos);
 		return true;
 	case FFS_IP:
 		return read_ip(text, value);
@@ -40,12 +42,11 @@ unsigned ffs_cell_types(struct ffs_bytes text, enum ffs_notation style, unsigned
 {
 	struct ffs_number number;
 	struct ffs_value value;
-	int64_t nanos;
-	bool exact;
+	struct ffs_date date;
 	if (wanted & FFS_NUMBER_TYPES && ffs_number_read(text, style, &number))
 		return ffs_number_types(&number) & wanted;
-	if (wanted & FFS_TYPE_BIT(FFS_DATE) && ffs_date_read(text, style, &nanos, &exact))
-		return exact ? FFS_TYPE_BIT(FFS_DATE) : 0;
+	if (wanted & FFS_TYPE_BIT(FFS_DATE) && ffs_date_read(text, style, &date))
+		return date.exact ? FFS_TYPE_BIT(FFS_DATE) : 0;
 	static const enum ffs_type others[] = { FFS_F64, FFS_BOOL, FFS_IP };
 	for (size_t i = 0; i < FFS_COUNT(others); i++)
 		if (wanted & FFS_TYPE_BIT(others[i]) && ffs_cell_read(others[i], text, style, &value))
@@ -85,4 +86,19 @@ bool ffs_cell_is_typed(struct ffs_bytes text)
 	struct ffs_value value;
 	return !ffs_nonfinite_read(text, &value) &&
 	       (ffs_cell_types(text, FFS_DECIMAL_POINT, ~0U) || ffs_cell_types(text, FFS_DECIMAL_COMMA, ~0U));
+}
+
+bool ffs_holds_white_space(struct ffs_bytes text)
+{
+	for (size_t at = 0; at < text.len;) {
+		ucs4_t character = text.data[at];
+		if (character > ' ' && character < 0x80) {
+			at++;
+			continue;
+		}
+		at += (size_t)u8_mbtouc(&character, text.data + at, text.len - at);
+		if (uc_is_property_white_space(character))
+			return true;
+	}
+	return false;
 }

@@ -1,14 +1,18 @@
 /* Other spellings of a date are rewritten as RFC 3339, which has the one parser. */
+#include "ingest/schema/cells/date.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <time.h>
 
 #include "codec/text/date.h"
 #include "codec/text/decimal.h"
 #include "ingest/formats/record.h"
-#include "ingest/schema/cell.h"
+#include "ingest/schema/cells/number.h"
 
 #define FRACTION_DIGITS 9
+#define MAX_FORMAT_BYTES 200
 
 struct moment {
 	int year, month, day, hour, minute, second, minutes_east;
@@ -161,21 +165,128 @@ static bool to_nanos(const struct moment *at, int64_t *nanos)
 	return ffs_parse_date(ffs_bytes_at(text, (size_t)(end - text)), nanos);
 }
 
-bool ffs_date_read(struct ffs_bytes text, enum ffs_notation style, int64_t *nanos, bool *exact)
+static bool to_date(const struct moment *at, struct ffs_date *date)
+{
+	date->exact = true;
+	for (size_t i = FRACTION_DIGITS; i < at->fraction.len; i++)
+		date->exact &= at->fraction.data[i] == '0';
+	return to_nanos(at, &date->nanos);
+}
+
+bool ffs_date_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_date *date)
 {
 	struct moment at = { 0 };
-	*exact = true;
-	if (text.len <= strlen("2024-01-31T12:00:00.123456789Z") && ffs_parse_date(text, nanos))
+	date->exact = date->zoned = true;
+	if (text.len <= strlen("2024-01-31T12:00:00.123456789Z") && ffs_parse_date(text, &date->nanos))
 		return true;
 	if (!take_day(&text, style, &at))
 		return false;
 	if (text.len) {
 		take_one_of(&text, ",");
-		if (!take_one_of(&text, "Tt :") || !take_clock(&text, &at) || !take_zone(&text, &at) ||
-		    text.len)
+		if (!take_one_of(&text, "Tt :") || !take_clock(&text, &at))
 			return false;
 	}
-	for (size_t i = FRACTION_DIGITS; i < at.fraction.len; i++)
-		*exact &= at.fraction.data[i] == '0';
-	return to_nanos(&at, nanos);
+	date->zoned = text.len > 0;
+	return take_zone(&text, &at) && !text.len && to_date(&at, date);
+}
+
+bool ffs_epoch_read(struct ffs_bytes text, int shift, struct ffs_date *date)
+{
+	struct ffs_number number;
+	struct ffs_value value;
+	if (!ffs_number_read(text, FFS_DECIMAL_POINT, &number))
+		return false;
+	number.exponent += number.count ? shift : 0;
+	*date = (struct ffs_date){ .exact = number.exponent >= 0, .zoned = true };
+	if (!date->exact) {
+		number.count = FFS_MAX(number.count + number.exponent, 0);
+		number.exponent = 0;
+	}
+	if (!ffs_number_value(&number, FFS_I64, &value))
+		return false;
+	date->nanos = ffs_code_to_i64(value.code);
+	return true;
+}
+
+/* The first conversion with one of these letters, or NULL. */
+static const char *find_conversion(const char *format, const char *letters)
+{
+	for (const char *at = strchr(format, '%'); at && at[1]; at = strchr(at + 2, '%'))
+		if (strchr(letters, at[1]))
+			return at;
+	return NULL;
+}
+
+const char *ffs_date_format_fault(const char *format)
+{
+	if (strlen(format) >= MAX_FORMAT_BYTES)
+		return "the format is too long";
+	if (find_conversion(format, "Z"))
+		return "%Z would ignore the zone; use %z, or spell the zone out if it is UTC";
+	return find_conversion(format, "YyFDcxs") ? NULL : "the format has no year";
+}
+
+/* strptime() forgets between calls that the hour was of twelve, so the fraction is cut out of both texts. */
+static bool cut_fraction(char *text, char *format, struct ffs_bytes source, struct moment *at)
+{
+	char *mark = (char *)find_conversion(format, "f");
+	if (!mark)
+		return true;
+	*mark = '\0';
+	char *digits = strptime(text, format, &(struct tm){ 0 });
+	if (!digits)
+		return false;
+	at->fraction = ffs_bytes_at(source.data + (digits - text), strspn(digits, "0123456789"));
+	memmove(digits, digits + at->fraction.len, strlen(digits + at->fraction.len) + 1);
+	memmove(mark, mark + 2, strlen(mark + 2) + 1);
+	return at->fraction.len > 0;
+}
+
+bool ffs_date_read_as(struct ffs_bytes text, const char *format, struct ffs_date *date)
+{
+	char word[MAX_FORMAT_BYTES], plain[MAX_FORMAT_BYTES];
+	struct tm parts = { .tm_mday = 1 };
+	struct moment at = { 0 };
+	if (!text.len || text.len >= sizeof(word) || strlen(format) >= sizeof(plain) ||
+	    memchr(text.data, 0, text.len))
+		return false;
+	*(char *)mempcpy(word, text.data, text.len) = '\0';
+	memcpy(plain, format, strlen(format) + 1);
+	const char *end = cut_fraction(word, plain, text, &at) ? strptime(word, plain, &parts) : NULL;
+	if (!end || *end || parts.tm_year < -1900 || parts.tm_year > 9999 - 1900)
+		return false;
+	at = (struct moment){ parts.tm_year + 1900,
+			      parts.tm_mon + 1,
+			      parts.tm_mday,
+			      parts.tm_hour,
+			      parts.tm_min,
+			      parts.tm_sec,
+			      (int)(parts.tm_gmtoff / 60),
+			      at.fraction };
+	date->zoned = find_conversion(format, "zs") != NULL;
+	return to_date(&at, date);
+}
+
+/* Any one byte may stand between the day and the time, and a leap second must end a month. */
+bool ffs_json_date_read(struct ffs_bytes text, int64_t *nanos)
+{
+	const size_t day_len = strlen("2024-01-31"), clock_end = strlen("2024-01-31T12:00:00");
+	uint8_t copy[FFS_PRINT_ROOM];
+	if (text.len <= clock_end || text.data[4] != '-' || text.data[clock_end - 3] != ':')
+		return false;
+	/* Digits past the nanoseconds count for nothing. */
+	size_t head = FFS_MIN(text.len, clock_end + 1 + FRACTION_DIGITS);
+	struct ffs_bytes tail = ffs_bytes_after(text, head);
+	if (isdigit(text.data[head - 1]))
+		take_run(&tail, isdigit);
+	if (head + tail.len > sizeof(copy))
+		return false;
+	memcpy(mempcpy(copy, text.data, head), tail.data, tail.len);
+	copy[day_len] = 'T';
+	if (!ffs_parse_date(ffs_bytes_at(copy, head + tail.len), nanos))
+		return false;
+	if (copy[clock_end - 2] != '6')
+		return true;
+	ffs_print_date(copy, *nanos + 1);
+	return memcmp(copy + day_len - 2, "01", 2) == 0;
 }

@@ -1,12 +1,20 @@
+/*
+ * Reads a number's digits exactly, and finds the types that hold them.
+ *
+ * number := [sign], [digits, (group mark, three digits)...], [decimal mark, digits], ['e', [sign], digits]
+ */
+#include "ingest/schema/cells/number.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unictype.h>
+#include <unistr.h>
 
 #include "codec/text/decimal.h"
 #include "codec/text/shortest.h"
 #include "ingest/formats/record.h"
-#include "ingest/schema/cell.h"
 
 #define MAX_EXPONENT 99999
 #define MINUS_SIGN "\xe2\x88\x92"
@@ -69,12 +77,15 @@ bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 		if (take_digits(&text, number) != 3)
 			return false;
 	number->integer = !text.len;
-	number->padded = (leading_zero && whole > 1) || (plus && number->integer);
+	number->padded = leading_zero && whole > 1;
+	number->dialled = plus && number->integer;
+	number->label = is_digit_at(text, 1) && text.data[0] == 'E';
 	if (take_prefix(&text, style == FFS_DECIMAL_POINT ? "." : ",")) {
 		fraction = take_digits(&text, number);
 		if (!fraction)
 			return false;
 		number->exponent = -(int)fraction;
+		number->label = fraction > 1 && !text.len && text.data[-1] == '0';
 	}
 	if ((take_prefix(&text, "e") || take_prefix(&text, "E")) && !take_exponent(&text, number))
 		return false;
@@ -83,6 +94,40 @@ bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 	if (!number->count)
 		number->exponent = 0;
 	return !text.len && whole + fraction > 0;
+}
+
+static bool take_currency(struct ffs_bytes *text, bool at_end, uint32_t *currency)
+{
+	ucs4_t character;
+	const uint8_t *start = at_end ? u8_prev(&character, text->data + text->len, text->data) : text->data;
+	if (!text->len || !start)
+		return false;
+	size_t len = (size_t)u8_mbtouc(&character, start, (size_t)(text->data + text->len - start));
+	if (!uc_is_general_category(character, UC_CURRENCY_SYMBOL))
+		return false;
+	*currency = character;
+	*text = ffs_trim(ffs_bytes_at(text->data + (at_end ? 0 : len), text->len - len));
+	return true;
+}
+
+bool ffs_amount_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_number *number,
+		     uint32_t *currency)
+{
+	*currency = 0;
+	if (ffs_number_read(text, style, number))
+		return true;
+	if (!take_currency(&text, false, currency))
+		take_currency(&text, true, currency);
+	bool bracketed = ffs_bytes_end_with(text, ffs_bytes_of(")")) && take_prefix(&text, "(");
+	bool trailing = bracketed || ffs_bytes_end_with(text, ffs_bytes_of("-"));
+	text.len -= trailing;
+	bool negative = trailing || take_prefix(&text, "-") || take_prefix(&text, MINUS_SIGN);
+	if (!*currency && !take_currency(&text, false, currency))
+		take_currency(&text, true, currency);
+	if (!ffs_number_read(text, style, number) || number->negative)
+		return false;
+	number->negative = negative;
+	return true;
 }
 
 /* The digits followed by `zeros` zeros. */
@@ -153,7 +198,7 @@ bool ffs_number_value(const struct ffs_number *number, enum ffs_type type, struc
 unsigned ffs_number_types(const struct ffs_number *number)
 {
 	struct ffs_value value;
-	if (number->padded)
+	if (number->padded || number->dialled)
 		return 0;
 	unsigned types = 0;
 	if (number->integer && ffs_number_value(number, FFS_I64, &value))

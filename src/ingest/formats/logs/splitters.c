@@ -1,0 +1,49 @@
+/* The ways to cut a line that the kinds of log share. */
+#include "ingest/formats/logs/splitters.h"
+
+#include <ctype.h>
+
+bool ffs_cut_at(struct ffs_bytes *rest, const char *delimiter, struct ffs_bytes *part)
+{
+	const uint8_t *stop = memmem(rest->data, rest->len, delimiter, strlen(delimiter));
+	*part = ffs_bytes_at(rest->data, stop ? (size_t)(stop - rest->data) : rest->len);
+	*rest = ffs_bytes_after(*rest, part->len + (stop ? strlen(delimiter) : 0));
+	return stop != NULL;
+}
+
+/* A \xNN stays as it is, since it need not be UTF-8. */
+bool ffs_cut_quoted(struct ffs_scan *scan, struct ffs_bytes *rest, bool controls, struct ffs_bytes *part)
+{
+	static const char letters[5] = "\"\\nrt", meanings[5] = "\"\\\n\r\t";
+	if (!rest->len || rest->data[0] != '"')
+		return false;
+	*part = ffs_bytes_at(scan->spare, 0);
+	size_t at = 1;
+	for (; at < rest->len && rest->data[at] != '"'; at++) {
+		const char *letter =
+			rest->data[at] == '\\' && at + 1 < rest->len
+				? memchr(letters, rest->data[at + 1], controls ? sizeof(letters) : 2)
+				: NULL;
+		scan->spare[part->len++] = letter ? (uint8_t)meanings[letter - letters] : rest->data[at];
+		at += letter != NULL;
+	}
+	if (at == rest->len)
+		return false;
+	scan->spare += part->len;
+	*rest = ffs_trim(ffs_bytes_after(*rest, at + 1));
+	return true;
+}
+
+bool ffs_all_digits(struct ffs_bytes text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (!isdigit(text.data[i]))
+			return false;
+	return text.len > 0;
+}
+
+void ffs_add_log_column(struct ffs_scan *scan, const char *name, struct ffs_bytes text)
+{
+	if (text.len && !ffs_bytes_equal(text, ffs_bytes_of("-")))
+		ffs_scan_add(scan, ffs_bytes_of(name), FFS_NODE_CELL, text);
+}

@@ -1,0 +1,26 @@
+/* What splits a line of each kind of log into columns. */
+#ifndef FFS_INGEST_FORMATS_LOGS_SPLITTERS_H
+#define FFS_INGEST_FORMATS_LOGS_SPLITTERS_H
+
+#include "ingest/formats/logs/log.h"
+
+/* Repeated names are found by comparing each with all before it. */
+#define FFS_MAX_LOG_COLUMNS 1000
+
+/* Adds the line's columns to the record. Returns NULL, or what it expected at `rest`. */
+typedef const char *ffs_splitter(struct ffs_log *log, struct ffs_scan *scan, struct ffs_bytes *rest);
+ffs_splitter ffs_split_access, ffs_split_syslog, ffs_split_logfmt, ffs_split_w3c;
+
+bool ffs_is_w3c_directive(struct ffs_bytes line);
+/* Takes in a line that starts with `#`. */
+bool ffs_read_w3c_directive(struct ffs_log *log, struct ffs_bytes line, struct ffs_error *err);
+
+/* What precedes the first `delimiter`, or all if there is none. `rest` moves past both. */
+bool ffs_cut_at(struct ffs_bytes *rest, const char *delimiter, struct ffs_bytes *part);
+/* A text in double quotes, and the spaces after it. Undoes \" and \\, and with `controls` \n, \r and \t. */
+bool ffs_cut_quoted(struct ffs_scan *scan, struct ffs_bytes *rest, bool controls, struct ffs_bytes *part);
+bool ffs_all_digits(struct ffs_bytes text);
+/* Adds nothing for an empty text or `-`. */
+void ffs_add_log_column(struct ffs_scan *scan, const char *name, struct ffs_bytes text);
+
+#endif

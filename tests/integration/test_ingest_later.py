@@ -1,0 +1,152 @@
+"""Files that come after the one that fixed the schema, and types that only the user can know."""
+
+import json
+import unittest
+
+from harness import cat, run
+from ingesting import IngestCase, documents, field, kinds, schema_of
+
+KEEP = ["--keep-misfits"]
+
+
+class LaterFiles(IngestCase):
+    def test_a_misfit_refuses_the_file_unless_it_may_be_kept(self):
+        index = self.ingest("a.csv", "ms,zip\n12,12345\n")
+        cases = [
+            ("a.jsonl", '{"ms":12.5,"zip":7}', {"zip": 7, "_dynamic": {"ms": 12.5}}),
+            ("a.jsonl", '{"ms":[1,"u-7"],"zip":{"a":1}}', {"_dynamic": {"ms": [1, "u-7"], "zip": {"a": 1}}}),
+            ("a.jsonl", '{"zip":"01234"}', {"_dynamic": {"zip": "01234"}}),
+            ("a.csv", "MS,ZIP\n1,01234\n", {"ms": 1, "_dynamic": {"zip": "01234"}}),
+        ]
+        for name, content, row in cases:
+            with self.subTest(content):
+                self.assert_refused(name, content, "--keep-misfits", "rewrite", index=index)
+                self.assert_loads(name, content, [row], "do not fit their field", options=KEEP, index=index)
+        self.assert_loads("a.csv", "zip\n007\n", [{"zip": 7}], options=["--type", "zip=i64"], index=index)
+        self.assert_refused("a.csv", "n\nx\n", "needs", options=KEEP, index=self.index_with(field("n", "i64")))
+        rows = [{"n": 1}, {"_dynamic": {"n": "x"}}]
+        self.assert_loads("a.csv", "n\n1\nx\n", rows, "do not fit", options=[*KEEP, "--type", "n=i64"])
+
+    def test_no_value_changes_in_silence(self):
+        versions = "version,code\n1.10,1E5\n1.1,2E3\n"
+        rows = [{"version": 1.1, "code": 1e5}, {"version": 1.1, "code": 2e3}]
+        self.assert_loads("a.csv", versions, rows, '"1.10" on line 2', "--type version=raw", '"1E5"')
+        index = self.ingest("a.csv", "f,n,d\n1.1,1,2024-01-31\n")
+        cases = [
+            ("f", "1.10", {"f": 1.1}),
+            ("f", "0.12345678901234567890123", {"f": 0.12345678901234568}),
+            ("n", "+4930123", {"n": 4930123}),
+            ("d", "2024-01-31T00:00:00.0000000001Z", {"d": "2024-01-31T00:00:00Z"}),
+            ("new", "1.10", {"_dynamic": {"new": 1.1}}),
+        ]
+        for name, cell, row in cases:
+            self.assert_loads("a.csv", f"{name}\n{cell}\n", [row], f'"{cell}" on line 2', index=index)
+        self.assert_loads("a.csv", "n\n007\n", [{"n": 7}], '"007"', index=self.index_with(field("n", "u64")))
+
+    def test_sentences_in_a_raw_field_get_a_note(self):
+        index = self.ingest("a.jsonl", '{"msg":"started"}')
+        row = {"msg": "disk is full"}
+        self.assert_loads("b.jsonl", json.dumps(row), [row], "rewrite --type msg=text", index=index)
+        self.assert_loads("b.csv", "msg\ndisk is full\n", [row], options=["--type", "msg=raw"], index=index)
+
+    def test_a_later_column_is_typed_as_in_a_first_file(self):
+        columns = {
+            "price": ["10,5", "3"],
+            "mixed": ["1", "2.5"],
+            "zip": ["12345", "01234"],
+            "day": ["01.02.2024", "31.01.2024"],
+            "us": ["1/2/2024", "1/31/2024"],
+            "stamp": ["2024-01-31T00:00:00Z", "soon"],
+            "ok": ["true", "FALSE"],
+            "big": ["1", "18446744073709551615"],
+        }
+        for names in [*([name] for name in columns), list(columns)]:
+            with self.subTest(names):
+                rows = zip(*([name, *columns[name]] for name in names), strict=True)
+                content = "".join("x;" + ";".join(row) + "\n" for row in rows)
+                later = self.load("b.csv", content, index=self.ingest("a.csv", "x\nx\n"))[0]
+                first = documents(self.ingest("b.csv", content))
+                self.assertEqual(repr([{"x": row["x"]} | row["_dynamic"] for row in later]), repr(first))
+
+    def test_later_keys_keep_the_types_of_json_but_dates_are_found(self):
+        rows = [{"day": "2024-01-31", "n": "12", "either": 1}, {"day": ["2024-02-01", None], "either": "2024-01-31"}]
+        found = self.load("b.json", json.dumps(rows), index=self.ingest("a.csv", "x\n1\n"))[0]
+        rows[0]["day"], rows[1]["day"][0] = "2024-01-31T00:00:00Z", "2024-02-01T00:00:00Z"
+        self.assertEqual(found, [{"_dynamic": row} for row in rows])
+
+    def test_a_type_for_a_later_column(self):
+        index, content = self.ingest("a.csv", "x\n1\n"), "day\n01/02/2024\n"
+        self.assert_loads("b.csv", content, [{"_dynamic": {"day": "01/02/2024"}}], "--type day=date:dmy", index=index)
+        rows = [{"_dynamic": {"day": "2024-02-01T00:00:00Z"}}]
+        self.assert_loads("b.csv", content, rows, "_dynamic", options=["--type", "day=date:dmy"], index=index)
+        self.assert_refused("b.csv", content, "an i64", options=["--type", "day=i64"], index=index)
+        self.assert_refused("b.csv", content, '"dya"', options=["--type", "dya=date"], index=index)
+        self.assert_refused(
+            "b.csv", content, '"x" is already set to i64', "rewrite", options=["--type", "x=f64"], index=index
+        )
+
+    def test_rare_keys_go_to_dynamic(self):
+        rows = [{"id": n, f"key{n}": "word"} for n in range(17000)]
+        index = self.ingest("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+        self.assertEqual(list(kinds(schema_of(index))), ["id", "_dynamic"])
+        self.assertEqual([{"id": row["id"]} | row["_dynamic"] for row in documents(index)], rows)
+        self.assertLess(sum(path.stat().st_size for path in index.glob("*.*")), 4 << 20)
+
+
+class DeclaredTypes(IngestCase):
+    def test_epochs_and_formats(self):
+        cases = [
+            ("s", "1700000000.123", "2023-11-14T22:13:20.123Z"),
+            ("s", "-1", "1969-12-31T23:59:59Z"),
+            ("ms", "1700000000123", "2023-11-14T22:13:20.123Z"),
+            ("us", "1700000000123456", "2023-11-14T22:13:20.123456Z"),
+            ("ns", "1700000000123456789", "2023-11-14T22:13:20.123456789Z"),
+            ("ms", "2024-01-31T00:00:00Z", "2024-01-31T00:00:00Z"),
+            ("%d.%m.%y", "22.02.18", "2018-02-22T00:00:00Z"),
+            ("%Y%m%d", "20240131", "2024-01-31T00:00:00Z"),
+            ("%s", "1700000000", "2023-11-14T22:13:20Z"),
+            ("%b %d %Y %I:%M:%S.%f %p %z", "Jan 31 2024 01:02:03.5 PM -0130", "2024-01-31T14:32:03.500Z"),
+        ]
+        index, names = self.folder(), [f"c{n}" for n in range(len(cases))]
+        types = [f"--type={name}=date:{case[0]}" for name, case in zip(names, cases, strict=True)]
+        file = self.file("a.csv", ",".join(names) + "\n" + ",".join(case[1] for case in cases))
+        run("ingest", *types, index, file, env={"TZ": "EST5"})
+        self.assertEqual(list(documents(index)[0].values()), [case[2] for case in cases])
+        self.assert_loads("a.json", '{"c2":1700000000123}', [{"c2": cases[2][2]}], options=types, index=index)
+        self.assert_refused("a.json", '{"c2":1700000000123}', "--type c2=date:ms", index=index)
+        self.assert_refused("a.csv", "t\n30.02.18\n", "a date as %d.%m.%y", options=["--type", "t=date:%d.%m.%y"])
+        self.assert_refused("a.csv", "t\n1700000000123\n", "1677 to 2262", options=["--type", "t=date:s"])
+        for wrong in ("%d.%m.", "%Y %Z", "minutes"):
+            self.assertEqual(run("ingest", f"--type=t=date:{wrong}", index, file, check=False).returncode, 2)
+
+    def test_the_note_names_a_type_that_reads_the_column(self):
+        cases = [
+            (["22.02.18"], "date:%d.%m.%y", ["2018-02-22T00:00:00Z"]),
+            (["1/2/24", "1/31/24"], "date:%m/%d/%y", ["2024-01-02T00:00:00Z", "2024-01-31T00:00:00Z"]),
+            (["Wed, 31 Jan 2024 12:00:00 +0100"], "date:%a, %d %b %Y %H:%M:%S %z", ["2024-01-31T11:00:00Z"]),
+            (["-8,75", "2,50", "3"], "f64:comma", [-8.75, 2.5, 3]),
+            (["$2.50", "-$1,000.25", "($3)", "$-4", "5"], "f64:point", [2.5, -1000.25, -3, -4, 5]),
+            (["1.234,5 €", "2,50-"], "f64:comma", [1234.5, -2.5]),
+        ]
+        for cells, kind, values in cases:
+            with self.subTest(cells):
+                content = "id,v\n" + "".join(f'1,"{cell}"\n' for cell in cells)
+                self.assert_loads("a.csv", content, [{"id": 1, "v": cell} for cell in cells], f"v={kind}")
+                rows = [{"id": 1, "v": value} for value in values]
+                self.assert_loads("a.csv", content, rows, options=["--type", f"v={kind}"])
+        self.assert_loads("a.csv", "v,zip\n1.2.10,01234\n", [{"v": "1.2.10", "zip": "01234"}])
+        self.assert_refused("a.csv", "v\n$1\n€2\n", "line 3", "currency", options=["--type", "v=f64"])
+
+    def test_json_fields_follow_tantivy(self):
+        content = """{"j": {"a": 1, "o": {"x": [1], "x": 2}, "a": {"b": 2},
+            "under": "2024-01-31_12:00:00Z", "leap": "2016-12-31T23:59:60Z", "noleap": "2016-12-30T23:59:60Z"}}"""
+        row = {"o": {"x": 2}, "a": {"b": 2}, "under": "2024-01-31T12:00:00Z"}
+        row |= {"leap": "2016-12-31T23:59:59.999999999Z", "noleap": "2016-12-30T23:59:60Z"}
+        index = self.folder()
+        self.assert_loads("a.json", content, [{"j": row}], "repeated keys", index=index)
+        self.ingest("a.csv", 'j\n"{""a"":1,""a"":3}"\n', index=index)
+        self.assertEqual(cat(index, "fast/j.a/values.csv"), b"doc,value\n1,3\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
