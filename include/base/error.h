@@ -45,8 +45,8 @@ static inline void ffs_error_clear(struct ffs_error *err)
 	err->status = FFS_OK;
 }
 
-/* Whether the machine ran short of memory or descriptors. That says nothing of the index, so it is never
- * passed over as damage is. */
+/* Whether the machine ran short of memory or descriptors, or a request to S3 failed or was interrupted. That
+ * says nothing of the index, so it is never passed over as damage is. */
 bool ffs_is_shortage(const struct ffs_error *err);
 
 /* Hands an error over from another thread or a trial; returns ffs_ok(to). */

@@ -79,7 +79,8 @@ int ffs_error_errno(const struct ffs_error *err)
 bool ffs_is_shortage(const struct ffs_error *err)
 {
 	int number = ffs_error_errno(err);
-	return number == ENOMEM || number == EMFILE || number == ENFILE;
+	return number == ENOMEM || number == EMFILE || number == ENFILE || number == EREMOTEIO ||
+	       number == EINTR;
 }
 
 bool ffs_error_merge(struct ffs_error *to, const struct ffs_error *from)

@@ -200,6 +200,9 @@ static bool apply(struct parser *p, const struct given *given)
 static bool apply_all(struct parser *p)
 {
 	const struct ffs_verb *verb = p->arguments->verb;
+	/* There threads mostly wait for replies. */
+	if (ffs_is_remote_path(p->arguments->source))
+		p->arguments->tree.threads = FFS_MAX(p->arguments->tree.threads, FFS_REMOTE_THREADS / 2);
 	for (size_t i = 0; i < FFS_ITEM_COUNT(&p->given, struct given); i++)
 		if (!apply(p, &FFS_ITEMS(&p->given, struct given)[i]))
 			return false;

@@ -1,4 +1,5 @@
 fastfs_SOURCES += src/cli/groups/common.c
 fastfs_SOURCES += src/cli/groups/input.c
 fastfs_SOURCES += src/cli/groups/reading.c
+fastfs_SOURCES += src/cli/groups/storage.c
 fastfs_SOURCES += src/cli/groups/writing.c

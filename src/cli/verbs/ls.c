@@ -45,7 +45,7 @@ const struct ffs_verb ffs_ls_verb = {
 	"SOURCE [PATH]",
 	"list a folder of the tree, without a mount",
 	.most = 1,
-	.groups = { &ffs_reading_options },
+	.groups = { &ffs_reading_options, &ffs_storage_options },
 	.own_options = options,
 	.own_size = sizeof(struct ls_options),
 	.run = run,
