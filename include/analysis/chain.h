@@ -30,7 +30,7 @@ struct ffs_chain {
 	uint32_t disputed_length;
 };
 
-/* Of a text that names no file and no command. The chain borrows it, and has the newest stems. */
+/* Refuses a text that names a file or a command. The chain borrows it, and has the newest stems. */
 bool ffs_chain_read(struct ffs_chain *chain, const char *text, struct ffs_error *err);
 /* Appends it as --analyzer takes it. */
 void ffs_chain_spell(const struct ffs_chain *chain, struct ffs_buffer *text);

@@ -4,8 +4,6 @@
  * chain := tokenizer ("+" filter)*
  * step  := name [":" argument], where an argument has %XX for any byte, and must for "+" and "%"
  */
-#include <assert.h>
-
 #include "analysis/steps/step.h"
 #include "codec/text/name.h"
 
@@ -94,17 +92,25 @@ static bool add_step(struct ffs_chain *chain, const char *text, size_t len, stru
 	return false;
 }
 
-bool ffs_chain_load(struct ffs_chain *chain, const char *text, struct ffs_error *err)
+static bool read_steps(struct ffs_chain *chain, const char *text, bool from_user, struct ffs_error *err)
 {
 	*chain = (struct ffs_chain){ .new_stems = true };
 	for (;; text++) {
-		size_t len = strcspn(text, "+");
+		size_t len = strcspn(text, "+"), name_len = strcspn(text, ":+");
+		bool names_file = chain->count && strncmp(text + name_len, ":@", 2) == 0;
+		if (!from_user && (names_file || strncmp(text, "exec:", name_len + 1) == 0))
+			return ffs_fail(err, FFS_INVALID, "only --analyzer can name a file or a command");
 		if (!add_step(chain, text, len, err))
 			return false;
 		text += len;
 		if (!*text)
 			return true;
 	}
+}
+
+bool ffs_chain_load(struct ffs_chain *chain, const char *text, struct ffs_error *err)
+{
+	return read_steps(chain, text, true, err);
 }
 
 void ffs_chain_discard(struct ffs_chain *chain)
@@ -117,8 +123,7 @@ void ffs_chain_discard(struct ffs_chain *chain)
 
 bool ffs_chain_read(struct ffs_chain *chain, const char *text, struct ffs_error *err)
 {
-	assert(!strstr(text, ":@") && !strstr(text, "exec:"));
-	return ffs_chain_load(chain, text, err);
+	return read_steps(chain, text, false, err);
 }
 
 void ffs_chain_spell(const struct ffs_chain *chain, struct ffs_buffer *text)

@@ -77,6 +77,15 @@ class Searching(AnalyzerCase):
         self.assertEqual(self.info(index), [CHAIN, "inferred", "1.000"])
         self.assertEqual(self.count(index, "body:runs"), (1, ""))
 
+    def test_without_stored_text_the_dictionary_can_refute_a_built_in_chain(self):
+        index = self.index("whitespace", "default", stored=False)
+        self.assertEqual(self.info(index), ["verbatim", "unknown", ""])
+        count, warning = self.count(index, "body:Running")
+        self.assertEqual(count, 1)
+        self.assertIn("contradicts the built-in", warning)
+        index = self.index("en_stem", "en_stem", stored=False)
+        self.assertEqual(self.info(index), ["simple+long:40+lower+stem:en", "builtin", ""])
+
     def test_one_accent_among_many_rows_is_found(self):
         rows = [json.dumps({"body": f"Row number {n}"}) + "\n" for n in range(3000)]
         rows[2345] = '{"body":"Zoë"}\n'

@@ -80,10 +80,21 @@ static void test_quickwit(void)
 	CHECK(ffs_analyzers_find(NULL, "lowercase", older, &chain) == FFS_MEANS_NOTHING);
 }
 
+static void test_only_the_user_names_files_and_commands(void)
+{
+	static const char *const texts[] = { "exec:true", "raw+stop:@/dev/null", "raw+compound:@/dev/null" };
+	for (size_t i = 0; i < FFS_COUNT(texts); i++) {
+		struct ffs_error err = { 0 };
+		struct ffs_chain chain;
+		CHECK(!ffs_chain_read(&chain, texts[i], &err) && strstr(err.message, "only --analyzer"));
+	}
+}
+
 int main(void)
 {
 	test_every_offset();
 	test_tantivy();
 	test_quickwit();
+	test_only_the_user_names_files_and_commands();
 	return 0;
 }

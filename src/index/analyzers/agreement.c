@@ -11,7 +11,8 @@
 
 #define TOKENS_OF_AN_OPENING 32
 #define TOKENS_OF_A_WORD 48
-#define MOST_TOKENS_FOR_A_TERM (1U << 20)
+#define TERMS_OF_A_DICTIONARY 32
+#define MOST_TOKENS_FOR_A_TERM (1U << 18)
 /* Chains that are alike ask the same questions. A slot holds the hash of one, and its answer in the last bit.
  */
 #define VERDICT_SLOTS (1U << 16)
@@ -160,4 +161,41 @@ bool ffs_compare(struct ffs_sample *sample, const struct ffs_chain *chain, enum 
 	ffs_buffer_free(&c.key);
 	ffs_buffer_free(&c.positions);
 	return ffs_ok(err);
+}
+
+/* Beyond ASCII, `lower` can make a term that `simple` would split. */
+static void compare_with_itself(struct comparison *c, struct ffs_bytes term)
+{
+	for (size_t i = 0; i < term.len; i++)
+		if (term.data[i] >= 0x80)
+			return;
+	ffs_tokens_start(&c->tokens, term);
+	if (ffs_tokens_next(&c->tokens, c->err) && ffs_bytes_equal(c->tokens.token, term))
+		c->agreement->agreed++;
+	else
+		c->agreement->differed++;
+}
+
+bool ffs_compare_dictionary(const struct ffs_searcher *searcher, const struct ffs_field *field,
+			    struct ffs_chain chain, struct ffs_agreement *agreement, struct ffs_error *err)
+{
+	struct comparison c = { .agreement = agreement, .err = err };
+	struct ffs_inverted place = { 0 };
+	struct ffs_term_cursor cursor;
+	*agreement = (struct ffs_agreement){ 0 };
+	for (size_t i = 0; i < searcher->count && !place.terms.count && ffs_ok(err); i++)
+		if (!ffs_inverted_open(&place, searcher->readers[i].segment, field, &c.trouble))
+			ffs_forgive_damage(place.segment, &c.trouble, err);
+	const struct ffs_step *stem = ffs_chain_find(&chain, "stem");
+	chain.count = stem ? (size_t)(stem - chain.steps) : chain.count;
+	ffs_term_cursor_init(&cursor, &place.terms);
+	ffs_tokens_open(&c.tokens, &chain, FFS_TOKENS_PLAIN, err);
+	uint64_t count = FFS_MIN(place.terms.count, TERMS_OF_A_DICTIONARY);
+	for (uint64_t i = 0; i < count && ffs_ok(err) &&
+			     ffs_term_cursor_seek_ordinal(&cursor, place.terms.count / count * i, &c.trouble);
+	     i++)
+		compare_with_itself(&c, cursor.key);
+	ffs_tokens_free(&c.tokens);
+	ffs_term_cursor_free(&cursor);
+	return ffs_forgive_damage(place.segment, &c.trouble, err);
 }

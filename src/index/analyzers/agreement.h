@@ -24,6 +24,11 @@ struct ffs_agreement {
 bool ffs_compare(struct ffs_sample *sample, const struct ffs_chain *chain, enum ffs_scope scope,
 		 int64_t most_differing, struct ffs_agreement *agreement, struct ffs_error *err);
 
+/* For want of stored text: whether the chain, short of its stems, leaves some of the field's terms as they
+ * are. */
+bool ffs_compare_dictionary(const struct ffs_searcher *searcher, const struct ffs_field *field,
+			    struct ffs_chain chain, struct ffs_agreement *agreement, struct ffs_error *err);
+
 /* From 0 to 1, or -1 if nothing was compared. */
 static inline double ffs_agreement_share(const struct ffs_agreement *a)
 {

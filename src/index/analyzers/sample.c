@@ -248,8 +248,10 @@ static void follow_terms(struct sampler *s, size_t place, size_t count)
 		    !postings.count || !ffs_postings_unpack_docs(&postings, &s->trouble) ||
 		    !read_document(s, postings.docs[0], &size))
 			break;
-		if (s->share.terms && cursor.key.len)
+		if (s->share.terms && cursor.key.len) {
+			s->share.terms--;
 			take_term(s, place, postings.docs[0], cursor.key);
+		}
 		s->share.store_bytes = LARGEST_TERM_SPECIMEN;
 		take_values(s, place, postings.docs[0]);
 	}

@@ -84,6 +84,19 @@ static void gather_evidence(const struct ffs_question *q, struct ffs_verdict *v,
 		examine(q, alone, FFS_IN_DEPTH, v, err);
 }
 
+/* The dictionary alone cannot confirm a built-in chain, but it can refute one. */
+static void consult_dictionary(const struct ffs_question *q, struct ffs_verdict *v, struct ffs_error *err)
+{
+	struct ffs_agreement agreement;
+	if (v->meaning != FFS_MEANS_BUILTIN || v->named_agreement >= 0 || q->field->type != FFS_STR ||
+	    strcmp(q->field->tokenizer, "raw") == 0 || is_remote(q->searcher))
+		return;
+	v->shared = false;
+	if (ffs_compare_dictionary(q->searcher, q->field, v->analyzer.chain, &agreement, err) &&
+	    ffs_agreement_share(&agreement) < LEAST_USEFUL)
+		v->named_agreement = ffs_agreement_share(&agreement);
+}
+
 static void make_verbatim(const struct ffs_field *field, struct ffs_verdict *v, struct ffs_error *err)
 {
 	v->analyzer.verbatim = true;
@@ -166,6 +179,8 @@ bool ffs_verdict_reach(const struct ffs_question *q, struct ffs_verdict *v, stru
 		return ffs_ok(err);
 	}
 	gather_evidence(q, v, err);
+	if (ffs_ok(err))
+		consult_dictionary(q, v, err);
 	if (ffs_ok(err))
 		choose(q, v, err);
 	if (ffs_ok(err))
