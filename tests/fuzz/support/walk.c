@@ -156,17 +156,30 @@ static void visit(struct walk *walk, bool listed, const char *format, ...)
 	ffs_buffer_free(&names);
 }
 
+static bool has_too_long_column(const struct ffs_columnar *columnar)
+{
+	struct ffs_error err = { 0 };
+	struct ffs_column_walk walk = { .columnar = columnar };
+	bool found = false;
+	for (ffs_column_walk_seek_index(&walk, 0, &err); !found && ffs_column_walk_valid(&walk);
+	     ffs_column_walk_next(&walk, &err)) {
+		struct ffs_column column;
+		found = ffs_column_open(walk.entry.bytes, walk.entry.type, columnar->rows, columnar->version,
+					&column, &(struct ffs_error){ 0 }) &&
+			column.values.count > MOST_VALUES;
+		ffs_column_free(&column);
+	}
+	ffs_column_walk_free(&walk);
+	return found;
+}
+
 static bool declares_too_much(const struct ffs_searcher *searcher)
 {
 	for (size_t i = 0; i < searcher->count; i++) {
 		const struct ffs_columnar *columnar =
 			ffs_segment_columnar(searcher->readers[i].segment, &(struct ffs_error){ 0 });
-		for (size_t at = 0; columnar && at < columnar->count; at++) {
-			const struct ffs_column *column =
-				ffs_columnar_column(columnar, at, &(struct ffs_error){ 0 });
-			if (column && column->values.count > MOST_VALUES)
-				return true;
-		}
+		if (columnar && has_too_long_column(columnar))
+			return true;
 	}
 	return searcher->docs > MOST_VALUES;
 }
