@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import analyzers
 import columns
 import figures
 import growth
@@ -32,6 +33,7 @@ GROUPS = {
     "document": logs.document,
     "search": logs.search,
     "pruning": logs.pruning,
+    "inference": analyzers.inference,
     "find": logs.find,
     "kernels": kernels.group_varint,
     "by_hand": kernels.by_hand,
