@@ -52,6 +52,13 @@ class Memory(IngestCase):
     def test_a_new_json_path_in_each_row(self):
         self.assert_within_memory("a.jsonl", "".join(f'{{"a":{{"k{n}":{n}}}}}\n' for n in range(150_000)), 150_000)
 
+    def test_a_document_of_many_values_fits_the_memory_that_its_refusal_names(self):
+        schema = self.file("schema.json", '[{"name":"a","type":"u64","options":{"indexed":true,"fast":true}}]')
+        row, options = '{"a":[' + "1," * 99_999 + "1]}\n", ("--schema", schema, "--memory")
+        self.assert_refused("a.jsonl", row, "74 MiB", options=(*options, "73M"))
+        index = self.ingest("a.jsonl", row, *options, "74M")
+        self.assertEqual(cat(index, "fast/a/values.csv").count(b"\n0,1"), 100_000)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -8,6 +8,7 @@
 #include "cli/progress.h"
 #include "cli/verb.h"
 #include "index/merge/merge.h"
+#include "io/remote/bucket.h"
 
 struct merge_options {
 	uint64_t segments, memory;
@@ -59,7 +60,12 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 					     .context = &progress };
 	int dir = open(arguments->source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (dir < 0) {
-		ffs_error_set_system(err, errno, "only an index in a local folder can be merged");
+		if (errno == ENOTDIR || ffs_is_remote_path(arguments->source))
+			ffs_error_set(err, FFS_UNSUPPORTED,
+				      "only an index in a local folder can be merged; Quickwit merges its "
+				      "splits itself");
+		else
+			ffs_error_set_system(err, errno, "cannot open the index's folder");
 		return 1;
 	}
 	ffs_merge_index(dir, own->segments ? own->segments : 1, own->dry_run, &options, &report, err);
@@ -76,7 +82,9 @@ static bool set_segments(void *member, const char *value, bool listed, struct ff
 	(void)listed;
 	uint64_t *segments = member;
 	struct ffs_value number;
-	*segments = ffs_value_parse(FFS_U64, ffs_bytes_of(value), NULL, &number) ? number.code : 0;
+	*segments = ffs_value_parse(FFS_U64, ffs_bytes_of(value), &(struct ffs_buffer){ 0 }, &number)
+			    ? number.code
+			    : 0;
 	return *segments || ffs_fail(err, FFS_INVALID, "--segments takes a number from 1, not \"%s\"", value);
 }
 

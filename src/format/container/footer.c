@@ -58,7 +58,8 @@ static bool has_layout_of_0_20(const struct ffs_footer *footer)
 	if (footer->release.minor != 19 || !extension)
 		return false;
 	if (strcmp(extension, ".fast") == 0)
-		return ffs_read_back_u32(&c, "the magic") == FFS_COLUMNAR_MAGIC;
+		return !ffs_fetch_tail(c.rest, sizeof(uint32_t), &err) ||
+		       ffs_read_back_u32(&c, "the magic") == FFS_COLUMNAR_MAGIC;
 	struct ffs_composite *fields =
 		strcmp(extension, ".term") == 0 ? ffs_composite_read(footer->body, &err) : NULL;
 	if (!fields || !fields->count) {
@@ -67,7 +68,8 @@ static bool has_layout_of_0_20(const struct ffs_footer *footer)
 	}
 	c = ffs_cursor_on(fields->sections[0].bytes, &err);
 	free(fields);
-	return ffs_read_back_u32(&c, "the dictionary's kind") != 0;
+	return !ffs_fetch_tail(c.rest, sizeof(uint32_t), &err) ||
+	       ffs_read_back_u32(&c, "the dictionary's kind") != 0;
 }
 
 bool ffs_footer_supported(const struct ffs_footer *footer, struct ffs_error *err)

@@ -207,6 +207,17 @@ static bool narrow_number(struct ffs_value *value, struct ffs_release release)
 	return true;
 }
 
+/* The one before the first key. tantivy 0.22 also leaves out those after empty keys at the start. */
+static size_t separators_left_out(const struct ffs_json_leaves *leaves, struct ffs_release release)
+{
+	const uint8_t *path = leaves->path.data;
+	/* NOLINTNEXTLINE(*NullDereference): the path ends with its type */
+	size_t count = path[0] == FFS_PATH_SEPARATOR;
+	for (size_t i = 0; release.minor == 22 && count && i < leaves->open; i++)
+		count += leaves->levels[i].path_len == count && path[count] == FFS_PATH_SEPARATOR;
+	return count;
+}
+
 /* Returns the item after the value. */
 static const struct ffs_item *add_json(struct ffs_inverter *inverter, const struct ffs_field *field,
 				       const struct ffs_item *item, struct ffs_error *err)
@@ -222,8 +233,7 @@ static const struct ffs_item *add_json(struct ffs_inverter *inverter, const stru
 		if (leaves->path.failed)
 			continue;
 		struct ffs_bytes path = ffs_buffer_bytes(&leaves->path);
-		/* NOLINTNEXTLINE(*NullDereference): bytes were just added */
-		path = ffs_bytes_after(path, path.data[0] == FFS_PATH_SEPARATOR);
+		path = ffs_bytes_after(path, separators_left_out(leaves, inverter->style->dialect.release));
 		struct value_place place = { &inverter->fields[field->id],
 					     ffs_keys_intern(&inverter->paths, field->id, path, err),
 					     MAX_JSON_KEY_LEN };

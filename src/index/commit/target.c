@@ -134,6 +134,13 @@ static bool has_tie_breaker(const struct ffs_schema *schema)
 	return false;
 }
 
+static bool release_knows(const struct ffs_schema *schema, unsigned minor, struct ffs_error *err)
+{
+	return minor >= FIRST_RELEASE_OF_TIE_BREAKERS || !has_tie_breaker(schema) ||
+	       ffs_fail(err, FFS_INVALID, "the schema has a tie-breaker, which tantivy 0.%u does not know",
+			minor);
+}
+
 /* `asked` is a release's minor number, or 0. */
 static bool choose_release(struct ffs_target *target, int dir, unsigned asked, struct ffs_error *err)
 {
@@ -151,9 +158,8 @@ static bool choose_release(struct ffs_target *target, int dir, unsigned asked, s
 	unsigned minor = asked || !target->meta
 				 ? asked
 				 : ffs_release_recall(dir, ffs_buffer_bytes(&target->meta_text));
-	if (has_tie_breaker(style->schema) && minor && minor < FIRST_RELEASE_OF_TIE_BREAKERS)
-		return ffs_fail(err, FFS_INVALID,
-				"the schema has a tie-breaker, which tantivy 0.%u does not know", minor);
+	if (minor && !release_knows(style->schema, minor, err))
+		return false;
 	style->dialect.assumed = !minor && target->meta && !has_tie_breaker(style->schema);
 	if (style->dialect.assumed && !field_that_needs_release(style->schema))
 		ffs_style_set_release(style, FFS_ANY_RELEASE);
@@ -168,7 +174,10 @@ bool ffs_target_read_style(int dir, struct ffs_target *target, struct ffs_error 
 	if (!ffs_target_read_meta(dir, target, err))
 		return false;
 	if (!target->meta)
-		return ffs_fail(err, FFS_NOT_FOUND, "the folder has no " FFS_META_FILE);
+		return ffs_fail(err, FFS_NOT_FOUND,
+				"the folder has no " FFS_META_FILE
+				": it is no index, or a lost one for fastfs repair, or holds splits, which "
+				"Quickwit merges itself");
 	target->style.schema = &target->meta->schema;
 	return read_settings(target->meta, &target->style.store, err) && choose_release(target, dir, 0, err);
 }
@@ -191,6 +200,15 @@ bool ffs_target_read(int dir, const struct ffs_schema *schema, const struct ffs_
 	target->style.schema = schema;
 	target->style.chains = target->chains;
 	return ffs_ok(err);
+}
+
+bool ffs_target_adopt(struct ffs_target *target, struct ffs_error *err)
+{
+	struct ffs_segment_style *style = &target->style;
+	style->schema = &target->meta->schema;
+	return can_write(style->schema, err) &&
+	       release_knows(style->schema, style->dialect.release.minor, err) &&
+	       read_settings(target->meta, &style->store, err);
 }
 
 void ffs_target_free(struct ffs_target *target)

@@ -22,6 +22,9 @@ bool ffs_target_read_style(int dir, struct ffs_target *target, struct ffs_error 
 /* Fails unless fastfs can add rows to the index exactly, and `schema` is the index's or can start one. */
 bool ffs_target_read(int dir, const struct ffs_schema *schema, const struct ffs_writer_options *options,
 		     struct ffs_target *target, struct ffs_error *err);
+/* Completes the style of a target whose `meta` and release the caller has set, for an index yet to be made.
+ */
+bool ffs_target_adopt(struct ffs_target *target, struct ffs_error *err);
 void ffs_target_free(struct ffs_target *target);
 
 /* Parses the text of a meta.json, unless it is that of `known`, which may be NULL. */
