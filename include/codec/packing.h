@@ -1,4 +1,4 @@
-/* The writing side of codec/bits.h and of the posting blocks in codec/kernels.h. */
+/* The writing side of codec/bits.h and of the posting blocks in codec/simd/kernels.h. */
 #ifndef FFS_CODEC_PACKING_H
 #define FFS_CODEC_PACKING_H
 

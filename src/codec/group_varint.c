@@ -1,3 +1,7 @@
+/*
+ * Writes and reads GroupVarint.
+ * group := a header of lengths minus one (4 of 2 bits, or 5 of 3 bits in a u16), then the values' low bytes
+ */
 #include "codec/group_varint.h"
 
 #include "codec/simd/kernels.h"

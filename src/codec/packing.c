@@ -1,3 +1,4 @@
+/* Packs numbers into a column's bit stream, and into a posting block's four interleaved lanes. */
 #include "codec/packing.h"
 
 #define LANES 4

@@ -1,3 +1,7 @@
+/*
+ * Variable-length integers, 7 bits in a byte and the lowest first.
+ * VInt := 0xxxxxxx* 1xxxxxxx; the other := 1xxxxxxx* 0xxxxxxx
+ */
 #include "codec/varint.h"
 
 FFS_INLINE uint64_t read_groups(struct ffs_cursor *c, unsigned last_mark, const char *what)

@@ -30,6 +30,10 @@ def make_columns():
         "flag": ("bool", lambda i: [rng.random() < 0.5]),
         "price": ("f64", lambda i: [rng.randrange(10 ** rng.randrange(1, 13)) / 100]),
         "reading": ("f64", lambda i: [rng.randrange(-(10**6), 10**6) / 10**5]),
+        "places": (
+            "f64",
+            lambda i: [rng.randrange(-(10**8), 10**8) // (1 if i < 9000 else 999) / 10 ** (7 + i // 20000 * 3)],
+        ),
         "mostly_short": ("f64", lambda i: [rng.random() if i % 700 == 0 else i / 4]),
         "seconds": ("date", lambda i: [start + i * 7 * 10**9]),
         "instants": ("date", lambda i: [(i - ROWS // 2) * 10**9 + rng.choice((0, 10**6, 10**3, 1)) * (i % 999)]),

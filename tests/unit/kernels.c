@@ -7,6 +7,7 @@
 #include "codec/value.h"
 
 #include <inttypes.h>
+#include <unistr.h>
 
 #include "check.h"
 
@@ -127,20 +128,44 @@ static void test_json_scan(const struct ffs_kernels *set, uint64_t *seed)
 		uint8_t *copy = random_bytes(seed, len);
 		CHECK(set->json_copy_plain(ffs_bytes_at(text, len), copy) == (special ? at : len));
 		CHECK(memcmp(copy, text, special ? at : len) == 0);
+		special &= byte < 0x80;
+		CHECK(set->json_copy_utf8(ffs_bytes_at(text, len), copy) == (special ? at : len));
+		CHECK(memcmp(copy, text, special ? at : len) == 0);
 		free(text);
 		free(copy);
+	}
+}
+
+/* Each run of four bytes from the edges of UTF-8's ranges, somewhere in a text. */
+static void test_utf8(const struct ffs_kernels *set, uint64_t *seed)
+{
+	static const uint8_t edges[] = { 0x00, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1, 0xc2,
+					 0xdf, 0xe0, 0xe1, 0xed, 0xef, 0xf0, 0xf1, 0xf4, 0xf5, 0xff };
+	const size_t kinds = FFS_COUNT(edges);
+	CHECK(set->is_utf8(ffs_bytes_at(NULL, 0)));
+	for (size_t run = 0; run < kinds * kinds * kinds * kinds; run++) {
+		size_t before = next_random(seed) % 70,
+		       len = before + 4 + (run % 2 ? 0 : next_random(seed) % 40);
+		uint8_t *text = malloc(len);
+		CHECK(text);
+		memset(text, 'x', len);
+		for (size_t i = 0, rest = run; i < 4; i++, rest /= kinds)
+			text[before + i] = edges[rest % kinds];
+		CHECK(set->is_utf8(ffs_bytes_at(text, len)) == !u8_check(text, len));
+		free(text);
 	}
 }
 
 static void test_short_floats(const struct ffs_kernels *set, uint64_t *seed)
 {
 	const double unfit[] = { 0.1 + 0.2, 1e-6, 1e13, 1e300, INFINITY, -INFINITY, NAN, 5e-324 };
-	for (unsigned decimals = 1; decimals <= 5; decimals++) {
+	for (unsigned decimals = 1; decimals <= FFS_MAX_DECIMALS; decimals++) {
 		uint64_t codes[19], wanted[19], digits[19], unit = ffs_powers_of_ten[decimals];
 		int32_t wanted_extra[19], extra[19];
 		for (size_t i = 0; i < FFS_COUNT(codes); i++) {
 			uint64_t scaled = next_random(seed) % ffs_powers_of_ten[next_random(seed) % 14];
-			scaled -= scaled % ffs_powers_of_ten[next_random(seed) % 6];
+			scaled -= scaled % ffs_powers_of_ten[next_random(seed) % 12];
+			scaled = (double)scaled / (double)unit < FFS_LEAST_FIXED ? 0 : scaled;
 			codes[i] = ffs_code_from_f64((double)scaled / (double)unit *
 						     (next_random(seed) % 2 ? 1 : -1));
 			wanted[i] = (scaled / unit * 10 + 1) * unit + scaled % unit;
@@ -162,6 +187,7 @@ static void test_set(const struct ffs_kernels *set)
 {
 	uint64_t seed = 1;
 	CHECK(ffs_kernels_select(set->name) == set);
+	test_utf8(set, &seed);
 	for (size_t round = 0; round < 50; round++) {
 		test_blocks(set, &seed);
 		test_locate(set, &seed);

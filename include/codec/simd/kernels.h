@@ -7,6 +7,7 @@
 #define FFS_BLOCK_LEN 128
 #define FFS_MAX_TARGETS 64
 #define FFS_DECIMAL_SLOT 24
+#define FFS_MAX_DECIMALS 10
 
 /* BM25's last step. */
 static inline float ffs_saturate(float weight, uint32_t tf, float norm)
@@ -49,10 +50,10 @@ struct ffs_kernels {
 	/* The sum of those lengths. */
 	uint64_t (*count_digits)(const uint64_t *values, size_t count);
 	/*
-	 * Each float's magnitude as the digits of its text with 1 to 5 `decimals`, a 1 standing for the
-	 * point: 12.5 and 2 give 12150. Its shortest text is `extra` longer than that: one more for a leading
-	 * zero, one less for each trailing zero that goes. False unless all those texts read back exactly and
-	 * have under 15 digits.
+	 * Each float's magnitude as the digits of its text with 1 to FFS_MAX_DECIMALS `decimals`, a 1
+	 * standing for the point: 12.5 and 2 give 12150. Its shortest text is `extra` longer than that: one
+	 * more for a leading zero, one less for each trailing zero that goes. False unless all those texts
+	 * read back exactly, have under 15 digits and need no exponent.
 	 */
 	bool (*fix_floats)(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
 			   int32_t *extra);
@@ -61,6 +62,9 @@ struct ffs_kernels {
 	 * backslash or non-ASCII byte. `out` has room for all of `text`.
 	 */
 	size_t (*json_copy_plain)(struct ffs_bytes text, uint8_t *out);
+	/* The same for text that is known to be UTF-8, whose other characters JSON takes too. */
+	size_t (*json_copy_utf8)(struct ffs_bytes text, uint8_t *out);
+	bool (*is_utf8)(struct ffs_bytes text);
 	/*
 	 * Up to `most` groups of 32-bit GroupVarint, for as long as the longest group would fit in `*rest`.
 	 * Moves past them and returns their number.

@@ -1,3 +1,4 @@
+/* The kernels for x86-64 with AVX2. Each function enables it for itself, so one program runs everywhere. */
 #include "codec/group_varint.h"
 #include "codec/simd/kernels.h"
 #include "codec/text/decimal.h"
@@ -340,7 +341,9 @@ AVX2 static inline __m256d nearest_whole(__m256d values)
 /* How many of the last `most` digits of each whole number are trailing zeros, as a negative number. */
 AVX2 static inline __m256i minus_trailing_zeros(__m256d numbers, unsigned most)
 {
-	static const double fractions[] = { 1e-1, 1e-2, 1e-3, 1e-4 }, powers[] = { 1e1, 1e2, 1e3, 1e4 };
+	static const double fractions[FFS_MAX_DECIMALS - 1] = { 1e-1, 1e-2, 1e-3, 1e-4, 1e-5,
+								1e-6, 1e-7, 1e-8, 1e-9 };
+	static const double powers[FFS_MAX_DECIMALS - 1] = { 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9 };
 	__m256i zeros = _mm256_setzero_si256();
 	for (unsigned k = 0; k < most; k++) {
 		__m256d quotient = nearest_whole(_mm256_mul_pd(numbers, _mm256_set1_pd(fractions[k])));
@@ -368,6 +371,10 @@ AVX2 static bool fix_floats(const uint64_t *codes, size_t count, unsigned decima
 			    _mm256_cmp_pd(_mm256_div_pd(scaled, unit), value, _CMP_EQ_OQ),
 			    _mm256_cmp_pd(scaled, _mm256_set1_pd(FFS_FIXED_LIMIT), _CMP_LT_OQ))) != 15)
 			return false;
+		if (decimals > 5 && _mm256_movemask_pd(_mm256_and_pd(
+					    _mm256_cmp_pd(value, _mm256_set1_pd(FFS_LEAST_FIXED), _CMP_LT_OQ),
+					    _mm256_cmp_pd(value, _mm256_setzero_pd(), _CMP_NEQ_OQ))))
+			return false;
 		__m256d spread = _mm256_add_pd(scaled, _mm256_mul_pd(_mm256_floor_pd(value), nine_units));
 		STORE(digits + i, _mm256_castpd_si256(_mm256_xor_pd(_mm256_add_pd(spread, point), shift)));
 		__m256i below_one = _mm256_castpd_si256(_mm256_cmp_pd(scaled, unit, _CMP_LT_OQ));
@@ -377,40 +384,123 @@ AVX2 static bool fix_floats(const uint64_t *codes, size_t count, unsigned decima
 	return ffs_scalar_kernels.fix_floats(codes + i, count - i, decimals, digits + i, extra + i);
 }
 
-AVX2 static inline uint32_t json_special_bytes(__m256i bytes)
+AVX2 FFS_INLINE uint32_t json_special_bytes(__m256i bytes, bool utf8)
 {
 	__m256i marks = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')),
 					_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\')));
-	return (uint32_t)_mm256_movemask_epi8(
-		_mm256_or_si256(marks, _mm256_cmpgt_epi8(_mm256_set1_epi8(0x20), bytes)));
+	/* As signed bytes, those that are not ASCII are below a space too. */
+	__m256i low = utf8 ? _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, _mm256_set1_epi8(0x1f)), bytes)
+			   : _mm256_cmpgt_epi8(_mm256_set1_epi8(0x20), bytes);
+	return (uint32_t)_mm256_movemask_epi8(_mm256_or_si256(marks, low));
 }
 
 /* A short text is its first and its last `half` bytes, which overlap. */
-AVX2 FFS_INLINE size_t json_copy_halves(struct ffs_bytes text, uint8_t *out, size_t half)
+AVX2 FFS_INLINE size_t json_copy_halves(struct ffs_bytes text, uint8_t *out, size_t half, bool utf8)
 {
 	__m128i front = _mm_setzero_si128(), back = front;
 	memcpy(&front, text.data, half);
 	memcpy(&back, text.data + text.len - half, half);
 	memcpy(out, &front, half);
 	memcpy(out + text.len - half, &back, half);
-	uint32_t special = json_special_bytes(_mm256_setr_m128i(front, back)), mask = (1U << half) - 1;
+	uint32_t special = json_special_bytes(_mm256_setr_m128i(front, back), utf8), mask = (1U << half) - 1;
 	return _tzcnt_u32((special & mask) | (special >> 16 & mask) << (text.len - half) | 1U << text.len);
 }
 
-AVX2 static size_t json_copy_plain(struct ffs_bytes text, uint8_t *out)
+AVX2 FFS_INLINE size_t json_copy(struct ffs_bytes text, uint8_t *out, bool utf8)
 {
 	if (text.len < 32)
-		return text.len >= 16  ? json_copy_halves(text, out, 16)
-		       : text.len >= 8 ? json_copy_halves(text, out, 8)
-		       : text.len >= 4 ? json_copy_halves(text, out, 4)
+		return text.len >= 16  ? json_copy_halves(text, out, 16, utf8)
+		       : text.len >= 8 ? json_copy_halves(text, out, 8, utf8)
+		       : text.len >= 4 ? json_copy_halves(text, out, 4, utf8)
+		       : utf8          ? ffs_scalar_kernels.json_copy_utf8(text, out)
 				       : ffs_scalar_kernels.json_copy_plain(text, out);
 	for (size_t at = 0;; at = FFS_MIN(at + 32, text.len - 32)) {
 		__m256i bytes = LOAD(text.data + at);
-		uint32_t special = json_special_bytes(bytes);
+		uint32_t special = json_special_bytes(bytes, utf8);
 		STORE(out + at, bytes);
 		if (special || at + 32 == text.len)
 			return at + _tzcnt_u32(special);
 	}
+}
+
+AVX2 static size_t json_copy_plain(struct ffs_bytes text, uint8_t *out)
+{
+	return json_copy(text, out, false);
+}
+
+AVX2 static size_t json_copy_utf8(struct ffs_bytes text, uint8_t *out)
+{
+	return json_copy(text, out, true);
+}
+
+/*
+ * Keiser and Lemire's method. Each way that a byte can be wrong after the one before it is a bit. Tables by
+ * the two halves of the first byte and the high half of the second say which ways each allows.
+ */
+enum {
+	CUT_SHORT = 1,   /* a lead, and then no continuation */
+	STRAY = 2,       /* ASCII, and then a continuation */
+	LONG_2 = 4,      /* c0 or c1 */
+	LONG_3 = 8,      /* e0, and then below a0 */
+	SURROGATE = 16,  /* ed, and then a0 or more */
+	HIGH_4 = 32,     /* f4 or more, and then 90 or more */
+	LOW_4 = 64,      /* f0, or f5 or more, and then below 90 */
+	CONTINUED = 128, /* two continuations: right only as a character's third or fourth byte */
+	ANY_LOW = CUT_SHORT | STRAY | CONTINUED,
+	PAST_F4 = ANY_LOW | HIGH_4 | LOW_4,
+	FOLLOWER = STRAY | LONG_2 | CONTINUED,
+};
+
+static const uint8_t utf8_faults[3][16] = {
+	{ STRAY, STRAY, STRAY, STRAY, STRAY, STRAY, STRAY, STRAY, CONTINUED, CONTINUED, CONTINUED, CONTINUED,
+	  CUT_SHORT | LONG_2, CUT_SHORT, CUT_SHORT | LONG_3 | SURROGATE, CUT_SHORT | HIGH_4 | LOW_4 },
+	{ ANY_LOW | LONG_2 | LONG_3 | LOW_4, ANY_LOW | LONG_2, ANY_LOW, ANY_LOW, ANY_LOW | HIGH_4, PAST_F4,
+	  PAST_F4, PAST_F4, PAST_F4, PAST_F4, PAST_F4, PAST_F4, PAST_F4, PAST_F4 | SURROGATE, PAST_F4,
+	  PAST_F4 },
+	{ CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT,
+	  FOLLOWER | LONG_3 | LOW_4, FOLLOWER | LONG_3 | HIGH_4, FOLLOWER | SURROGATE | HIGH_4,
+	  FOLLOWER | SURROGATE | HIGH_4, CUT_SHORT, CUT_SHORT, CUT_SHORT, CUT_SHORT },
+};
+
+AVX2 FFS_INLINE __m256i faults_by_half(size_t table, __m256i halves)
+{
+	return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(LOAD_HALF(utf8_faults[table])),
+				   _mm256_and_si256(halves, _mm256_set1_epi8(15)));
+}
+
+AVX2 FFS_INLINE __m256i faults_of(__m256i before, __m256i bytes)
+{
+	__m256i across = _mm256_permute2x128_si256(before, bytes, 0x21),
+		last = _mm256_alignr_epi8(bytes, across, 15);
+	__m256i pairs = _mm256_and_si256(
+		_mm256_and_si256(faults_by_half(0, _mm256_srli_epi16(last, 4)), faults_by_half(1, last)),
+		faults_by_half(2, _mm256_srli_epi16(bytes, 4)));
+	__m256i third =
+		_mm256_subs_epu8(_mm256_alignr_epi8(bytes, across, 14), _mm256_set1_epi8(0xe0 - 0x80));
+	__m256i fourth =
+		_mm256_subs_epu8(_mm256_alignr_epi8(bytes, across, 13), _mm256_set1_epi8(0xf0 - 0x80));
+	return _mm256_xor_si256(pairs,
+				_mm256_and_si256(_mm256_or_si256(third, fourth), _mm256_set1_epi8(INT8_MIN)));
+}
+
+AVX2 static bool is_utf8(struct ffs_bytes text)
+{
+	__m256i before = _mm256_setzero_si256(), faults = before;
+	size_t at = 0;
+	for (; at + 32 <= text.len; at += 32) {
+		__m256i bytes = LOAD(text.data + at);
+		faults = _mm256_or_si256(faults, faults_of(before, bytes));
+		before = bytes;
+	}
+	/* The zeros after the end show a character that it cuts. */
+	uint8_t rest[64] = { 0 };
+	size_t left = text.len - at;
+	if (at)
+		STORE(rest, LOAD(text.data + text.len - 32));
+	else if (left)
+		memcpy(rest + 32 - left, text.data, left);
+	faults = _mm256_or_si256(faults, faults_of(before, LOAD(rest + 32 - left)));
+	return _mm256_testz_si256(faults, faults);
 }
 
 /* For each header, the shuffle that spreads a group's bytes over four values. 0x80 gives a zero byte. */
@@ -493,6 +583,8 @@ const struct ffs_kernels ffs_avx2_kernels = {
 	.count_digits = count_digits,
 	.fix_floats = fix_floats,
 	.json_copy_plain = json_copy_plain,
+	.json_copy_utf8 = json_copy_utf8,
+	.is_utf8 = is_utf8,
 	.decode_gv32 = decode_gv32,
 };
 #endif

@@ -1,4 +1,6 @@
+/* The kernels in plain C, which say what every other set must give. */
 #include <math.h>
+#include <unistr.h>
 
 #include "codec/group_varint.h"
 #include "codec/simd/kernels.h"
@@ -99,7 +101,8 @@ static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, u
 	double unit = (double)ffs_powers_of_ten[decimals];
 	for (size_t i = 0; i < count; i++) {
 		double value = fabs(ffs_code_to_f64(codes[i])), scaled = value * unit + 0.5;
-		if (!(scaled < FFS_FIXED_LIMIT) || (double)(int64_t)scaled / unit != value)
+		if (!(scaled < FFS_FIXED_LIMIT) || (double)(int64_t)scaled / unit != value ||
+		    (value < FFS_LEAST_FIXED && value != 0))
 			return false;
 		digits[i] = (uint64_t)((int64_t)scaled + ((int64_t)value * 9 + 1) * (int64_t)unit);
 		extra[i] = value < 1;
@@ -109,14 +112,29 @@ static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, u
 	return true;
 }
 
-static size_t json_copy_plain(struct ffs_bytes text, uint8_t *out)
+FFS_INLINE size_t json_copy(struct ffs_bytes text, uint8_t *out, uint8_t highest)
 {
 	size_t i = 0;
-	for (; i < text.len && text.data[i] >= 0x20 && text.data[i] < 0x80 && text.data[i] != '"' &&
+	for (; i < text.len && text.data[i] >= 0x20 && text.data[i] <= highest && text.data[i] != '"' &&
 	       text.data[i] != '\\';
 	     i++)
 		out[i] = text.data[i];
 	return i;
+}
+
+static size_t json_copy_plain(struct ffs_bytes text, uint8_t *out)
+{
+	return json_copy(text, out, 0x7f);
+}
+
+static size_t json_copy_utf8(struct ffs_bytes text, uint8_t *out)
+{
+	return json_copy(text, out, 0xff);
+}
+
+static bool is_utf8(struct ffs_bytes text)
+{
+	return !text.len || !u8_check(text.data, text.len);
 }
 
 static size_t decode_gv32(struct ffs_bytes *rest, size_t most, uint32_t *out)
@@ -149,5 +167,7 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.count_digits = count_digits,
 	.fix_floats = fix_floats,
 	.json_copy_plain = json_copy_plain,
+	.json_copy_utf8 = json_copy_utf8,
+	.is_utf8 = is_utf8,
 	.decode_gv32 = decode_gv32,
 };

@@ -1,3 +1,7 @@
+/*
+ * Prints and parses dates.
+ * date := year "-" month "-" day "T" hour ":" minute ":" second ["." digits] ("Z" | an offset)
+ */
 #include "codec/text/date.h"
 
 #include "codec/text/decimal.h"

@@ -1,3 +1,4 @@
+/* Prints integers eight digits at a time, and lays out a float's shortest digits. */
 #include "codec/text/decimal.h"
 
 #include <math.h>

@@ -1,3 +1,8 @@
+/*
+ * Makes and reads the names of files.
+ * name := "%" for the empty text | (a plain character | "%" 2 hex digits)+ ["%~" 16 hex digits, if it was
+ * cut]
+ */
 #include "codec/text/name.h"
 
 #include <ctype.h>

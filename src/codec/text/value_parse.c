@@ -1,3 +1,4 @@
+/* Reads a value of a known type from text: a name in idx/, or a bound of a query. */
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>

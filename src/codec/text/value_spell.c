@@ -1,3 +1,4 @@
+/* Gives each value its one spelling as text. */
 #include <resolv.h>
 
 #include "codec/text/date.h"

@@ -53,7 +53,7 @@ static void take_magnitudes(const uint64_t *codes, size_t count, uint64_t *magni
 	}
 }
 
-/* Prices and measurements: floats that are short decimals print as integers do. */
+/* Prices, coordinates and measurements: floats that are short decimals print as integers do. */
 struct short_floats {
 	uint64_t digits[FFS_BATCH];
 	int32_t extra[FFS_BATCH];
@@ -62,9 +62,13 @@ struct short_floats {
 
 static bool are_short(const uint64_t *codes, size_t count, struct short_floats *floats)
 {
-	for (floats->decimals = 2; floats->decimals <= 5; floats->decimals += 3)
+	/* A wrong guess mostly fails at the first values. */
+	static const uint8_t guesses[] = { 2, 5, 7, FFS_MAX_DECIMALS };
+	for (size_t i = 0; i < FFS_COUNT(guesses); i++) {
+		floats->decimals = guesses[i];
 		if (ffs_kernels()->fix_floats(codes, count, floats->decimals, floats->digits, floats->extra))
 			return true;
+	}
 	return false;
 }
 
@@ -83,6 +87,15 @@ static void fill_short_floats(struct ffs_cells *cells, const struct short_floats
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)
 		cells->room[cells->start[i] + cells->len[i] - from_point] = '.';
+	/* Eight digits have no zero before them, so a float below one gets its own in another slot. */
+	for (size_t i = 0; from_point == 8 && i < count; i++) {
+		if (cells->len[i] != from_point)
+			continue;
+		uint8_t *slot = cells->room + (FFS_BATCH + i) * FFS_DECIMAL_SLOT;
+		*slot = '0';
+		memcpy(slot + 1, cells->room + cells->start[i], 8);
+		cells->start[i] = (uint32_t)(slot + 1 - cells->room);
+	}
 	for (size_t i = 0; i < count; i++) {
 		cells->start[i] -= cells->len[i] == from_point;
 		cells->len[i] += floats->extra[i];

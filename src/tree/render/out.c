@@ -1,3 +1,4 @@
+/* Gives a row cell by cell, with the text between cells that its spelling needs. */
 #include "tree/render/out.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* Quotes and escapes text for CSV, TSV and JSON. */
 #include "tree/render/quoting.h"
 
 #include <math.h>
@@ -27,15 +28,19 @@ static size_t add_json_special(struct ffs_buffer *out, struct ffs_bytes text)
 static void quote_json(struct ffs_buffer *out, struct ffs_bytes text)
 {
 	const struct ffs_kernels *kernels = ffs_kernels();
+	enum { UNCHECKED, SOUND, UNSOUND } utf8 = UNCHECKED;
 	ffs_buffer_add_byte(out, '"');
 	while (text.len) {
 		uint8_t *room = ffs_buffer_reserve(out, text.len);
 		if (!room)
 			return;
-		size_t plain = kernels->json_copy_plain(text, room);
+		size_t plain =
+			(utf8 == SOUND ? kernels->json_copy_utf8 : kernels->json_copy_plain)(text, room);
 		out->len += plain;
 		text = ffs_bytes_after(text, plain);
-		if (text.len)
+		if (text.len && text.data[0] >= 0x80 && utf8 == UNCHECKED)
+			utf8 = kernels->is_utf8(text) ? SOUND : UNSOUND;
+		else if (text.len)
 			text = ffs_bytes_after(text, add_json_special(out, text));
 	}
 	ffs_buffer_add_byte(out, '"');
@@ -58,28 +63,32 @@ static void quote_csv(struct ffs_buffer *out, struct ffs_bytes text, bool guard)
 		return;
 	}
 	ffs_buffer_add(out, "\"'", 1U + guard);
-	for (size_t i = 0; i < text.len; i++) {
-		if (text.data[i] == '"')
-			ffs_buffer_add_byte(out, '"');
-		ffs_buffer_add_byte(out, text.data[i]);
+	for (const uint8_t *quote; text.len && (quote = memchr(text.data, '"', text.len));) {
+		size_t len = (size_t)(quote - text.data) + 1;
+		ffs_buffer_add(out, text.data, len);
+		ffs_buffer_add_byte(out, '"');
+		text = ffs_bytes_after(text, len);
 	}
+	ffs_buffer_add_bytes(out, text);
 	ffs_buffer_add_byte(out, '"');
 }
 
 static void quote_tsv(struct ffs_buffer *out, struct ffs_bytes text, bool guard)
 {
-	static const char raw[] = "\t\n\r\\", letters[] = "tnr\\";
+	static const uint8_t letters[256] = { ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\' };
 	ffs_buffer_add(out, "'", guard);
 	if (!has_any(text, '\t', '\\')) {
 		ffs_buffer_add_bytes(out, text);
 		return;
 	}
-	for (size_t i = 0; i < text.len; i++) {
-		const char *special = memchr(raw, text.data[i], sizeof(raw) - 1);
-		if (special)
-			ffs_buffer_add_byte(out, '\\');
-		ffs_buffer_add_byte(out, special ? (uint8_t)letters[special - raw] : text.data[i]);
+	uint8_t *start = ffs_buffer_reserve(out, 2 * text.len), *at = start;
+	for (size_t i = 0; start && i < text.len; i++) {
+		uint8_t letter = letters[text.data[i]];
+		*at = '\\';
+		at += letter != 0;
+		*at++ = letter ? letter : text.data[i];
 	}
+	out->len += start ? (size_t)(at - start) : 0;
 }
 
 static bool starts_a_formula(struct ffs_bytes text, enum ffs_spelling spelling)

@@ -84,6 +84,14 @@ FFS_INLINE uint8_t *add_key(struct ffs_stored *stored, uint32_t field, size_t ex
 	return at + place.len;
 }
 
+/* False unless JSON takes all of it as it is. */
+FFS_INLINE bool copy_text(const struct ffs_kernels *kernels, struct ffs_bytes text, uint8_t *at)
+{
+	size_t ascii = kernels->json_copy_plain(text, at);
+	return ascii == text.len || (text.data[ascii] >= 0x80 &&
+				     kernels->json_copy_utf8(text, at) == text.len && kernels->is_utf8(text));
+}
+
 /* The values that most documents consist of, in the room that add_key() left. NULL for any other. */
 FFS_INLINE uint8_t *add_common_value(struct ffs_stored *stored, const struct ffs_kernels *kernels,
 				     const struct ffs_value *value, uint8_t *at)
@@ -95,7 +103,7 @@ FFS_INLINE uint8_t *add_common_value(struct ffs_stored *stored, const struct ffs
 	*at++ = '"';
 	if (value->type == FFS_DATE)
 		at = ffs_print_next_date(&stored->dates, at, ffs_code_to_i64(value->code));
-	else if (value->type == FFS_STR && kernels->json_copy_plain(value->bytes, at) == value->bytes.len)
+	else if (value->type == FFS_STR && copy_text(kernels, value->bytes, at))
 		at += value->bytes.len;
 	else
 		return NULL;

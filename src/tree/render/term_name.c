@@ -1,3 +1,4 @@
+/* Turns a term's key into its folder's name in idx/, and back. */
 #include "tree/render/term_name.h"
 
 #include <inttypes.h>
