@@ -168,6 +168,16 @@ class Counts(TableCase):
         self.assertIn("larger --cache", self.refusal(index, "counts/n.csv", "--cache=1M"))
         self.assertEqual(lines(index, "counts/n.csv", "--cache=8M")[1:], [f"{n * 999},1" for n in range(60000)])
 
+    def test_a_dictionarys_counts_go_to_a_file_where_they_do_not_fit(self):
+        words = [f"{n:06}" for n in range(270000)]
+        index = indexes.build(self.folder(), [column("w", "text")], [{"w": words}, {"w": words[-1]}])
+        wanted = "value,count\n" + ",1\n".join(words) + ",2\n"
+        for cache, folder in (("2M", "/nowhere"), ("1M", self.scratch)):
+            done = harness.run("cat", f"--cache={cache}", index, "fast/w/dictionary.csv", env={"TMPDIR": str(folder)})
+            self.assertTrue(done.stdout.decode() == wanted)
+        done = harness.run("cat", "--cache=1M", index, "fast/w/dictionary.csv", env={"TMPDIR": "/nowhere"}, check=False)
+        self.assertIn(b"larger --cache", done.stderr)
+
 
 class StoredFields(TableCase):
     def setUp(self):

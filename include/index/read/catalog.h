@@ -43,9 +43,4 @@ struct ffs_bytes ffs_column_root(struct ffs_bytes column);
 /* That field; NULL if no schema describes it. */
 const struct ffs_field *ffs_column_field(const struct ffs_searcher *searcher, struct ffs_bytes column);
 
-static inline void ffs_catalog_free(void *catalog)
-{
-	(void)catalog;
-}
-
 #endif

@@ -34,13 +34,20 @@ struct ffs_list_resume {
 	uint64_t next;
 };
 
+/* Which of a segment's documents a file shows, in place of those that are alive. */
+struct ffs_window {
+	uint8_t *shown; /* a bit for each; NULL if none */
+};
+
 /* An open file. */
 struct ffs_text {
 	struct ffs_node node;
 	struct ffs_frame frame;
-	uint64_t parts;         /* 1, unless `open` says otherwise */
-	void *state;            /* the file's own; shared by the threads */
-	uint64_t docs_per_part; /* see tree/selection.h */
+	uint64_t parts;                   /* 1, unless `open` says otherwise */
+	void *state;                      /* the file's own; shared by the threads */
+	uint64_t docs_per_part;           /* 0 unless its rows go by document; see selection.h */
+	const struct ffs_window *windows; /* for such a file: one for each segment, or NULL */
+	struct ffs_losses *losses;        /* set while it goes past damage */
 
 	unsigned faults_at_open;
 };

@@ -17,6 +17,10 @@ struct ffs_outlet {
 /* All of it, in order, without sizing it. */
 bool ffs_text_stream(const struct ffs_text *text, struct ffs_outlet outlet, struct ffs_error *err);
 
+/* The same on one thread, less what damage hides. A line for each loss goes to `notes`, and clears *whole. */
+bool ffs_text_stream_readable(struct ffs_text *text, struct ffs_outlet outlet, struct ffs_outlet notes,
+			      bool *whole, struct ffs_error *err);
+
 struct ffs_span {
 	uint64_t offset;
 	struct ffs_mark mark;

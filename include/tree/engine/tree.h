@@ -11,7 +11,7 @@
 
 struct ffs_tree_options {
 	bool pad, deleted, spreadsheet;
-	bool keep_going;                       /* see ffs_text_salvage() */
+	bool keep_going;                       /* see ffs_text_stream_readable() */
 	unsigned threads;                      /* for one file; at least 1 */
 	uint64_t cache;                        /* bytes; see ffs_cache_charge() */
 	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */

@@ -31,4 +31,11 @@ static const struct ffs_option options[] = {
 	{ 0 },
 };
 
-const struct ffs_option_group ffs_reading_options = { options };
+static bool finish(struct ffs_arguments *arguments, struct ffs_error *err)
+{
+	(void)err;
+	arguments->opening.by_range = true;
+	return true;
+}
+
+const struct ffs_option_group ffs_reading_options = { options, finish };

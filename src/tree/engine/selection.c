@@ -2,6 +2,7 @@
 #include "tree/engine/selection.h"
 
 #include "search/collect/search.h"
+#include "tree/engine/readable.h"
 
 void ffs_cut_by_docs(struct ffs_text *text, uint64_t step)
 {
@@ -22,8 +23,24 @@ struct runs_resume {
 	struct ffs_postings_place block;
 };
 
+static void emit_run(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out, ffs_emit_fn *emit)
+{
+	if (text->windows) {
+		run->alive = text->windows[run->index].shown;
+		if (run->alive)
+			emit(text, run, out);
+	} else if (!ffs_shown_docs(&text->node, run->reader->segment, &run->alive, out->err)) {
+		if (text->losses && ffs_goes_past(text->node.tree, out->err))
+			ffs_lose_run(text, run, out->err);
+	} else if (text->losses) {
+		ffs_emit_readable(text, run, out, emit);
+	} else {
+		emit(text, run, out);
+	}
+}
+
 void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
-		      void (*emit)(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out))
+		      ffs_emit_fn *emit)
 {
 	const struct ffs_searcher *searcher = text->node.searcher;
 	struct runs_resume *resume = FFS_RESUME(struct runs_resume, mark);
@@ -38,9 +55,7 @@ void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct
 							 reader->segment->info.max_doc),
 				       NULL,
 				       &resume->block };
-		if (!ffs_shown_docs(&text->node, reader->segment, &run.alive, out->err))
-			return;
-		emit(text, &run, out);
+		emit_run(text, &run, out, emit);
 		if (!ffs_out_ok(out))
 			return;
 		doc = reader->first_doc + (out->paused ? run.first : run.end);

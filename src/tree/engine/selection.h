@@ -14,12 +14,14 @@ struct ffs_run {
 	struct ffs_postings_place *block; /* for an emitter of postings; zero at the start of a run */
 };
 
+typedef void ffs_emit_fn(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out);
+
 /* For `open`: parts of `step` documents each. */
 void ffs_cut_by_docs(struct ffs_text *text, uint64_t step);
 /* For `produce`: calls `emit` for each run of the mark's part. One that pauses leaves run->first where it
  * goes on. */
 void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
-		      void (*emit)(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out));
+		      ffs_emit_fn *emit);
 
 /* What ffs_segment_alive() gives, unless deleted documents are to be shown. */
 bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, const uint8_t **alive,

@@ -1,3 +1,4 @@
+/* Cuts several segments' dictionaries into parts, and walks the merged terms of one part. */
 #include "tree/engine/term_walk.h"
 
 #include <stdlib.h>

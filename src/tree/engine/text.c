@@ -13,6 +13,14 @@ static void add_columns(struct ffs_frame *frame, const char *columns)
 	}
 }
 
+static bool open_file(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	const struct ffs_cancel *heeded = ffs_requests_heed(cancel);
+	bool ok = !text->node.file->open || text->node.file->open(text, cancel, err);
+	ffs_requests_heed(heeded);
+	return ok;
+}
+
 struct ffs_text *ffs_text_open(struct ffs_node *node, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	struct ffs_text *text = ffs_alloc(1, sizeof(*text), err);
@@ -31,7 +39,7 @@ struct ffs_text *ffs_text_open(struct ffs_node *node, const struct ffs_cancel *c
 	*node = (struct ffs_node){ 0 };
 	add_columns(&text->frame, file->columns);
 	if (ffs_warn_of_misfits(&text->node, text->node.named ? text->node.named->field : NULL, err) &&
-	    (!file->open || file->open(text, cancel, err)) && ffs_frame_finish(&text->frame, err)) {
+	    open_file(text, cancel, err) && ffs_frame_finish(&text->frame, err)) {
 		text->parts = FFS_MAX(text->parts, 1);
 		return text;
 	}
@@ -71,7 +79,9 @@ bool ffs_text_piece(const struct ffs_text *text, struct ffs_mark *mark, struct f
 		ffs_buffer_add_bytes(out->text, ffs_buffer_bytes(&text->frame.header));
 	out->frame = &text->frame;
 	out->paused = false;
+	const struct ffs_cancel *heeded = ffs_requests_heed(out->cancel);
 	text->node.file->produce(text, mark, out);
+	ffs_requests_heed(heeded);
 
 	/* Zeros stand in for what a cut file lost, so neither the text nor a failure can be believed. */
 	struct ffs_error lost = { 0 };

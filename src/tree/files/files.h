@@ -10,7 +10,8 @@ extern const struct ffs_folder ffs_root_folder, ffs_fast_folder, ffs_idx_folder,
 
 extern const struct ffs_folder ffs_ingest_folder, ffs_ingest_with_folder;
 
-extern const struct ffs_file ffs_ingest_log_file, ffs_errors_file, ffs_files_file, ffs_space_file;
+extern const struct ffs_file ffs_ingest_log_file, ffs_errors_file, ffs_files_file, ffs_space_file,
+	ffs_splits_file;
 extern const struct ffs_file ffs_values_file, ffs_values_gv64_file, ffs_dictionary_file;
 extern const struct ffs_file ffs_term_blocks_file, ffs_term_postings_file, ffs_term_positions_file,
 	ffs_term_gv32_file;
@@ -19,6 +20,12 @@ extern const struct ffs_file ffs_field_postings_file, ffs_stored_file, ffs_expor
 /* For an entry's `exists`. */
 bool ffs_is_whole_index(const struct ffs_node *node);
 bool ffs_has_store(const struct ffs_node *node);
+bool ffs_has_splits(const struct ffs_node *node);
+
+/* The lines of `info` on who holds the writer lock. */
+void ffs_out_lock_holder(const struct ffs_source *source, struct ffs_out *out);
+/* Those that only splits and S3 have. */
+void ffs_out_storage(const struct ffs_source *source, struct ffs_out *out);
 /* A line of key=name,name,... */
 void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
 			bool (*belongs)(const struct ffs_field *field), struct ffs_out *out);

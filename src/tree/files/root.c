@@ -102,6 +102,9 @@ static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, str
 	ffs_out_setting(out, "live_docs", "%" PRIu64, searcher->docs - searcher->deleted);
 	ffs_out_setting(out, "source", "%s", ffs_source_kind_name(text->node.tree->source->kind));
 	ffs_out_field_list(searcher->schema, "plugin_fields", is_plugin_field, out);
+	if (ffs_is_whole_index(&text->node))
+		ffs_out_lock_holder(text->node.tree->source, out);
+	ffs_out_storage(text->node.tree->source, out);
 }
 
 static void produce_segments(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
@@ -132,7 +135,7 @@ static void produce_deleted(const struct ffs_text *text, struct ffs_mark *mark, 
 
 static const struct ffs_file readme_file = { .is_small = ffs_always, .produce = produce_readme };
 static const struct ffs_file meta_file = { .is_small = ffs_always, .produce = produce_meta };
-static const struct ffs_file info_file = { .is_small = ffs_always, .produce = produce_info };
+static const struct ffs_file info_file = { .changing = true, .produce = produce_info };
 static const struct ffs_file segments_file = { FFS_TABLE, "segment,first_doc,docs,deleted,bytes",
 					       .changing = true, .produce = produce_segments };
 static const struct ffs_file deleted_file = { FFS_TABLE, "doc", .produce = produce_deleted };
@@ -193,6 +196,7 @@ static const struct ffs_entry root_entries[] = {
 	{ "errors", .file = &ffs_errors_file },
 	{ "meta.json", .file = &meta_file, .exists = has_meta },
 	{ "segments", .file = &segments_file },
+	{ "splits", .file = &ffs_splits_file, .exists = ffs_has_splits },
 	{ "files", .file = &ffs_files_file },
 	{ "space", .file = &ffs_space_file },
 	{ "deleted", .file = &deleted_file, .exists = is_one_segment },

@@ -1,14 +1,23 @@
-/* fast/<column>/dictionary.csv */
+/* fast/<column>/dictionary.csv: a text column's distinct values, and how often each occurs. */
 #include <stdlib.h>
 
+#include "io/spill.h"
 #include "tree/engine/selection.h"
 #include "tree/engine/term_walk.h"
 #include "tree/files/files.h"
 #include "tree/render/dictionaries.h"
 
+/* Counts of this many bytes are kept however full the cache is. */
+#define FREE_BYTES 4096
+/* Those that do not fit are made this many at a time, at the least, in a pass over the column for each. */
+#define LEAST_WINDOW_BYTES (1U << 20)
+
 struct tally {
 	enum ffs_type type;
-	uint32_t *counts; /* by ordinal */
+	const uint32_t *counts; /* by ordinal */
+	uint64_t terms;
+	struct ffs_spill storage;
+	uint64_t charged;
 };
 
 struct state {
@@ -16,21 +25,65 @@ struct state {
 	struct tally tallies[];
 };
 
-static bool count_values(const struct ffs_column *column, const uint8_t *alive, struct tally *tally,
-			 const struct ffs_cancel *cancel, struct ffs_error *err)
+/* Damage to one of the two numbers then costs neither time nor room. */
+static uint64_t used_terms(const struct ffs_column *column)
+{
+	return FFS_MIN(column->dictionary.count, FFS_MIN(column->values.max, UINT32_MAX) + 1);
+}
+
+/* Appends the counts of `count` ordinals from `first` on. */
+static bool count_window(const struct ffs_column *column, const uint8_t *alive, uint64_t first, size_t count,
+			 struct ffs_buffer *list, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	struct ffs_column_scan scan;
-	tally->counts = ffs_alloc(column->dictionary.count, sizeof(*tally->counts), err);
-	if (!tally->counts || !ffs_column_scan_start(&scan, column, 0, column->rows, err))
+	uint32_t *counts = (uint32_t *)(void *)ffs_buffer_reserve(list, count * sizeof(*counts));
+	if (!counts)
+		return ffs_fail_nomem(err);
+	memset(counts, 0, count * sizeof(*counts));
+	list->len += count * sizeof(*counts);
+	if (!ffs_column_scan_start(&scan, column, 0, column->rows, err))
 		return false;
 	while (ffs_may_continue(cancel, err) && ffs_column_scan_next(&scan, err) && scan.count) {
 		for (size_t i = 0; i < scan.count; i++) {
-			if (scan.codes[i] >= column->dictionary.count)
-				return ffs_column_has_ordinal(column, scan.codes[i], err);
-			tally->counts[scan.codes[i]] += ffs_is_alive(alive, scan.rows[i]);
+			if (scan.codes[i] - first < count)
+				counts[scan.codes[i] - first] += ffs_is_alive(alive, scan.rows[i]);
+			else if (scan.codes[i] >= used_terms(column))
+				return ffs_column_has_ordinal(column, scan.codes[i], err) &&
+				       ffs_corrupt(column->values.bytes, err,
+						   "a value lies outside its column's bounds");
 		}
 	}
 	return ffs_ok(err);
+}
+
+static bool no_room(struct ffs_error *err)
+{
+	return ffs_fail(err, FFS_LIMIT,
+			"the counts fit neither the cache nor a file in $TMPDIR: give a larger --cache");
+}
+
+static bool count_values(struct ffs_tree *tree, const struct ffs_column *column, const uint8_t *alive,
+			 struct tally *tally, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	uint64_t terms = tally->terms = used_terms(column), first = 0;
+	uint64_t bytes = terms * sizeof(*tally->counts);
+	for (tally->charged = bytes > FREE_BYTES ? bytes : 0; !ffs_cache_charge(tree, tally->charged);)
+		tally->charged /= 2;
+	bool fits = bytes <= FFS_MAX(tally->charged, FREE_BYTES);
+	uint64_t window = FFS_MAX(tally->charged, LEAST_WINDOW_BYTES) / sizeof(*tally->counts);
+	do {
+		if (!count_window(column, alive, first, FFS_MIN(window, terms - first),
+				  &tally->storage.buffer, cancel, err))
+			return false;
+		if (!fits && !ffs_spill_out(&tally->storage))
+			return no_room(err);
+	} while ((first += window) < terms);
+	if (!fits) {
+		ffs_cache_refund(tree, tally->charged);
+		tally->charged = 0;
+	}
+	tally->counts = ffs_spill_finish(&tally->storage);
+	return tally->counts || no_room(err);
 }
 
 static bool open_segment(const struct ffs_node *node, size_t segment_ord, struct state *state,
@@ -47,7 +100,8 @@ static bool open_segment(const struct ffs_node *node, size_t segment_ord, struct
 				ffs_termdict_of_sstable(&set.columns[i]->dictionary);
 			state->tallies[segment_ord].type =
 				ffs_shown_type(node->named->field, set.columns[i]->type);
-			return count_values(set.columns[i], alive, &state->tallies[segment_ord], cancel, err);
+			return count_values(node->tree, set.columns[i], alive, &state->tallies[segment_ord],
+					    cancel, err);
 		}
 	}
 	return true;
@@ -74,8 +128,11 @@ static void add_row(const struct ffs_text *text, const struct ffs_term_merge *te
 {
 	const struct state *state = text->state;
 	uint64_t count = 0;
-	for (size_t i = 0; i < term->holder_count; i++)
-		count += state->tallies[term->holders[i]].counts[term->cursors[term->holders[i]].ordinal];
+	for (size_t i = 0; i < term->holder_count; i++) {
+		const struct tally *tally = &state->tallies[term->holders[i]];
+		uint64_t ordinal = term->cursors[term->holders[i]].ordinal;
+		count += ordinal < tally->terms ? tally->counts[ordinal] : 0;
+	}
 	if (count) {
 		ffs_cell_value(out, &(struct ffs_value){ .type = state->tallies[term->holders[0]].type,
 							 .bytes = ffs_buffer_bytes(&term->key) });
@@ -92,8 +149,10 @@ static void produce_dictionary(const struct ffs_text *text, struct ffs_mark *mar
 static void close_dictionary(struct ffs_text *text)
 {
 	struct state *state = text->state;
-	for (size_t i = 0; i < text->node.searcher->count; i++)
-		free(state->tallies[i].counts);
+	for (size_t i = 0; i < text->node.searcher->count; i++) {
+		ffs_spill_free(&state->tallies[i].storage);
+		ffs_cache_refund(text->node.tree, state->tallies[i].charged);
+	}
 	ffs_term_plan_free(state->plan);
 	free(state);
 }
