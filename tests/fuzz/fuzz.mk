@@ -1,7 +1,7 @@
 # Builds the library once more with clang, ASan and UBSan, and a libFuzzer program for each entry here.
 # The main Makefile's `fuzz` runs this in fuzz/ and supplies SRCDIR, SOURCES, FLAGS and LIBS.
 FUZZ_CC ?= clang
-SANITIZE = -g -O2 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE = -g -O1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 COMPILE = $(FUZZ_CC) $(FLAGS) $(SANITIZE) -std=c11 -pthread -ffp-contract=off -MMD
 OBJECTS = $(patsubst %.c,%.o,$(filter %.c,$(SOURCES)) tests/fuzz/support/scratch.c tests/fuzz/support/walk.c)
 PROGRAMS = $(patsubst $(SRCDIR)/tests/fuzz/%.c,%,$(wildcard $(SRCDIR)/tests/fuzz/*.c))

@@ -76,6 +76,15 @@ def number_seeds() -> Iterator[bytes]:
         yield b"".join((int(cell) % 2**32).to_bytes(4, "little") for cell in cells if cell.isascii() and cell.isdigit())
 
 
+LOG_SEEDS = [
+    b'192.0.2.1 - ann [31/Jan/2024:12:00:00 +0100] "GET /a?b=c HTTP/1.1" 200 512 "-" "curl/8.0"\n',
+    b'example.org:443 192.0.2.1 - - [31/Jan/2024:12:00:00 +0000] "POST / HTTP/2.0" 502 -\n',
+    b"Jan  5 12:00:00 web sshd[42]: accepted a key\n",
+    b'<34>1 2024-01-31T12:00:00.003Z web app 42 ID7 [origin@1 ip="192.0.2.1"] started\n',
+    b'time=2024-01-31T12:00:00Z level=info msg="disk \\"a\\" is full" ms=1.5\n',
+    b"#Version: 1.0\n#Fields: date time c-ip cs-method sc-status\n2024-01-31 12:00:00 192.0.2.1 GET 200\n",
+]
+
 SEEDS = {
     "segment": segment_seeds,
     "split": lambda: (split.read_bytes() for split in FIXTURES.glob("*/index/*.split")),
@@ -83,6 +92,7 @@ SEEDS = {
     "name": name_seeds,
     "query": query_seeds,
     "group_varint": number_seeds,
+    "log": lambda: (line * 3 for line in LOG_SEEDS),
     "csv": lambda: texts(".csv"),
     "json": lambda: texts((".json", ".jsonl")),
 }
