@@ -44,11 +44,12 @@ include tests/lint.mk
 include contrib/Makefile.inc
 
 install-data-local:
-	$(MKDIR_P) '$(DESTDIR)$(docdir)'
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/recipes'
+	$(INSTALL_DATA) $(srcdir)/docs/recipes/*.md '$(DESTDIR)$(docdir)/recipes'
 	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)'
 
 uninstall-local:
-	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done
+	for page in $$(cd $(srcdir)/docs && echo *.md recipes/*.md); do rm -f '$(DESTDIR)$(docdir)'/"$$page"; done
 
 # Naming these folders in EXTRA_DIST would also ship what was built in them.
 dist-hook:
