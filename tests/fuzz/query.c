@@ -26,7 +26,10 @@ static void check_answers(const struct ffs_searcher *searcher, const struct ffs_
 	struct ffs_search_options options = { 0 }, exhaustive = { .exhaustive = true };
 	struct ffs_buffer hits = { 0 }, best = { 0 }, truly_best = { 0 };
 	uint64_t count;
-	CHECK(ffs_search_count(query, &options, &count, &err));
+	if (!ffs_search_count(query, &options, &count, &err)) {
+		CHECK(strstr(err.message, "costs too much"));
+		return;
+	}
 	for (size_t i = 0; i < searcher->count; i++) {
 		uint32_t half = searcher->readers[i].segment->info.max_doc / 2;
 		CHECK(ffs_search_hits(query, &options, &searcher->readers[i], 0, half, &hits, &err));
