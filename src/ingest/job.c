@@ -266,7 +266,8 @@ static bool read_to_end(struct ffs_job *job, struct ffs_outcome *outcome, struct
 	if (!take_last(job, err))
 		return false;
 	/* A file without rows must not fix a schema without fields. */
-	if (job->writer || !job->rows)
+	if (job->writer || !job->rows ||
+	    (job->mapper && job->request.options->dry_run && !ffs_mapper_has_guessed(job->mapper)))
 		return true;
 	if (!job->mapper && !adopt_inferred(job, outcome, err))
 		return false;

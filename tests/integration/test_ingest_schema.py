@@ -199,6 +199,22 @@ class Export(IngestCase):
                         column,
                     )
 
+    def test_our_own_tables_load_back(self):
+        rows = [
+            {"n": [1, 2], "t": [" a,\t", '"b\\n"\n'], "j": {"k": [1, "x\\"]}, "d": "2024-01-31T00:00:00Z"},
+            {"n": 3, "t": "[ok] ", "km/h, %": 1e-7},
+            {"t": '{"a":1}', "j": {"k": "y"}},
+        ]
+        source = self.ingest("a.json", json.dumps(rows))
+        self.ingest("b.json", '{"later":"x"}', index=source)
+        for name in ("table.csv", "table.tsv", "table.jsonl"):
+            for options in ([], ["--schema", source / "meta.json"]):
+                with self.subTest(name=name, options=options):
+                    copy = self.ingest(name, cat(source, f"store/{name}"), *options)
+                    self.assertEqual(documents(copy), documents(source))
+        copy = self.ingest("n.csv", cat(source, "select/n.csv"))
+        self.assertEqual(documents(copy), [{"n": [1, 2]}, {"n": 3}, {}, {}])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -8,6 +8,7 @@
 #define FFS_MAX_RECORD_VALUES 1000000
 #define FFS_MAX_COLUMNS 16384
 #define FFS_BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define FFS_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 enum ffs_node_kind {
 	FFS_NODE_NULL,
@@ -27,6 +28,7 @@ struct ffs_input_node {
 	uint32_t members;
 	uint32_t span; /* the nodes that it takes, itself included */
 	bool shadowed; /* a later member of its object has the same key, and `members` does not count this */
+	bool printed_object; /* a cell of a table that fastfs printed, which holds a JSON object */
 };
 
 struct ffs_input_record {
@@ -51,7 +53,7 @@ enum ffs_step {
 
 /* What was passed over or assumed, for the notes. */
 struct ffs_tally {
-	uint64_t empty_rows, trimmed_cells, shadowed_keys;
+	uint64_t empty_rows, trimmed_cells, shadowed_keys, array_cells;
 	uint64_t unmatched_lines, first_unmatched;
 	size_t widest_row;
 	bool assumed_year;
@@ -62,7 +64,7 @@ struct ffs_scan {
 	const uint8_t *at, *end;
 	uint64_t line;
 	bool final;
-	uint8_t *spare; /* room for as many bytes as the text has, for values that had escapes */
+	uint8_t *spare; /* room for twice the text, for values that had escapes, also inside a quoted cell */
 	struct ffs_input_record *record;
 	struct ffs_error *err;
 	struct ffs_tally tally;
@@ -128,7 +130,7 @@ static inline struct ffs_input_node *ffs_scan_add(struct ffs_scan *scan, struct 
 		return NULL;
 	}
 	nodes->len += sizeof(*node);
-	*node = (struct ffs_input_node){ key, text, kind, 0, 1, false };
+	*node = (struct ffs_input_node){ key, text, kind, 0, 1, false, false };
 	return node;
 }
 

@@ -1,7 +1,9 @@
 /* Gives each column of a table a name of its own, and says what was assumed about the header. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistr.h>
 
+#include "codec/text/name.h"
 #include "ingest/formats/csv.h"
 
 /* Room for "column", "_" and two numbers. */
@@ -63,6 +65,19 @@ static void make_distinct(struct ffs_csv *csv, struct name *sorted, size_t count
 	csv->names.len = count * sizeof(*names);
 }
 
+/* fastfs heads a column with its file's name, which has %XX for some bytes. */
+static struct ffs_bytes add_header_name(struct ffs_csv *csv, struct ffs_bytes text)
+{
+	size_t start = csv->name_text.len;
+	if (csv->dialect.exact && ffs_name_decode(text, &csv->name_text)) {
+		struct ffs_bytes name = ffs_bytes_after(ffs_buffer_bytes(&csv->name_text), start);
+		if (name.len && !u8_check(name.data, name.len))
+			return name;
+	}
+	csv->name_text.len = start;
+	return add_name(csv, text, NULL, 0);
+}
+
 bool ffs_csv_keep_names(struct ffs_csv *csv, const struct ffs_input_record *header, struct ffs_error *err)
 {
 	const struct ffs_input_node *cells = ffs_record_begin(header);
@@ -75,8 +90,9 @@ bool ffs_csv_keep_names(struct ffs_csv *csv, const struct ffs_input_record *head
 	bool ok = names && ffs_buffer_ok(&csv->name_text, err) && ffs_buffer_ok(&csv->names, err);
 	for (size_t i = 0; ok && i < count; i++) {
 		struct ffs_bytes text = csv->dialect.exact ? cells[i].text : ffs_trim(cells[i].text);
-		names[i] =
-			(struct name){ add_name(csv, text, text.len ? NULL : "column", i + 1), i, !text.len };
+		names[i] = (struct name){ text.len ? add_header_name(csv, text)
+						   : add_name(csv, text, "column", i + 1),
+					  i, !text.len };
 		csv->named = text.len ? i + 1 : csv->named;
 	}
 	if (ok)

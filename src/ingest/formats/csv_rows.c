@@ -6,9 +6,28 @@
  */
 #include "ingest/formats/csv.h"
 
+#include "ingest/formats/json_record.h"
+
 static bool ends_cell(uint8_t byte, uint8_t separator)
 {
 	return byte == separator || byte == '\n' || byte == '\r';
+}
+
+/* The first separator or line end, or `end`. Looks at eight bytes at a time for one that may be either. */
+static const uint8_t *cell_end(const uint8_t *at, const uint8_t *end, uint8_t separator)
+{
+	while (end - at >= 8) {
+		uint64_t word = ffs_load_u64(at), same = word ^ FFS_EACH_BYTE(separator);
+		uint64_t found = ((word - FFS_EACH_BYTE('\r' + 1)) | (same - FFS_EACH_BYTE(1))) & ~word &
+				 FFS_EACH_BYTE(0x80);
+		at += found ? __builtin_ctzll(found) / 8 : 8;
+		if (found && ends_cell(*at, separator))
+			return at;
+		at += found != 0;
+	}
+	while (at < end && !ends_cell(*at, separator))
+		at++;
+	return at;
 }
 
 static const uint8_t *after_spaces(const uint8_t *at, const uint8_t *end)
@@ -34,9 +53,7 @@ static struct ffs_bytes undo_backslashes(struct ffs_scan *scan, struct ffs_bytes
 
 static enum ffs_step read_bare(struct ffs_scan *scan, struct ffs_csv_dialect dialect, struct ffs_bytes *cell)
 {
-	const uint8_t *start = scan->at, *at = start;
-	while (at < scan->end && !ends_cell(*at, dialect.separator))
-		at++;
+	const uint8_t *start = scan->at, *at = cell_end(start, scan->end, dialect.separator);
 	scan->at = at;
 	*cell = ffs_bytes_at(start, (size_t)(at - start));
 	if (dialect.escaped) {
@@ -129,12 +146,55 @@ static enum ffs_step refuse_width(const struct ffs_scan *scan, const struct ffs_
 		       "expected %zu cells as in %s, found %zu in the row that starts %s", csv->named,
 		       csv->given ? "the columns option" : "the header", count,
 		       ffs_excerpt(ffs_record_begin(scan->record)->text).text);
-	if (count > csv->named && !scan->tally.widest_row)
-		ffs_advise(scan->err, "; --skip N passes over lines above the header");
-	else if (count > csv->named)
+	if (count > csv->named)
 		ffs_advise(scan->err,
 			   "; quote cells that hold a separator, or --skip N lines above the header");
 	return FFS_STEP_BAD;
+}
+
+static bool may_hold_json(const struct ffs_input_node *cell)
+{
+	return cell->text.len > 1 && (cell->text.data[0] == '[' || cell->text.data[0] == '{');
+}
+
+/* Appends the nodes of a cell that is one JSON value, and returns the first; or NULL. */
+static struct ffs_input_node *parse_cell(struct ffs_scan *scan, struct ffs_bytes text)
+{
+	struct ffs_error err = { 0 };
+	size_t first = ffs_record_count(scan->record);
+	struct ffs_scan inner = {
+		text.data,  text.data + text.len, .final = true, .spare = scan->spare, .record = scan->record,
+		.err = &err
+	};
+	bool whole = ffs_json_read_value(&inner) == FFS_STEP_DONE && inner.at == inner.end;
+	scan->spare = inner.spare;
+	if (err.status == FFS_NOMEM)
+		ffs_error_merge(scan->err, &err);
+	return whole ? FFS_ITEMS(&scan->record->nodes, struct ffs_input_node) + first : NULL;
+}
+
+/* fastfs prints several values as a JSON array, and a JSON field as its text. */
+static enum ffs_step expand_cells(struct ffs_scan *scan)
+{
+	struct ffs_buffer *nodes = &scan->record->nodes;
+	size_t count = ffs_record_count(scan->record), size = nodes->len;
+	for (size_t i = 0; i < count && ffs_ok(scan->err); i++) {
+		struct ffs_input_node cell = ffs_record_begin(scan->record)[i];
+		size_t before = nodes->len;
+		struct ffs_input_node *value = may_hold_json(&cell) ? parse_cell(scan, cell.text) : NULL;
+		if (value && value->kind == FFS_NODE_ARRAY && value->members) {
+			value->key = cell.key;
+			scan->tally.array_cells++;
+			continue;
+		}
+		cell.printed_object = value && value->kind == FFS_NODE_OBJECT;
+		nodes->len = before;
+		ffs_buffer_add(nodes, &cell, sizeof(cell));
+	}
+	if (!ffs_ok(scan->err) || !ffs_buffer_ok(nodes, scan->err))
+		return FFS_STEP_FAILED;
+	memmove(nodes->data, nodes->data + size, nodes->len -= size);
+	return FFS_STEP_DONE;
 }
 
 static enum ffs_step name_cells(struct ffs_scan *scan, const struct ffs_csv *csv, size_t width)
@@ -151,7 +211,7 @@ static enum ffs_step name_cells(struct ffs_scan *scan, const struct ffs_csv *csv
 		cells[i].key = FFS_ITEMS(&csv->names, struct ffs_bytes)[i];
 	scan->record->nodes.len = columns * sizeof(*cells);
 	scan->tally.widest_row = FFS_MAX(scan->tally.widest_row, width);
-	return FFS_STEP_DONE;
+	return csv->dialect.exact ? expand_cells(scan) : FFS_STEP_DONE;
 }
 
 enum ffs_step ffs_csv_next_record(struct ffs_scan *scan, const struct ffs_csv *csv)

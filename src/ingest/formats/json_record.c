@@ -14,8 +14,6 @@
 
 #include "format/store/document.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 static enum ffs_step cut_short(struct ffs_scan *scan)
 {
 	return scan->final ? ffs_scan_fail(scan, FFS_INVALID, "the JSON is cut short") : FFS_STEP_MORE;
@@ -53,9 +51,9 @@ FFS_INLINE const uint8_t *plain_text_end(const uint8_t *at, const uint8_t *end)
 	for (; end - at >= 8; at += 8) {
 		uint64_t word = ffs_load_u64(at);
 		/* Flipping bit 1 moves the quote to 0x20, just above the control bytes. */
-		uint64_t low = (word ^ EACH_BYTE(2)) - EACH_BYTE(0x21);
-		uint64_t backslash = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
-		uint64_t found = (low | backslash) & ~word & EACH_BYTE(0x80);
+		uint64_t low = (word ^ FFS_EACH_BYTE(2)) - FFS_EACH_BYTE(0x21);
+		uint64_t backslash = (word ^ FFS_EACH_BYTE('\\')) - FFS_EACH_BYTE(1);
+		uint64_t found = (low | backslash) & ~word & FFS_EACH_BYTE(0x80);
 		if (found)
 			return at + __builtin_ctzll(found) / 8;
 	}
@@ -173,7 +171,7 @@ static bool is_number(struct ffs_bytes word)
 }
 
 /* A number or a literal. Python writes NaN and Infinity bare. */
-static enum ffs_step read_word(struct ffs_scan *scan, enum ffs_node_kind *kind, struct ffs_bytes *word)
+FFS_INLINE enum ffs_step read_word(struct ffs_scan *scan, enum ffs_node_kind *kind, struct ffs_bytes *word)
 {
 	static const struct {
 		const char *text;

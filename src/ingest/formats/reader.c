@@ -195,7 +195,7 @@ static enum ffs_step parse(struct ffs_reader *reader, struct ffs_error *err)
 				 text.data + text.len,
 				 place.line,
 				 ffs_stream_is_exhausted(reader->stream),
-				 ffs_buffer_reserve(&reader->spare, text.len),
+				 ffs_buffer_reserve(&reader->spare, 2 * text.len),
 				 record,
 				 err,
 				 place.tally };
@@ -365,6 +365,7 @@ void ffs_reader_notes(const struct ffs_reader *reader, uint64_t last_bad_line, s
 	note_count(notes, "empty rows skipped", place->tally.empty_rows);
 	note_count(notes, "cells trimmed of the spaces around them, which quotes would keep",
 		   place->tally.trimmed_cells);
+	note_count(notes, "cells with a JSON array, read as several values", place->tally.array_cells);
 	note_count(notes, "repeated keys in JSON objects, of which the last was kept",
 		   place->tally.shadowed_keys);
 }

@@ -90,6 +90,7 @@ static void add_value(struct ffs_evidence *column, const struct ffs_input_node *
 	if (node->kind == FFS_NODE_NULL || !text.len)
 		return;
 	column->values++;
+	column->printed_objects += node->printed_object;
 	column->object |= node->kind == FFS_NODE_OBJECT;
 	column->nested_array |= node->kind == FFS_NODE_ARRAY;
 	if (column->object || column->nested_array)
@@ -123,7 +124,8 @@ static enum ffs_type best_type(const struct ffs_evidence *column, size_t style)
 
 struct ffs_converter ffs_evidence_decide(const struct ffs_evidence *column)
 {
-	if (column->object || column->nested_array)
+	if (column->object || column->nested_array ||
+	    (column->values && column->printed_objects == column->values))
 		return (struct ffs_converter){ .as = { .type = FFS_JSON, .styles = FFS_EITHER_STYLE } };
 	enum ffs_type first = best_type(column, 0), second = best_type(column, 1);
 	if (first != FFS_STR && second != FFS_STR && column->doubt.line)

@@ -8,7 +8,7 @@ struct ffs_evidence {
 	unsigned fits[2];            /* in each notation, the types that hold every value so far */
 	unsigned fits_above_word[2]; /* the same before `misfit`, if that is a word in a table */
 	unsigned hints;              /* the types that would, if they were declared */
-	uint64_t values, typed;
+	uint64_t values, typed, printed_objects;
 	bool number, fraction[2], object, nested_array, white_space, styled;
 	struct ffs_witness doubt;  /* the first value that the two notations read differently */
 	struct ffs_witness misfit; /* the value that made it text */

@@ -125,11 +125,13 @@ static void match_loosely(struct ffs_mapper *mapper, const struct ffs_input_reco
 			  const struct ffs_field **fields)
 {
 	uint64_t taken = ++mapper->records;
-	for (size_t i = 0; i < ffs_record_count(record); i++)
+	size_t columns = FFS_ITEM_COUNT(&mapper->fields, const struct ffs_field *);
+	for (size_t i = 0; i < columns; i++)
 		if (fields[i])
 			mapper->targets[fields[i]->id].last_record = taken;
-	for (size_t i = 0; i < ffs_record_count(record); i++) {
-		struct ffs_bytes name = ffs_record_begin(record)[i].key;
+	const struct ffs_input_node *node = ffs_record_begin(record);
+	for (size_t i = 0; i < columns; i++, node += node->span) {
+		struct ffs_bytes name = node->key;
 		for (size_t id = 0; !fields[i] && id < mapper->schema->count; id++) {
 			struct target *target = &mapper->targets[id];
 			if (target->last_record != taken && target->name.len == name.len &&

@@ -35,7 +35,7 @@ static size_t take_digits(struct ffs_bytes *text, struct ffs_number *number)
 	return len;
 }
 
-static bool take_prefix(struct ffs_bytes *text, const char *prefix)
+FFS_INLINE bool take_prefix(struct ffs_bytes *text, const char *prefix)
 {
 	bool found = ffs_bytes_start_with(*text, ffs_bytes_of(prefix));
 	if (found)
