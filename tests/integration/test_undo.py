@@ -1,10 +1,11 @@
-"""fastfs undo removes the rows of one drop and no others."""
+"""Drops merge by tiers, and fastfs undo removes the rows of one drop and no others."""
 
 import json
+import random
 import unittest
 
 from dropping import BAD, GOOD, ROWS, DropCase
-from harness import cat, run
+from harness import cat, run, wait_until
 from ingesting import documents, index_files, table
 
 
@@ -86,6 +87,85 @@ class Undo(UndoCase):
         self.assertEqual(documents(index), [])
         self.ingest("a.csv", GOOD, "--once", index=index)
         self.assertEqual(documents(index), ROWS)
+
+
+def sizes(index):
+    return [int(row["docs"]) for row in table(cat(index, "segments.csv"))]
+
+
+class Tiers(UndoCase):
+    def add(self, index, batches, *options):
+        return run("ingest", *options, index, *(self.file(f"{rows[0]}.csv", rows_of(rows)) for rows in batches))
+
+    def test_two_tiers_keep_the_order_and_the_ranges(self):
+        index = self.new_index()
+        self.add(index, [[n] for n in range(112)])
+        self.assertEqual((sizes(index), numbers(index)), ([100, 10, 1, 1], list(range(112))))
+        self.assertEqual([row["ranges"] for row in table(cat(index, "ingest.csv"))], [f"{n}-{n}" for n in range(112)])
+        self.assertEqual(len(list((index / ".fastfs" / "origins").iterdir())), 2)
+        self.assertNotIn(b"orphan", cat(index, "files.csv"))
+        self.assertIn(b"marked deleted", run("undo", index, "37.csv").stderr)
+        self.assertEqual(numbers(index), [n for n in range(112) if n != 37])
+        run("check", index)
+
+    def test_no_merge_and_a_mount_that_catches_up(self):
+        index = self.new_index()
+        self.add(index, [[n] for n in range(12)], "--no-merge")
+        self.mount("no-merge", index=index)
+        (self.drops / "a.csv").write_text(rows_of([12]))
+        self.assertEqual((len(self.rows()), sizes(index)), (13, [1] * 13))
+        self.mount(index=index)
+        (self.drops / "a.csv").write_text(rows_of([13]))
+        self.assertEqual(([row["n"] for row in self.rows()], sizes(index)), (list(range(14)), [13, 1]))
+
+    def test_a_large_merge_follows_the_drop(self):
+        index = self.index_with({"name": "n", "type": "i64", "options": {"fast": True}})
+        self.add(index, [[n] * 10001 for n in range(10)])
+        self.mount(index=index)
+        (self.drops / "a.csv").write_text(rows_of([10]))
+        wait_until(lambda: sizes(index) == [100010, 1])
+
+    def test_only_logged_segments_without_deletes_are_merged(self):
+        index = self.new_index()
+        self.add(index, [[n] for n in range(9)])
+        (index / ".fastfs" / "ingest.log").unlink()
+        self.add(index, [[n] for n in range(9, 20)])
+        self.assertEqual(sizes(index), [1] * 9 + [10, 1])
+        run("undo", index, "9.csv")
+        self.add(index, [range(n, n + 10) for n in range(100, 210, 10)])
+        self.assertEqual(sizes(index), [1] * 9 + [10, 91, 10, 10])
+
+    def test_a_merge_that_fails_costs_no_drop(self):
+        index = self.new_index()
+        self.add(index, [[n] for n in range(10)])
+        min(index.glob("*.idx")).write_bytes(b"cut")
+        self.assertIn(b"the rows are in, but", self.add(index, [[10]]).stderr)
+        self.assertEqual((sizes(index), numbers(index)), ([1] * 11, list(range(11))))
+
+    def test_a_damaged_record_of_origins_is_not_believed(self):
+        index = self.new_index()
+        self.add(index, [[n] for n in range(11)])
+        (record,) = (index / ".fastfs" / "origins").iterdir()
+        first, second, *rest = record.read_text().splitlines(keepends=True)
+        record.write_text("".join([second, first, *rest]))
+        self.assert_not_undone(index, "1", "no longer knows")
+
+    def test_a_seeded_history(self):
+        chance, index, model = random.Random(14), self.new_index(), {}
+        for number in range(1, 70):
+            model[number] = [1000 * number + n for n in range(chance.choice((1, 2, 9, 10, 70)))]
+            self.add(index, [model[number]])
+            if number > 20 and chance.random() < 0.25:
+                run("undo", index, str(undone := chance.choice(sorted(model))))
+                del model[undone]
+            if number % 20 == 0:
+                run("merge", index, "--segments", "2")
+        self.assertEqual(numbers(index), [n for rows in model.values() for n in rows])
+        for number in chance.sample(sorted(model), 10):
+            run("undo", index, str(number))
+            del model[number]
+        self.assertEqual(numbers(index), [n for rows in model.values() for n in rows])
+        run("check", index)
 
 
 if __name__ == "__main__":

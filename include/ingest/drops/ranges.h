@@ -16,6 +16,9 @@ bool ffs_ranges_read(int dir, const struct ffs_meta *meta, struct ffs_buffer *al
 /* Appends the ranges of a drop's `segments` to `found`. False if one of them is nowhere. */
 bool ffs_ranges_find(const struct ffs_buffer *all, struct ffs_bytes segments, struct ffs_buffer *found);
 
+/* Removes the records of merged segments that are gone, if the writer lock is free. */
+void ffs_ranges_forget_gone(int dir);
+
 /* The commit that is on disk. NULL without an error if there is no index. */
 struct ffs_meta *ffs_current_meta(int dir, struct ffs_error *err);
 

@@ -14,6 +14,7 @@
 #include "ingest/destination.h"
 #include "ingest/drops/commit.h"
 #include "ingest/drops/journal.h"
+#include "ingest/drops/tiers.h"
 #include "ingest/formats/file_name.h"
 #include "ingest/job.h"
 #include "io/files.h"
@@ -139,6 +140,18 @@ static bool report(const char *name, const struct ffs_error *err)
 	return ffs_ok(err);
 }
 
+static void merge_earlier(const struct command *command, const struct ffs_outcome *outcome)
+{
+	struct ffs_error trouble = { 0 };
+	struct ffs_tier_merge tiers = { .dir = command->dir,
+					.options = &command->options->writing,
+					.newest = ffs_buffer_bytes(&outcome->commit.segments),
+					.most_docs = FFS_MAX_TIER_DOCS };
+	fflush(stdout);
+	ffs_merge_tiers(&tiers, &trouble);
+	report(command->name, &trouble);
+}
+
 static bool ingest_file(struct command *command, const char *file)
 {
 	struct ffs_error err = { 0 }, log_err = { 0 };
@@ -162,6 +175,8 @@ static bool ingest_file(struct command *command, const char *file)
 		ffs_journal_append_failure(command->dir, drop.name, &err, &log_err);
 	/* The rows are in, so a log that cannot be written must not make a script add them again. */
 	report(command->name, &log_err);
+	if (ok && !drop.skipped && outcome.commit.segments.len && !command->drop_options.no_merge)
+		merge_earlier(command, &outcome);
 	if (ok && command->options->dry_run && outcome.schema.len) {
 		/* The next file is checked against the schema that this one would have set. */
 		ffs_buffer_free(&command->schema);
@@ -231,6 +246,8 @@ static const struct ffs_option own_options[] = {
 	  "check the files and print their schema" },
 	{ "once", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, drops.once),
 	  "skip a file whose content was loaded before" },
+	{ "no-merge", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, drops.no_merge),
+	  "do not merge the segments of earlier drops" },
 	{ 0 },
 };
 

@@ -69,6 +69,8 @@ static const struct ffs_option options[] = {
 	  "skip the page cache, for large reads" },
 	{ "once", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.once),
 	  "skip a file whose content was loaded before" },
+	{ "no-merge", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.no_merge),
+	  "do not merge the segments of earlier drops" },
 	{ "foreground", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.foreground),
 	  "do not go into the background", 'f' },
 	{ 0 },

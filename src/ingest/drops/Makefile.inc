@@ -6,4 +6,5 @@ libfastfs_a_SOURCES += src/ingest/drops/journal.c
 libfastfs_a_SOURCES += src/ingest/drops/ranges.c
 libfastfs_a_SOURCES += src/ingest/drops/spool.c
 libfastfs_a_SOURCES += src/ingest/drops/spool_survey.c
+libfastfs_a_SOURCES += src/ingest/drops/tiers.c
 libfastfs_a_SOURCES += src/ingest/drops/undo.c

@@ -71,6 +71,8 @@ struct ffs_drops {
 	bool has_worker, closing;
 	/* The worker's own: the one drop whose job may hold the memory for indexing. */
 	struct ffs_drop *builder;
+	struct ffs_buffer newest; /* the segments of the last drop that added any */
+	bool large_merge_due;
 };
 
 /* All of these need the lock. */

@@ -10,6 +10,7 @@
 #include "base/threads.h"
 #include "ingest/drops/commit.h"
 #include "ingest/drops/drop_state.h"
+#include "ingest/drops/tiers.h"
 #include "ingest/formats/file_name.h"
 #include "io/files.h"
 
@@ -17,6 +18,8 @@
 #define ACCEPTED_MS 5000
 /* How long a drop whose close has succeeded waits for tantivy's writer lock. */
 #define LOCK_WAIT_MS 10000
+/* Merges of up to this many documents count as part of a drop. Readers do not wait for larger ones. */
+#define SMALL_MERGE_DOCS 100000
 /* How long a release may trail its flush, when another thread carries it. */
 #define RELEASE_DELAY_MS 250
 /* The same for a file that has stayed open after a flush before, and that readers should not keep waiting
@@ -172,7 +175,31 @@ static int flush(struct ffs_drop *drop, const struct snapshot *now, bool more_ma
 	return more_may_come && drop->tail_is_at_fault ? 0 : reply_number(&drop->verdict);
 }
 
-static void commit(struct ffs_drop *drop, const struct snapshot *now, struct ffs_error *err,
+static bool is_closing(void *context)
+{
+	struct ffs_drops *drops = context;
+	pthread_mutex_lock(&drops->lock);
+	bool closing = drops->closing;
+	pthread_mutex_unlock(&drops->lock);
+	return closing;
+}
+
+static void merge(struct ffs_drops *drops, bool large)
+{
+	struct ffs_error trouble = { 0 };
+	const struct ffs_cancel cancel = { is_closing, drops };
+	struct ffs_tier_merge tiers = { .dir = drops->setup.dir,
+					.options = &drops->setup.options->writing,
+					.newest = ffs_buffer_bytes(&drops->newest),
+					.most_docs = large ? FFS_MAX_TIER_DOCS : SMALL_MERGE_DOCS,
+					.cancel = large ? &cancel : NULL };
+	if (!ffs_merge_tiers(&tiers, &trouble))
+		drops->setup.on_finish(drops->setup.context, "", &trouble);
+	drops->large_merge_due = tiers.left_out;
+}
+
+/* Returns whether it added segments. */
+static bool commit(struct ffs_drop *drop, const struct snapshot *now, struct ffs_error *err,
 		   struct ffs_error *trouble)
 {
 	/* Another drop may have set the schema since. */
@@ -180,7 +207,7 @@ static void commit(struct ffs_drop *drop, const struct snapshot *now, struct ffs
 	    (now->changes != drop->flushed_changes || drop->had_index != has_index(drop->drops)))
 		drop_job(drop);
 	if (!drop->prepared && !prepare(drop, now->size, err))
-		return;
+		return false;
 	struct ffs_drop_commit step = { .dir = drop->drops->setup.dir,
 					.name = drop->job_name,
 					.file = &drop->file,
@@ -188,7 +215,12 @@ static void commit(struct ffs_drop *drop, const struct snapshot *now, struct ffs
 					.outcome = &drop->outcome,
 					.once = drop->drops->setup.drop_options.once,
 					.wait_until = drop->wait_for_lock_until };
-	ffs_drop_commit(&step, err, trouble);
+	if (!ffs_drop_commit(&step, err, trouble) || step.skipped || !drop->outcome.commit.docs)
+		return false;
+	ffs_buffer_free(&drop->drops->newest);
+	drop->drops->newest = drop->outcome.commit.segments;
+	drop->outcome.commit.segments = (struct ffs_buffer){ 0 };
+	return true;
 }
 
 void ffs_drops_remove(struct ffs_drop *drop)
@@ -230,9 +262,10 @@ static int finish(struct ffs_drop *drop, const struct snapshot *now)
 	if (now->changes == drop->flushed_changes)
 		ffs_error_merge(&result, &drop->verdict);
 	bool temporary = ffs_file_name_is_temporary(drop->job_name), wanted = !now->removed && !temporary;
-	if (wanted && ffs_ok(&result))
-		commit(drop, now, &result, &trouble);
+	bool added = wanted && ffs_ok(&result) && commit(drop, now, &result, &trouble);
 	drop_job(drop);
+	if (added && !setup->drop_options.no_merge)
+		merge(drop->drops, false);
 	if (!ffs_ok(&result) && drop->renamed_from[0])
 		ffs_spool_link_back(&drop->file, drop->renamed_from);
 	if (now->removed)
@@ -295,11 +328,24 @@ static struct ffs_drop_task *next_task(struct ffs_drops *drops)
 	return task;
 }
 
+/* Not while a commit is waiting or about to come, since readers would then wait for both. */
+static void merge_if_due(struct ffs_drops *drops)
+{
+	if (drops->large_merge_due && !drops->commits.first)
+		await_releases(drops, NULL);
+	if (!drops->large_merge_due || drops->commits.first || drops->closing)
+		return;
+	pthread_mutex_unlock(&drops->lock);
+	merge(drops, true);
+	pthread_mutex_lock(&drops->lock);
+}
+
 static void *work(void *context)
 {
 	struct ffs_drops *drops = context;
 	for (;;) {
 		pthread_mutex_lock(&drops->lock);
+		merge_if_due(drops);
 		struct ffs_drop_task *queued = next_task(drops);
 		if (!queued) {
 			pthread_mutex_unlock(&drops->lock);
@@ -403,5 +449,6 @@ void ffs_drops_close(struct ffs_drops *drops, bool unmounted)
 	pthread_mutex_destroy(&drops->lock);
 	ffs_buffer_free(&drops->accepted_files);
 	ffs_buffer_free(&drops->schema);
+	ffs_buffer_free(&drops->newest);
 	free(drops);
 }

@@ -1,11 +1,17 @@
 /* Follows the segments of a drop into those that fastfs has merged them into. */
 #include "ingest/drops/ranges.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "index/commit/transaction.h"
 #include "ingest/destination.h"
 #include "ingest/drops/journal.h"
 #include "io/files.h"
+#include "io/folder.h"
 #include "io/mapping.h"
 
 struct ffs_meta *ffs_current_meta(int dir, struct ffs_error *err)
@@ -74,4 +80,44 @@ bool ffs_ranges_find(const struct ffs_buffer *all, struct ffs_bytes segments, st
 	for (struct ffs_bytes id; ffs_journal_next_segment(&segments, &id);)
 		whole &= find_segment(all, id, found);
 	return whole;
+}
+
+/* While it has a file, it is live, or a repair may bring it back. */
+static bool is_gone(int dir, const char *id)
+{
+	struct ffs_segment_meta segment = { 0 };
+	snprintf(segment.id, sizeof(segment.id), "%s", id);
+	for (enum ffs_component component = 0; component < FFS_DEL; component++) {
+		char name[FFS_FILE_NAME_SIZE];
+		ffs_segment_file_name(&segment, component, name);
+		if (faccessat(dir, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
+			return false;
+	}
+	return true;
+}
+
+void ffs_ranges_forget_gone(int dir)
+{
+	struct ffs_error ignored = { 0 };
+	struct ffs_names records = { 0 };
+	struct ffs_transaction *locked = NULL;
+	int state = ffs_folder_open(dir, FFS_STATE_FOLDER, false, &ignored);
+	int folder = state >= 0 ? ffs_folder_open(state, FFS_ORIGINS_FOLDER, false, &ignored) : -1;
+	if (folder >= 0)
+		ffs_names_read(folder, &records, &ignored);
+	for (size_t i = 0; i < records.count && ffs_ok(&ignored); i++) {
+		if (!is_gone(dir, records.names[i]))
+			continue;
+		/* A merge writes its record before its files are there, but holds the lock from one to the
+		 * other. */
+		if (!locked)
+			locked = ffs_transaction_begin(dir, &(struct ffs_transaction_options){ .lock = true },
+						       &ignored);
+		if (locked && is_gone(dir, records.names[i]))
+			unlinkat(folder, records.names[i], 0);
+	}
+	ffs_transaction_end(locked);
+	ffs_names_free(&records);
+	ffs_close(folder);
+	ffs_close(state);
 }
