@@ -30,6 +30,7 @@ bool ffs_inodes_init(struct ffs_inodes *inodes, struct ffs_contents_kind content
 	if (!inodes->root || !inodes->buckets)
 		return false;
 	inodes->bucket_count = FIRST_BUCKETS;
+	inodes->most_bytes = most_bytes;
 	inodes->most_entered = most_bytes / USUAL_WEIGHT;
 	inodes->root->number = 1;
 	return true;

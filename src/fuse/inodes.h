@@ -31,7 +31,8 @@ struct ffs_inodes {
 	size_t bucket_count, count, hand;
 	size_t entered, most_entered; /* past that many, being entered protects none */
 	uint64_t bytes;               /* with their contents' */
-	uint16_t tick;                /* the clock by which they age */
+	uint64_t most_bytes;
+	uint16_t tick; /* the clock by which they age */
 };
 
 bool ffs_inodes_init(struct ffs_inodes *inodes, struct ffs_contents_kind contents, uint64_t most_bytes,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <syslog.h>
 
+#include "base/threads.h"
 #include "fuse/contents.h"
 #include "fuse/drop_folder.h"
 #include "fuse/mount_point.h"
@@ -22,6 +23,7 @@
 /* The shares of -o cache. Dictionaries get the rest. */
 #define SPANS_SHARE 8
 #define INODES_SHARE 4
+#define KEPT_FREE_BYTES (4 << 20)
 
 /* libfuse's log function has no argument of ours. */
 static char libfuse_said[512];
@@ -93,8 +95,9 @@ static bool start_session(struct ffs_daemon *daemon, const char *point, struct f
 }
 
 /* The kernel forgets a name only when it runs short of memory, or is told to. */
-static void evict_inodes(struct ffs_daemon *daemon, uint64_t limit)
+static void evict_inodes(struct ffs_daemon *daemon)
 {
+	uint64_t limit = daemon->inodes.most_bytes;
 	struct ffs_inode *idle[SWEEP_BATCH];
 	bool connected = true;
 	pthread_mutex_lock(&daemon->lock);
@@ -119,15 +122,25 @@ static void evict_inodes(struct ffs_daemon *daemon, uint64_t limit)
 	pthread_mutex_unlock(&daemon->lock);
 }
 
-/* Each thread's arena would otherwise keep its own peak. Waits for a tick at which no file is in use. */
-static void return_free_memory(struct ffs_daemon *daemon, bool *trimmed)
+/* By default each of many arenas keeps up to 64 MiB that was freed, which no share of the cache counts. */
+static void limit_free_memory(void)
+{
+	mallopt(M_ARENA_MAX, 2 * (int)ffs_core_count());
+	mallopt(M_MMAP_THRESHOLD, KEPT_FREE_BYTES);
+	mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
+}
+
+/* What was freed in the middle of an arena goes back once no file is in use. `peak` is since the last time.
+ */
+static void return_free_memory(struct ffs_daemon *daemon, uint64_t *peak)
 {
 	pthread_mutex_lock(&daemon->lock);
-	bool idle = !daemon->holding;
+	uint64_t bytes = daemon->holding ? UINT64_MAX : daemon->inodes.bytes;
 	pthread_mutex_unlock(&daemon->lock);
-	if (idle && !*trimmed)
+	bool shrunk = bytes<*peak && * peak - bytes> KEPT_FREE_BYTES;
+	if (shrunk)
 		malloc_trim(0);
-	*trimmed = idle;
+	*peak = shrunk ? bytes : FFS_MAX(*peak, bytes);
 }
 
 struct loop {
@@ -177,12 +190,11 @@ static void only_wake(int signal)
  * This thread takes the signals between its chores. Evicting an inode waits for requests under way, so
  * requests must be served for as long as it may.
  */
-static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, uint64_t inode_bytes,
-		  struct ffs_error *err)
+static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, struct ffs_error *err)
 {
 	struct loop loop = { .daemon = daemon, .main_thread = pthread_self() };
 	pthread_t thread;
-	bool trimmed = true;
+	uint64_t peak = 0;
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = only_wake }, NULL);
 	load_unwinder();
 	int failure = pthread_create(&thread, NULL, run_loop, &loop);
@@ -190,8 +202,8 @@ static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, uint64_t i
 		return ffs_fail_system(err, failure, "cannot start a thread");
 	while (sigtimedwait(endings, NULL, &(struct timespec){ .tv_nsec = TICK_NANOS }) < 0) {
 		ffs_contents_expire(daemon);
-		evict_inodes(daemon, inode_bytes);
-		return_free_memory(daemon, &trimmed);
+		evict_inodes(daemon);
+		return_free_memory(daemon, &peak);
 	}
 	daemon->unmounted = loop.ended;
 	daemon->stopping = true;
@@ -209,8 +221,7 @@ static bool serve(struct ffs_daemon *daemon, const sigset_t *endings, uint64_t i
 	       ffs_fail_system(err, -loop.result, "the connection to the kernel failed");
 }
 
-static bool mount_and_serve(struct ffs_daemon *daemon, const char *point, uint64_t inode_bytes,
-			    struct ffs_error *err)
+static bool mount_and_serve(struct ffs_daemon *daemon, const char *point, struct ffs_error *err)
 {
 	sigset_t endings;
 	sigemptyset(&endings);
@@ -227,7 +238,7 @@ static bool mount_and_serve(struct ffs_daemon *daemon, const char *point, uint64
 	daemon->tree->on_error = daemon->options->foreground ? log_to_terminal : log_to_syslog;
 	if (fuse_daemonize(daemon->options->foreground) != 0)
 		ffs_error_set_system(err, errno, "cannot go into the background");
-	else if (!serve(daemon, &endings, inode_bytes, err) && !daemon->options->foreground)
+	else if (!serve(daemon, &endings, err) && !daemon->options->foreground)
 		log_to_syslog(point, err->message);
 	ffs_drop_folder_close(daemon);
 	fuse_session_unmount(daemon->session);
@@ -255,6 +266,7 @@ bool ffs_mount(struct ffs_tree *tree, const struct ffs_mount_options *options,
 				     .ingest = ingest,
 				     .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .prepared = PTHREAD_COND_INITIALIZER };
+	limit_free_memory();
 	uint64_t cache = tree->options.cache;
 	tree->options.cache -= cache / SPANS_SHARE + cache / INODES_SHARE;
 	clock_gettime(CLOCK_REALTIME, &daemon.started);
@@ -263,7 +275,7 @@ bool ffs_mount(struct ffs_tree *tree, const struct ffs_mount_options *options,
 	if (ffs_inodes_init(&daemon.inodes,
 			    (struct ffs_contents_kind){ ffs_contents_weight, ffs_contents_free },
 			    cache / INODES_SHARE, err))
-		mount_and_serve(&daemon, point, cache / INODES_SHARE, err);
+		mount_and_serve(&daemon, point, err);
 	if (daemon.session)
 		fuse_session_destroy(daemon.session);
 	ffs_spans_free(&daemon.spans);

@@ -109,7 +109,8 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 	}
 	if (id & FFS_UNSIZED && ffs_contents_use(daemon, inode, &err)) {
 		ffs_contents_prepare(request, inode, false, &err);
-		ffs_contents_leave(daemon, inode, false);
+		/* The text stays open for the read that usually follows, unless the cache is filling up. */
+		ffs_contents_leave(daemon, inode, daemon->tree->cache_used > daemon->tree->options.cache / 2);
 	}
 	if (ffs_ok(&err)) {
 		struct stat status = file_status(daemon, inode, true);

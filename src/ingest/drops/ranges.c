@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "index/build/writer.h"
 #include "index/commit/transaction.h"
 #include "ingest/destination.h"
 #include "ingest/drops/journal.h"
