@@ -33,6 +33,8 @@ struct ffs_journal_cursor {
 
 /* Appends the whole log to `text`. An index that never had a drop has an empty one. */
 bool ffs_journal_read(int dir, struct ffs_buffer *text, struct ffs_error *err);
+/* False only if the log is known to lack this short text. Far cheaper than reading it. */
+bool ffs_journal_may_hold(int dir, const char *text);
 /* Passes over lines that a crash tore. */
 bool ffs_journal_next(struct ffs_journal_cursor *cursor, struct ffs_journal_entry *entry);
 /* Takes the first id off an entry's `segments`. */

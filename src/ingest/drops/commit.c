@@ -46,8 +46,7 @@ bool ffs_drop_check_repeat(struct ffs_drop_commit *drop, struct ffs_error *err)
 	struct ffs_buffer log = { 0 }, standing = { 0 };
 	struct ffs_error trial = { 0 };
 	if (*content && drop->outcome->commit.docs && has_index(drop->dir) &&
-	    ffs_journal_read(drop->dir, &log, &trial) && log.len &&
-	    memmem(log.data, log.len, content, strlen(content)) &&
+	    ffs_journal_may_hold(drop->dir, content) && ffs_journal_read(drop->dir, &log, &trial) &&
 	    ffs_journal_standing(ffs_buffer_bytes(&log), true, &standing, &trial))
 		note_repeat(drop, &standing);
 	ffs_buffer_free(&standing);

@@ -5,6 +5,7 @@
  */
 #include "ingest/drops/journal.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -20,6 +21,7 @@
 #include "io/mapping.h"
 
 #define MAX_JOURNAL_BYTES ((size_t)1 << 30)
+#define SCAN_BYTES (32 << 10)
 #define NEW_INDEX "new"
 
 enum { TIME, NAME, STATE, DOCS, SEGMENTS, REASON, CONTENT, REMARK, PARTS };
@@ -112,6 +114,26 @@ bool ffs_journal_read(int dir, struct ffs_buffer *text, struct ffs_error *err)
 		ffs_read_file(state, FFS_JOURNAL_FILE, MAX_JOURNAL_BYTES, text, NULL, &trial);
 	ffs_close(state);
 	return ffs_is_missing(&trial) || ffs_error_merge(err, &trial);
+}
+
+bool ffs_journal_may_hold(int dir, const char *text)
+{
+	struct ffs_error trial = { 0 };
+	char chunk[SCAN_BYTES];
+	size_t len = strlen(text);
+	int state = ffs_folder_open(dir, FFS_STATE_FOLDER, false, &trial);
+	int fd = state >= 0 ? ffs_folder_file(state, FFS_JOURNAL_FILE, O_RDONLY, 0, &trial) : -1;
+	bool may = fd < 0 && !ffs_is_missing(&trial);
+	assert(len < SCAN_BYTES);
+	for (off_t at = 0; fd >= 0 && !may; at += (off_t)(SCAN_BYTES - len)) {
+		ssize_t got = pread(fd, chunk, SCAN_BYTES, at);
+		may = got < 0 || memmem(chunk, (size_t)got, text, len);
+		if (got <= (ssize_t)len)
+			break;
+	}
+	ffs_close(fd);
+	ffs_close(state);
+	return may;
 }
 
 static bool cut(struct ffs_bytes *text, int end, struct ffs_bytes *part)

@@ -7,6 +7,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "index/merge/merge.h"
 #include "ingest/drops/journal.h"
@@ -57,37 +58,46 @@ static void plan_run(const struct ffs_meta *meta, size_t first, size_t end, stru
 	}
 }
 
-static int by_id(const void *a, const void *b)
+/* The segments of all drops that are done, in a hash table that points into the log. */
+struct logged {
+	struct ffs_buffer log;
+	const uint8_t **slots;
+	size_t slot_count;
+};
+
+/* The slot that holds the id, or the free one for it. */
+static const uint8_t **slot_of(const struct logged *logged, const void *id)
 {
-	return memcmp(a, b, FFS_SEGMENT_ID_LEN);
+	size_t at = XXH3_64bits(id, FFS_SEGMENT_ID_LEN) % logged->slot_count;
+	while (logged->slots[at] && memcmp(logged->slots[at], id, FFS_SEGMENT_ID_LEN) != 0)
+		at = (at + 1) % logged->slot_count;
+	return &logged->slots[at];
 }
 
-/* Fills `logged` with the ids of the segments of all drops that are done, sorted and side by side. */
-static bool read_logged(int dir, struct ffs_buffer *logged, struct ffs_error *err)
+static bool read_logged(int dir, struct logged *logged, struct ffs_error *err)
 {
-	struct ffs_buffer log = { 0 };
 	struct ffs_journal_entry entry;
-	ffs_journal_read(dir, &log, err);
-	for (struct ffs_journal_cursor cursor = { ffs_buffer_bytes(&log) };
-	     ffs_journal_next(&cursor, &entry);)
+	if (!ffs_journal_read(dir, &logged->log, err))
+		return false;
+	/* Half of them stay free even if the log is nothing but ids. */
+	logged->slot_count = 2 * (logged->log.len / FFS_SEGMENT_ID_LEN) + 1;
+	logged->slots = (const uint8_t **)ffs_alloc(logged->slot_count, sizeof(*logged->slots), err);
+	for (struct ffs_journal_cursor cursor = { ffs_buffer_bytes(&logged->log) };
+	     logged->slots && ffs_journal_next(&cursor, &entry);)
 		for (struct ffs_bytes id;
 		     entry.state == FFS_DROP_DONE && ffs_journal_next_segment(&entry.segments, &id);)
 			if (id.len == FFS_SEGMENT_ID_LEN)
-				ffs_buffer_add_bytes(logged, id);
-	ffs_buffer_free(&log);
-	if (logged->len)
-		qsort(logged->data, logged->len / FFS_SEGMENT_ID_LEN, FFS_SEGMENT_ID_LEN, by_id);
-	return ffs_ok(err) && ffs_buffer_ok(logged, err);
+				*slot_of(logged, id.data) = id.data;
+	return logged->slots != NULL;
 }
 
-static bool is_logged(const struct ffs_buffer *logged, const char *id)
+static bool is_logged(const struct logged *logged, const char *id)
 {
-	return logged->len &&
-	       bsearch(id, logged->data, logged->len / FFS_SEGMENT_ID_LEN, FFS_SEGMENT_ID_LEN, by_id);
+	return *slot_of(logged, id) != NULL;
 }
 
 /* Whether every one of its documents came from such a drop. */
-static bool is_own(int dir, const struct ffs_segment_meta *segment, const struct ffs_buffer *logged,
+static bool is_own(int dir, const struct ffs_segment_meta *segment, const struct logged *logged,
 		   struct ffs_error *err)
 {
 	struct ffs_buffer origins = { 0 };
@@ -107,14 +117,14 @@ static bool is_newest(const struct ffs_tier_merge *merge, const char *id)
 
 /* Without `logged`, every segment passes for fastfs's own. Any two that may be merged fit in one. */
 static bool may_merge(const struct ffs_tier_merge *merge, const struct ffs_segment_meta *segment,
-		      const struct ffs_buffer *logged, struct ffs_error *err)
+		      const struct logged *logged, struct ffs_error *err)
 {
 	return !segment->has_deletes && segment->max_doc <= FFS_MAX_TIER_DOCS / 2 &&
 	       !is_newest(merge, segment->id) && (!logged || is_own(merge->dir, segment, logged, err));
 }
 
-static bool plan(const struct ffs_tier_merge *merge, const struct ffs_meta *meta,
-		 const struct ffs_buffer *logged, struct ffs_buffer *groups, struct ffs_error *err)
+static bool plan(const struct ffs_tier_merge *merge, const struct ffs_meta *meta, const struct logged *logged,
+		 struct ffs_buffer *groups, struct ffs_error *err)
 {
 	groups->len = 0;
 	for (size_t first = 0, end = 0; first < meta->segment_count; first = ++end) {
@@ -128,7 +138,8 @@ static bool plan(const struct ffs_tier_merge *merge, const struct ffs_meta *meta
 /* Returns whether it merged anything. */
 static bool merge_once(struct ffs_tier_merge *merge, struct ffs_error *err)
 {
-	struct ffs_buffer logged = { 0 }, groups = { 0 };
+	struct logged logged = { 0 };
+	struct ffs_buffer groups = { 0 };
 	struct ffs_meta *meta = ffs_current_meta(merge->dir, err);
 	const struct ffs_merge_options options = { .writing = *merge->options, .cancel = merge->cancel };
 	bool merged = false, stopped = false;
@@ -150,7 +161,8 @@ static bool merge_once(struct ffs_tier_merge *merge, struct ffs_error *err)
 			ffs_error_merge(err, &trial);
 	}
 	ffs_buffer_free(&groups);
-	ffs_buffer_free(&logged);
+	ffs_buffer_free(&logged.log);
+	free((void *)logged.slots);
 	if (meta)
 		ffs_meta_release(meta);
 	return merged && !stopped;
