@@ -8,6 +8,8 @@
 
 struct ffs_mount_options {
 	const char *point;
+	const char *allow_group; /* under allow_other, those who may read a remote source */
+	gid_t group;             /* its id */
 	bool foreground, read_only, direct_io, allow_other;
 	struct ffs_drop_options drops;
 	struct ffs_buffer passed; /* options for libfuse and the kernel, each after a comma */

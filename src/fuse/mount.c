@@ -271,7 +271,10 @@ bool ffs_mount(struct ffs_tree *tree, const struct ffs_mount_options *options,
 	tree->options.cache -= cache / SPANS_SHARE + cache / INODES_SHARE;
 	clock_gettime(CLOCK_REALTIME, &daemon.started);
 	ffs_spans_init(&daemon.spans, cache / SPANS_SHARE);
-	ffs_permissions_init(&daemon.permissions, options->allow_other ? tree->source : NULL);
+	ffs_permissions_init(&daemon.permissions,
+			     options->allow_other && !options->allow_group ? tree->source : NULL);
+	if (options->allow_group)
+		daemon.permissions.owner = (struct ffs_owner){ getuid(), options->group, 0550 };
 	if (ffs_inodes_init(&daemon.inodes,
 			    (struct ffs_contents_kind){ ffs_contents_weight, ffs_contents_free },
 			    cache / INODES_SHARE, err))

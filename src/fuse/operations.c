@@ -95,6 +95,18 @@ static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t count)
 	on_forget_multi(request, 1, &(struct fuse_forget_data){ id, count });
 }
 
+/* Counting a remote file's text would download it, so only opening it does that. Until then it shows as
+ * empty. */
+static bool stays_unsized(struct ffs_daemon *daemon, const struct ffs_inode *inode)
+{
+	if (!daemon->tree->source->bucket)
+		return false;
+	pthread_mutex_lock(&daemon->lock);
+	bool sized = inode->contents->sized;
+	pthread_mutex_unlock(&daemon->lock);
+	return !sized;
+}
+
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
 	(void)file;
@@ -107,13 +119,14 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 		fuse_reply_attr(request, &status, FFS_FOLDER_SECONDS);
 		return;
 	}
-	if (id & FFS_UNSIZED && ffs_contents_use(daemon, inode, &err)) {
+	bool sized = !stays_unsized(daemon, inode);
+	if (sized && id & FFS_UNSIZED && ffs_contents_use(daemon, inode, &err)) {
 		ffs_contents_prepare(request, inode, false, &err);
 		/* The text stays open for the read that usually follows, unless the cache is filling up. */
 		ffs_contents_leave(daemon, inode, daemon->tree->cache_used > daemon->tree->options.cache / 2);
 	}
 	if (ffs_ok(&err)) {
-		struct stat status = file_status(daemon, inode, true);
+		struct stat status = file_status(daemon, inode, sized);
 		fuse_reply_attr(request, &status, id & FFS_UNSIZED ? 0 : SIZED_SECONDS);
 	} else {
 		ffs_reply_failure(request, inode, NULL, &err);

@@ -12,7 +12,7 @@ struct ffs_owner {
 };
 
 struct ffs_permissions {
-	const struct ffs_source *source; /* NULL if the kernel lets in only the user who mounted */
+	const struct ffs_source *source; /* NULL if `owner` never changes */
 	pthread_mutex_t lock;
 	struct ffs_owner owner;
 	uint64_t checked_at;

@@ -1,4 +1,5 @@
 /* fastfs SOURCE MOUNTPOINT */
+#include <grp.h>
 #include <unistd.h>
 
 #include "cli/verb.h"
@@ -50,10 +51,26 @@ static bool take_word(struct ffs_arguments *arguments, const char *word)
 	return passed || is_label || !*word || is_among(word, without_effect);
 }
 
+/* Objects have no owner and mode that the tree could take on. */
+static bool find_group(struct ffs_mount_options *mount, const char *source, struct ffs_error *err)
+{
+	if (!mount->allow_other || !ffs_is_remote_path(source))
+		return !mount->allow_group ||
+		       ffs_fail(err, FFS_INVALID, "allow_group is for allow_other with a SOURCE in S3");
+	if (!mount->allow_group)
+		return ffs_fail(err, FFS_INVALID, "with a SOURCE in S3, allow_other needs allow_group=GROUP");
+	const struct group *group = getgrnam(mount->allow_group);
+	if (!group)
+		return ffs_fail(err, FFS_INVALID, "there is no group %s", mount->allow_group);
+	mount->group = group->gr_gid;
+	return true;
+}
+
 static bool finish(struct ffs_arguments *arguments, struct ffs_error *err)
 {
 	arguments->mount.point = *arguments->operands;
-	return ffs_buffer_ok(&arguments->mount.passed, err);
+	return ffs_buffer_ok(&arguments->mount.passed, err) &&
+	       find_group(&arguments->mount, arguments->source, err);
 }
 
 static void end(struct ffs_arguments *arguments)
@@ -65,6 +82,8 @@ static const struct ffs_option options[] = {
 	{ "ro", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.read_only), "refuse drops into ingest/" },
 	{ "allow_other", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.allow_other),
 	  "let in those who may read SOURCE" },
+	{ "allow_group", "GROUP", FFS_OPTION_TEXT, FFS_ARGUMENT(mount.allow_group),
+	  "with allow_other, who may read a SOURCE in S3" },
 	{ "direct_io", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.direct_io),
 	  "skip the page cache, for large reads" },
 	{ "once", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.once),
@@ -94,7 +113,8 @@ const struct ffs_verb ffs_mount_verb = {
 	"mount it; fusermount3 -u MOUNTPOINT unmounts",
 	.fewest = 1,
 	.most = 1,
-	.groups = { &ffs_reading_options, &ffs_input_options, &ffs_writing_options, &mounting_options },
+	.groups = { &ffs_reading_options, &ffs_storage_options, &ffs_input_options, &ffs_writing_options,
+		    &mounting_options },
 	.take_word = take_word,
 	.run = run,
 };
