@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import json
 import os
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -96,6 +97,21 @@ class Repeats(DropCase):
             if status == b"0":
                 break
         self.assertIn(number, range(5, 99))
+
+
+class SetAside(DropCase):
+    def test_bad_records_are_kept_for_each_drop(self):
+        index = self.new_index()
+        self.assertIn(b"ingest/a.csv.skipped", run("ingest", "--skip-bad", "1", index, self.file("a.csv", BAD)).stderr)
+        self.mount(index=index)
+        (self.point / "ingest-with" / "skip-bad=1" / "a.csv").write_text(BAD.replace("many", "more"))
+        self.assertEqual((self.rows(), self.waiting()), (ROWS[:1] * 2, ["a.csv.1.skipped", "a.csv.skipped"]))
+        records = [json.loads((self.drops / name).read_text()) for name in self.waiting()]
+        self.assertEqual([(r["line"], r["record"]) for r in records], [(3, "more,two"), (3, "many,two")])
+        shell("touch *", self.drops, check=False)
+        self.assertEqual((len(self.rows()), len(self.waiting())), (2, 2))
+        shell("rm *", self.drops)
+        self.assertEqual(self.waiting(), [])
 
 
 if __name__ == "__main__":
