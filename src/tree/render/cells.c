@@ -91,7 +91,8 @@ static void fill_short_floats(struct ffs_cells *cells, const struct short_floats
 	for (size_t i = 0; from_point == 8 && i < count; i++) {
 		if (cells->len[i] != from_point)
 			continue;
-		uint8_t *slot = cells->room + (FFS_BATCH + i) * FFS_DECIMAL_SLOT;
+		/* Not at its start, which add_signs() overwrites from the slot before. */
+		uint8_t *slot = cells->room + (FFS_BATCH + i) * FFS_DECIMAL_SLOT + 8;
 		*slot = '0';
 		memcpy(slot + 1, cells->room + cells->start[i], 8);
 		cells->start[i] = (uint32_t)(slot + 1 - cells->room);
