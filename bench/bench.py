@@ -18,6 +18,7 @@ import growth
 import indexing
 import kernels
 import logs
+import merging
 from measure import Failure
 from setting import Setting
 
@@ -38,6 +39,7 @@ GROUPS = {
     "kernels": kernels.group_varint,
     "by_hand": kernels.by_hand,
     "ingest": indexing.ingest,
+    "merge": merging.merge,
     "growth": growth.growth,
 }
 # Its data takes minutes and gigabytes.
