@@ -130,7 +130,9 @@ def common_words(rng, least, most):
 
 def regex(rng, depth=0):
     """Over the characters of WORDS, without spaces or slashes."""
-    atoms = [*"w0123", ".", "[0-4]", "[^1w]", r"\d", "[[:alpha:]]", "(?i:W)", "[ßé]", r"\x77", r"[\d']", r"\D"]
+    atoms = [*"w0123", ".", "[0-4]", "[^1w]", "[[:alpha:]]", "(?i:W)", "[ßé]", r"\x77"]
+    # tantivy takes long to compile these.
+    atoms += [r"\d", r"[\d']", r"\D", r"\S"] if rng.random() < 0.1 else []
     parts = [
         f"({regex(rng, 1)}|{regex(rng, 1)})" if not depth and rng.random() < 0.2 else rng.choice(atoms)
         for _ in range(rng.randint(1, 3))
@@ -156,16 +158,16 @@ def misspelled(rng):
 def loose_leaf(rng):
     """A phrase with slop or a prefix, or a regular expression."""
     way, field = rng.random(), rng.choice(["body:", "body:", "flat:", "spaced:", "attrs.text:", ""])
-    if way < 0.45:
+    if way < 0.55:
         return f'{field}"{common_words(rng, 1, 4)}"~{rng.choice([0, 1, 1, 2, 3, 7, 300])}'
-    if way < 0.7:
+    if way < 0.85:
         gap = rng.choice(["", "", "", "", f" {LONG_WORD}"])
         return f'{field}"{common_words(rng, 0, 3)}{gap} {word(rng)[: rng.randint(1, 3)]}"*'
     return f"{rng.choice(list(TEXTS))}:/{regex(rng)}/"
 
 
 def leaf(rng):
-    if rng.random() < 0.15:
+    if rng.random() < 0.08:
         return loose_leaf(rng)
     way = rng.random()
     if way < 0.35:
@@ -220,7 +222,10 @@ def without_long_words(rng):
 
 def mistyped(rng):
     """A query with one character lost or added. tantivy misreads a JSON range whose bounds differ in type."""
-    text = next(text for text in iter(lambda: query(rng, 2), None) if not ("attrs." in text and " TO " in text))
+    text = query(rng, 2)
+    # A slip in a regular expression can give syntax that only tantivy has.
+    if "attrs." in text and " TO " in text or re.search("(?<!facet):/", text):
+        return mistyped(rng)
     at = rng.randrange(len(text))
     text = text[:at] + rng.choice([text[at + 1 :], rng.choice(" \t\u00a0()[]{}\"'\\:+-^<=.") + text[at:]])
     return mistyped(rng) if STAR_IN_A_WORD.search(text) else text

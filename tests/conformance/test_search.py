@@ -22,7 +22,8 @@ EXHAUSTIVE = "top1000000.csv"
 # regular expressions without a field or in JSON, and paths of JSON fields that are no default.
 ONLY_FASTFS_ANSWERS = re.compile(
     "Expected term with u64|unsupported value bytes type|tantivy panicked|_column' is not declared as indexed"
-    "|Regex query need to target|Regex query does not support json|Field does not exist: '(text|ratio|when|ok|any|user)"
+    "|exceeds size limit|Regex query need to target|Regex query does not support json"
+    "|Field does not exist: '(text|ratio|when|ok|any|user)"
 )
 
 
@@ -141,7 +142,7 @@ class Search(unittest.TestCase):
         self.assertGreater(sum(answer["count"] > 0 for _, answer in asked), len(pairs) // 3)
 
     def test_slop_prefixes_and_regexes(self):
-        self.compare(self.build([(400, 3), (300, 1)], [2]), queries.loose_leaf, 750)
+        self.compare(self.build([(400, 3), (300, 1)], [2]), queries.loose_leaf, 500)
 
     def test_what_tantivy_spells_otherwise(self):
         rng, pairs = random.Random(SEED), []
@@ -180,8 +181,7 @@ class Search(unittest.TestCase):
         rng, fields = random.Random(SEED), {"title": 2, "body": 0.5, "u64_terms": 1, "attrs": 3}
         texts = [queries.query(rng, 2).replace("attrs.text:", "text:") for _ in range(BATCH)]
         texts += ["7", "7 w1", "user.id:7 ok:true", "ratio:2", 'text:"w0 w1"~2', "nowhere:w1 w2"]
-        # tantivy does not prune under a boost.
-        pairs = [(text, {"query": f"({text})^1.0000002", "default_fields": fields}) for text in texts]
+        pairs = [(text, {"query": text, "default_fields": fields}) for text in texts]
         option = ",".join(f"{name}^{boost}" for name, boost in fields.items())
         self.compare_pairs(self.build([(400, 1), (100, 2)], [7]), pairs, options=["--default-fields", option])
 

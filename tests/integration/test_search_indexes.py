@@ -101,7 +101,9 @@ class Limits(InFolder):
 
     def test_costly_patterns(self):
         index = indexes.build(self.folder, [indexes.words("text")], [{"text": f"{'a' * 60} {'ab' * 30000}"}])
-        self.assertIn("costs too much", self.refusal(index, "text:%2F(a|aa)*(a|aa)*[bc]{3}%2F/count"))
+        self.assertIn("costs too much", self.refusal(index, "text:%2F(.*a){400}c%2F/count"))
+        self.assertEqual(hits("text:%2F(a|aa)*(a|aa)*[bc]{3}%2F", index), [])
+        self.assertEqual(hits("text:%2F(a+)+c|a{60}%2F", index), [0])
         self.assertEqual(hits("text:%2F(a|b)*b%2F", index), [0])
         self.assertEqual(hits(f"text:{'*a' * 50}*c", index), [])
         many = " ".join(f"a{number}*" for number in range(65))

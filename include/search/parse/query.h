@@ -16,7 +16,7 @@ struct ffs_query;
 
 struct ffs_query_options {
 	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */
-	const char *default_fields;            /* such as "title^2,body"; NULL for every indexed text field */
+	const char *default_fields;            /* such as "title^2,body"; NULL for the index's own */
 	/*
 	 * For a query that changes the index. Each clause names its field, its analyzer is declared or built
 	 * in and agrees with the index, and no word or clause is dropped.

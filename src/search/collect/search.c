@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "search/collect/ruled_out.h"
 #include "search/match/match_boolean.h"
 
 /* Takes a query through the windows of one segment after another. */
@@ -16,6 +17,10 @@ struct walk {
 static bool walk_enter(struct walk *walk, size_t segment_ord, bool scored)
 {
 	struct ffs_search *search = &walk->search;
+	walk->root = NULL;
+	walk->end = 0;
+	if (ffs_is_ruled_out(search->query, search->query->searcher->readers[segment_ord].segment))
+		return ffs_ok(search->err);
 	if (!ffs_search_enter(search, segment_ord))
 		return false;
 	walk->next = 0;

@@ -12,6 +12,41 @@ static size_t add_part(struct ffs_part *parts, size_t count, struct ffs_matcher 
 	return count + (m != NULL);
 }
 
+static bool is_intersection(const struct ffs_clause *clause)
+{
+	for (const struct ffs_clause *child = clause->children; child; child = child->next)
+		if (child->occur != FFS_MUST)
+			return false;
+	return clause->kind == FFS_CLAUSE_BOOLEAN;
+}
+
+static bool matches_any(struct ffs_search *search, struct ffs_matcher *m)
+{
+	uint32_t max_doc = search->segment->info.max_doc;
+	for (uint32_t doc = 0;
+	     ffs_search_continues(search) && (doc = ffs_matcher_seek(m, doc, FFS_NO_FLOOR)) < max_doc;) {
+		uint32_t end = doc + FFS_MIN(max_doc - doc, FFS_WINDOW);
+		ffs_matcher_collect(m, doc, end, FFS_NO_FLOOR, search->hits);
+		if (search->hits->count)
+			return true;
+		doc = end;
+	}
+	return false;
+}
+
+/* tantivy runs an intersection up to its first hit at once. If all are empty, only what matches everything is
+ * left. */
+static bool leaves_only_everything(struct ffs_search *search, const struct ffs_clause *group, size_t depth)
+{
+	for (const struct ffs_clause *child = group->children; child; child = child->next) {
+		struct ffs_matcher *m = ffs_match_clause(search, child, false, depth + 1);
+		if (m && !m->all &&
+		    (child->occur != FFS_SHOULD || !is_intersection(child) || matches_any(search, m)))
+			return false;
+	}
+	return true;
+}
+
 /* Parts that match everything drop out. They score 1 between them, and only if no other part must match. */
 static struct ffs_matcher *match_boolean(struct ffs_search *search, const struct ffs_clause *clause,
 					 bool scored, size_t depth)
@@ -38,6 +73,9 @@ static struct ffs_matcher *match_boolean(struct ffs_search *search, const struct
 	struct ffs_matcher *everything = all[FFS_MUST] ? all[FFS_MUST] : all[FFS_SHOULD];
 	if (all[FFS_MUST_NOT] || !(kept[FFS_MUST] || kept[FFS_SHOULD] || everything))
 		return NULL;
+	if (scored && depth && count && everything && !kept[FFS_MUST] &&
+	    leaves_only_everything(search, clause, depth))
+		return everything;
 	if (!kept[FFS_MUST])
 		count = add_part(parts, count, everything, FFS_MUST);
 	return ffs_match_boolean(search, parts, count, scored, depth);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "index/read/inverted.h"
+#include "index/read/pruning.h"
 #include "search/parse/resolver.h"
 
 static struct ffs_clause *resolve(struct ffs_resolver *r, const struct ffs_syntax *node, float boost,
@@ -142,7 +143,10 @@ bool ffs_query_doc_freq(const struct ffs_query *query, const struct ffs_query_te
 	for (size_t i = 0; i < query->searcher->count; i++) {
 		struct ffs_inverted inverted;
 		struct ffs_term_info info;
-		if (!ffs_inverted_open(&inverted, query->searcher->readers[i].segment, term->field, err) ||
+		struct ffs_segment *segment = query->searcher->readers[i].segment;
+		if (!ffs_segment_may_have_term(query->searcher->commit, segment, term->field, term->key))
+			continue;
+		if (!ffs_inverted_open(&inverted, segment, term->field, err) ||
 		    !ffs_termdict_get(&inverted.terms, term->key, &info, err))
 			return false;
 		*doc_freq += info.doc_freq;

@@ -10,7 +10,7 @@
 struct ffs_resolver {
 	struct ffs_query *query;
 	const struct ffs_query_options *options;
-	struct ffs_buffer defaults; /* of struct ffs_default_field, if the options name any */
+	struct ffs_buffer defaults; /* of struct ffs_default_field, if any are named */
 	struct ffs_buffer targets;  /* of the current leaf */
 	struct ffs_buffer words;    /* of struct ffs_word: what ffs_analyze_words() gave last */
 	struct ffs_buffer key, decoded;

@@ -298,7 +298,8 @@ static bool read_default_field(struct ffs_resolver *r, struct ffs_bytes item)
 		field.target = FFS_ITEMS(&r->targets, struct ffs_target)[i];
 		ffs_buffer_add(&r->defaults, &field, sizeof(field));
 	}
-	if (!r->targets.len)
+	/* A metastore may name a field that no split has yet. */
+	if (!r->targets.len && r->options->default_fields)
 		return ffs_fail(r->err, FFS_INVALID, "--default-fields: there is no field \"%.*s\"",
 				FFS_QUOTED(item));
 	return ffs_buffer_ok(&r->defaults, r->err);
@@ -306,7 +307,8 @@ static bool read_default_field(struct ffs_resolver *r, struct ffs_bytes item)
 
 bool ffs_read_default_fields(struct ffs_resolver *r)
 {
-	for (const char *rest = r->options->default_fields; rest;) {
+	const char *rest = r->options->default_fields;
+	for (rest = rest ? rest : r->query->searcher->commit->splits.default_fields; rest;) {
 		size_t len = strcspn(rest, ",");
 		if (!read_default_field(r, ffs_bytes_at(rest, len)))
 			return false;

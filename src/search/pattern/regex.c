@@ -6,12 +6,17 @@
 #include <pcre2.h>
 #include <unistr.h>
 
-/* The steps of backtracking that any term may take, and those that all of a walk's terms have beyond that. */
-#define STEPS_PER_TERM 1000
-#define STEPS_PER_BYTE 16
-#define SPARE_STEPS 50000000
-#define SMALLEST_STACK (32U << 10)
-#define LARGEST_STACK (8U << 20)
+#define MATCH_OPTIONS (PCRE2_PARTIAL_SOFT | PCRE2_NO_UTF_CHECK)
+/* Backtracking is fastest. A term that takes more steps than these goes to the automaton. */
+#define STEPS_PER_TERM 500
+#define STEPS_PER_BYTE 8
+#define BACKTRACKING_KIB 1024
+/* The automaton compares its live states with one another at each character. */
+#define FEWEST_STATES 16
+#define MOST_STATES 1024
+#define COMPARISONS_PER_WALK (UINT64_C(1) << 31)
+/* PCRE2 keeps two lists of states of three numbers each. */
+#define WORKSPACE_INTS(states) (2 + 6 * (states))
 
 static pcre2_code *compile(struct ffs_bytes source, pcre2_compile_context *context, struct ffs_error *err)
 {
@@ -61,10 +66,10 @@ bool ffs_regex_start(struct ffs_regex_run *run, const pcre2_code *regex, struct 
 	*run = (struct ffs_regex_run){ .regex = regex,
 				       .match = pcre2_match_data_create(1, NULL),
 				       .context = pcre2_match_context_create(NULL),
-				       .spare_steps = SPARE_STEPS };
+				       .comparisons_left = COMPARISONS_PER_WALK };
 	if (!run->match || !run->context)
 		return ffs_fail_nomem(err);
-	pcre2_set_heap_limit(run->context, LARGEST_STACK >> 10);
+	pcre2_set_heap_limit(run->context, BACKTRACKING_KIB);
 	return true;
 }
 
@@ -72,32 +77,32 @@ void ffs_regex_end(struct ffs_regex_run *run)
 {
 	pcre2_match_data_free(run->match);
 	pcre2_match_context_free(run->context);
-	pcre2_jit_stack_free(run->stack);
 }
 
-/* Only a long term needs more stack than PCRE2 takes by itself. */
-static bool grow_stack(struct ffs_regex_run *run)
+/* PCRE2 does not tell how many states it used, so it gets room for a few, and more if those run out. */
+static int run_automaton(struct ffs_regex_run *run, struct ffs_bytes text)
 {
-	if (run->stack || !(run->stack = pcre2_jit_stack_create(SMALLEST_STACK, LARGEST_STACK, NULL)))
-		return false;
-	pcre2_jit_stack_assign(run->context, NULL, run->stack);
-	return true;
+	int workspace[WORKSPACE_INTS(MOST_STATES)], result = PCRE2_ERROR_DFA_WSSIZE;
+	for (size_t states = FEWEST_STATES; states <= MOST_STATES && result == PCRE2_ERROR_DFA_WSSIZE;
+	     states *= 2) {
+		uint64_t comparisons = (uint64_t)(text.len + 1) * states * states;
+		if (comparisons > run->comparisons_left)
+			break;
+		run->comparisons_left -= comparisons;
+		result = pcre2_dfa_match(run->regex, text.data, text.len, 0, MATCH_OPTIONS, run->match, NULL,
+					 workspace, WORKSPACE_INTS(states));
+	}
+	return result;
 }
 
-/* PCRE2 does not tell how many steps it took, so a term that runs out of them is tried again with more. */
 static int match(struct ffs_regex_run *run, struct ffs_bytes text, struct ffs_error *err)
 {
-	int result;
-	for (uint64_t steps = STEPS_PER_TERM + STEPS_PER_BYTE * text.len;;) {
-		pcre2_set_match_limit(run->context, (uint32_t)steps);
-		result = pcre2_match(run->regex, text.len ? text.data : (const uint8_t *)"", text.len, 0,
-				     PCRE2_PARTIAL_SOFT | PCRE2_NO_UTF_CHECK, run->match, run->context);
-		if (result == PCRE2_ERROR_JIT_STACKLIMIT && grow_stack(run))
-			continue;
-		if (result != PCRE2_ERROR_MATCHLIMIT || (steps *= 4) > run->spare_steps)
-			break;
-		run->spare_steps -= steps;
-	}
+	if (!text.len)
+		text = ffs_bytes_of("");
+	pcre2_set_match_limit(run->context, (uint32_t)(STEPS_PER_TERM + STEPS_PER_BYTE * text.len));
+	int result = pcre2_match(run->regex, text.data, text.len, 0, MATCH_OPTIONS, run->match, run->context);
+	if (result < PCRE2_ERROR_PARTIAL)
+		result = run_automaton(run, text);
 	if (result == PCRE2_ERROR_NOMEMORY)
 		ffs_error_set(err, FFS_NOMEM, "out of memory");
 	else if (result < PCRE2_ERROR_PARTIAL)

@@ -13,8 +13,7 @@ struct ffs_regex_run {
 	const struct pcre2_real_code_8 *regex;
 	struct pcre2_real_match_data_8 *match;
 	struct pcre2_real_match_context_8 *context;
-	struct pcre2_real_jit_stack_8 *stack;
-	uint64_t spare_steps;
+	uint64_t comparisons_left;
 };
 
 bool ffs_regex_start(struct ffs_regex_run *run, const struct pcre2_real_code_8 *regex, struct ffs_error *err);

@@ -147,12 +147,23 @@ static bool translate_group(struct translator *t)
 	       refuse(t, "looking around, or a flag other than i and s,");
 }
 
+/* Rust allows spaces around it. */
+static bool copy_number(struct translator *t)
+{
+	while (next_among(t, " \t"))
+		t->at++;
+	bool found = copy_run(t, "0123456789");
+	while (next_among(t, " \t"))
+		t->at++;
+	return found;
+}
+
 static bool translate_count(struct translator *t)
 {
 	copy_byte(t);
-	bool least = copy_run(t, "0123456789");
+	bool least = copy_number(t);
 	if (copy_among(t, ","))
-		copy_run(t, "0123456789");
+		copy_number(t);
 	return (least && copy_among(t, "}")) || refuse(t, "a { that does not start {n}, {n,} or {n,m}");
 }
 
