@@ -15,11 +15,13 @@ extern const struct ffs_file ffs_ingest_log_file, ffs_errors_file, ffs_files_fil
 extern const struct ffs_file ffs_values_file, ffs_values_gv64_file, ffs_dictionary_file;
 extern const struct ffs_file ffs_term_blocks_file, ffs_term_postings_file, ffs_term_positions_file,
 	ffs_term_gv32_file;
-extern const struct ffs_file ffs_field_postings_file, ffs_stored_file, ffs_export_file, ffs_table_file;
+extern const struct ffs_file ffs_field_postings_file, ffs_field_positions_file, ffs_field_blocks_file,
+	ffs_stored_file, ffs_export_file, ffs_table_file;
 
 /* For an entry's `exists`. */
 bool ffs_is_whole_index(const struct ffs_node *node);
 bool ffs_has_store(const struct ffs_node *node);
+bool ffs_has_positions(const struct ffs_node *node);
 bool ffs_has_splits(const struct ffs_node *node);
 
 /* The lines of `info` on who holds the writer lock. */
@@ -32,6 +34,13 @@ void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
 
 /* For a file that exports documents. Fails only for lack of memory. */
 bool ffs_warn_of_lost_fields(const struct ffs_node *node, struct ffs_error *err);
+
+#define FFS_BLOCK_COLUMNS                                                                                    \
+	"segment,block,kind,docs,last_doc,doc_bits,strict,tf_bits,tf_sum,max_fieldnorm_id,max_tf,"           \
+	"doc_bytes,tf_bytes,doc_ids,tfs"
+/* Those cells, of a block that is unpacked. */
+void ffs_out_posting_block(const struct ffs_segment_reader *reader, const struct ffs_postings *postings,
+			   struct ffs_out *out);
 
 /* The node's term in one segment. */
 bool ffs_node_term(const struct ffs_node *node, size_t segment_ord, struct ffs_inverted *inverted,

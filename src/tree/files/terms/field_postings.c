@@ -1,4 +1,4 @@
-/* fields/<field>/postings.csv */
+/* fields/<field>/postings.csv, positions.csv and blocks: the files of idx/ for all terms of a field. */
 #include <stdlib.h>
 
 #include "tree/engine/selection.h"
@@ -9,7 +9,8 @@
 
 struct postings_resume {
 	struct ffs_term_resume term;
-	size_t holder; /* among the segments that hold the term */
+	uint32_t holder;  /* among the segments that hold the term */
+	uint32_t posting; /* in the block, for positions */
 	struct ffs_postings_place block;
 };
 
@@ -18,16 +19,21 @@ struct opened_field {
 	const uint8_t *alive;
 };
 
+enum detail { POSTINGS, POSITIONS, BLOCKS };
+
 struct printer {
+	enum detail detail;
 	const struct ffs_node *node;
 	struct ffs_out *out;
 	struct opened_field *fields; /* opened when first met */
 	struct ffs_term_walk walk;
 	struct ffs_buffer lead; /* of the current term's rows */
 	struct ffs_postings postings;
+	struct ffs_positions positions;
+	struct ffs_buffer list; /* one document's positions */
 };
 
-static void print_block(struct printer *p, uint64_t first_doc, const uint8_t *alive)
+static void print_postings(struct printer *p, uint64_t first_doc, const uint8_t *alive)
 {
 	struct ffs_postings *postings = &p->postings;
 	size_t kept = alive ? 0 : postings->count;
@@ -38,6 +44,59 @@ static void print_block(struct printer *p, uint64_t first_doc, const uint8_t *al
 	}
 	ffs_out_postings(p->out, ffs_buffer_bytes(&p->lead),
 			 (struct ffs_docs){ first_doc, postings->docs, kept }, postings->tfs);
+}
+
+/* From resume->posting on. False after a pause or a failure. */
+static bool print_positions(struct printer *p, uint64_t first_doc, const uint8_t *alive,
+			    struct postings_resume *resume)
+{
+	const struct ffs_postings *postings = &p->postings;
+	uint32_t docs[FFS_BLOCK_LEN], positions[FFS_BLOCK_LEN], i = 0;
+	uint64_t first = postings->place.positions_before;
+	size_t count = 0;
+	for (; i < postings->count; first += postings->tfs[i++]) {
+		if (i < resume->posting || !ffs_is_alive(alive, postings->docs[i]))
+			continue;
+		if (ffs_out_pause(p->out) ||
+		    !ffs_positions_read(&p->positions, first, postings->tfs[i], &p->list, p->out->err))
+			break;
+		for (size_t k = 0; k < postings->tfs[i]; k++) {
+			docs[count] = postings->docs[i];
+			positions[count++] = FFS_ITEMS(&p->list, uint32_t)[k];
+			if (count < FFS_BLOCK_LEN)
+				continue;
+			ffs_out_postings(p->out, ffs_buffer_bytes(&p->lead),
+					 (struct ffs_docs){ first_doc, docs, count }, positions);
+			count = 0;
+			if (!ffs_out_ok(p->out))
+				return false;
+		}
+	}
+	ffs_out_postings(p->out, ffs_buffer_bytes(&p->lead), (struct ffs_docs){ first_doc, docs, count },
+			 positions);
+	resume->posting = i < postings->count ? i : 0;
+	return i == postings->count;
+}
+
+/* False after a pause or a failure. */
+static bool print_block(struct printer *p, size_t segment_ord, struct postings_resume *resume)
+{
+	const struct ffs_segment_reader *reader = &p->node->searcher->readers[segment_ord];
+	const uint8_t *alive = p->fields[segment_ord].alive;
+	if (ffs_out_pause(p->out) || !ffs_postings_unpack_docs(&p->postings, p->out->err) ||
+	    !ffs_postings_unpack_tfs(&p->postings, p->out->err))
+		return false;
+	if (p->detail == POSITIONS)
+		return print_positions(p, reader->first_doc, alive, resume);
+	if (p->detail == POSTINGS) {
+		print_postings(p, reader->first_doc, alive);
+		return true;
+	}
+	/* The lead ends with what comes before the next cell, which that cell gives again. */
+	ffs_buffer_add(p->out->text, p->lead.data, p->lead.len - ffs_frame_glue(p->out->frame, 1).len);
+	ffs_cell_end(p->out);
+	ffs_out_posting_block(reader, &p->postings, p->out);
+	return true;
 }
 
 static struct opened_field *open_field(struct printer *p, size_t index)
@@ -64,15 +123,15 @@ static bool print_holder(struct printer *p, struct postings_resume *resume)
 	    (resume->block.block && !ffs_postings_resume(postings, resume->block, err)))
 		return false;
 	resume->block = (struct ffs_postings_place){ 0 };
+	if (p->detail == POSITIONS && (!ffs_inverted_positions(&field->inverted, &info, &p->positions, err) ||
+				       ffs_positions_empty(&p->positions)))
+		return ffs_ok(err);
 	while (postings->count) {
-		if (ffs_out_pause(p->out)) {
+		if (!print_block(p, index, resume)) {
 			resume->term = ffs_term_walk_save(&p->walk);
 			resume->block = postings->place;
 			return false;
 		}
-		if (!ffs_postings_unpack_docs(postings, err) || !ffs_postings_unpack_tfs(postings, err))
-			return false;
-		print_block(p, p->node->searcher->readers[index].first_doc, field->alive);
 		if (!postings->packed)
 			break;
 		if (!ffs_postings_next_block(postings, err))
@@ -100,10 +159,11 @@ static bool print_term(struct printer *p, struct postings_resume *resume)
 	return true;
 }
 
-static void produce_postings(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+static void produce(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
+		    enum detail detail)
 {
 	struct postings_resume *resume = FFS_RESUME(struct postings_resume, mark);
-	struct printer p = { .node = &text->node, .out = out };
+	struct printer p = { detail, &text->node, out };
 	p.fields = ffs_alloc(text->node.searcher->count, sizeof(*p.fields), out->err);
 	bool more = p.fields && ffs_term_walk_start(&p.walk, text->state, mark->part, resume->term, out->err);
 	while (more && ffs_term_walk_valid(&p.walk))
@@ -111,9 +171,31 @@ static void produce_postings(const struct ffs_text *text, struct ffs_mark *mark,
 
 	ffs_term_walk_free(&p.walk);
 	ffs_buffer_free(&p.lead);
+	ffs_buffer_free(&p.list);
 	free(p.fields);
+}
+
+static void produce_postings(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	produce(text, mark, out, POSTINGS);
+}
+
+static void produce_positions(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	produce(text, mark, out, POSITIONS);
+}
+
+static void produce_blocks(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	produce(text, mark, out, BLOCKS);
 }
 
 const struct ffs_file ffs_field_postings_file = { FFS_TABLE, "term,doc,tf", .open = ffs_open_field_terms,
 						  .produce = produce_postings,
 						  .close = ffs_close_field_terms };
+const struct ffs_file ffs_field_positions_file = { FFS_TABLE, "term,doc,position",
+						   .open = ffs_open_field_terms, .produce = produce_positions,
+						   .close = ffs_close_field_terms };
+const struct ffs_file ffs_field_blocks_file = { FFS_TABBED, "term," FFS_BLOCK_COLUMNS,
+						.open = ffs_open_field_terms, .produce = produce_blocks,
+						.close = ffs_close_field_terms };

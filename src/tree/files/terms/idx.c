@@ -5,7 +5,7 @@
 #include "tree/files/files.h"
 #include "tree/render/term_name.h"
 
-static bool has_positions(const struct ffs_node *node)
+bool ffs_has_positions(const struct ffs_node *node)
 {
 	return node->named->field->record == FFS_RECORD_POSITION;
 }
@@ -13,7 +13,7 @@ static bool has_positions(const struct ffs_node *node)
 static const struct ffs_entry term_entries[] = {
 	{ "blocks", .file = &ffs_term_blocks_file },
 	{ "postings", .file = &ffs_term_postings_file },
-	{ "positions", .file = &ffs_term_positions_file, .exists = has_positions },
+	{ "positions", .file = &ffs_term_positions_file, .exists = ffs_has_positions },
 	{ "postings.gv32", .file = &ffs_term_gv32_file, .unlisted = true },
 	{ 0 },
 };

@@ -157,10 +157,9 @@ static bool for_each_block(const struct ffs_text *text, struct blocks_resume *re
 	return ffs_ok(out->err);
 }
 
-static void describe_block(const struct ffs_text *text, const struct ffs_postings *postings,
-			   struct blocks_resume *resume, struct ffs_out *out)
+void ffs_out_posting_block(const struct ffs_segment_reader *reader, const struct ffs_postings *postings,
+			   struct ffs_out *out)
 {
-	const struct ffs_segment_reader *reader = &text->node.searcher->readers[resume->segment];
 	bool packed = postings->packed, has_tfs = postings->record != FFS_RECORD_BASIC;
 	ffs_cell_string(out, reader->segment->info.id);
 	ffs_cell_u64(out, postings->place.block);
@@ -194,15 +193,19 @@ static void describe_block(const struct ffs_text *text, const struct ffs_posting
 	ffs_cell_end(out);
 }
 
+static void describe_block(const struct ffs_text *text, const struct ffs_postings *postings,
+			   struct blocks_resume *resume, struct ffs_out *out)
+{
+	ffs_out_posting_block(&text->node.searcher->readers[resume->segment], postings, out);
+}
+
 static void produce_blocks(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	for_each_block(text, FFS_RESUME(struct blocks_resume, mark), out, describe_block);
 }
 
-const struct ffs_file ffs_term_blocks_file = { FFS_TABBED,
-					       "segment,block,kind,docs,last_doc,doc_bits,strict,tf_bits,tf_"
-					       "sum,max_fieldnorm_id,max_tf,doc_bytes,tf_bytes,doc_ids,tfs",
-					       .is_small = is_rare, .produce = produce_blocks };
+const struct ffs_file ffs_term_blocks_file = { FFS_TABBED, FFS_BLOCK_COLUMNS, .is_small = is_rare,
+					       .produce = produce_blocks };
 
 static void encode_block(const struct ffs_text *text, const struct ffs_postings *postings,
 			 struct blocks_resume *resume, struct ffs_out *out)
