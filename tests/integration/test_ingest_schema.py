@@ -207,7 +207,7 @@ class Export(IngestCase):
         ]
         source = self.ingest("a.json", json.dumps(rows))
         self.ingest("b.json", '{"later":"x"}', index=source)
-        for name in ("table.csv", "table.tsv", "table.jsonl"):
+        for name in ("table.csv", "table.tsv", "export.jsonl"):
             for options in ([], ["--schema", source / "meta.json"]):
                 with self.subTest(name=name, options=options):
                     copy = self.ingest(name, cat(source, f"store/{name}"), *options)
