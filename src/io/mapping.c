@@ -107,7 +107,8 @@ static size_t max_map_count(void)
 	size_t count = fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtoul(text, NULL, 10) : 0;
 	if (fd >= 0)
 		close(fd);
-	return known = count ? count : DEFAULT_MAX_MAP_COUNT;
+	known = count ? count : DEFAULT_MAX_MAP_COUNT;
+	return known;
 }
 
 bool ffs_mappings_fit(size_t large_files, struct ffs_error *err)

@@ -42,7 +42,8 @@ struct ffs_commit {
 	struct ffs_lazy analyzers;          /* see index/analyzers/analyzer.h; one allocation */
 	struct ffs_buffer
 		left_out; /* under keep_going, a NUL-ended message for each split that is not here */
-	bool schemaless;  /* the fields were inferred, and columns belong to none of them */
+	bool remote;
+	bool schemaless; /* the fields were inferred, and columns belong to none of them */
 };
 
 struct ffs_commit *ffs_commit_new(struct ffs_error *err);

@@ -35,6 +35,10 @@ const struct ffs_cancel *ffs_requests_heed(const struct ffs_cancel *cancel);
 /* What that was given on this thread. */
 const struct ffs_cancel *ffs_requests_cancel(void);
 
+/* Calls `work` with each index below `count`, on up to FFS_REMOTE_THREADS threads, until it fails. */
+bool ffs_requests_spread(size_t count, bool (*work)(void *context, size_t index, struct ffs_error *err),
+			 void *context, struct ffs_error *err);
+
 /* The ETag names an object's version. It is empty if the object is missing or may not be seen. */
 bool ffs_bucket_etag(struct ffs_bucket *bucket, const char *name, char etag[FFS_ETAG_SIZE],
 		     struct ffs_error *err);

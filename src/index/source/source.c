@@ -92,6 +92,7 @@ static struct ffs_commit *load(const struct ffs_source *source, struct ffs_error
 		ffs_commit_release(commit);
 		return NULL;
 	}
+	commit->remote = source->bucket != NULL;
 	commit->generation = source->commit ? source->commit->generation + 1 : 1;
 	commit->time = source->watched.st_mtim;
 	if (!commit->time.tv_sec)

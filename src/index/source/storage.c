@@ -1,5 +1,4 @@
 /* A source's files, the same whether they lie in a folder or under a prefix in S3. */
-#include "base/threads.h"
 #include "index/source/loaders.h"
 
 bool ffs_source_read(const struct ffs_source *source, const char *name, struct ffs_buffer *text,
@@ -32,37 +31,14 @@ struct ffs_segment *ffs_source_new_segment(const struct ffs_source *source,
 	return segment;
 }
 
-struct spread {
-	bool (*work)(void *context, size_t index, struct ffs_error *err);
-	void *context;
-	size_t count;
-	atomic_size_t next;
-	const struct ffs_cancel *cancel;
-	pthread_mutex_t lock;
-	struct ffs_error *err;
-};
-
-static void *work_through(void *context)
-{
-	struct spread *s = context;
-	struct ffs_error err = { 0 };
-	const struct ffs_cancel *before = ffs_requests_heed(s->cancel);
-	for (size_t index; (index = s->next++) < s->count;)
-		if (!s->work(s->context, index, &err))
-			s->next = s->count;
-	ffs_requests_heed(before);
-	pthread_mutex_lock(&s->lock);
-	ffs_error_merge(s->err, &err);
-	pthread_mutex_unlock(&s->lock);
-	return NULL;
-}
-
 bool ffs_source_spread(const struct ffs_source *source, size_t count,
 		       bool (*work)(void *context, size_t index, struct ffs_error *err), void *context,
 		       struct ffs_error *err)
 {
-	struct spread s = { work, context, count, 0, ffs_requests_cancel(), PTHREAD_MUTEX_INITIALIZER, err };
-	ffs_run_parallel(source->bucket ? FFS_MIN(count, FFS_REMOTE_THREADS) : 1, work_through, &s);
-	pthread_mutex_destroy(&s.lock);
-	return ffs_ok(err);
+	if (source->bucket)
+		return ffs_requests_spread(count, work, context, err);
+	bool ok = true;
+	for (size_t i = 0; ok && i < count; i++)
+		ok = work(context, i, err);
+	return ok;
 }

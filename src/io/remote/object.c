@@ -4,12 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/threads.h"
 #include "io/remote/bucket_state.h"
 
 /* The most that one request asks for, and so holds in memory. */
-#define PIECE_BYTES (UINT64_C(4) << 20)
-#define PIECE_THREADS 8
+#define PIECE_BYTES (UINT64_C(2) << 20)
 #define MOST_READ_AHEAD (UINT64_C(16) << 20)
 /* S3's own limit. */
 #define MAX_OBJECT_BYTES (UINT64_C(5) << 40)
@@ -162,53 +160,37 @@ static bool download_piece(const struct object *object, struct ffs_range piece, 
 }
 
 struct download {
-	struct object *object;
-	atomic_uint_fast64_t next;
-	uint64_t end;
-	const struct ffs_cancel *cancel;
-	struct ffs_error *err; /* under the object's lock */
+	const struct object *object;
+	struct ffs_range range;
 };
 
-static void *download_pieces(void *context)
+static bool download_nth_piece(void *context, size_t index, struct ffs_error *err)
 {
-	struct download *d = context;
+	const struct download *d = context;
 	struct ffs_buffer body = { 0 };
-	struct ffs_error err = { 0 };
-	const struct ffs_cancel *before = ffs_requests_heed(d->cancel);
-	for (uint64_t start; ffs_ok(&err) && (start = atomic_fetch_add(&d->next, PIECE_BYTES)) < d->end;)
-		download_piece(d->object, (struct ffs_range){ start, FFS_MIN(start + PIECE_BYTES, d->end) },
-			       &body, &err);
-	ffs_requests_heed(before);
+	uint64_t start = d->range.start + index * PIECE_BYTES;
+	bool ok = download_piece(d->object,
+				 (struct ffs_range){ start, FFS_MIN(start + PIECE_BYTES, d->range.end) },
+				 &body, err);
 	ffs_buffer_free(&body);
-	if (!ffs_ok(&err)) {
-		d->next = d->end;
-		pthread_mutex_lock(&d->object->lock);
-		ffs_error_merge(d->err, &err);
-		pthread_mutex_unlock(&d->object->lock);
-	}
-	return NULL;
+	return ok;
 }
 
 /* Called with the lock, which it lets go of meanwhile. */
 static bool fly(struct object *object, struct ffs_range range, struct ffs_error *err)
 {
-	struct ffs_error failure = { 0 };
 	struct flight flight = { range, object->flights };
-	struct download d = { object, range.start, range.end, ffs_requests_cancel(), &failure };
 	object->flights = &flight;
 	pthread_mutex_unlock(&object->lock);
-	ffs_run_parallel(FFS_MIN(ffs_div_ceil(range.end - range.start, PIECE_BYTES), PIECE_THREADS),
-			 download_pieces, &d);
+	bool ok = ffs_requests_spread(ffs_div_ceil(range.end - range.start, PIECE_BYTES), download_nth_piece,
+				      &(struct download){ object, range }, err);
 	pthread_mutex_lock(&object->lock);
 	struct flight **link = &object->flights;
 	while (*link != &flight)
 		link = &(*link)->next;
 	*link = flight.next;
 	pthread_cond_broadcast(&object->landed);
-	if (ffs_ok(&failure))
-		return mark_present(object, range, err);
-	ffs_error_merge(err, &failure);
-	return false;
+	return ok && mark_present(object, range, err);
 }
 
 /* For a tenth of a second at most, as the reader may give up. */

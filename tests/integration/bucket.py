@@ -1,0 +1,149 @@
+"""A small S3 on loopback that serves a folder, notes every request, and misbehaves on demand."""
+
+import contextlib
+import functools
+import hashlib
+import http.server
+import re
+import tempfile
+import threading
+import urllib.parse
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+from xml.sax.saxutils import escape
+
+KEY, SECRET, TOKEN = "testkey", "testsecret123", "testtoken456"
+PAGE = 3
+
+
+class Request(NamedTuple):
+    method: str
+    key: str
+    headers: dict
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: dict
+    body: bytes
+    cut: bool = False
+
+
+def error(status, code):
+    return Reply(status, {}, f"<Error><Code>{code}</Code><Message>{KEY} {TOKEN}</Message></Error>".encode())
+
+
+@functools.lru_cache(maxsize=256)
+def version_of(file, _status):
+    contents = file.read_bytes()
+    return contents, f'"{hashlib.md5(contents).hexdigest()}"'
+
+
+def read(file):
+    """Its bytes and its ETag."""
+    status = file.stat()
+    return version_of(file, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+def listing(root, query):
+    prefix, after = query["prefix"][0], query.get("continuation-token", ["&="])[0].removeprefix("&=")
+    files = sorted(file for file in (root / prefix).glob("*") if file.is_file() and file.name > after)
+    objects = "".join(
+        f"<Contents><Key>{escape(prefix + file.name)}</Key><ETag>{read(file)[1]}</ETag></Contents>"
+        for file in files[:PAGE]
+    )
+    more = len(files) > PAGE
+    token = f"<NextContinuationToken>{escape('&=' + files[PAGE - 1].name)}</NextContinuationToken>" if more else ""
+    text = f"<ListBucketResult><IsTruncated>{str(more).lower()}</IsTruncated>{token}{objects}</ListBucketResult>"
+    return Reply(200, {}, text.encode())
+
+
+def part_of(file, headers):
+    if not file.is_file():
+        return error(404, "NoSuchKey")
+    contents, tag = read(file)
+    if headers.get("If-Match", tag) != tag:
+        return error(412, "PreconditionFailed")
+    if "Range" not in headers:
+        return Reply(200, {"ETag": tag}, contents)
+    first, last = re.fullmatch(r"bytes=(\d*)-(\d+)", headers["Range"]).groups()
+    start, end = (int(first), int(last) + 1) if first else (max(len(contents) - int(last), 0), len(contents))
+    if start >= len(contents):
+        return error(416, "InvalidRange")
+    return Reply(206, {"ETag": tag, "Content-Range": f"bytes {start}-{end - 1}/{len(contents)}"}, contents[start:end])
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        url = urllib.parse.urlsplit(self.path)
+        _, name, key = urllib.parse.unquote(url.path).split("/", 2)
+        request = Request(self.command, key, dict(self.headers))
+        self.server.requests.append(request)
+        if name != "bucket":
+            reply = error(404, "NoSuchBucket")
+        elif key:
+            reply = part_of(self.server.root / key, request.headers)
+        else:
+            reply = listing(self.server.root, urllib.parse.parse_qs(url.query, keep_blank_values=True))
+        self.send(self.server.tamper(request, reply))
+
+    do_HEAD = do_GET
+
+    def send(self, reply):
+        self.send_response(reply.status)
+        for name, value in {**reply.headers, "Content-Length": len(reply.body)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(reply.body[: len(reply.body) // 2] if reply.cut else reply.body)
+        self.close_connection = reply.cut
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(http.server.ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, root):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.root, self.requests = root, []
+        self.tamper = lambda _request, reply: reply
+
+    def handle_error(self, *_):
+        """A client may hang up at any time."""
+
+
+@contextlib.contextmanager
+def account(endpoint):
+    """Points every fastfs that starts meanwhile at that endpoint, with made-up keys and none of the user's."""
+    with tempfile.TemporaryDirectory(prefix="fastfs-") as home, mock.patch.dict("os.environ") as variables:
+        for name in [name for name in variables if name.startswith("AWS_")]:
+            del variables[name]
+        variables.update(
+            AWS_ENDPOINT_URL=endpoint,
+            AWS_ACCESS_KEY_ID=KEY,
+            AWS_SECRET_ACCESS_KEY=SECRET,
+            AWS_SHARED_CREDENTIALS_FILE=f"{home}/credentials",
+            AWS_CONFIG_FILE=f"{home}/config",
+            TMPDIR=home,
+            no_proxy="*",
+        )
+        yield
+
+
+@contextlib.contextmanager
+def serving(root):
+    """The folder as s3://bucket."""
+    with Server(Path(root)) as server, account(f"http://127.0.0.1:{server.server_port}"):
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+            thread.join()
