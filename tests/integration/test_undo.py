@@ -1,11 +1,13 @@
 """Drops merge by tiers, and fastfs undo removes the rows of one drop and no others."""
 
+import itertools
 import json
 import random
+import shutil
 import unittest
 
 from dropping import BAD, GOOD, ROWS, DropCase
-from harness import cat, run, wait_until
+from harness import FASTFS, cat, execute, run, wait_until
 from ingesting import documents, index_files, table
 
 
@@ -166,6 +168,73 @@ class Tiers(UndoCase):
             del model[number]
         self.assertEqual(numbers(index), [n for rows in model.values() for n in rows])
         run("check", index)
+
+
+class Faults(UndoCase):
+    """Ten drops are in. strace strikes each call in turn of a command on a copy of them."""
+
+    def setUp(self):
+        super().setUp()
+        self.start = self.index_with({"name": "n", "type": "i64", "options": {"stored": True}})
+        run("ingest", self.start, *(self.file(f"{n}.csv", rows_of([n])) for n in range(10)))
+
+    def struck(self, faults, verb, *args):
+        """Yields each index and the exit status."""
+        index, trace = self.scratch / "index", self.scratch / "trace"
+        for fault in faults:
+            for number in itertools.count(1):
+                shutil.rmtree(index, ignore_errors=True)
+                shutil.copytree(self.start, index)
+                tracer = [
+                    "strace",
+                    "-o",
+                    trace,
+                    "-e",
+                    f"trace={fault.split(':')[0]}",
+                    "-e",
+                    f"inject={fault}:when={number}",
+                ]
+                command = [
+                    "sh",
+                    "-c",
+                    '"$@" >/dev/null; echo $?',
+                    "-",
+                    *tracer,
+                    FASTFS,
+                    verb,
+                    "--threads=1",
+                    index,
+                    *args,
+                ]
+                status = int(execute(command, env={"ASAN_OPTIONS": "detect_leaks=0"}).stdout)
+                if status == 0 and "INJECTED" not in trace.read_text():
+                    self.assertGreater(number, 1)
+                    break
+                yield index, status
+
+    def test_a_drop_that_merges_can_always_be_undone_exactly(self):
+        for index, status in self.struck(
+            ["fsync:signal=KILL", "fsync:error=ENOSPC"], "ingest", self.file("10.csv", rows_of([10]))
+        ):
+            found = numbers(index)
+            self.assertIn(
+                found, {0: [list(range(11))], 1: [list(range(10))]}.get(status, [list(range(10)), list(range(11))])
+            )
+            run("undo", index, "4.csv")
+            self.assertEqual(numbers(index), [n for n in found if n != 4])
+
+    def test_an_undo_happens_whole_or_not_at_all(self):
+        run("ingest", self.start, self.file("10.csv", rows_of([10])))
+        before, after = list(range(11)), [n for n in range(11) if n != 4]
+        for index, status in self.struck(
+            ["fsync:signal=KILL", "fsync:error=ENOSPC", "write:error=ENOSPC"], "undo", "4.csv"
+        ):
+            found = numbers(index)
+            self.assertIn(found, (before, after))
+            self.assertTrue(status or found == after)
+            run("undo", index, "4.csv", check=found == before)
+            self.assertEqual(numbers(index), after)
+            run("check", index)
 
 
 if __name__ == "__main__":
