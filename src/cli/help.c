@@ -4,8 +4,9 @@
 
 #include "cli/options.h"
 
+#define HEADING_SIZE 256
 #define USAGE_WIDTH 30
-#define OPTION_WIDTH 24
+#define OPTION_WIDTH 25
 
 static bool has_group(const struct ffs_verb *verb, const struct ffs_option_group *group)
 {
@@ -31,9 +32,12 @@ void ffs_name_verbs(const struct ffs_option_group *group, char *text, size_t siz
 		snprintf(text + len, size - len, "%s%s", len ? " and " : "", held);
 }
 
-static void print_options(const char *verbs, const struct ffs_option *option)
+/* `heading` is the last that was printed, which groups of the same verbs share. */
+static void print_options(const char *verbs, const struct ffs_option *option, char heading[HEADING_SIZE])
 {
-	printf("\nFor %s:\n", verbs);
+	if (strcmp(verbs, heading) != 0)
+		printf("\nFor %s:\n", verbs);
+	snprintf(heading, HEADING_SIZE, "%s", verbs);
 	for (; option->name; option++) {
 		int len = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
 		len += printf("--%s %s", option->name, option->operand ? option->operand : "");
@@ -42,18 +46,18 @@ static void print_options(const char *verbs, const struct ffs_option *option)
 }
 
 /* Each group comes with the first verb that has it. */
-static void print_new_groups(size_t at)
+static void print_new_groups(size_t at, char heading[HEADING_SIZE])
 {
 	const struct ffs_option_group *group;
 	for (size_t i = 0; (group = ffs_verb_group(ffs_verbs[at], i)); i++) {
 		size_t first = 0;
 		while (!has_group(ffs_verbs[first], group))
 			first++;
-		char verbs[256] = "a mount and every verb";
+		char verbs[HEADING_SIZE] = "a mount and every verb";
 		if (group != &ffs_common_options)
 			ffs_name_verbs(group, verbs, sizeof(verbs));
 		if (first == at)
-			print_options(verbs, group->options);
+			print_options(verbs, group->options, heading);
 	}
 }
 
@@ -66,16 +70,17 @@ static int print_help(struct ffs_arguments *arguments, struct ffs_error *err)
 		printf("%*s%s\n", FFS_MAX(USAGE_WIDTH + 2 - len, 2), "", ffs_verbs[i]->help);
 	}
 	puts("\nSOURCE is an index's folder, an empty folder, a folder of segment files, a column\n"
-	     "file, a Quickwit .split, or a folder of splits. Each option can also be given as\n"
-	     "-o NAME[=VALUE],...");
+	     "file, a Quickwit index, .split or folder of splits, or s3://BUCKET/PREFIX.\n"
+	     "Each option can also be given as -o NAME[=VALUE],...");
+	char heading[HEADING_SIZE] = "";
 	for (size_t i = 0; ffs_verbs[i]; i++) {
-		print_new_groups(i);
+		print_new_groups(i, heading);
 		if (ffs_verbs[i]->own_options)
-			print_options(ffs_verbs[i]->name, ffs_verbs[i]->own_options);
+			print_options(ffs_verbs[i]->name, ffs_verbs[i]->own_options, heading);
 	}
 	puts("\nOthers:\n"
-	     "  -h, --help            print this\n"
-	     "  -V, --version         print the version\n\n"
+	     "  -h, --help             print this\n"
+	     "  -V, --version          print the version\n\n"
 	     "Exit status: 0 fine, 1 damaged, refused or missing, 2 wrong usage.\n"
 	     "Start with: fastfs cat SOURCE README");
 	return EXIT_SUCCESS;
