@@ -7,6 +7,20 @@
 
 enum { WRONG_USAGE = 2 };
 
+/* A verb that reads from S3 has the options for it. */
+static bool may_take_source(const struct ffs_arguments *arguments, struct ffs_error *err)
+{
+	if (!arguments->source || !ffs_is_remote_path(arguments->source))
+		return true;
+	for (size_t i = 0; i < FFS_MAX_OPTION_GROUPS; i++)
+		if (arguments->verb->groups[i] == &ffs_storage_options)
+			return true;
+	return ffs_fail(
+		err, FFS_UNSUPPORTED,
+		"fastfs only reads from S3: Quickwit adds, merges and collects its splits itself, and fastfs "
+		"rewrite makes a local index of them");
+}
+
 int main(int argc, char **argv)
 {
 	struct ffs_arguments arguments;
@@ -15,9 +29,10 @@ int main(int argc, char **argv)
 		ffs_error_set(&err, FFS_INVALID,
 			      "FASTFS_KERNELS names no set that this machine runs: try scalar");
 	bool wrong_usage = !ffs_ok(&err) && err.status != FFS_NOT_FOUND && err.status != FFS_NOMEM;
-	int status = wrong_usage    ? WRONG_USAGE
-		     : ffs_ok(&err) ? arguments.verb->run(&arguments, &err)
-				    : EXIT_FAILURE;
+	int status = wrong_usage ? WRONG_USAGE
+		     : ffs_ok(&err) && may_take_source(&arguments, &err)
+			     ? arguments.verb->run(&arguments, &err)
+			     : EXIT_FAILURE;
 	if (!ffs_ok(&err))
 		fprintf(stderr, "fastfs: %s%s\n", err.message, wrong_usage ? " (see fastfs --help)" : "");
 	ffs_arguments_free(&arguments);
