@@ -86,6 +86,11 @@ class Searching(AnalyzerCase):
         index = self.index("en_stem", "en_stem", stored=False)
         self.assertEqual(self.info(index), ["simple+long:40+lower+stem:en", "builtin", ""])
 
+    def test_a_default_without_its_limit_is_noticed(self):
+        word, numbers = "Abc" * 20, " ".join(map(str, range(999)))
+        index = self.index("simple+lower", "default", rows=json.dumps({"body": f"{numbers} /{word}/"}))
+        self.assertEqual(self.count(index, f"body:{word}"), (1, ""))
+
     def test_one_accent_among_many_rows_is_found(self):
         rows = [json.dumps({"body": f"Row number {n}"}) + "\n" for n in range(3000)]
         rows[2345] = '{"body":"Zoë"}\n'
@@ -105,6 +110,12 @@ class Searching(AnalyzerCase):
             self.assertIn("--analyzer app=CHAIN", warning)
             self.assertEqual(self.count(index, "body:Running", *declare("verbatim")), (0, ""))
         self.assertIn("the nearest is simple+lower", warning)
+
+    def test_a_part_of_a_language_s_stop_words_is_not_taken_for_all(self):
+        """In a text too long for its tokens to be counted."""
+        words, text = self.file("words", "the\n"), "the fox and a dog " + "ran far away " * 50
+        index = self.index(f"simple+stop:@{words}", rows=json.dumps({"body": text + " ".join(map(str, range(999)))}))
+        self.assertEqual(self.info(index), ["verbatim", "unknown", ""])
 
     def test_a_declared_chain_is_used_though_the_index_contradicts_it(self):
         index = self.index()

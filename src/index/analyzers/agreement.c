@@ -4,6 +4,7 @@
  */
 #include "index/analyzers/agreement.h"
 
+#include <ctype.h>
 #include <xxhash.h>
 
 #include "analysis/tokens.h"
@@ -11,6 +12,7 @@
 
 #define TOKENS_OF_AN_OPENING 32
 #define TOKENS_OF_A_WORD 48
+#define LONG_WORD 20
 #define TERMS_OF_A_DICTIONARY 32
 #define MOST_TOKENS_FOR_A_TERM (1U << 18)
 /* Chains that are alike ask the same questions. A slot holds the hash of one, and its answer in the last bit.
@@ -45,13 +47,17 @@ static bool has_position(struct comparison *c, struct ffs_inverted *place, const
 	return false;
 }
 
+static void make_key(struct comparison *c, const struct ffs_specimen *specimen)
+{
+	c->key.len = 0;
+	ffs_buffer_add_bytes(&c->key, ffs_sample_bytes(c->sample, specimen->path));
+	ffs_buffer_add_bytes(&c->key, c->tokens.token);
+}
+
 static bool is_indexed(struct comparison *c, const struct ffs_specimen *specimen, struct ffs_inverted *place)
 {
 	struct ffs_term_info info;
 	struct ffs_postings postings;
-	c->key.len = 0;
-	ffs_buffer_add_bytes(&c->key, ffs_sample_bytes(c->sample, specimen->path));
-	ffs_buffer_add_bytes(&c->key, c->tokens.token);
 	if (!ffs_buffer_ok(&c->key, &c->trouble) ||
 	    !ffs_termdict_get(&place->terms, ffs_buffer_bytes(&c->key), &info, &c->trouble) ||
 	    !info.doc_freq || !ffs_inverted_postings(place, &info, &postings, &c->trouble) ||
@@ -75,6 +81,7 @@ static void judge_token(struct comparison *c, const struct ffs_specimen *specime
 	uint64_t *verdict =
 		c->sample->verdicts ? &c->sample->verdicts[question / 4 % VERDICT_SLOTS] : &unkept;
 	if ((*verdict ^ question) > 1) {
+		make_key(c, specimen);
 		bool indexed = is_indexed(c, specimen, place);
 		if (!ffs_ok(&c->trouble)) {
 			ffs_forgive_damage(place->segment, &c->trouble, c->err);
@@ -93,6 +100,23 @@ static void judge_token(struct comparison *c, const struct ffs_specimen *specime
 	}
 }
 
+/* A long word that the chain drops must not be there, as it is or in lower case. No other word could give it.
+ */
+static void judge_dropped(struct comparison *c, const struct ffs_specimen *specimen)
+{
+	struct ffs_inverted *place = &FFS_ITEMS(&c->sample->places, struct ffs_inverted)[specimen->place];
+	if (c->tokens.token.len < LONG_WORD)
+		return;
+	make_key(c, specimen);
+	bool indexed = is_indexed(c, specimen, place);
+	for (size_t i = specimen->path.len; i < c->key.len; i++)
+		c->key.data[i] = (uint8_t)tolower(c->key.data[i]);
+	indexed = indexed || is_indexed(c, specimen, place);
+	c->agreement->differed += indexed;
+	c->agreement->lacking += indexed;
+	ffs_forgive_damage(place->segment, &c->trouble, c->err);
+}
+
 static void compare_tokens(struct comparison *c, const struct ffs_specimen *specimen, size_t number)
 {
 	struct ffs_bytes text =
@@ -104,10 +128,13 @@ static void compare_tokens(struct comparison *c, const struct ffs_specimen *spec
 	if (!text.len)
 		return;
 	ffs_tokens_start(&c->tokens, text);
-	for (; (count < most || countable) && ffs_ok(c->err) && ffs_tokens_next(&c->tokens, c->err);
-	     count++) {
+	while ((count < most || countable) && ffs_ok(c->err) && ffs_tokens_next(&c->tokens, c->err)) {
+		if (c->tokens.dropped_by) {
+			judge_dropped(c, specimen);
+			continue;
+		}
 		countable &= !c->tokens.disputed;
-		if (count < most && !c->tokens.disputed)
+		if (count++ < most && !c->tokens.disputed)
 			judge_token(c, specimen, number);
 	}
 	if (!countable || ffs_fieldnorm_id(count) == specimen->fieldnorm_id)
@@ -130,7 +157,7 @@ static void compare_term(struct comparison *c, const struct ffs_specimen *specim
 		memcpy(&len, values.data, sizeof(len));
 		ffs_tokens_start(&c->tokens, ffs_bytes_at(values.data + sizeof(len), len));
 		while (ffs_tokens_next(&c->tokens, c->err)) {
-			bool found = ffs_bytes_equal(c->tokens.token, term);
+			bool found = !c->tokens.dropped_by && ffs_bytes_equal(c->tokens.token, term);
 			c->agreement->agreed += found;
 			if (found || ++count == MOST_TOKENS_FOR_A_TERM)
 				return;
@@ -149,7 +176,7 @@ bool ffs_compare(struct ffs_sample *sample, const struct ffs_chain *chain, enum 
 	if (!sample->verdicts && count >= FEWEST_SPECIMENS_TO_REMEMBER)
 		sample->verdicts = ffs_alloc(VERDICT_SLOTS, sizeof(*sample->verdicts), err);
 	if (count)
-		ffs_tokens_open(&c.tokens, chain, FFS_TOKENS_OFFSETS, err);
+		ffs_tokens_open(&c.tokens, chain, FFS_TOKENS_DROPPED, err);
 	for (size_t i = 0; i < count && ffs_ok(err) && agreement->differed <= most_differing; i++) {
 		if (specimens[i].kind == FFS_SPECIMEN_TERM && scope == FFS_COMPARE_ALL)
 			compare_term(&c, &specimens[i]);

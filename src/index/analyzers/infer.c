@@ -15,6 +15,8 @@
 #define CANDIDATES_REFINED 4
 #define MOST_ROUNDS 4
 #define NEARLY 0.95
+/* What bounds the time where no chain fits. */
+#define MOST_TOKENS_COMPARED 1500000
 #define LONGEST_GRAM 300
 /* Filters may spoil most grams of a size that the tokenizer does make. */
 #define LEAST_SHARE_OF_A_GRAM_SIZE 0.1
@@ -40,6 +42,7 @@ struct search {
 	struct ffs_sample *sample;
 	struct ffs_dialect dialect;
 	struct ffs_error *err;
+	int64_t compared;
 };
 
 static void spell(const struct candidate *c, char text[FFS_CHAIN_TEXT_SIZE])
@@ -59,6 +62,7 @@ static void measure(struct search *s, struct candidate *c, enum ffs_scope scope,
 		return;
 	chain.new_stems = ffs_has_new_stems(s->dialect);
 	ffs_compare(s->sample, &chain, scope, most_differing, &c->agreement, s->err);
+	s->compared += c->agreement.agreed + c->agreement.differed;
 }
 
 static int64_t merit(const struct candidate *c)
@@ -69,6 +73,8 @@ static int64_t merit(const struct candidate *c)
 /* Takes the variant if it is better. One of which more differs is not measured to the end. */
 static bool try(struct search *s, struct candidate *best, struct candidate variant)
 {
+	if (s->compared > MOST_TOKENS_COMPARED)
+		return false;
 	measure(s, &variant, FFS_COMPARE_TOKENS, best->agreement.differed);
 	bool better = variant.agreement.differed <= best->agreement.differed && merit(&variant) > merit(best);
 	if (better)
@@ -176,11 +182,24 @@ static void try_limits(struct search *s, struct candidate *best)
 		try_limit(s, best, low - shorter);
 }
 
+/* A wrong stemmer can make terms that happen to be there, so those are nothing in its favour. */
+static bool try_without(struct search *s, struct candidate *best, size_t i)
+{
+	struct candidate variant = without(*best, i);
+	measure(s, &variant, FFS_COMPARE_TOKENS, best->agreement.differed);
+	bool better = variant.agreement.differed <= best->agreement.differed &&
+		      (is_kind(best->steps[i], "stem") ||
+		       merit(&variant) >= merit(best) + is_kind(best->steps[i], "lower"));
+	if (better)
+		*best = variant;
+	return better;
+}
+
 static void try_other_orders(struct search *s, struct candidate *best)
 {
 	for (size_t i = 1; i < best->count; i++) {
 		struct candidate before = *best;
-		if (try(s, best, without(before, i)))
+		if (try_without(s, best, i))
 			continue;
 		for (size_t to = 1; to < before.count; to++)
 			if (to != i)
@@ -221,24 +240,18 @@ static void try_other_sizes(struct search *s, struct candidate *best)
 		least++;
 }
 
-static void take_if_as_good(struct search *s, struct candidate *best, struct candidate variant)
-{
-	measure(s, &variant, FFS_COMPARE_TOKENS, best->agreement.differed);
-	if (variant.agreement.differed <= best->agreement.differed && merit(&variant) >= merit(best))
-		*best = variant;
-}
-
 /* A filter, or its place, that was right for the chain of its time may no longer be needed. */
 static void simplify(struct search *s, struct candidate *best)
 {
 	for (size_t i = best->count; --i;)
-		if (!is_kind(best->steps[i], "lower"))
-			take_if_as_good(s, best, without(*best, i));
+		try_without(s, best, i);
 	struct candidate usual = *best;
 	usual.count = 1;
 	for (size_t i = 1; i < best->count; i++)
 		usual = with(usual, best->steps[i]);
-	take_if_as_good(s, best, usual);
+	measure(s, &usual, FFS_COMPARE_TOKENS, best->agreement.differed);
+	if (usual.agreement.differed <= best->agreement.differed && merit(&usual) >= merit(best))
+		*best = usual;
 }
 
 static void refine(struct search *s, struct candidate *best)

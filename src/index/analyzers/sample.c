@@ -13,6 +13,7 @@
 /* A value's tokens are counted only if that is quick. */
 #define LONGEST_COUNTED_VALUE 512
 #define LARGEST_TERM_SPECIMEN 65536
+#define LONGEST_SHORT_WORD 4
 /* A prime, so that steps of it reach every block once. */
 #define BLOCK_STRIDE 1000003
 
@@ -230,32 +231,71 @@ static void take_term(struct sampler *s, size_t place, uint32_t doc, struct ffs_
 	ffs_buffer_add(&s->sample->specimens, &specimen, sizeof(specimen));
 }
 
-/* Goes from terms all over the dictionary to their first documents, which also finds a field that few have.
- */
+/* Reads the first document that has the cursor's term. */
+static bool follow_term(struct sampler *s, size_t place, const struct ffs_term_cursor *cursor, uint32_t *doc)
+{
+	struct ffs_term_info info;
+	struct ffs_postings postings;
+	size_t size;
+	if (!ffs_term_cursor_info(cursor, &info, &s->trouble) ||
+	    !ffs_inverted_postings(place_at(s, place), &info, &postings, &s->trouble) || !postings.count ||
+	    !ffs_postings_unpack_docs(&postings, &s->trouble))
+		return false;
+	*doc = postings.docs[0];
+	return read_document(s, *doc, &size);
+}
+
+/* Terms from all over the dictionary, which also lead to a field that few documents have. */
 static void follow_terms(struct sampler *s, size_t place, size_t count)
 {
 	struct ffs_term_cursor cursor;
 	ffs_term_cursor_init(&cursor, &place_at(s, place)->terms);
 	count = FFS_MIN(count, cursor.dict.count);
-	for (size_t i = 0, size; i < count; i++) {
-		struct ffs_term_info info;
-		struct ffs_postings postings;
-		if (!ffs_term_cursor_seek_ordinal(
-			    &cursor, cursor.dict.count / count * i + cursor.dict.count / count / 2,
-			    &s->trouble) ||
-		    !ffs_term_cursor_info(&cursor, &info, &s->trouble) ||
-		    !ffs_inverted_postings(place_at(s, place), &info, &postings, &s->trouble) ||
-		    !postings.count || !ffs_postings_unpack_docs(&postings, &s->trouble) ||
-		    !read_document(s, postings.docs[0], &size))
+	for (size_t i = 0; i < count; i++) {
+		uint64_t step = cursor.dict.count / count;
+		uint32_t doc;
+		if (!ffs_term_cursor_seek_ordinal(&cursor, step * i + step / 2, &s->trouble) ||
+		    !follow_term(s, place, &cursor, &doc))
 			break;
 		if (s->share.terms && cursor.key.len) {
 			s->share.terms--;
-			take_term(s, place, postings.docs[0], cursor.key);
+			take_term(s, place, doc, cursor.key);
 		}
 		s->share.store_bytes = LARGEST_TERM_SPECIMEN;
-		take_values(s, place, postings.docs[0]);
+		take_values(s, place, doc);
 	}
 	ffs_term_cursor_free(&cursor);
+}
+
+/* A short word that is a term shows that no list of stop words with it is the application's. */
+static void follow_short_word(struct sampler *s, struct ffs_specimen word)
+{
+	struct ffs_term_cursor cursor;
+	struct ffs_buffer key = { 0 };
+	uint32_t doc;
+	ffs_buffer_add_bytes(&key, ffs_sample_bytes(s->sample, word.path));
+	ffs_buffer_add_bytes(&key, ffs_sample_bytes(s->sample, word.piece));
+	ffs_term_cursor_init(&cursor, &place_at(s, word.place)->terms);
+	if (ffs_buffer_ok(&key, &s->trouble) &&
+	    ffs_term_cursor_seek_key(&cursor, ffs_buffer_bytes(&key), &s->trouble) &&
+	    ffs_term_cursor_valid(&cursor) && ffs_bytes_equal(cursor.key, ffs_buffer_bytes(&key)) &&
+	    follow_term(s, word.place, &cursor, &doc)) {
+		s->left.short_terms--;
+		take_term(s, word.place, doc, cursor.key);
+	}
+	ffs_term_cursor_free(&cursor);
+	ffs_buffer_free(&key);
+}
+
+static void follow_short_words(struct sampler *s, size_t first)
+{
+	size_t end = FFS_ITEM_COUNT(&s->sample->specimens, struct ffs_specimen);
+	for (size_t i = first;
+	     i < end && s->left.short_terms && ffs_ok(&s->trouble) && !s->sample->bytes.failed; i++) {
+		struct ffs_specimen word = FFS_ITEMS(&s->sample->specimens, struct ffs_specimen)[i];
+		if (word.kind == FFS_SPECIMEN_WORD && word.piece.len <= LONGEST_SHORT_WORD)
+			follow_short_word(s, word);
+	}
 }
 
 static void open_places(struct sampler *s, const struct ffs_field *const *fields, size_t count)
@@ -281,7 +321,9 @@ static void take_from_segment(struct sampler *s, size_t among)
 	s->share.openings = ffs_div_ceil(s->left.openings, among);
 	s->share.terms = ffs_div_ceil(s->left.terms, among);
 	s->left.terms -= s->share.terms;
+	size_t first = FFS_ITEM_COUNT(&s->sample->specimens, struct ffs_specimen);
 	scan_store(s);
+	follow_short_words(s, first);
 	size_t terms = FFS_MAX(s->share.terms, s->left.openings == openings ? s->share.openings : 0);
 	for (size_t i = 0; terms && i < places && ffs_ok(&s->trouble); i++)
 		follow_terms(s, s->first_place + i, ffs_div_ceil(terms, places));

@@ -30,7 +30,7 @@ struct ffs_specimen {
 
 /* How much to take. */
 struct ffs_effort {
-	size_t segments, store_bytes, openings, words, terms;
+	size_t segments, store_bytes, openings, words, terms, short_terms;
 };
 
 /* Zero is empty. */

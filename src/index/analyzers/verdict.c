@@ -21,7 +21,8 @@ static const struct ffs_effort efforts[] = {
 			   .store_bytes = 4 << 20,
 			   .openings = 24,
 			   .words = 300,
-			   .terms = 16 },
+			   .terms = 16,
+			   .short_terms = 48 },
 };
 
 /* Each term may cost a request. */
