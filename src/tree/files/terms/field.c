@@ -243,6 +243,8 @@ static const struct ffs_entry field_entries[] = {
 	{ "terms", .file = &terms_file },
 	{ "sizes", .file = &sizes_file },
 	{ "postings", .file = &ffs_field_postings_file },
+	{ "positions", .file = &ffs_field_positions_file, .exists = ffs_has_positions },
+	{ "blocks", .file = &ffs_field_blocks_file },
 	{ "lengths", .file = &lengths_file, .exists = has_lengths },
 	{ "analyze", .folder = &analyze_folder, .exists = has_tokenizer },
 	{ 0 },
