@@ -22,6 +22,8 @@ check_PROGRAMS += tests/fuzz/segment
 tests_fuzz_segment_LDADD = tests/fuzz/libreplay.a $(LDADD)
 check_PROGRAMS += tests/fuzz/split
 tests_fuzz_split_LDADD = tests/fuzz/libreplay.a $(LDADD)
+check_PROGRAMS += tests/fuzz/storage
+tests_fuzz_storage_LDADD = tests/fuzz/libreplay.a $(LDADD)
 
 .PHONY: fuzz fuzz-corpus fuzz-programs
 fuzz-programs: config.h

@@ -22,8 +22,10 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "integration"))
 
+import bucket  # noqa: E402
 import damage  # noqa: E402
 import expected  # noqa: E402
+import quickwit  # noqa: E402
 from harness import FIXTURES  # noqa: E402
 
 LARGEST_SEED = 50_000
@@ -85,7 +87,21 @@ LOG_SEEDS = [
     b"#Version: 1.0\n#Fields: date time c-ip cs-method sc-status\n2024-01-31 12:00:00 192.0.2.1 GET 200\n",
 ]
 
+
+def storage_seeds() -> Iterator[bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        index = Path(scratch) / "logs"
+        splits = [split | {"tags": ["a!", "a:b"]} for split in quickwit.hours(index, 3)]
+        tokenizer = {"name": "own", "type": "regex", "pattern": "a+", "filters": ["lower_caser"]}
+        quickwit.write_metastore(index, splits, ["body"], tokenizers=[tokenizer], timestamp_field="at")
+        yield from (file.read_bytes() for file in index.iterdir())
+        yield bucket.listing(index.parent, {"prefix": ["logs/"]}).body
+    yield bucket.error(403, "AccessDenied").body
+    yield from (b"a\nb.split", b'ETag: "a"', b"Content-Range: bytes 0-1/2", b"x-amz-bucket-region: a")
+
+
 SEEDS = {
+    "storage": storage_seeds,
     "segment": segment_seeds,
     "split": lambda: (split.read_bytes() for split in FIXTURES.glob("*/index/*.split")),
     "meta": meta_seeds,
