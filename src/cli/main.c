@@ -21,20 +21,26 @@ static bool may_take_source(const struct ffs_arguments *arguments, struct ffs_er
 		"rewrite makes a local index of them");
 }
 
+static int run(struct ffs_arguments *arguments, int argc, char **argv, struct ffs_error *err)
+{
+	if (!ffs_arguments_parse(arguments, argc, argv, err))
+		return err->status == FFS_NOT_FOUND || ffs_is_shortage(err) ? EXIT_FAILURE : WRONG_USAGE;
+	if (!ffs_kernels()) {
+		ffs_error_set(err, FFS_INVALID,
+			      "FASTFS_KERNELS names no set that this machine runs: try scalar");
+		return WRONG_USAGE;
+	}
+	return may_take_source(arguments, err) ? arguments->verb->run(arguments, err) : EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
 	struct ffs_arguments arguments;
 	struct ffs_error err = { 0 };
-	if (ffs_arguments_parse(&arguments, argc, argv, &err) && !ffs_kernels())
-		ffs_error_set(&err, FFS_INVALID,
-			      "FASTFS_KERNELS names no set that this machine runs: try scalar");
-	bool wrong_usage = !ffs_ok(&err) && err.status != FFS_NOT_FOUND && err.status != FFS_NOMEM;
-	int status = wrong_usage ? WRONG_USAGE
-		     : ffs_ok(&err) && may_take_source(&arguments, &err)
-			     ? arguments.verb->run(&arguments, &err)
-			     : EXIT_FAILURE;
+	int status = run(&arguments, argc, argv, &err);
 	if (!ffs_ok(&err))
-		fprintf(stderr, "fastfs: %s%s\n", err.message, wrong_usage ? " (see fastfs --help)" : "");
+		fprintf(stderr, "fastfs: %s%s\n", err.message,
+			status == WRONG_USAGE ? " (see fastfs --help)" : "");
 	ffs_arguments_free(&arguments);
 	return status;
 }
