@@ -229,7 +229,6 @@ static int ingest_files(const struct ffs_ingest_options *options, struct ffs_dro
 
 struct ingest_options {
 	bool dry_run;
-	struct ffs_drop_options drops;
 };
 
 static int run(struct ffs_arguments *arguments, struct ffs_error *err)
@@ -237,19 +236,26 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 	(void)err;
 	const struct ingest_options *own = arguments->own;
 	arguments->ingest.dry_run = own->dry_run;
-	return ingest_files(&arguments->ingest, own->drops, arguments->source, arguments->operands,
-			    arguments->operand_count);
+	return ingest_files(&arguments->ingest, arguments->mount.drops, arguments->source,
+			    arguments->operands, arguments->operand_count);
 }
 
 static const struct ffs_option own_options[] = {
 	{ "dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, dry_run),
 	  "check the files and print their schema" },
-	{ "once", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, drops.once),
+	{ 0 },
+};
+
+static const struct ffs_option dropping_options[] = {
+	{ "once", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.once),
 	  "skip a file whose content was loaded before" },
-	{ "no-merge", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, drops.no_merge),
+	{ "no-merge", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.no_merge),
 	  "do not merge the segments of earlier drops" },
 	{ 0 },
 };
+
+/* A mount has them too. */
+const struct ffs_option_group ffs_dropping_options = { dropping_options };
 
 const struct ffs_verb ffs_ingest_verb = {
 	"ingest",
@@ -257,7 +263,7 @@ const struct ffs_verb ffs_ingest_verb = {
 	"add each file's rows; - is standard input",
 	.fewest = 1,
 	.most = SIZE_MAX,
-	.groups = { &ffs_input_options, &ffs_writing_options },
+	.groups = { &ffs_input_options, &ffs_writing_options, &ffs_dropping_options },
 	.own_options = own_options,
 	.own_size = sizeof(struct ingest_options),
 	.run = run,

@@ -86,10 +86,6 @@ static const struct ffs_option options[] = {
 	  "with allow_other, who may read a SOURCE in S3" },
 	{ "direct_io", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.direct_io),
 	  "skip the page cache, for large reads" },
-	{ "once", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.once),
-	  "skip a file whose content was loaded before" },
-	{ "no-merge", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.no_merge),
-	  "do not merge the segments of earlier drops" },
 	{ "foreground", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.foreground),
 	  "do not go into the background", 'f' },
 	{ 0 },
@@ -107,6 +103,9 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 	return ffs_run_on_tree(arguments, serve, err);
 }
 
+/* See ingest.c. */
+extern const struct ffs_option_group ffs_dropping_options;
+
 const struct ffs_verb ffs_mount_verb = {
 	"",
 	"SOURCE MOUNTPOINT",
@@ -114,7 +113,7 @@ const struct ffs_verb ffs_mount_verb = {
 	.fewest = 1,
 	.most = 1,
 	.groups = { &ffs_reading_options, &ffs_storage_options, &ffs_input_options, &ffs_writing_options,
-		    &mounting_options },
+		    &ffs_dropping_options, &mounting_options },
 	.take_word = take_word,
 	.run = run,
 };
