@@ -150,7 +150,7 @@ class Confinement(DropCase):
     def test_no_symbolic_link_in_the_state_folder_is_followed(self):
         secret = "1\tsecret\tdone\t1\t\t\t\n"
         orphan = "drops/open/0123456789abcdef"
-        folders = ["", "drops", "drops/open", "drops/kept", orphan, "writers", "writers/" + "0" * 32]
+        folders = ["", "drops", "drops/open", "drops/kept", orphan, "origins", "writers", "writers/" + "0" * 32]
         files = ["ingest.log", "drops/kept/a.csv", "drops/kept/a.csv.error", "drops/kept/b.tmp"]
         files += [f"{orphan}/a.csv", f"{orphan}/commit.error"]
         for place in folders + files:
