@@ -12,9 +12,10 @@
 struct ffs_sink {
 	struct ffs_buffer buffer;
 	uint64_t flushed, written_back;
-	uint32_t crc; /* CRC-32 of what was flushed */
-	int fd;       /* -1 once it is closed */
-	int failure;  /* an errno */
+	uint32_t crc;   /* CRC-32 of what was flushed */
+	int fd;         /* -1 once it is closed */
+	int failure;    /* an errno */
+	bool temporary; /* it need not reach the disk */
 	char name[64];
 };
 

@@ -37,7 +37,7 @@ static void write_out(struct ffs_sink *sink, struct ffs_bytes bytes)
 			sink->failure = errno;
 	}
 	/* Only a hint: the disk works while we do, and the closing sync finds little left. */
-	if (sink->flushed - sink->written_back >= WRITE_BACK_STEP) {
+	if (!sink->temporary && sink->flushed - sink->written_back >= WRITE_BACK_STEP) {
 		uint64_t len = (sink->flushed - sink->written_back) / WRITE_BACK_STEP * WRITE_BACK_STEP;
 		sync_file_range(sink->fd, (off_t)sink->written_back, (off_t)len, SYNC_FILE_RANGE_WRITE);
 		sink->written_back += len;
@@ -78,7 +78,7 @@ bool ffs_sink_ok(const struct ffs_sink *sink, struct ffs_error *err)
 bool ffs_sink_commit(struct ffs_sink *sink, struct ffs_error *err)
 {
 	ffs_sink_flush(sink);
-	if (!sink->failure && fsync(sink->fd) != 0)
+	if (!sink->failure && !sink->temporary && fsync(sink->fd) != 0)
 		sink->failure = errno;
 	if (close(sink->fd) != 0 && !sink->failure)
 		sink->failure = errno;

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import unittest
+import uuid
 
 import documents
 import harness
@@ -15,6 +16,17 @@ from test_writing import FIRST_SEED, change_meta, contents, read_meta
 
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SEEDS", "16")))
 LOTS = 7
+
+
+def multiply(index, times):
+    """Lists each segment so many times, under new ids."""
+    segments = []
+    for old in read_meta(index)["segments"] * times:
+        new = uuid.uuid4()
+        segments.append(old | {"segment_id": str(new)})
+        for path in index.glob(old["segment_id"].replace("-", "") + ".*"):
+            os.link(path, index / (new.hex + path.name[32:]))
+    change_meta(index, lambda meta: meta["segments"].extend(segments))
 
 
 class SameBytes(test_writing.Case):
@@ -54,6 +66,15 @@ class SameBytes(test_writing.Case):
         docs = [{"n": [n, 3][: n % 3], "body": f"all w{n % 997} x{n}"} for n in range(24_000)]
         for seed in (0, 1):
             self.compare_merges(self.segments_of(seed, schema, docs), "--memory", "1M")
+
+    def test_many_small_segments_are_merged_in_groups(self):
+        schema = [entry("lot", "u64"), entry("attrs", "json_object"), entry("body", "text")]
+        rng = random.Random(FIRST_SEED)
+        docs = [{"lot": n % 5, "attrs": documents.json_object(rng), "body": documents.text(rng)} for n in range(40)]
+        ours = self.by_tantivy(schema, docs, "--segment-docs", "4")
+        harness.oracle("delete", ours, "lot", "3")
+        multiply(ours, 14)
+        self.compare_merges(ours)
 
     def test_a_sorted_index(self):
         """Keys differ, since tantivy's order of equal ones is not defined."""

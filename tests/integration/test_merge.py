@@ -10,6 +10,7 @@ import signal
 import subprocess
 import unittest
 
+import test_allocations
 from harness import FASTFS, FIXTURES, TIMEOUT, cat, execute, ls, mounted, run, wait_until
 from ingesting import IngestCase, documents, field, index_files, schema_of, table
 
@@ -195,6 +196,38 @@ class Rewrite(Case):
     def test_an_index_without_documents(self):
         new = self.rewrite(self.index_with(field("id", "u64")), "--type", "id=i64")
         self.assertEqual(schema_of(new)[0]["type"], "i64")
+
+
+class Allocations(test_allocations.Sweep):
+    """Each allocation fails in turn."""
+
+    def judge(self, right, done):
+        committed = (self.index / "meta.json").exists() and len(sizes(self.index)) == 1
+        self.assertEqual(committed, not done.returncode)
+        if committed:
+            self.assertEqual(cat(self.index, *self.PATHS, options=["--verify"]), self.expected)
+
+    PATHS = ("store/docs.jsonl", "fast/a.k/values.csv", "fields/a.k/postings.csv")
+
+    def sweep(self, files, *command):
+        start = self.folder / "start"
+        start.mkdir()
+        for number in range(files):
+            run("ingest", start, "-", input=b'{"n":%d,"a":{"k":["x y","z"]}}' % number)
+        self.index, self.expected = self.folder / "index", cat(start, *self.PATHS)
+
+        def reset():
+            shutil.rmtree(self.index, ignore_errors=True)
+            if files > 1:
+                shutil.copytree(start, self.index)
+
+        self.attempts(*command, *([] if files > 1 else [start]), self.index, before=reset)
+
+    def test_merge(self):
+        self.sweep(2, "merge")
+
+    def test_rewrite(self):
+        self.sweep(1, "rewrite", "--type", "n=u64")
 
 
 class Faults(Case):

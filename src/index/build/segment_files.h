@@ -10,6 +10,7 @@ struct ffs_segment_files {
 	int dir;
 	struct ffs_segment_meta info; /* max_doc is known once the last document is in */
 	const struct ffs_segment_style *style;
+	bool temporary; /* no commit will name it, so it is not synced */
 };
 
 static inline bool ffs_segment_file_create(const struct ffs_segment_files *files,
@@ -18,7 +19,9 @@ static inline bool ffs_segment_file_create(const struct ffs_segment_files *files
 {
 	char name[FFS_FILE_NAME_SIZE];
 	ffs_segment_file_name(&files->info, component, name);
-	return ffs_sink_create(out, files->dir, name, err);
+	bool created = ffs_sink_create(out, files->dir, name, err);
+	out->temporary = files->temporary;
+	return created;
 }
 
 #endif

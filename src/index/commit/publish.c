@@ -159,6 +159,8 @@ static bool move_files(struct publication *p, struct ffs_error *err)
 /* False without an error if another's meta.json came before or after it, and is now in place. */
 static bool swap_meta(struct publication *p, struct ffs_error *err)
 {
+	for (size_t i = 0; i < p->managed.files.count; i++)
+		wait_for_temporary(&p->workspace->index, p->managed.files.names[i]);
 	if (!ffs_replacement_stands(&p->meta, err) || !ffs_replacement_swap(&p->meta, err))
 		return false;
 	if (!ffs_replacement_displaced_previous(&p->meta, err)) {
@@ -204,7 +206,7 @@ static void tidy(struct publication *p)
 /* False without an error if it must be made again. */
 static bool attempt(struct publication *p, struct ffs_error *err)
 {
-	if (!let_tantivy_finish(p, err) || !read_base(p, err))
+	if (!read_base(p, err))
 		return false;
 	if (!has_work(p))
 		return true;

@@ -2,6 +2,7 @@ libfastfs_a_SOURCES += src/index/merge/column_values.c
 libfastfs_a_SOURCES += src/index/merge/columns.c
 libfastfs_a_SOURCES += src/index/merge/doc_map.c
 libfastfs_a_SOURCES += src/index/merge/gaps.c
+libfastfs_a_SOURCES += src/index/merge/groups.c
 libfastfs_a_SOURCES += src/index/merge/job.c
 libfastfs_a_SOURCES += src/index/merge/merge.c
 libfastfs_a_SOURCES += src/index/merge/postings.c

@@ -118,8 +118,7 @@ static bool read_keys(struct ffs_merge_job *job, struct sort_key *keys, struct f
 
 static void renumber(struct ffs_merge_parts *parts, const uint32_t *ranks)
 {
-	for (const struct ffs_merge_part *part = parts->parts; part && part < parts->parts + parts->count;
-	     part++)
+	for (const struct ffs_merge_part *part = parts->parts; part < parts->parts + parts->count; part++)
 		for (uint32_t doc = 0; doc < part->segment->info.max_doc; doc++)
 			if (part->new_docs[doc] != FFS_DROPPED)
 				part->new_docs[doc] = ranks[part->new_docs[doc]];
@@ -143,8 +142,8 @@ bool ffs_merge_parts_sort(struct ffs_merge_job *job, struct ffs_error *err)
 			ranks[keys[rank].doc] = rank;
 			job->interleaved |= keys[rank].doc != rank;
 		}
+		job->reordered |= job->interleaved;
 		renumber(&job->old, ranks);
-		renumber(&job->rebuilt, ranks);
 	}
 	ffs_scratch_free(&scratch);
 	return ffs_ok(err);

@@ -1,6 +1,8 @@
 /* Checks the inputs of a merge, numbers their documents, and runs its three tasks side by side. */
 #include "index/merge/job.h"
 
+#include <unistd.h>
+
 #include "base/threads.h"
 #include "io/range.h"
 
@@ -21,6 +23,25 @@ struct run {
 	size_t count;
 	struct ffs_error *err; /* under the job's progress_lock */
 };
+
+struct ffs_segment *ffs_segment_open_in(int dir, const struct ffs_segment_meta *info, struct ffs_meta *meta,
+					struct ffs_error *err)
+{
+	struct ffs_segment *segment = ffs_segment_new(info, meta, false, err);
+	for (enum ffs_component component = 0; segment && component < FFS_COMPONENTS; component++)
+		if (!ffs_segment_map(segment, component, dir, err)) {
+			ffs_segment_release(segment);
+			return NULL;
+		}
+	return segment;
+}
+
+void ffs_segment_discard(int dir, struct ffs_segment *segment)
+{
+	for (enum ffs_component component = 0; segment && component < FFS_DEL; component++)
+		unlinkat(dir, segment->files[component].name, 0);
+	ffs_segment_release(segment);
+}
 
 bool ffs_merge_job_advance(struct ffs_merge_job *job, uint64_t bytes, struct ffs_error *err)
 {

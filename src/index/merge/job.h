@@ -40,6 +40,7 @@ struct ffs_merge_job {
 	struct ffs_scratch_place scratch;
 	unsigned threads;
 	bool interleaved; /* sorting has mixed the parts' documents */
+	bool reordered;   /* or those of an earlier pass */
 	atomic_uint next_task;
 	atomic_bool failed;
 	pthread_mutex_t progress_lock;
@@ -48,6 +49,8 @@ struct ffs_merge_job {
 /* With its files in `dir`. */
 struct ffs_segment *ffs_segment_open_in(int dir, const struct ffs_segment_meta *info, struct ffs_meta *meta,
 					struct ffs_error *err);
+/* Releases a temporary segment, which may be NULL, and removes its files. */
+void ffs_segment_discard(int dir, struct ffs_segment *segment);
 
 /* Writes and syncs the six files, unless no document is left. `rebuilt` is NULL in a merge. */
 bool ffs_merge_job_run(struct ffs_merge_job *job, const struct ffs_merge_input *old, size_t old_count,

@@ -8,7 +8,7 @@
 
 #include "index/commit/changes.h"
 #include "index/commit/origins.h"
-#include "index/merge/job.h"
+#include "index/merge/groups.h"
 
 /* The transaction keeps what its merges were made for, to compare it with the index at the commit. */
 static const struct ffs_target *target_of(struct ffs_transaction *transaction, struct ffs_error *err)
@@ -46,11 +46,11 @@ bool ffs_merge(struct ffs_transaction *transaction, const struct ffs_merge_input
 				     .options = options,
 				     .sorting = ffs_meta_sorting(target->meta) };
 	ffs_random_id(job.files.info.id);
-	if (!ffs_merge_job_run(&job, inputs, count, NULL, 0, err) ||
+	if (!ffs_merge_in_groups(&job, target->meta, inputs, count, err) ||
 	    !ffs_workspace_lock(&transaction->workspace, err))
 		return false;
 	*merged = job.files.info;
-	if (merged->max_doc && !job.interleaved &&
+	if (merged->max_doc && !job.reordered &&
 	    !record_origins(transaction->workspace.index, merged->id, inputs, count, err))
 		return false;
 	if (merged->max_doc)
@@ -58,18 +58,6 @@ bool ffs_merge(struct ffs_transaction *transaction, const struct ffs_merge_input
 	for (size_t i = merged->max_doc > 0; i < count; i++)
 		ffs_transaction_remove(transaction, &inputs[i].segment->info);
 	return true;
-}
-
-struct ffs_segment *ffs_segment_open_in(int dir, const struct ffs_segment_meta *info, struct ffs_meta *meta,
-					struct ffs_error *err)
-{
-	struct ffs_segment *segment = ffs_segment_new(info, meta, false, err);
-	for (enum ffs_component component = 0; segment && component < FFS_COMPONENTS; component++)
-		if (!ffs_segment_map(segment, component, dir, err)) {
-			ffs_segment_release(segment);
-			return NULL;
-		}
-	return segment;
 }
 
 static bool merge_run(struct ffs_transaction *transaction, const struct ffs_segment_meta *segments,

@@ -4,7 +4,6 @@
  * the old.
  */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "index/build/segment_builder.h"
 #include "index/commit/changes.h"
@@ -172,7 +171,9 @@ static bool add_document(struct rewriting *r, const struct ffs_buffer *document,
 	if (r->builder && !ffs_builder_has_room(r->builder, size) && !finish_builder(r, err))
 		return false;
 	if (!r->builder) {
-		struct ffs_segment_files files = { .dir = r->transaction->workspace.dir, .style = &r->style };
+		struct ffs_segment_files files = { .dir = r->transaction->workspace.dir,
+						   .style = &r->style,
+						   .temporary = true };
 		ffs_random_id(files.info.id);
 		r->builder = ffs_builder_open(&files, &r->writing, err);
 	}
@@ -200,12 +201,9 @@ static bool build(struct rewriting *r, const struct ffs_segment_reader *reader, 
 
 static void discard_built(struct rewriting *r)
 {
-	for (size_t i = 0; i < FFS_ITEM_COUNT(&r->built, struct ffs_merge_input); i++) {
-		struct ffs_segment *segment = FFS_ITEMS(&r->built, struct ffs_merge_input)[i].segment;
-		for (enum ffs_component component = 0; component < FFS_DEL; component++)
-			unlinkat(r->transaction->workspace.dir, segment->files[component].name, 0);
-		ffs_segment_release(segment);
-	}
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&r->built, struct ffs_merge_input); i++)
+		ffs_segment_discard(r->transaction->workspace.dir,
+				    FFS_ITEMS(&r->built, struct ffs_merge_input)[i].segment);
 	r->built.len = 0;
 }
 
