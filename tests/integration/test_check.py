@@ -23,7 +23,9 @@ TAIL = SKIP + 7 * 12
 def findings(source, *options):
     done = harness.run("check", *options, source, check=False)
     *lines, summary = done.stdout.decode().splitlines()
-    assert done.returncode == bool(lines) and summary.endswith("ok") != bool(lines) and not done.stderr, done
+    assert done.returncode == bool(lines) and summary.endswith("ok") != bool(lines), done
+    assert done.stderr.startswith(b"cure: ") == bool(lines), done
+    assert all(line.startswith((b"cure: ", b"orphans: ")) for line in done.stderr.splitlines()), done
     return lines
 
 
@@ -37,7 +39,8 @@ class Sound(unittest.TestCase):
     def test_every_fixture_without_its_meta(self):
         for meta in sorted(harness.FIXTURES.glob("*/index/meta.json")):
             with self.subTest(meta.parts[-3]), copy_of(meta.parts[-3]) as index:
-                (index / "meta.json").unlink()
+                for file in (index / "meta.json", *index.glob(".*")):
+                    file.unlink()
                 self.assertEqual(findings(index) + findings(index, "--schema", meta), [])
 
     def test_the_summary_counts_the_files(self):
@@ -311,11 +314,64 @@ class Files(unittest.TestCase):
                 (index / ".managed.json").write_bytes(text)
                 self.assertRegex(*findings(index), r"^\.managed\.json: offset")
 
+    def test_a_lost_meta_json(self):
+        for witness in (".managed.json", ".tantivy-meta.lock", ".tantivy-writer.lock"):
+            with self.subTest(witness), copy_of("demo") as index:
+                for file in (index / "meta.json", *index.glob(".*")):
+                    file.unlink()
+                (index / witness).write_text("[]")
+                line = f"meta.json: offset 0: the file is missing, though {witness} shows that this was an index"
+                for options in ([], ["--quick"], ["--schema", harness.FIXTURES / "demo/index/meta.json"]):
+                    self.assertEqual(findings(index, *options), [line])
+                for file in damage.segment_files(index):
+                    file.unlink()
+                self.assertEqual(findings(index), [line] * (witness == ".managed.json"))
+
+    def test_a_broken_meta_json_is_found_though_a_schema_opens_the_index(self):
+        with copy_of("demo") as index:
+            (index / "meta.json").write_text('{"segments":')
+            self.assertRegex(*findings(index, "--schema", harness.FIXTURES / "demo/index/meta.json"), "^meta.json: ")
+
     def test_a_finding_in_a_folder_of_splits_names_the_split(self):
         with copy_of("splits") as index:
             split = index / "split-b.split"
             split.write_bytes(flipped(split.read_bytes(), 0))
             self.assertRegex(findings(index, "--quick")[0], r"the checksum .* of split-b\.split\)$")
+
+
+class Cures(unittest.TestCase):
+    def cures(self, source):
+        return harness.run("check", source, check=False).stderr.decode().replace(str(source.resolve()), "X")
+
+    def test_each_kind_of_finding_has_its_cure(self):
+        with copy_of("demo") as index:
+            self.assertEqual(self.cures(index), "")
+            store = largest(index, "store")
+            for file, contents, cure in (
+                (store, None, ": fastfs repair X\n"),
+                (store, flipped(store.read_bytes(), 9), ": fastfs repair X\n"),
+                (index / "meta.json", None, ": fastfs repair X --schema FILE\n"),
+                (index / ".managed.json", b"[", ": fastfs gc X\n"),
+                (store, damage.sealed(store, patched(damage.body(store), -28, b"\7")), "the tantivy that wrote it\n"),
+            ):
+                with self.subTest(cure), damage.replaced(file, contents):
+                    self.assertRegex(self.cures(index), f"^cure: .*{cure}$")
+            store.rename(index / "elsewhere")
+            store.symlink_to("elsewhere")
+            self.assertRegex(self.cures(index), "^cure: .*make it a regular file that you may read\n$")
+
+    def test_a_split_cannot_be_repaired(self):
+        with copy_of("splits") as index:
+            split = index / "split-b.split"
+            split.write_bytes(flipped(split.read_bytes(), 0))
+            self.assertRegex(self.cures(index), "^cure: restore the bad files from a copy;")
+
+    def test_orphans_are_mentioned_but_are_no_finding(self):
+        with copy_of("demo") as index:
+            (index / f"{1:032x}.idx").write_bytes(b"12345")
+            (index / "notes.txt").write_bytes(b"1")
+            self.assertEqual(findings(index), [])
+            self.assertRegex(self.cures(index), "^orphans: 1 file of 5 bytes .*: fastfs gc X\n$")
 
 
 class FlippedBits(unittest.TestCase):

@@ -1,5 +1,4 @@
-/* The files of a source as they are now, against those that a commit needs. meta.json and dot-files are left
- * out. */
+/* The files of a source as they are now, but for meta.json and dot-files, against what a commit needs. */
 #ifndef FFS_INDEX_SOURCE_INVENTORY_H
 #define FFS_INDEX_SOURCE_INVENTORY_H
 
@@ -27,6 +26,11 @@ bool ffs_inventory_take(const struct ffs_source *source, const struct ffs_search
 			struct ffs_inventory *inventory, struct ffs_error *err);
 void ffs_inventory_free(struct ffs_inventory *inventory);
 
+/* The segment of that id in the source's folder, as a commit of its own with the schema of `commit` and no
+ * meta_text. Its latest delete file counts. NULL without an error: it has no files. */
+struct ffs_commit *ffs_open_orphan(const struct ffs_source *source, const struct ffs_commit *commit,
+				   struct ffs_bytes id, struct ffs_error *err);
+
 /* The extension of the files that a plugin keeps for each segment; NULL after the last. */
 const char *ffs_plugin_extension(const struct ffs_segment *segment, size_t index);
 /* False if the segment lacks that file. */
@@ -34,6 +38,12 @@ bool ffs_plugin_file_size(const struct ffs_source *source, const struct ffs_segm
 			  const char *extension, uint64_t *bytes);
 /* Of all its live files. */
 uint64_t ffs_segment_size(const struct ffs_source *source, const struct ffs_segment *segment);
+
+/* Passes over the failure of a trial, unless the machine ran short. Returns ffs_ok(err). */
+static inline bool ffs_keep_shortage(struct ffs_error *err, const struct ffs_error *trial)
+{
+	return ffs_is_shortage(trial) ? ffs_error_merge(err, trial) : ffs_ok(err);
+}
 
 /* "0.27.0" */
 void ffs_release_name(const struct ffs_release *release, char name[FFS_RELEASE_NAME_SIZE]);

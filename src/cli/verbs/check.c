@@ -1,11 +1,12 @@
-/* fastfs check: a line for each finding, then a summary. */
+/* fastfs check: a line for each finding, then a summary; and on standard error, the cures. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/progress.h"
 #include "cli/verb.h"
-#include "index/check/check.h"
+#include "index/cure/advice.h"
 
 struct check_options {
 	bool quick;
@@ -51,8 +52,14 @@ static int check(struct ffs_arguments *arguments, struct ffs_tree *tree, struct 
 	if (quick && report.files_without_checksum)
 		ffs_error_set(err, FFS_INVALID,
 			      "a bare column file has no checksum; check it without --quick");
-	if (ffs_ok(err))
+	struct ffs_buffer cures = { 0 };
+	if (ffs_ok(err) && ffs_advise_cures(source, commit, &report, &cures, err))
 		print_report(&report, commit->all.count, quick);
+	if (ffs_ok(err) && fflush(stdout) != 0)
+		ffs_error_set_system(err, errno, "cannot write");
+	if (ffs_ok(err) && cures.len)
+		fwrite(cures.data, 1, cures.len, stderr);
+	ffs_buffer_free(&cures);
 	ffs_check_report_free(&report);
 	ffs_commit_release(commit);
 	return !ffs_ok(err) || report.bad_files;
@@ -72,6 +79,7 @@ const struct ffs_verb ffs_check_verb = {
 	"check",
 	"SOURCE",
 	"verify checksums and structure",
+	.groups = { &ffs_storage_options },
 	.own_options = options,
 	.own_size = sizeof(struct check_options),
 	.run = run,

@@ -1,7 +1,11 @@
+/* The stages of a check in their order, and the files that belong to no segment. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "index/check/checker.h"
+#include "index/source/inventory.h"
 #include "index/source/loaders.h"
 
 /* tantivy opens an index that has no such list, but not one whose list it cannot read. */
@@ -10,11 +14,83 @@ static void check_managed_list(struct ffs_checker *checker)
 	struct ffs_error err = { 0 };
 	json_object_put(ffs_read_managed_list(checker->source->dir, &err));
 	if (ffs_error_errno(&err) != ENOENT)
-		ffs_check_note(checker, NULL, &err);
+		ffs_check_note_index(checker, FFS_CURE_MANAGED, &err);
+}
+
+static bool exists(int dir, const char *name)
+{
+	return faccessat(dir, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* A first commit lists its files before there is a meta.json. */
+static bool is_first_commit(int dir, struct ffs_error *err)
+{
+	struct ffs_error unreadable = { 0 };
+	struct json_object *list = ffs_read_managed_list(dir, &unreadable);
+	bool announced = false;
+	for (size_t i = 0; list && !announced && i < json_object_array_length(list); i++) {
+		const char *name = json_object_get_string(json_object_array_get_idx(list, i));
+		announced = ffs_is_segment_file(name) && ffs_is_announced(dir, name);
+	}
+	json_object_put(list);
+	ffs_keep_shortage(err, &unreadable);
+	return announced;
+}
+
+/* The file that shows that a folder without a meta.json was an index, or NULL. */
+static const char *witness_of_index(const struct ffs_source *source, struct ffs_error *err)
+{
+	static const char *const witnesses[] = { ".managed.json", ".tantivy-meta.lock",
+						 ".tantivy-writer.lock" };
+	/* A first ingest that fails leaves a lock file, but no segment. */
+	bool empty = source->kind == FFS_SOURCE_INDEX;
+	for (size_t i = 0; i < (empty ? 1 : FFS_COUNT(witnesses)); i++)
+		if (exists(source->dir, witnesses[i]))
+			return empty && (is_first_commit(source->dir, err) ||
+					 exists(source->dir, "meta.json"))
+				       ? NULL
+				       : witnesses[i];
+	return NULL;
+}
+
+/* Of a folder that was opened without it: it is broken, lost, or was never there. */
+static void check_meta(struct ffs_checker *checker)
+{
+	const struct ffs_source *source = checker->source;
+	struct ffs_error err = { 0 };
+	struct ffs_buffer text = { 0 };
+	if (ffs_read_file(source->dir, "meta.json", FFS_MAX_META_BYTES, &text, NULL, &err)) {
+		struct ffs_origin origin = { "meta.json", text.data, 0 };
+		ffs_meta_release(ffs_meta_parse((struct ffs_slice){ text.data, text.len, &origin }, &err));
+	} else if (ffs_error_errno(&err) == ENOENT) {
+		ffs_error_clear(&err);
+		const char *witness = witness_of_index(source, &err);
+		if (witness)
+			ffs_error_set(&err, FFS_CORRUPT,
+				      "meta.json: offset 0: the file is missing, though %s shows that this "
+				      "was an index",
+				      witness);
+	}
+	ffs_check_note_index(checker, FFS_CURE_META, &err);
+	ffs_buffer_free(&text);
+}
+
+static void check_hotcache(struct ffs_check_task *task, struct ffs_error *err)
+{
+	ffs_split_check_hotcache(task->checked->segment, err);
+}
+
+/* It holds copies of the files' bytes, so it only differs for a cause of its own if those are sound. */
+static void plan_hotcache(struct ffs_checked *checked)
+{
+	enum ffs_source_kind kind = checked->checker->source->kind;
+	if ((kind == FFS_SOURCE_SPLIT || kind == FFS_SOURCE_SPLITS) && !checked->damage->cures)
+		ffs_check_add((struct ffs_check_task){ .run = check_hotcache, .checked = checked });
 }
 
 static void plan_structure(struct ffs_checked *checked)
 {
+	plan_hotcache(checked);
 	ffs_plan_fields(checked);
 	ffs_plan_columns(checked);
 	ffs_plan_store(checked);
@@ -31,10 +107,21 @@ static void run_stages(struct ffs_checker *checker, struct ffs_checked *segments
 		{ ffs_plan_directories, NULL },
 		{ plan_structure, "structure" },
 	};
-	for (size_t stage = 0; stage < FFS_COUNT(stages) - checker->options->quick; stage++) {
+	size_t last = FFS_COUNT(stages) - checker->options->quick;
+	for (size_t stage = 0; stage < last && ffs_ok(&checker->failure); stage++) {
 		for (size_t i = 0; i < count; i++)
 			stages[stage].plan(&segments[i]);
 		ffs_check_run(checker, stages[stage].name);
+	}
+}
+
+static void note_files(const struct ffs_checked *checked)
+{
+	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
+		bool wanted = checked->segment->files[component].name[0];
+		checked->damage->unreadable |= (unsigned)(wanted && !checked->footers[component])
+					       << component;
+		checked->damage->bad_crc |= (unsigned)checked->bad_crc[component] << component;
 	}
 }
 
@@ -47,6 +134,7 @@ static void fill_report(const struct ffs_checker *checker, struct ffs_check_repo
 {
 	char **lines = report->findings = FFS_ITEMS(&checker->findings, char *);
 	report->finding_count = FFS_ITEM_COUNT(&checker->findings, char *);
+	report->cures = checker->cures;
 	report->files = checker->files;
 	report->bytes = checker->file_bytes;
 	if (report->finding_count)
@@ -60,9 +148,12 @@ bool ffs_check(const struct ffs_source *source, const struct ffs_commit *commit,
 	       struct ffs_error *err)
 {
 	*report = (struct ffs_check_report){ 0 };
-	struct ffs_checked *segments = ffs_alloc(commit->all.count, sizeof(*segments), err);
+	report->damage = ffs_alloc(commit->all.count, sizeof(*report->damage), err);
+	struct ffs_checked *segments =
+		report->damage ? ffs_alloc(commit->all.count, sizeof(*segments), err) : NULL;
 	if (!segments)
 		return false;
+	report->segment_count = commit->all.count;
 	struct ffs_checker checker = { .source = source,
 				       .options = options,
 				       .schemaless = commit->schemaless };
@@ -70,11 +161,17 @@ bool ffs_check(const struct ffs_source *source, const struct ffs_commit *commit,
 	for (size_t i = 0; i < commit->all.count; i++) {
 		segments[i].checker = &checker;
 		segments[i].segment = commit->all.readers[i].segment;
+		segments[i].damage = &report->damage[i];
 		report->files_without_checksum += segments[i].segment->bare;
 	}
-	if (source->kind == FFS_SOURCE_INDEX && !options->quick)
+	bool folder = source->kind == FFS_SOURCE_INDEX || source->kind == FFS_SOURCE_SALVAGE;
+	if (folder && !commit->meta_text.len)
+		check_meta(&checker);
+	if (folder && !options->quick)
 		check_managed_list(&checker);
 	run_stages(&checker, segments, commit->all.count);
+	for (size_t i = 0; i < commit->all.count; i++)
+		note_files(&segments[i]);
 	fill_report(&checker, report);
 	pthread_mutex_destroy(&checker.lock);
 	ffs_buffer_free(&checker.tasks);
@@ -87,4 +184,9 @@ void ffs_check_report_free(struct ffs_check_report *report)
 	for (size_t i = 0; i < report->finding_count; i++)
 		free(report->findings[i]);
 	free(report->findings);
+	for (size_t i = 0; i < report->segment_count; i++) {
+		ffs_buffer_free(&report->damage[i].fields);
+		ffs_buffer_free(&report->damage[i].columns);
+	}
+	free(report->damage);
 }

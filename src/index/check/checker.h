@@ -11,12 +11,17 @@ struct ffs_checked {
 	const struct ffs_footer *footers[FFS_COMPONENTS]; /* NULL once a file proves unreadable */
 	_Atomic uint32_t crcs[FFS_COMPONENTS];
 	bool bad_crc[FFS_COMPONENTS];
+	struct ffs_segment_damage *damage; /* under the checker's lock */
 };
+
+/* What a task looks at. */
+enum ffs_check_subject { FFS_CHECK_FILE, FFS_CHECK_FIELD, FFS_CHECK_COLUMN, FFS_CHECK_PLUGIN_FILE };
 
 struct ffs_check_task {
 	/* An error that it leaves becomes a finding. */
 	void (*run)(struct ffs_check_task *task, struct ffs_error *err);
 	struct ffs_checked *checked;
+	enum ffs_check_subject subject;
 	enum ffs_component component;
 	size_t first, end;      /* of bytes, blocks, columns or fields */
 	uint64_t bytes;         /* still to be counted as progress */
@@ -37,6 +42,7 @@ struct ffs_checker {
 	pthread_mutex_t lock; /* of what follows */
 	uint64_t bytes_done;
 	struct ffs_buffer findings; /* char * */
+	unsigned cures;
 	size_t files;
 	uint64_t file_bytes;
 	struct ffs_error failure;
@@ -47,8 +53,10 @@ void ffs_check_add(struct ffs_check_task task);
 void ffs_check_run(struct ffs_checker *checker, const char *stage);
 void ffs_check_advance(struct ffs_check_task *task, uint64_t bytes);
 void ffs_check_count_file(struct ffs_checker *checker, uint64_t bytes);
-/* Keeps an error, if it is set, as a finding, and clears it. `task` is NULL for a file of no segment. */
-void ffs_check_note(struct ffs_checker *checker, const struct ffs_check_task *task, struct ffs_error *err);
+/* Keeps an error, if it is set, as a finding, and clears it. A shortage fails the check instead. */
+void ffs_check_note(const struct ffs_check_task *task, struct ffs_error *err);
+/* The same for a file of no segment. */
+void ffs_check_note_index(struct ffs_checker *checker, enum ffs_cure cure, struct ffs_error *err);
 
 /* Each adds one segment's tasks. They are in the order of the stages; the last three are one. */
 void ffs_plan_footers(struct ffs_checked *checked);

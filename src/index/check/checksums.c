@@ -44,14 +44,14 @@ static void read_footers(struct ffs_check_task *task, struct ffs_error *err)
 			continue;
 		ffs_check_count_file(checked->checker, segment->files[task->component].bytes.len);
 		footers[task->component] = ffs_segment_footer(segment, task->component, err);
-		ffs_check_note(checked->checker, task, err);
+		ffs_check_note(task, err);
 	}
 	for (task->component = 0; task->component < FFS_COMPONENTS; task->component++) {
 		const struct ffs_footer *footer = footers[task->component];
 		if (footer && (segment->bare || (has_usual_release(footers, task->component, err) &&
 						 ffs_footer_supported(footer, err))))
 			checked->footers[task->component] = footer;
-		ffs_check_note(checked->checker, task, err);
+		ffs_check_note(task, err);
 	}
 }
 
@@ -108,6 +108,8 @@ void ffs_plan_checksums(struct ffs_checked *checked)
 	for (size_t i = 0;
 	     checked->checker->source->kind == FFS_SOURCE_INDEX && ffs_plugin_extension(checked->segment, i);
 	     i++)
-		ffs_check_add(
-			(struct ffs_check_task){ .run = check_plugin_file, .checked = checked, .first = i });
+		ffs_check_add((struct ffs_check_task){ .run = check_plugin_file,
+						       .checked = checked,
+						       .subject = FFS_CHECK_PLUGIN_FILE,
+						       .first = i });
 }

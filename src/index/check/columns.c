@@ -2,15 +2,17 @@
 #include "index/check/checker.h"
 #include "index/read/catalog.h"
 
-static bool fits_schema(const struct ffs_schema *schema, const struct ffs_column_entry *entry,
+#define PART_BYTES (256U << 10)
+
+static bool fits_schema(const struct ffs_schema *schema, const struct ffs_column_walk *walk,
 			struct ffs_error *err)
 {
-	const struct ffs_field *own = ffs_schema_find(schema, entry->name),
-			       *root = ffs_schema_find(schema, ffs_column_root(entry->name));
-	return (own && own->fast && ffs_field_column_type(own) == entry->type) ||
+	const struct ffs_field *own = ffs_schema_find(schema, walk->entry.name),
+			       *root = ffs_schema_find(schema, ffs_column_root(walk->entry.name));
+	return (own && own->fast && ffs_field_column_type(own) == walk->entry.type) ||
 	       (root && root->fast && root->type == FFS_JSON) ||
-	       ffs_corrupt(entry->bytes, err, "the schema has no fast field for this %s column",
-			   ffs_type_name(entry->type));
+	       ffs_corrupt(walk->entry.bytes, err, "the schema has no fast field for this %s column",
+			   ffs_type_name(walk->entry.type));
 }
 
 static struct ffs_slice place_of(const struct ffs_values *values, uint64_t index)
@@ -79,53 +81,77 @@ static bool check_values(const struct ffs_column *column, struct ffs_error *err)
 	       ffs_corrupt(column->values.bytes, err, "a bool is neither 0 nor 1");
 }
 
-static void check_column(struct ffs_check_task *task, struct ffs_error *err)
+static void check_column(const struct ffs_check_task *run, const struct ffs_column_walk *walk,
+			 struct ffs_error *err)
 {
-	struct ffs_segment *segment = task->checked->segment;
-	const struct ffs_columnar *columnar = ffs_segment_columnar(segment, err);
-	const struct ffs_column_entry *entry = columnar ? &columnar->entries[task->first] : NULL;
-	if (!entry ||
-	    (!task->checked->checker->schemaless && !fits_schema(&segment->meta->schema, entry, err)))
-		return;
-	/* Its own copy, as the segment would keep every column open. */
-	struct ffs_column column;
-	if (ffs_column_open(entry->bytes, entry->type, columnar->rows, columnar->version, &column, err))
+	const struct ffs_columnar *columnar = walk->columnar;
+	struct ffs_check_task task = *run;
+	task.subject = FFS_CHECK_COLUMN;
+	task.first = walk->index;
+	task.field = walk->entry.name;
+	struct ffs_column column = { 0 };
+	if ((run->checked->checker->schemaless ||
+	     fits_schema(&run->checked->segment->meta->schema, walk, err)) &&
+	    ffs_column_open(walk->entry.bytes, walk->entry.type, columnar->rows, columnar->version, &column,
+			    err))
 		check_values(&column, err);
 	ffs_column_free(&column);
+	ffs_check_note(&task, err);
+}
+
+static void check_columns(struct ffs_check_task *task, struct ffs_error *err)
+{
+	struct ffs_column_walk walk = { .columnar = ffs_segment_columnar(task->checked->segment, err) };
+	if (!walk.columnar)
+		return;
+	for (ffs_column_walk_seek_index(&walk, task->first, err); walk.index < task->end;
+	     ffs_column_walk_next(&walk, err))
+		check_column(task, &walk, err);
+	ffs_column_walk_free(&walk);
 }
 
 static void check_directory(struct ffs_check_task *task, struct ffs_error *err)
 {
 	struct ffs_segment *segment = task->checked->segment;
 	const struct ffs_schema *schema = &segment->meta->schema;
-	const struct ffs_columnar *columnar = ffs_segment_columnar(segment, err);
-	if (!columnar || !ffs_sstable_verify(&columnar->directory, err))
+	struct ffs_column_walk walk = { .columnar = ffs_segment_columnar(segment, err) };
+	if (!walk.columnar || !ffs_sstable_verify(&walk.columnar->directory, err))
 		return;
 	for (uint32_t id = 0; ffs_ok(err) && id < schema->count; id++) {
 		const struct ffs_field *field = &schema->fields[id];
 		task->field = ffs_bytes_of(field->name);
-		size_t at = ffs_columnar_lower_bound(columnar, task->field);
 		if (field->fast && ffs_field_column_type(field) < FFS_COLUMN_TYPES &&
-		    (at == columnar->count || !ffs_bytes_equal(columnar->entries[at].name, task->field)))
-			ffs_slice_error(columnar->directory.blocks, err, FFS_CORRUPT,
+		    ffs_column_walk_seek(&walk, task->field, err) &&
+		    (!ffs_column_walk_valid(&walk) || !ffs_bytes_equal(walk.entry.name, task->field)))
+			ffs_slice_error(walk.columnar->directory.blocks, err, FFS_CORRUPT,
 					"a fast field has no column");
 	}
+	ffs_column_walk_free(&walk);
 }
 
 void ffs_plan_columns(struct ffs_checked *checked)
 {
-	struct ffs_error opened_before = { 0 };
-	const struct ffs_columnar *columnar =
-		checked->footers[FFS_FAST] ? ffs_segment_columnar(checked->segment, &opened_before) : NULL;
-	if (!columnar)
+	struct ffs_error err = { 0 };
+	struct ffs_column_walk walk = { .columnar = checked->footers[FFS_FAST]
+							    ? ffs_segment_columnar(checked->segment, &err)
+							    : NULL };
+	if (!walk.columnar)
 		return;
-	ffs_check_add(
-		(struct ffs_check_task){ .run = check_directory, .checked = checked, .component = FFS_FAST });
-	for (size_t i = 0; i < columnar->count; i++)
-		ffs_check_add((struct ffs_check_task){ .run = check_column,
-						       .checked = checked,
-						       .component = FFS_FAST,
-						       .first = i,
-						       .bytes = columnar->entries[i].bytes.len,
-						       .field = columnar->entries[i].name });
+	struct ffs_check_task task = { .run = check_directory, .checked = checked, .component = FFS_FAST };
+	ffs_check_add(task);
+	task.run = check_columns;
+	for (ffs_column_walk_seek_index(&walk, 0, &err); ffs_column_walk_valid(&walk);
+	     ffs_column_walk_next(&walk, &err)) {
+		task.bytes += walk.entry.bytes.len;
+		task.end = walk.index + 1;
+		if (task.bytes >= PART_BYTES) {
+			ffs_check_add(task);
+			task.first = task.end;
+			task.bytes = 0;
+		}
+	}
+	if (task.first < task.end)
+		ffs_check_add(task);
+	ffs_check_note(&task, &err);
+	ffs_column_walk_free(&walk);
 }

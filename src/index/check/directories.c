@@ -41,7 +41,7 @@ static void check_file(struct ffs_check_task *task, struct ffs_error *err)
 	checked->bad_crc[component] =
 		!checked->segment->bare &&
 		!ffs_footer_has_crc(checked->footers[component], checked->crcs[component], err);
-	ffs_check_note(checked->checker, task, err);
+	ffs_check_note(task, err);
 	if (!checked->checker->options->quick && !open_file(checked->segment, component, err))
 		checked->footers[component] = NULL;
 }

@@ -1,5 +1,4 @@
-/* A field's terms: their order and form, that their ranges tile .idx and .pos, and the lengths they add up
- * to. */
+/* A field's terms: their order and form, that they fill .idx and .pos, and the lengths they add up to. */
 #include <stdlib.h>
 
 #include "format/postings/fieldnorm.h"
@@ -141,6 +140,7 @@ void ffs_plan_fields(struct ffs_checked *checked)
 	for (uint32_t id = 0; checked->footers[FFS_TERM] && id < schema->count; id++) {
 		struct ffs_check_task task = { .run = check_field,
 					       .checked = checked,
+					       .subject = FFS_CHECK_FIELD,
 					       .first = id,
 					       .field = ffs_bytes_of(schema->fields[id].name) };
 		for (enum ffs_component component = FFS_TERM; component <= FFS_FIELDNORM; component++) {

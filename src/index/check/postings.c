@@ -1,5 +1,4 @@
-/* The readers see to it that documents rise and that blocks match their skip entries' ends. This is the rest.
- */
+/* What the reader of postings does not check by itself: frequencies, skip entries' sums, and positions. */
 #include "index/check/field_check.h"
 
 static struct ffs_slice skip_entry(const struct ffs_postings *postings)

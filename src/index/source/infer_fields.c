@@ -8,6 +8,7 @@
 
 #include "format/terms/term_key.h"
 #include "format/terms/termdict.h"
+#include "index/source/inventory.h"
 #include "index/source/loaders.h"
 
 #define KEYS_SAMPLED 256
@@ -17,13 +18,15 @@ struct evidence {
 	uint64_t keys, keys_of_8, keys_of_16, json_keys;
 };
 
-static void sample_keys(struct ffs_slice section, struct evidence *field)
+static void sample_keys(struct ffs_slice section, struct evidence *field, struct ffs_error *err)
 {
 	struct ffs_error left_for_readers = { 0 };
 	struct ffs_termdict dict;
 	struct ffs_term_cursor cursor;
-	if (!ffs_termdict_open(section, &dict, &left_for_readers))
+	if (!ffs_termdict_open(section, &dict, &left_for_readers)) {
+		ffs_keep_shortage(err, &left_for_readers);
 		return;
+	}
 	ffs_term_cursor_init(&cursor, &dict);
 	for (uint64_t ordinal = 0;
 	     ordinal < dict.count && ffs_term_cursor_seek_ordinal(&cursor, ordinal, &left_for_readers);
@@ -42,13 +45,16 @@ static void sample_keys(struct ffs_slice section, struct evidence *field)
 			ffs_json_term_read(ffs_bytes_after(key, (size_t)(path_end - key.data) + 1), &value);
 	}
 	ffs_term_cursor_free(&cursor);
+	ffs_keep_shortage(err, &left_for_readers);
 }
 
 /* Returns one more than the highest field seen. */
-static size_t gather(struct ffs_segment *segment, enum ffs_component component, struct evidence *fields)
+static size_t gather(struct ffs_segment *segment, enum ffs_component component, struct evidence *fields,
+		     struct ffs_error *err)
 {
 	struct ffs_error left_for_readers = { 0 };
 	const struct ffs_composite *composite = ffs_segment_composite(segment, component, &left_for_readers);
+	ffs_keep_shortage(err, &left_for_readers);
 	size_t count = 0;
 	for (size_t i = 0;
 	     composite && i < composite->count && composite->sections[i].field < FFS_MAX_INFERRED_FIELDS;
@@ -59,12 +65,12 @@ static size_t gather(struct ffs_segment *segment, enum ffs_component component, 
 		field->indexed = true;
 		field->fieldnorms |= component == FFS_FIELDNORM;
 		if (component == FFS_TERM)
-			sample_keys(section->bytes, field);
+			sample_keys(section->bytes, field, err);
 	}
 	return count;
 }
 
-static struct json_object *describe(size_t id, const struct evidence *field)
+static struct json_object *describe(size_t id, const struct evidence *field, struct ffs_error *err)
 {
 	bool fixed_width =
 		!field->positions && (field->keys == field->keys_of_8 || field->keys == field->keys_of_16);
@@ -82,7 +88,7 @@ static struct json_object *describe(size_t id, const struct evidence *field)
 			 "s\",\"fieldnorms\":%s,\"tokenizer\":\"unknown\"}}}",
 			 id, json ? "json_object" : "text", field->positions ? "position" : "freq",
 			 fieldnorms);
-	return json_tokener_parse(text);
+	return ffs_json_parse((struct ffs_slice){ (const uint8_t *)text, strlen(text), NULL }, err);
 }
 
 struct json_object *ffs_infer_fields(const struct ffs_searcher *searcher, struct ffs_error *err)
@@ -92,14 +98,21 @@ struct json_object *ffs_infer_fields(const struct ffs_searcher *searcher, struct
 	size_t count = 0;
 	for (size_t i = 0; array && i < searcher->count; i++) {
 		for (enum ffs_component component = FFS_TERM; component <= FFS_FIELDNORM; component++) {
-			size_t seen = gather(searcher->readers[i].segment, component, fields);
+			size_t seen = gather(searcher->readers[i].segment, component, fields, err);
 			count = FFS_MAX(count, seen);
 		}
 	}
-	for (size_t id = 0; id < count; id++)
-		json_object_array_add(array, describe(id, &fields[id]));
+	for (size_t id = 0; id < count && ffs_ok(err); id++) {
+		struct json_object *field = describe(id, &fields[id], err);
+		if (field && json_object_array_add(array, field) != 0) {
+			json_object_put(field);
+			ffs_error_set(err, FFS_NOMEM, "out of memory");
+		}
+	}
 	free(fields);
-	if (!array)
-		ffs_error_set(err, FFS_NOMEM, "out of memory");
-	return array;
+	if (array && ffs_ok(err))
+		return array;
+	json_object_put(array);
+	ffs_error_set(err, FFS_NOMEM, "out of memory");
+	return NULL;
 }

@@ -1,3 +1,4 @@
+/* Sets the names in a folder beside the files of a commit: each is live, missing or an orphan. */
 #include "index/source/inventory.h"
 
 #include <fcntl.h>
@@ -63,7 +64,7 @@ static struct ffs_inventory_file *add(struct ffs_buffer *files, const char *name
 	return file;
 }
 
-static void read_version(int dir, struct ffs_inventory_file *file)
+static void read_version(int dir, struct ffs_inventory_file *file, struct ffs_error *err)
 {
 	struct ffs_error no_version = { 0 };
 	struct ffs_mapping *mapping = file && ffs_is_segment_file(file->name)
@@ -74,6 +75,7 @@ static void read_version(int dir, struct ffs_inventory_file *file)
 				       &footer, &no_version))
 		ffs_release_name(&footer.release, file->version);
 	ffs_mapping_release(mapping);
+	ffs_keep_shortage(err, &no_version);
 }
 
 static void add_segment(const struct ffs_source *source, struct ffs_segment *segment,
@@ -90,6 +92,7 @@ static void add_segment(const struct ffs_source *source, struct ffs_segment *seg
 			file && !segment->bare ? ffs_segment_footer(segment, component, &no_version) : NULL;
 		if (footer)
 			ffs_release_name(&footer->release, file->version);
+		ffs_keep_shortage(err, &no_version);
 	}
 	const char *extension;
 	for (size_t i = 0; (extension = ffs_plugin_extension(segment, i)); i++) {
@@ -97,7 +100,7 @@ static void add_segment(const struct ffs_source *source, struct ffs_segment *seg
 		uint64_t bytes;
 		snprintf(name, sizeof(name), "%s.%s", segment->info.id, extension);
 		if (regular_file_size(source->dir, name, &bytes))
-			read_version(source->dir, add(files, name, FFS_FILE_LIVE, bytes, err));
+			read_version(source->dir, add(files, name, FFS_FILE_LIVE, bytes, err), err);
 		else
 			add(files, name, FFS_FILE_MISSING, 0, err);
 	}
@@ -133,12 +136,13 @@ static void add_orphans(const struct ffs_source *source, const char *prefix, str
 		const char *name = names.names[i];
 		uint64_t bytes;
 		bool container = source->kind == FFS_SOURCE_SPLITS
-					 ? ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(".split"))
+					 ? ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(".split")) ||
+						   strcmp(name, "metastore.json") == 0
 					 : strcmp(name, "meta.json") == 0;
 		if (name[0] != '.' && !container && strncmp(name, prefix, strlen(prefix)) == 0 &&
 		    !find(FFS_ITEMS(files, struct ffs_inventory_file), needed, name) &&
 		    regular_file_size(source->dir, name, &bytes))
-			read_version(source->dir, add(files, name, FFS_FILE_ORPHAN, bytes, err));
+			read_version(source->dir, add(files, name, FFS_FILE_ORPHAN, bytes, err), err);
 	}
 	ffs_names_free(&names);
 }
@@ -161,7 +165,7 @@ struct json_object *ffs_read_managed_list(int dir, struct ffs_error *err)
 	return sound ? list : NULL;
 }
 
-static void mark_managed(int dir, struct ffs_inventory *inventory)
+static void mark_managed(int dir, struct ffs_inventory *inventory, struct ffs_error *err)
 {
 	struct ffs_error manages_nothing = { 0 };
 	struct json_object *list = ffs_read_managed_list(dir, &manages_nothing);
@@ -172,6 +176,7 @@ static void mark_managed(int dir, struct ffs_inventory *inventory)
 		if (file)
 			file->managed = true;
 	}
+	ffs_keep_shortage(err, &manages_nothing);
 	json_object_put(list);
 }
 
@@ -187,7 +192,7 @@ bool ffs_inventory_take(const struct ffs_source *source, const struct ffs_search
 			    searcher == &searcher->commit->all ? "" : searcher->readers->segment->info.id,
 			    &files, err);
 		sort(&files, inventory);
-		mark_managed(source->dir, inventory);
+		mark_managed(source->dir, inventory, err);
 	}
 	return ffs_ok(err);
 }

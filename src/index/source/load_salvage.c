@@ -1,9 +1,9 @@
-/* Segment files that have no meta.json, and a lone column file. What meta.json would say comes from their
- * bytes. */
+/* Segment files without a meta.json, and a lone column file. Their bytes tell what meta.json would. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "index/source/inventory.h"
 #include "index/source/loaders.h"
 #include "io/folder.h"
 
@@ -47,6 +47,8 @@ static bool count_docs(struct ffs_segment *segment, struct ffs_error *err)
 		if (segment->files[witnesses[i]].mapping &&
 		    docs_in_file(segment, witnesses[i], &segment->info.max_doc, &trial))
 			return true;
+		if (!ffs_keep_shortage(err, &trial))
+			return false;
 		ffs_error_merge(&first, &trial);
 	}
 	ffs_error_set(&first, FFS_CORRUPT, "it has no .fast, .store or .fieldnorm file");
@@ -58,7 +60,7 @@ static bool count_docs(struct ffs_segment *segment, struct ffs_error *err)
 	return ffs_error_merge(err, &first);
 }
 
-static void count_deleted(struct ffs_segment *segment)
+static bool count_deleted(struct ffs_segment *segment, struct ffs_error *err)
 {
 	struct ffs_error left_for_readers = { 0 };
 	const struct ffs_footer *footer =
@@ -69,6 +71,7 @@ static void count_deleted(struct ffs_segment *segment)
 	if (footer && alive <= segment->info.max_doc &&
 	    ffs_segment_trusts(segment, footer, &left_for_readers))
 		segment->info.deleted = segment->info.max_doc - (uint32_t)alive;
+	return ffs_keep_shortage(err, &left_for_readers);
 }
 
 /* Takes the run of names that start with one id. Of several delete files the latest counts. */
@@ -91,11 +94,10 @@ static struct ffs_segment_meta describe_segment(const struct ffs_names *names, s
 
 static bool add_counted(struct ffs_commit *commit, struct ffs_segment *segment, struct ffs_error *err)
 {
-	if (!ffs_ok(err) || !count_docs(segment, err)) {
+	if (!ffs_ok(err) || !count_docs(segment, err) || !count_deleted(segment, err)) {
 		ffs_segment_release(segment);
 		return false;
 	}
-	count_deleted(segment);
 	return ffs_commit_add(commit, segment, err);
 }
 
@@ -142,6 +144,36 @@ bool ffs_load_salvage(const struct ffs_source *source, struct ffs_commit *commit
 	}
 	ffs_names_free(&names);
 	return ok && give_schema(source, commit, err);
+}
+
+struct ffs_commit *ffs_open_orphan(const struct ffs_source *source, const struct ffs_commit *commit,
+				   struct ffs_bytes id, struct ffs_error *err)
+{
+	struct ffs_names names = { 0 };
+	struct ffs_commit *orphan = NULL;
+	size_t at = 0;
+	bool ok = id.len == FFS_SEGMENT_ID_LEN && ffs_names_read(source->dir, &names, err);
+	while (ok && at < names.count &&
+	       !(ffs_is_segment_file(names.names[at]) &&
+		 ffs_bytes_start_with(ffs_bytes_of(names.names[at]), id)))
+		at++;
+	if (ok && at < names.count && (orphan = ffs_commit_new(err))) {
+		struct ffs_segment_meta info = describe_segment(&names, &at);
+		struct ffs_segment *segment =
+			ffs_segment_new(&info, commit->meta, source->options.verify, err);
+		for (enum ffs_component component = 0; segment && component < FFS_COMPONENTS; component++)
+			ffs_segment_map(segment, component, source->dir, err);
+		orphan->generation = commit->generation;
+		orphan->time = commit->time;
+		orphan->meta = ffs_meta_retain(commit->meta);
+		if (segment && add_counted(orphan, segment, err))
+			ffs_commit_seal(orphan, err);
+	}
+	ffs_names_free(&names);
+	if (ffs_ok(err))
+		return orphan;
+	ffs_commit_release(orphan);
+	return NULL;
 }
 
 bool ffs_load_column_file(const struct ffs_source *source, struct ffs_commit *commit, struct ffs_error *err)
