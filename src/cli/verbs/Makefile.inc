@@ -1,5 +1,6 @@
 fastfs_SOURCES += src/cli/verbs/cat.c
 fastfs_SOURCES += src/cli/verbs/check.c
+fastfs_SOURCES += src/cli/verbs/diff.c
 fastfs_SOURCES += src/cli/verbs/ingest.c
 fastfs_SOURCES += src/cli/verbs/ls.c
 fastfs_SOURCES += src/cli/verbs/merge.c
