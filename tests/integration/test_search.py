@@ -241,6 +241,7 @@ class Matching(unittest.TestCase):
     def test_what_may_mislead_gets_a_warning(self):
         for query, warning in (
             ("get AND (NOT pool)", b"a group that only excludes matches nothing"),
+            (f'body:"by the {"x" * 50} ba"*', b"has to come right after the term before it"),
             ("+get +status:[* TO *]", b"[* TO *] is left out"),
         ):
             self.assertIn(warning, harness.run("cat", DEMO, f"search/{query}/count").stderr)

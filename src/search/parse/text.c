@@ -61,6 +61,12 @@ static bool add_prefix(struct ffs_resolver *r, const struct ffs_syntax *words, c
 		       struct ffs_clause *clause)
 {
 	clause->prefix_position = clause->term_count == 1 ? prefix->position : prefix[-1].position + 1;
+	if (clause->prefix_position != prefix->position &&
+	    !ffs_doubt(r, words->text_at,
+		       "as in tantivy, the prefix \"%.*s\" has to come right after the term before it, though the "
+		       "field \"%s\" puts it elsewhere",
+		       FFS_QUOTED(prefix->text), clause->target.field->name))
+		return false;
 	return add_pattern(r, words, FFS_PATTERN_PREFIX, prefix->text, clause) &&
 	       check_expansions(r, words, clause);
 }
