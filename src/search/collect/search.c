@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "index/read/prefetch.h"
 #include "search/collect/ruled_out.h"
 #include "search/match/match_boolean.h"
 
@@ -29,6 +30,34 @@ static bool walk_enter(struct walk *walk, size_t segment_ord, bool scored)
 	walk->root = ffs_match_clause(search, search->query->root, scored, 0);
 	return ffs_ok(search->err) &&
 	       (search->options->deleted || ffs_segment_alive(search->segment, &walk->alive, search->err));
+}
+
+struct rehearsal {
+	const struct ffs_query *query;
+	struct ffs_search_options options;
+	bool scored;
+};
+
+/* Unscored, since each thread would otherwise gather the statistics of all segments. */
+static void rehearse_entering(const void *context, size_t segment_ord, struct ffs_error *err)
+{
+	const struct rehearsal *rehearsal = context;
+	const struct ffs_buffer *terms = &rehearsal->query->terms;
+	struct walk walk;
+	bool ranks = ffs_search_start(&walk.search, rehearsal->query, &rehearsal->options, err) &&
+		     walk_enter(&walk, segment_ord, false) && walk.root && rehearsal->scored;
+	for (size_t i = 0; ranks && i < FFS_ITEM_COUNT(terms, struct ffs_query_term); i++)
+		ranks = ffs_segment_fieldnorms(walk.search.segment,
+					       FFS_ITEMS(terms, struct ffs_query_term)[i].field,
+					       &(const uint8_t *){ NULL }, err);
+	ffs_search_end(&walk.search);
+}
+
+static bool prefetch(const struct walk *walk, bool scored)
+{
+	struct rehearsal rehearsal = { walk->search.query, *walk->search.options, scored };
+	rehearsal.options.blocks_unpacked = NULL;
+	return ffs_prefetch(rehearsal.query->searcher, rehearse_entering, &rehearsal, walk->search.err);
 }
 
 /* Fills the hits from the next window that may hold any. False at the end of the segment, or on an error. */
@@ -81,7 +110,7 @@ bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_opt
 		return ffs_query_doc_freq(query, ffs_clause_terms(query, root), count, err);
 	struct walk walk;
 	*count = 0;
-	if (ffs_search_start(&walk.search, query, options, err))
+	if (ffs_search_start(&walk.search, query, options, err) && prefetch(&walk, false))
 		for (size_t i = 0; i < query->searcher->count && walk_enter(&walk, i, false); i++)
 			*count += count_segment(&walk);
 	return ffs_search_end(&walk.search);
@@ -205,7 +234,7 @@ bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_optio
 	const struct ffs_searcher *searcher = query->searcher;
 	most = FFS_MIN(most, searcher->docs);
 	struct walk walk;
-	if (ffs_search_start(&walk.search, query, options, err) && most) {
+	if (ffs_search_start(&walk.search, query, options, err) && most && prefetch(&walk, true)) {
 		if (!rank_segments(&walk, most, !options->exhaustive && !options->after, ranked))
 			rank_segments(&walk, most, false, ranked);
 		sort_best_first(FFS_ITEMS(ranked, struct ffs_ranked),

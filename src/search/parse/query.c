@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "index/read/inverted.h"
+#include "index/read/prefetch.h"
 #include "index/read/pruning.h"
 #include "search/parse/resolver.h"
 
@@ -140,6 +141,8 @@ bool ffs_query_doc_freq(const struct ffs_query *query, const struct ffs_query_te
 			struct ffs_error *err)
 {
 	*doc_freq = 0;
+	if (!ffs_prefetch_term(query->searcher, term->field, term->key, err))
+		return false;
 	for (size_t i = 0; i < query->searcher->count; i++) {
 		struct ffs_inverted inverted;
 		struct ffs_term_info info;
