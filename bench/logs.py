@@ -18,6 +18,8 @@ QUERY_KINDS = {
     "AND": "body:{0} AND body:{1}",
     "OR": "body:{0} OR body:{1}",
     "phrase": 'body:"{0} {1}"',
+    "slop": 'body:"{0} {1}"~2',
+    "regex": "body:/{0}[a-m].?/",
 }
 TMPFS = "/dev/shm"
 
@@ -72,7 +74,7 @@ def search(setting: Setting) -> Iterator[Figure]:
     for job, file, agree in (("count", "count", bytes.__eq__), ("top10", "top10.csv", same_ranking)):
         for kind, pattern in QUERY_KINDS.items():
             queries = [pattern.format(*pair) for pair in pairs]
-            ours = setting.cat(index, *(f"search/{query}/{file}" for query in queries))
+            ours = setting.cat(index, *(f"search/{query.replace('/', '%2F')}/{file}" for query in queries))
             theirs = setting.peer(job, index, *queries)
             measure.require(agree(measure.output(ours), measure.output(theirs)), f"{job} differs for {kind}")
             yield faster(f"search, {job}, {kind}", setting.race(ours, theirs), 1.3, charted=job == "top10")

@@ -90,6 +90,46 @@ class JsonPaths(InFolder):
         self.assertIn(b"search for them in _dynamic.n", harness.run("cat", index, "search/n:1/count").stderr)
 
 
+class OnlyFast(InFolder):
+    def test_equality_reads_the_column(self):
+        schema = [
+            indexes.column("at", "date", precision="milliseconds"),
+            indexes.column("ok", "bool"),
+            {"name": "name", "type": "text", "options": {"fast": True, "stored": False}},
+            {"name": "attrs", "type": "json_object", "options": {"fast": True, "stored": False}},
+        ]
+        documents = [
+            {"at": "2024-05-01T23:59:59.1234Z", "ok": True, "name": "New York", "attrs": {"v": 5}},
+            {"at": "2024-05-02T00:00:00Z", "ok": False, "name": "new", "attrs": {"v": "5"}},
+            {"at": "1700-01-01T00:00:00Z", "attrs": {"v": 5.5, "on": "2024-05-01T10:00:00Z"}},
+        ]
+        index = indexes.build(self.folder, schema, documents)
+        answers = {
+            'at:"2024-05-01T23:59:59.1234Z"': [0],
+            'at:"2024-05-01T23:59:59Z"': [],
+            "at:2024-05-01": [0],
+            "at:IN [2024-05-02 1700-01-01]": [1, 2],
+            "at:{1700-01-01 TO 2024-05-02}": [0],
+            "at:<1000-01-01T00:00:00+02:00": [],
+            'at:"9999-12-31T00:00:00Z"': [],
+            "ok:false": [1],
+            'name:"New York"': [0],
+            "name:New": [],
+            "attrs.v:5": [0, 1],
+            "v:5.5": [2],
+            "on:2024-05-01": [2],
+        }
+        for query, wanted in answers.items():
+            self.assertEqual(hits(query, index), wanted, query)
+        self.assertIn("is not indexed", self.refusal(index, "name:N*/count"))
+
+    def test_a_day_in_a_json_field_without_columns(self):
+        field = indexes.words("attrs") | {"type": "json_object"}
+        days = ["2024-05-01T10:00:00Z", "2024-05-02T00:00:00Z", "2024-05-01", 7]
+        index = indexes.build(self.folder, [field], [{"attrs": {"on": day}} for day in days])
+        self.assertEqual(hits("attrs.on:2024-05-01", index), [0, 2])
+
+
 class Limits(InFolder):
     def test_a_false_max_doc_prints_no_hits(self):
         index = indexes.build(self.folder, [indexes.words("text")], [{"text": "a"}])
