@@ -169,6 +169,28 @@ class KeepGoing(IngestCase):
         self.assertIn("bad.split", note)
 
 
+class Orphans(IngestCase):
+    def test_one_opens_as_its_segment_did(self):
+        index = indexes.copy(harness.FIXTURES / "types-small" / "index", self.folder())
+        segments = json.loads((index / "meta.json").read_text())["segments"]
+        gone = next(segment for segment in segments if segment["deletes"])
+        name = gone["segment_id"].replace("-", "")
+        paths = ["store/docs.jsonl", "deleted.csv", "space.csv", "search/*/count"]
+        before = [harness.cat(index, f"segments/{name}/{path}") for path in paths]
+        (index / f"{name}.1.del").write_bytes(b"an older one")
+        self.assertEqual(harness.ls(index, "orphans"), [])
+        self.assertIn(b"no such file", harness.run("ls", index, f"orphans/{name}", check=False).stderr)
+
+        edit_meta(index, lambda meta: meta["segments"].remove(gone))
+        self.assertEqual(harness.ls(index, "orphans"), [name])
+        self.assertEqual([harness.cat(index, f"orphans/{name}/{path}") for path in paths], before)
+        self.assertNotIn(b"live", harness.cat(index, f"orphans/{name}/files.csv"))
+        self.assertIn(b"no such file", harness.run("ls", index, f"orphans/{'0' * 32}", check=False).stderr)
+        with harness.mounted(index) as point:
+            self.assertEqual(os.listdir(point / "orphans"), [name])
+            self.assertEqual([(point / "orphans" / name / path).read_bytes() for path in paths], before)
+
+
 class Writer(IngestCase):
     def test_info_names_who_holds_the_lock(self):
         index = indexes.build(self.folder(), SCHEMA, documents(1))

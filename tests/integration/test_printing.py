@@ -133,7 +133,9 @@ class Large(unittest.TestCase):
         index = indexes.build(self.folder, [indexes.words("body")], [{"body": "a " * 30_000}] * 5)
         wanted = table(("doc", "position"), ((doc, at) for doc in range(5) for at in range(30_000)), "csv")
         self.assertTrue(harness.cat(index, "idx/body/a/positions.csv") == wanted)
+        of_field = b"term," + wanted.replace(b"\n", b"\na,")[:-2]
         with harness.mounted(index) as point:
+            self.assertTrue((point / "fields/body/positions.csv").read_bytes() == of_field)
             self.assertTrue((point / "idx/body/a/positions.csv").read_bytes() == wanted)
 
 

@@ -8,6 +8,7 @@ import random
 
 import harness
 import indexes
+import test_allocations
 from indexes import column, date_text
 from ingesting import IngestCase, field, table
 
@@ -204,6 +205,11 @@ class StoredFields(TableCase):
         filled = [{k: v for k, v in row.items() if v is not None} for row in rows(self.index, "store/table.jsonl")]
         self.assertEqual(filled, rows(self.index, "store/export.jsonl"))
 
+    def test_the_table_has_names_for_headings_and_fields_for_keys(self):
+        index = self.ingest("a.csv", "km/h\n5\n")
+        self.assertEqual(lines(index, "store/table.csv"), ["_doc,km%2Fh,_dynamic", "0,5,"])
+        self.assertEqual(rows(index, "store/table.jsonl"), [{"_doc": 0, "km/h": 5, "_dynamic": None}])
+
     def test_exports_warn_of_what_they_lose(self):
         for path in ("store/table.csv", "store/export.jsonl"):
             lost, approximate = harness.run("cat", self.index, path).stderr.decode().splitlines()
@@ -245,3 +251,37 @@ class LaterColumns(TableCase):
         cause = "warning: some values of n did not fit the field, and are in _dynamic.n"
         self.assertEqual(warnings, [f"fastfs: {path}: {cause}" for path in paths])
         self.assertEqual(lines(self.index, "select/n,_dynamic.n.csv")[1:], ["0,5,", "1,,many"])
+
+
+class ManyPaths(TableCase):
+    def test_they_take_no_memory_each(self):
+        count = 40000
+        options = {**field("a", "json_object")["options"], "stored": False}
+        schema = [{"name": "a", "type": "json_object", "options": options}]
+        index = indexes.build(self.folder(), schema, [{"a": {f"k{n}": n}} for n in range(count)])
+        # With 200 bytes for each path, these would not fit.
+        cap = [] if harness.is_instrumented() else ["prlimit", f"--data={8 << 20}"]
+
+        def run(verb, *paths):
+            return harness.execute([*cap, harness.FASTFS, verb, "--threads=1", index, *paths]).stdout.decode()
+
+        names = sorted(f"a.k{n}" for n in range(count))
+        self.assertEqual(sorted(run("ls", "fast").split()), names)
+        self.assertEqual(sorted(run("ls", "idx").split()), ["a", *names])
+        paths = ["doc/5/values.csv", "counts/a.k77.csv", "idx/a.k9/9@i64/postings.csv"]
+        self.assertEqual(run("cat", *paths), "column,value\na.k5,5\na.k77,count\n77,1\ndoc,tf\n9,1\n")
+        space = table(run("cat", "space.csv").encode())
+        self.assertEqual(sorted(row["field"] for row in space if row["component"] == "fast"), ["", *names])
+        self.assertEqual(
+            sum(int(row["bytes"]) for row in space),
+            sum(f.stat().st_size for f in index.glob("*.*") if len(f.stem) == 32),
+        )
+        self.assertIn("larger --cache", self.refusal(index, "store/export.jsonl", "--cache=1M"))
+
+
+class Shortage(test_allocations.Sweep):
+    judge = test_allocations.Reading.judge
+
+    def test_each_allocation_may_fail(self):
+        for path in ("counts/level,ts@1h.csv", "search/status:500/select/host,body.csv", "fast/level/dictionary.csv"):
+            self.attempts("cat", indexes.DEMO, path)

@@ -50,6 +50,26 @@ class Space(IngestCase):
         self.assertEqual(rows["host"], (len(stored), sum(6 + len(document["host"]) for document in stored)))
 
 
+class WholeFields(unittest.TestCase):
+    def test_they_are_their_terms_files_in_a_row(self):
+        sources = [(DEMO, "body"), (DEMO, "level")]
+        source = harness.FIXTURES / "json-small" / "index"
+        sources += [(source, name) for name in harness.ls(source, "fields")[:12]]
+        for source, name in sources:
+            terms = harness.cat(source, f"fields/{name}/terms.tsv").decode().split("\n")[1:-1]
+            terms = [line.split("\t") for line in terms]
+            listed = harness.ls(source, f"fields/{name}")
+            self.assertEqual(
+                "positions.csv" in listed, b"record=position" in harness.cat(source, f"fields/{name}/info")
+            )
+            for file in ["blocks"] + ["positions.tsv"] * ("positions.csv" in listed) if terms else []:
+                text = harness.cat(source, *(f"idx/{name}/{folder}/{file}" for _, _, folder in terms)).decode()
+                header = text[: text.index("\n") + 1]
+                parts = zip(terms, text.split(header)[1:], strict=True)
+                rows = "".join(f"{term[0]}\t{row}\n" for term, part in parts for row in part.splitlines())
+                self.assertEqual(harness.cat(source, f"fields/{name}/{file}").decode(), f"term\t{header}{rows}")
+
+
 class Select(IngestCase):
     def setUp(self):
         super().setUp()
@@ -149,7 +169,7 @@ class Options(IngestCase):
         (index / "meta.json").write_text(json.dumps(meta))
         message = harness.run("cat", index, f"fast/{hostile}/codec", check=False).stderr
         for text, lines in (
-            (harness.cat(index, "fields/body/info"), 5),
+            (harness.cat(index, "fields/body/info"), 8),
             (harness.cat(index, "store/info"), 4),
             (message, 1),
         ):

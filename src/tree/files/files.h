@@ -6,7 +6,7 @@
 #include "tree/engine/file.h"
 
 extern const struct ffs_folder ffs_root_folder, ffs_fast_folder, ffs_idx_folder, ffs_fields_folder,
-	ffs_field_folder, ffs_store_folder, ffs_doc_folder, ffs_search_folder;
+	ffs_field_folder, ffs_store_folder, ffs_doc_folder, ffs_search_folder, ffs_orphans_folder;
 
 extern const struct ffs_folder ffs_ingest_folder, ffs_ingest_with_folder;
 
@@ -23,6 +23,8 @@ bool ffs_is_whole_index(const struct ffs_node *node);
 bool ffs_has_store(const struct ffs_node *node);
 bool ffs_has_positions(const struct ffs_node *node);
 bool ffs_has_splits(const struct ffs_node *node);
+bool ffs_may_have_orphans(const struct ffs_node *node);
+bool ffs_is_orphan(const struct ffs_node *node);
 
 /* The lines of `info` on who holds the writer lock. */
 void ffs_out_lock_holder(const struct ffs_source *source, struct ffs_out *out);

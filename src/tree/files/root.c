@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "codec/simd/kernels.h"
+#include "index/cure/advice.h"
 #include "index/source/inventory.h"
 #include "tree/engine/selection.h"
 #include "tree/files/files.h"
@@ -10,13 +11,14 @@
 static const char readme[] =
 	"This is a tantivy index as plain text, served by fastfs.\n"
 	"\n"
-	"  info  errors  meta.json  segments.csv  files.csv  space.csv\n"
+	"  info  errors  meta.json  segments.csv  files.csv  space.csv  advice\n"
 	"  fast/<column>/        values.csv codec blocks costs.csv dictionary.csv\n"
 	"  idx/<field>/<term>/   postings.csv positions.csv blocks\n"
 	"  fields/<field>/       info terms.csv sizes.csv postings.csv positions.csv blocks\n"
 	"                        lengths.csv analyze/<text>/tokens.csv\n"
 	"  store/                docs.jsonl export.jsonl table.csv fields.csv info\n"
 	"  segments/<id>/        the same for one segment, and deleted.csv\n"
+	"  orphans/<id>/         the same for one that no commit names; not listed here\n"
 	"  ingest/               copy a file here to add its rows; see ingest.csv\n"
 	"\n"
 	"These list as empty and answer by name:\n"
@@ -135,6 +137,13 @@ static void produce_deleted(const struct ffs_text *text, struct ffs_mark *mark, 
 			ffs_cell_doc(out, resume->next);
 }
 
+static void produce_advice(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	(void)mark;
+	ffs_advise_on_waste(text->node.tree->source, text->node.searcher->commit, out->text, out->err);
+}
+
+static const struct ffs_file advice_file = { .changing = true, .produce = produce_advice };
 static const struct ffs_file readme_file = { .is_small = ffs_always, .produce = produce_readme };
 static const struct ffs_file meta_file = { .is_small = ffs_always, .produce = produce_meta };
 static const struct ffs_file info_file = { .changing = true, .produce = produce_info };
@@ -201,6 +210,7 @@ static const struct ffs_entry root_entries[] = {
 	{ "splits", .file = &ffs_splits_file, .exists = ffs_has_splits },
 	{ "files", .file = &ffs_files_file },
 	{ "space", .file = &ffs_space_file },
+	{ "advice", .file = &advice_file, .exists = ffs_is_whole_index },
 	{ "deleted", .file = &deleted_file, .exists = is_one_segment },
 	{ "store", .folder = &ffs_store_folder, .exists = ffs_has_store, .unread = INVERTED },
 	{ "fast", .folder = &ffs_fast_folder, .unread = INVERTED | STORE },
@@ -211,6 +221,8 @@ static const struct ffs_entry root_entries[] = {
 	{ "counts", .folder = &ffs_counts_folder, .unread = INVERTED | STORE },
 	{ "search", .folder = &ffs_search_folder },
 	{ "segments", .folder = &segments_folder, .exists = ffs_is_whole_index },
+	/* A writer at work leaves half-written ones, which would fail a search through the whole tree. */
+	{ "orphans", .folder = &ffs_orphans_folder, .exists = ffs_may_have_orphans, .unlisted = true },
 	{ "ingest", .folder = &ffs_ingest_folder, .exists = ffs_is_whole_index },
 	{ "ingest-with", .folder = &ffs_ingest_with_folder, .exists = ffs_is_whole_index },
 	{ "ingest", .file = &ffs_ingest_log_file, .exists = ffs_is_whole_index },

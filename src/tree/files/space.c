@@ -12,7 +12,10 @@ static void produce_files(const struct ffs_text *text, struct ffs_mark *mark, st
 		const struct ffs_inventory_file *file = &inventory.files[i];
 		ffs_cell_string(out, file->name);
 		ffs_cell_u64(out, file->bytes);
-		ffs_cell_string(out, states[file->state]);
+		ffs_cell_string(
+			out,
+			states[ffs_is_orphan(&text->node) && file->state == FFS_FILE_LIVE ? FFS_FILE_ORPHAN
+											  : file->state]);
 		ffs_cell_bool(out, file->managed);
 		if (file->version[0])
 			ffs_cell_string(out, file->version);

@@ -6,6 +6,7 @@
 #define MAX_CHOICES 1024
 /* Decoding this many values in bulk costs about as much as picking one. */
 #define VALUES_PER_PICK 4
+#define NOT_ASKED UINT16_MAX
 
 /* Takes the list's first name off it, with each %2C as the comma that it is in fast/. */
 static bool take_name(struct ffs_bytes *list, char name[FFS_MAX_NAME_LEN + 1], struct ffs_error *err)
@@ -60,7 +61,8 @@ bool ffs_announce_choices(struct ffs_text *text, const struct ffs_buffer *choice
 {
 	for (size_t i = 0; i < FFS_ITEM_COUNT(choices, struct ffs_choice); i++) {
 		const struct ffs_choice *choice = &FFS_ITEMS(choices, struct ffs_choice)[i];
-		ffs_frame_add_column(&text->frame, ffs_bytes_of(choice->heading));
+		ffs_frame_add_column(&text->frame, ffs_bytes_of(choice->own_heading ? choice->own_heading
+										    : choice->heading));
 		if (!ffs_warn_of_misfits(&text->node, choice->field, err))
 			return false;
 	}
@@ -100,14 +102,20 @@ static size_t pick_codes(const struct ffs_column *column, const uint32_t *docs, 
 	return found;
 }
 
+/* For each row from the first document to the last, its index in `docs`. */
+static void place_docs(const uint32_t *docs, size_t count, uint16_t *place_of)
+{
+	memset(place_of, 0xff, (docs[count - 1] - docs[0] + 1) * sizeof(*place_of));
+	for (size_t i = 0; i < count; i++)
+		place_of[docs[i] - docs[0]] = (uint16_t)i;
+}
+
 static size_t scan_codes(const struct ffs_column *column, const uint32_t *docs, size_t count, uint64_t *codes,
 			 uint16_t *places, struct ffs_error *err)
 {
 	uint16_t place_of[VALUES_PER_PICK * FFS_SCAN_BATCH];
 	uint32_t span = docs[count - 1] - docs[0] + 1;
-	memset(place_of, 0xff, span * sizeof(*place_of));
-	for (size_t i = 0; i < count; i++)
-		place_of[docs[i] - docs[0]] = (uint16_t)i;
+	place_docs(docs, count, place_of);
 	struct ffs_column_scan scan;
 	size_t found = 0;
 	if (!ffs_column_scan_start(&scan, column, docs[0], docs[0] + span, err))
@@ -115,10 +123,10 @@ static size_t scan_codes(const struct ffs_column *column, const uint32_t *docs, 
 	while (ffs_column_scan_next(&scan, err) && scan.count) {
 		for (size_t i = 0; i < scan.count && found < count; i++) {
 			uint32_t offset = scan.rows[i] - docs[0];
-			places[found] = offset < span ? place_of[offset] : UINT16_MAX;
+			places[found] = offset < span ? place_of[offset] : NOT_ASKED;
 			codes[found] = scan.codes[i];
 			/* Damage could name a row twice. */
-			found += places[found] != UINT16_MAX && (!found || places[found] > places[found - 1]);
+			found += places[found] != NOT_ASKED && (!found || places[found] > places[found - 1]);
 		}
 	}
 	return found;
@@ -138,4 +146,34 @@ size_t ffs_gather_codes(const struct ffs_column *column, const uint32_t *docs, s
 	for (size_t i = 0; span > count && i < count; i++)
 		codes[i] = all[docs[i] - docs[0]];
 	return count;
+}
+
+bool ffs_gather_rows(const struct ffs_column *column, const uint32_t *docs, size_t count,
+		     struct ffs_row_codes *rows, struct ffs_error *err)
+{
+	assert(count && count <= FFS_SCAN_BATCH);
+	struct ffs_column_scan scan;
+	uint32_t span = docs[count - 1] - docs[0] + 1, found = 0, row = 0;
+	if (span > VALUES_PER_PICK * count ||
+	    !ffs_column_scan_start(&scan, column, docs[0], docs[0] + span, err) ||
+	    scan.end_value - scan.next_value > FFS_MAX_ROW_CODES)
+		return false;
+	uint16_t place_of[VALUES_PER_PICK * FFS_SCAN_BATCH];
+	place_docs(docs, count, place_of);
+	memset(rows->starts, 0, (count + 1) * sizeof(*rows->starts));
+	while (ffs_column_scan_next(&scan, err) && scan.count) {
+		for (size_t i = 0; i < scan.count; i++) {
+			if (scan.rows[i] < row || scan.rows[i] - docs[0] >= span)
+				return ffs_corrupt(column->bytes, err, "a column's row index does not rise");
+			row = scan.rows[i];
+			size_t place = place_of[row - docs[0]];
+			if (place == NOT_ASKED)
+				continue;
+			rows->codes[found++] = scan.codes[i];
+			rows->starts[place + 1] = found;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		rows->starts[i + 1] = FFS_MAX(rows->starts[i + 1], rows->starts[i]);
+	return ffs_ok(err);
 }

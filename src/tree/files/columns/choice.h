@@ -15,6 +15,7 @@ struct ffs_bucket {
 
 struct ffs_choice {
 	char heading[FFS_MAX_NAME_LEN + 1];
+	const char *own_heading;       /* if set, it is shown in place of that */
 	const struct ffs_field *field; /* may be NULL for a column */
 	struct ffs_named *column;      /* NULL if the values come from the store */
 	struct ffs_named *path;        /* then the path inside a JSON field, or NULL for all of the field */
@@ -44,5 +45,17 @@ bool ffs_choose_column(const struct ffs_node *node, struct ffs_bytes name, struc
  */
 size_t ffs_gather_codes(const struct ffs_column *column, const uint32_t *docs, size_t count, uint64_t *codes,
 			uint16_t *places, struct ffs_error *err);
+
+#define FFS_MAX_ROW_CODES 4096
+
+/* All codes of a batch of documents. Those of document i are from starts[i] up to the next start. */
+struct ffs_row_codes {
+	uint32_t starts[FFS_SCAN_BATCH + 1];
+	uint64_t codes[FFS_MAX_ROW_CODES];
+};
+
+/* From any column. False without an error if the documents lie far apart or have too many values. */
+bool ffs_gather_rows(const struct ffs_column *column, const uint32_t *docs, size_t count,
+		     struct ffs_row_codes *rows, struct ffs_error *err);
 
 #endif

@@ -27,8 +27,10 @@ struct axis {
 	uint64_t size,
 		starts[FFS_COLUMN_TYPES]; /* along the array: of all, and where each type's digits lie */
 	uint64_t digits[BATCH];           /* of a batch */
+	struct ffs_row_codes *rows;       /* the same where documents have several; NULL until they do */
+	bool has_rows;                    /* whether `rows` holds this batch */
 	struct ffs_buffer own;            /* struct digit: of one document, or all that a flush meets */
-	struct ffs_buffer bytes, ends;    /* in a flush: the values of `own`, and where each ends */
+	struct ffs_buffer bytes, ends;    /* in a flush: the texts of `own`, and where each ends */
 };
 
 struct ffs_counter {
@@ -79,14 +81,15 @@ static struct digit key_digit(const uint8_t *key, size_t column)
 			       key[column * KEY_PART] };
 }
 
-/* In the order of the digits, so that each dictionary is read from front to back. */
+/* Its texts, in the order of their digits, so that each dictionary is read from front to back. */
 static bool spell_axis(struct ffs_counter *counter, size_t column, struct ffs_error *err)
 {
 	struct axis *axis = &counter->axes[column];
 	axis->own.len = axis->bytes.len = axis->ends.len = 0;
 	for (size_t i = 0; i < counter->keys.count; i++) {
 		struct digit digit = key_digit(ffs_tally_at(&counter->keys, i)->key, column);
-		ffs_buffer_add(&axis->own, &digit, sizeof(digit));
+		if (ffs_type_is_text(axis->types[digit.type].type))
+			ffs_buffer_add(&axis->own, &digit, sizeof(digit));
 	}
 	size_t count = sort_distinct(&axis->own), at = 0;
 	const struct digit *digits = FFS_ITEMS(&axis->own, struct digit);
@@ -103,11 +106,16 @@ static bool spell_axis(struct ffs_counter *counter, size_t column, struct ffs_er
 	return ffs_buffer_ok(&axis->own, err) && ffs_buffer_ok(&axis->ends, err) && ffs_ok(err);
 }
 
-static void add_values(const struct ffs_counter *counter, const uint8_t *key, struct ffs_buffer *values)
+static void add_values(const struct ffs_counter *counter, const uint8_t *key, struct ffs_buffer *values,
+		       struct ffs_error *err)
 {
 	for (size_t column = 0; column < counter->width; column++) {
 		const struct axis *axis = &counter->axes[column];
 		struct digit digit = key_digit(key, column);
+		if (!ffs_type_is_text(axis->types[digit.type].type)) {
+			ffs_digit_bytes(&axis->types[digit.type], digit.value, NULL, values, err);
+			continue;
+		}
 		const struct digit *found =
 			bsearch(&digit, axis->own.data, FFS_ITEM_COUNT(&axis->own, struct digit),
 				sizeof(digit), by_digit);
@@ -122,15 +130,15 @@ static void add_values(const struct ffs_counter *counter, const uint8_t *key, st
 static bool flush(struct ffs_counter *counter, struct ffs_error *err)
 {
 	struct ffs_buffer values = { 0 };
-	ffs_tally_sort(&counter->keys);
+	ffs_tally_list(&counter->keys);
 	for (size_t column = 0; counter->keys.count && column < counter->width && ffs_ok(err); column++)
 		spell_axis(counter, column, err);
 	pthread_mutex_lock(&counter->counts->lock);
 	for (size_t i = 0; i < counter->keys.count && ffs_ok(err); i++) {
 		const struct ffs_tally_entry *entry = ffs_tally_at(&counter->keys, i);
 		values.len = 0;
-		add_values(counter, entry->key, &values);
-		if (ffs_buffer_ok(&values, err))
+		add_values(counter, entry->key, &values, err);
+		if (ffs_buffer_ok(&values, err) && ffs_ok(err))
 			ffs_counts_add(counter->counts, ffs_buffer_bytes(&values), entry->count, err);
 	}
 	pthread_mutex_unlock(&counter->counts->lock);
@@ -241,7 +249,32 @@ static bool add_batch(struct ffs_counter *counter, const uint32_t *docs, size_t 
 	return ffs_ok(err) && flush_if_full(counter, err);
 }
 
-/* Into axis->own, each once. Returns how many there are. */
+static bool gather_rows(struct axis *axis, const uint32_t *docs, size_t count, struct ffs_error *err)
+{
+	if (axis->type_count == 1 && !axis->rows)
+		axis->rows = ffs_alloc(1, sizeof(*axis->rows), err);
+	axis->has_rows = axis->rows && ffs_gather_rows(axis->types->column, docs, count, axis->rows, err) &&
+			 ffs_digits_of(axis->types, axis->rows->codes, axis->rows->starts[count], err);
+	return ffs_ok(err);
+}
+
+/* Both put a document's digits into axis->own, each once, and return how many there are. */
+static size_t take_row(struct axis *axis, size_t place, struct ffs_error *err)
+{
+	const uint64_t *values = axis->rows->codes + axis->rows->starts[place];
+	size_t count = axis->rows->starts[place + 1] - axis->rows->starts[place], kept = 0;
+	axis->own.len = 0;
+	struct digit *own = (void *)ffs_buffer_reserve(&axis->own, count * sizeof(*own));
+	bool rising = true;
+	for (size_t i = 0; own && i < count; i++) {
+		own[kept] = (struct digit){ values[i] };
+		kept += !i || values[i] != values[i - 1];
+		rising &= !i || values[i] >= values[i - 1];
+	}
+	axis->own.len = kept * sizeof(*own);
+	return !ffs_buffer_ok(&axis->own, err) ? 0 : rising ? kept : sort_distinct(&axis->own);
+}
+
 static size_t gather_document(struct axis *axis, uint32_t doc, struct ffs_error *err)
 {
 	axis->own.len = 0;
@@ -281,12 +314,13 @@ static bool add_combination(struct ffs_counter *counter, const size_t *at, struc
 	return true;
 }
 
-static bool add_document(struct ffs_counter *counter, uint32_t doc, struct ffs_error *err)
+static bool add_document(struct ffs_counter *counter, uint32_t doc, size_t place, struct ffs_error *err)
 {
 	size_t sizes[FFS_MAX_COUNTED], at[FFS_MAX_COUNTED] = { 0 };
 	uint64_t combinations = 1;
 	for (size_t column = 0; column < counter->width; column++) {
-		sizes[column] = gather_document(&counter->axes[column], doc, err);
+		struct axis *axis = &counter->axes[column];
+		sizes[column] = axis->has_rows ? take_row(axis, place, err) : gather_document(axis, doc, err);
 		if (!sizes[column])
 			return ffs_ok(err);
 		combinations = FFS_MIN(combinations * sizes[column], MAX_COMBINATIONS + 1);
@@ -303,18 +337,28 @@ static bool add_document(struct ffs_counter *counter, uint32_t doc, struct ffs_e
 	return counter->cells || flush_if_full(counter, err);
 }
 
+static bool add_documents(struct ffs_counter *counter, const uint32_t *docs, size_t count,
+			  struct ffs_error *err)
+{
+	for (size_t column = 0; column < counter->width; column++)
+		if (!gather_rows(&counter->axes[column], docs, count, err))
+			return false;
+	for (size_t i = 0; i < count; i++)
+		if (!add_document(counter, docs[i], i, err))
+			return false;
+	return true;
+}
+
 bool ffs_counter_add(struct ffs_counter *counter, const uint32_t *docs, size_t count,
 		     const struct ffs_cancel *cancel, struct ffs_error *err)
 {
-	if (counter->empty)
-		return true;
-	for (size_t i = 0; counter->single && i < count; i += BATCH)
-		if (!add_batch(counter, docs + i, FFS_MIN(count - i, BATCH), err))
+	for (size_t done = 0; !counter->empty && done < count; done += BATCH) {
+		size_t size = FFS_MIN(count - done, BATCH);
+		if (counter->single ? !add_batch(counter, docs + done, size, err)
+				    : !add_documents(counter, docs + done, size, err) ||
+					      !ffs_may_continue(cancel, err))
 			return false;
-	for (size_t i = 0; !counter->single && i < count; i++)
-		if (!add_document(counter, docs[i], err) ||
-		    (i % BATCH == 0 && !ffs_may_continue(cancel, err)))
-			return false;
+	}
 	return true;
 }
 
@@ -374,6 +418,7 @@ void ffs_counter_end(struct ffs_counter *counter, struct ffs_error *err)
 	if (ffs_ok(err) && empty_cells(counter, err))
 		flush(counter, err);
 	for (size_t column = 0; column < counter->width; column++) {
+		free(counter->axes[column].rows);
 		ffs_buffer_free(&counter->axes[column].own);
 		ffs_buffer_free(&counter->axes[column].bytes);
 		ffs_buffer_free(&counter->axes[column].ends);

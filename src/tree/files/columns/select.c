@@ -32,27 +32,15 @@ struct printer {
 	struct ffs_out *out;
 };
 
-/* It may write FFS_CELL_SLACK bytes further. */
-FFS_INLINE uint8_t *copy(uint8_t *to, const uint8_t *from, size_t len)
-{
-	memcpy(to, from, 16);
-	if (len > 16) {
-		memcpy(to + 16, from + 16, 16);
-		if (len > 32)
-			memcpy(to + 32, from + 32, len - 32);
-	}
-	return to + len;
-}
-
 /* In CSV and TSV, one byte follows each cell. */
 static uint8_t *join_delimited(uint8_t *at, const struct ffs_cell_batch *const *batches, size_t width,
 			       const struct ffs_cells *numbers, size_t count, uint8_t separator)
 {
 	for (size_t row = 0; row < count; row++) {
-		at = copy(at, numbers->room + numbers->start[row], numbers->len[row]);
+		at = ffs_copy_cell(at, numbers->room + numbers->start[row], numbers->len[row]);
 		for (size_t column = 0; column < width; column++) {
 			*at++ = separator;
-			at = copy(at, batches[column]->text[row], batches[column]->len[row]);
+			at = ffs_copy_cell(at, batches[column]->text[row], batches[column]->len[row]);
 		}
 		*at++ = '\n';
 	}
@@ -66,13 +54,13 @@ static uint8_t *join_glued(uint8_t *at, const struct ffs_cell_batch *const *batc
 	for (size_t i = 0; i < width + 2; i++)
 		glue[i] = ffs_frame_glue(frame, i);
 	for (size_t row = 0; row < count; row++) {
-		at = copy(at, glue[0].data, glue[0].len);
-		at = copy(at, numbers->room + numbers->start[row], numbers->len[row]);
+		at = ffs_copy_cell(at, glue[0].data, glue[0].len);
+		at = ffs_copy_cell(at, numbers->room + numbers->start[row], numbers->len[row]);
 		for (size_t column = 0; column < width; column++) {
-			at = copy(at, glue[column + 1].data, glue[column + 1].len);
-			at = copy(at, batches[column]->text[row], batches[column]->len[row]);
+			at = ffs_copy_cell(at, glue[column + 1].data, glue[column + 1].len);
+			at = ffs_copy_cell(at, batches[column]->text[row], batches[column]->len[row]);
 		}
-		at = copy(at, glue[width + 1].data, glue[width + 1].len);
+		at = ffs_copy_cell(at, glue[width + 1].data, glue[width + 1].len);
 	}
 	return at;
 }
@@ -101,7 +89,7 @@ static bool print_batch(struct printer *p, const uint32_t *docs, size_t count)
 	const struct ffs_cell_batch *batches[MAX_BATCHED];
 	size_t width = p->selection->width, longest = frame->glue.len + FFS_PRINT_ROOM;
 	for (size_t column = 0; column < width; column++) {
-		if (!p->sources[column].batch)
+		if (!p->sources[column].filled)
 			return false;
 		batches[column] = p->sources[column].batch;
 		longest += batches[column]->bound;
@@ -131,7 +119,7 @@ static void print_row(struct printer *p, uint32_t doc, size_t row)
 	for (struct ffs_cell_source *source = p->sources; source < p->sources + p->selection->width;
 	     source++) {
 		ffs_cell_begin(out);
-		if (source->batch)
+		if (source->filled)
 			ffs_buffer_add(out->text, source->batch->text[row], source->batch->len[row]);
 		else
 			ffs_cell_source_add(source, doc, &p->stored, &p->scratch, out);
@@ -143,8 +131,7 @@ static void print_rows(struct printer *p, const uint32_t *docs, size_t count)
 {
 	struct ffs_out *out = p->out;
 	for (size_t column = 0; column < p->selection->width; column++)
-		if (p->sources[column].batch)
-			ffs_cell_source_fill(&p->sources[column], docs, count, out);
+		ffs_cell_source_fill(&p->sources[column], docs, count, out);
 	if (!ffs_out_ok(out) || print_batch(p, docs, count))
 		return;
 	for (size_t row = 0; row < count && ffs_out_ok(out); row++) {
@@ -308,7 +295,9 @@ const struct ffs_folder ffs_select_folder = { .find = find_select };
 static void choose_field(const struct ffs_node *node, const struct ffs_field *field,
 			 struct ffs_buffer *choices, struct ffs_error *err)
 {
-	struct ffs_choice choice = { .field = field };
+	/* JSON has the keys of docs.jsonl, so that it loads back. */
+	struct ffs_choice choice = { .own_heading = node->spelling == FFS_JSONL ? field->name : NULL,
+				     .field = field };
 	struct ffs_buffer name = { 0 };
 	ffs_name_field(node->searcher, field, ffs_bytes_of(""), &name);
 	if (ffs_buffer_ok(&name, err) &&

@@ -1,17 +1,23 @@
-/* The cells of select/: a batch at a time from a column with one value in a row, and else one by one. */
+/* The cells of select/: a batch at a time from a column of one type, and else one by one. */
 #include "tree/files/columns/select_cells.h"
 
 #include <stdlib.h>
 
 /* Looking one text up costs about as much as decoding this many of a dictionary's terms. */
 #define TERMS_PER_LOOKUP 128
+/* A batch of arrays is copied, so its texts must be short. */
+#define LONGEST_BATCHED_ITEM 128
 
 static const uint8_t null_cell[4 + FFS_CELL_SLACK] = "null";
 
 static bool can_batch(const struct ffs_cell_source *source)
 {
-	return !source->multivalued && source->types <= 1 &&
-	       (!source->types || source->alone->quoted || !ffs_type_is_text(source->alone->type));
+	if (source->types != 1)
+		return !source->types;
+	const struct ffs_formatter *formatter = source->multivalued ? source->listed : source->alone;
+	return !ffs_type_is_text(formatter->type) ||
+	       (formatter->quoted &&
+		(!source->multivalued || formatter->quoted->longest <= LONGEST_BATCHED_ITEM));
 }
 
 static void open_columns(struct ffs_cell_source *source, const struct ffs_cell_place *place,
@@ -102,18 +108,19 @@ static void spell_addresses(struct ffs_formatter *formatter, const uint64_t *cod
 }
 
 static void spell(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
-		  struct ffs_cell_batch *batch, struct ffs_out *out)
+		  struct ffs_cell_batch *batch, struct ffs_error *err)
 {
 	if (formatter->quoted) {
-		look_up(formatter, codes, count, batch, out->err);
+		look_up(formatter, codes, count, batch, err);
 	} else if (formatter->type == FFS_DATE) {
 		spell_dates(codes, count, formatter->style.spelling == FFS_JSONL, batch);
 	} else if (formatter->type == FFS_IP) {
-		spell_addresses(formatter, codes, count, batch, out->err);
+		spell_addresses(formatter, codes, count, batch, err);
 	} else {
 		struct ffs_cells *cells = &batch->spelled;
-		ffs_cells_codes(&(struct ffs_out){ .frame = out->frame }, cells, formatter->type, codes,
-				count);
+		ffs_cells_codes(
+			&(struct ffs_out){ .frame = &(struct ffs_frame){ .style = formatter->style } }, cells,
+			formatter->type, codes, count);
 		const uint8_t *text = cells->text;
 		for (size_t i = 0; i < count; i++)
 			batch->text[i] = text + cells->start[i];
@@ -122,8 +129,63 @@ static void spell(struct ffs_formatter *formatter, const uint64_t *codes, size_t
 	}
 }
 
-void ffs_cell_source_fill(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
-			  struct ffs_out *out)
+/* Puts each value and a comma into source->items, and replaces its code by where that ends. */
+static bool spell_items(struct ffs_cell_source *source, uint64_t *codes, size_t total, struct ffs_error *err)
+{
+	struct ffs_cell_batch *batch = source->batch;
+	struct ffs_buffer *items = &source->items;
+	items->len = 0;
+	ffs_buffer_add_byte(items, ',');
+	for (size_t done = 0; done < total; done += FFS_BATCH) {
+		size_t count = FFS_MIN(total - done, FFS_BATCH), len = items->len;
+		spell(source->listed, codes + done, count, batch, err);
+		if (!ffs_ok(err) || !ffs_buffer_reserve(items, count * (batch->bound + 1) + FFS_CELL_SLACK))
+			break;
+		for (size_t i = 0; i < count; i++) {
+			ffs_copy_cell(items->data + len, batch->text[i], batch->len[i]);
+			len += batch->len[i];
+			items->data[len] = ',';
+			codes[done + i] = len++;
+		}
+		items->len = len;
+	}
+	return ffs_buffer_ok(items, err) && ffs_ok(err);
+}
+
+static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
+		       struct ffs_out *out)
+{
+	struct ffs_cell_batch *batch = source->batch;
+	struct ffs_buffer *lists = &source->lists;
+	struct ffs_style style = out->frame->style;
+	struct ffs_row_codes rows;
+	if (!ffs_gather_rows(source->listed->column, docs, count, &rows, out->err) ||
+	    !spell_items(source, rows.codes, rows.starts[count], out->err))
+		return false;
+	lists->len = batch->bound = 0;
+	for (size_t row = 0, from = 0; row < count; row++) {
+		size_t before = lists->len,
+		       to = rows.starts[row + 1] ? rows.codes[rows.starts[row + 1] - 1] : 0;
+		/* The commas around a document's values become its brackets. */
+		source->items.data[from] = '[';
+		source->items.data[to] = ']';
+		struct ffs_bytes list = ffs_bytes_at(source->items.data + from, to - from + 1);
+		if (style.spelling == FFS_JSONL)
+			ffs_buffer_add_bytes(lists, to > from ? list : ffs_bytes_of("null"));
+		else if (to > from)
+			ffs_quote_text(lists, style, list);
+		batch->len[row] = (uint32_t)(lists->len - before);
+		batch->bound = FFS_MAX(batch->bound, batch->len[row]);
+		from = to;
+	}
+	ffs_buffer_reserve(lists, FFS_CELL_SLACK);
+	for (size_t row = 0, at = 0; !lists->failed && row < count; at += batch->len[row++])
+		batch->text[row] = lists->data + at;
+	return ffs_buffer_ok(lists, out->err);
+}
+
+static void fill_values(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
+			struct ffs_out *out)
 {
 	struct ffs_cell_batch *batch = source->batch;
 	uint64_t codes[FFS_BATCH];
@@ -133,7 +195,7 @@ void ffs_cell_source_fill(struct ffs_cell_source *source, const uint32_t *docs, 
 			       : 0;
 	batch->bound = 0;
 	if (found)
-		spell(source->alone, codes, found, batch, out);
+		spell(source->alone, codes, found, batch, out->err);
 	if (found == count || !ffs_ok(out->err))
 		return;
 	/* From the end, each cell moves to its row. */
@@ -146,6 +208,15 @@ void ffs_cell_source_fill(struct ffs_cell_source *source, const uint32_t *docs, 
 		batch->len[row] = has ? batch->len[last] : none;
 		found -= has;
 	}
+}
+
+void ffs_cell_source_fill(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
+			  struct ffs_out *out)
+{
+	bool lists = source->multivalued && source->types;
+	source->filled = source->batch && (!lists || fill_lists(source, docs, count, out));
+	if (source->filled && !lists)
+		fill_values(source, docs, count, out);
 }
 
 static size_t add_all(struct ffs_formatter *formatters, size_t types, uint32_t doc, struct ffs_buffer *text,
@@ -213,5 +284,7 @@ void ffs_cell_source_free(struct ffs_cell_source *source)
 	}
 	free(source->alone);
 	free(source->batch);
+	ffs_buffer_free(&source->items);
+	ffs_buffer_free(&source->lists);
 	ffs_unstored_free(&source->object);
 }

@@ -13,11 +13,25 @@ struct ffs_cell_batch {
 	struct ffs_cells spelled;
 };
 
+/* It may write FFS_CELL_SLACK bytes further. */
+FFS_INLINE uint8_t *ffs_copy_cell(uint8_t *to, const uint8_t *from, size_t len)
+{
+	memcpy(to, from, 16);
+	if (len > 16) {
+		memcpy(to + 16, from + 16, 16);
+		if (len > 32)
+			memcpy(to + 32, from + 32, len - 32);
+	}
+	return to + len;
+}
+
 struct ffs_cell_source {
 	const struct ffs_choice *choice;
 	bool multivalued; /* in any segment */
 	size_t types;
 	struct ffs_formatter *alone, *listed; /* for each type: as a cell, and inside a JSON array */
+	bool filled;                          /* whether `batch` has the cells of the documents at hand */
+	struct ffs_buffer items, lists;       /* for a batch of arrays: their members, and then the cells */
 	struct ffs_cell_batch *batch;         /* NULL if its cells are spelled one by one */
 	const struct ffs_field *stored;       /* the segment's own entry for a stored field */
 	struct ffs_unstored object;           /* of a JSON field that is not stored */
@@ -36,9 +50,10 @@ struct ffs_cell_place {
 /* Set `choice` and `multivalued` first. Free it also after a failure. */
 void ffs_cell_source_open(struct ffs_cell_source *source, const struct ffs_cell_place *place,
 			  struct ffs_out *out);
+/* Sets `filled`, if it can. */
 void ffs_cell_source_fill(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
 			  struct ffs_out *out);
-/* Appends a cell of a source without a batch. `stored` has read the document, if the source needs it. */
+/* Appends a cell of a source that is not filled. `stored` has read the document, if the source needs it. */
 void ffs_cell_source_add(struct ffs_cell_source *source, uint32_t doc, const struct ffs_stored *stored,
 			 struct ffs_buffer *scratch, struct ffs_out *out);
 void ffs_cell_source_free(struct ffs_cell_source *source);

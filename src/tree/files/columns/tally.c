@@ -81,13 +81,17 @@ static int by_key(const void *a, const void *b, void *tally)
 	return ffs_bytes_compare(ffs_bytes_at(left->key, left->len), ffs_bytes_at(right->key, right->len));
 }
 
-void ffs_tally_sort(struct ffs_tally *tally)
+void ffs_tally_list(struct ffs_tally *tally)
 {
-	/* Keys often came in order, which this keeps for the sort to gain from. */
 	for (size_t i = 0, place = 0; i < tally->count; i++) {
 		tally->slots[i] = place + 1;
 		place += entry_size(entry_of(tally, place + 1)->len);
 	}
+}
+
+void ffs_tally_sort(struct ffs_tally *tally)
+{
+	ffs_tally_list(tally);
 	if (tally->count)
 		qsort_r(tally->slots, tally->count, sizeof(*tally->slots), by_key, tally);
 }

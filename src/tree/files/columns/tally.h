@@ -19,9 +19,11 @@ struct ffs_tally {
 bool ffs_tally_add(struct ffs_tally *tally, struct ffs_bytes key, uint64_t count, struct ffs_error *err);
 /* The memory that it takes, with what a sort will add. */
 uint64_t ffs_tally_bytes(const struct ffs_tally *tally);
-/* Puts the entries in the order of their keys' bytes. Nothing can be added afterwards. */
+/* Numbers the entries as they came. Nothing can be added afterwards. */
+void ffs_tally_list(struct ffs_tally *tally);
+/* The same in the order of their keys' bytes. */
 void ffs_tally_sort(struct ffs_tally *tally);
-/* After a sort. */
+/* After either. */
 const struct ffs_tally_entry *ffs_tally_at(const struct ffs_tally *tally, size_t index);
 void ffs_tally_free(struct ffs_tally *tally);
 

@@ -1,6 +1,7 @@
 /* idx/<field>/: finding and listing terms. */
 #include <stdlib.h>
 
+#include "index/read/prefetch.h"
 #include "tree/engine/term_walk.h"
 #include "tree/files/files.h"
 #include "tree/render/term_name.h"
@@ -89,6 +90,8 @@ static bool find_term(struct ffs_node *node, struct ffs_bytes name, struct ffs_e
 		return false;
 	node->folder = &term_folder;
 	node->doc_freq = 0;
+	if (!ffs_prefetch_term(node->searcher, node->named->field, ffs_buffer_bytes(&node->key), err))
+		return false;
 	for (size_t i = 0; i < node->searcher->count; i++) {
 		struct ffs_inverted inverted;
 		struct ffs_term_info info;

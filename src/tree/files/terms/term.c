@@ -1,5 +1,6 @@
 /* The files of idx/<field>/<term>/. */
 #include "codec/group_varint.h"
+#include "index/read/prefetch.h"
 #include "tree/engine/selection.h"
 #include "tree/files/files.h"
 #include "tree/render/batch.h"
@@ -103,11 +104,17 @@ static bool is_rare(const struct ffs_node *node)
 	return node->doc_freq <= FFS_BLOCK_LEN;
 }
 
+static void rehearse_opening(const void *text, size_t segment_ord, struct ffs_error *err)
+{
+	struct term term;
+	open_term(text, segment_ord, (struct ffs_postings_place){ 0 }, &term, err);
+}
+
 static bool open_by_docs(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
-	(void)cancel, (void)err;
+	(void)cancel;
 	ffs_cut_by_docs(text, text->node.doc_freq < DOCS_PER_PART / 16 ? UINT64_MAX : DOCS_PER_PART);
-	return true;
+	return ffs_prefetch(text->node.searcher, rehearse_opening, text, err);
 }
 
 static void produce_postings(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
