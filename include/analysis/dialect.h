@@ -7,7 +7,8 @@
 struct ffs_dialect {
 	struct ffs_release release; /* the newest among the segments */
 	bool quickwit;              /* their term dictionaries are sstables */
-	bool assumed;               /* an application made the index, and nothing tells its release */
+	bool certain; /* a metastore says that Quickwit wrote them, and not tantivy with its dictionaries */
+	bool assumed; /* an application made the index, and nothing tells its release */
 };
 
 /* That of an index without segments. */

@@ -30,6 +30,8 @@ static const struct builtin of_both[] = {
 	{ 0 },
 };
 
+static const struct builtin raw_of_quickwit = { "raw", "raw+long:255" };
+
 static const struct builtin of_quickwit[] = {
 	{ "lowercase", "raw+lower+long:255" },
 	{ "raw_lowercase", "raw+lower+long:255" },
@@ -60,7 +62,9 @@ static const struct builtin *builtin_in(struct ffs_dialect dialect, struct ffs_b
 {
 	const struct builtin *builtin = dialect.quickwit ? find_builtin(of_quickwit, name) : NULL;
 	if (!builtin && dialect.quickwit && dialect.release.minor >= FIRST_RELEASE_OF_QUICKWIT_LIMITS)
-		builtin = find_builtin(of_both, name);
+		builtin = dialect.certain && ffs_bytes_equal(name, ffs_bytes_of("raw"))
+				  ? &raw_of_quickwit
+				  : find_builtin(of_both, name);
 	return builtin ? builtin : find_builtin(of_tantivy, name);
 }
 
@@ -84,7 +88,7 @@ enum ffs_meaning ffs_analyzers_find(const struct ffs_analyzers *analyzers, const
 		ffs_error_clear(&never);
 		ffs_chain_read(chain, builtin->chain, &never);
 		assert(ffs_ok(&never));
-		chain->disputed_length = builtin->disputed_length;
+		chain->disputed_length = dialect.certain ? 0 : builtin->disputed_length;
 	}
 	chain->new_stems = ffs_has_new_stems(dialect);
 	return declared ? declared->meaning : builtin ? FFS_MEANS_BUILTIN : FFS_MEANS_NOTHING;

@@ -59,8 +59,11 @@ static bool is_indexed(struct comparison *c, const struct ffs_specimen *specimen
 	struct ffs_term_info info;
 	struct ffs_postings postings;
 	if (!ffs_buffer_ok(&c->key, &c->trouble) ||
-	    !ffs_termdict_get(&place->terms, ffs_buffer_bytes(&c->key), &info, &c->trouble) ||
-	    !info.doc_freq || !ffs_inverted_postings(place, &info, &postings, &c->trouble) ||
+	    !ffs_termdict_get(&place->terms, ffs_buffer_bytes(&c->key), &info, &c->trouble) || !info.doc_freq)
+		return false;
+	if (c->sample->spares_postings)
+		return true;
+	if (!ffs_inverted_postings(place, &info, &postings, &c->trouble) ||
 	    !ffs_postings_skip_to(&postings, specimen->doc, &c->trouble) || !postings.count ||
 	    !ffs_postings_unpack_docs(&postings, &c->trouble))
 		return false;

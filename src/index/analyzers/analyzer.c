@@ -8,6 +8,7 @@
 
 /* A word of this many bytes is long enough for a limit to matter. */
 #define LONG_WORD 40
+#define SEGMENTS_ASKED 8
 
 struct slot {
 	_Atomic(const struct ffs_verdict *) found; /* `own`, or that of a field with the same tokenizer */
@@ -18,8 +19,8 @@ struct slot {
 struct analyzers {
 	pthread_mutex_t lock; /* held while a verdict is reached */
 	struct ffs_dialect dialect;
-	struct {
-		struct slot at_a_glance, in_depth;
+	struct slots {
+		struct slot on_trust, at_a_glance, in_depth;
 	} fields[];
 };
 
@@ -37,6 +38,8 @@ bool ffs_searcher_dialect(const struct ffs_searcher *searcher, struct ffs_dialec
 		ffs_segment_dialect(searcher->readers[i].segment, dialect, err);
 	if (!dialect->release.format)
 		*dialect = FFS_NEWEST_DIALECT;
+	dialect->certain = ffs_commit_is_quickwit(searcher->commit);
+	dialect->quickwit |= dialect->certain;
 	return ffs_ok(err);
 }
 
@@ -69,40 +72,47 @@ static const struct ffs_verdict *find_shared(struct analyzers *a, const struct f
 	return NULL;
 }
 
-static const struct ffs_verdict *find_verdict(struct ffs_question q, struct ffs_error *err)
+static bool fill_slot(struct analyzers *a, const struct ffs_question *q, struct slot *slot,
+		      struct ffs_error *err)
+{
+	pthread_mutex_lock(&a->lock);
+	if (!slot->found && q->scrutiny == FFS_IN_DEPTH)
+		slot->found = find_shared(a, q);
+	if (!slot->found && ffs_verdict_reach(q, &slot->own, err))
+		slot->found = &slot->own;
+	pthread_mutex_unlock(&a->lock);
+	return slot->found != NULL;
+}
+
+static const struct ffs_analyzer *find_analyzer(struct ffs_question q, enum ffs_scrutiny scrutiny,
+						struct ffs_error *err)
 {
 	struct ffs_commit *commit = q.searcher->commit;
 	struct analyzers *a = ffs_lazy_get(&commit->analyzers, make_analyzers, &commit->all, err);
 	if (!a)
 		return NULL;
-	struct ffs_chain named;
-	q.searcher = &commit->all;
-	q.field = ffs_schema_match(q.searcher->schema, q.field);
-	q.dialect = a->dialect;
+	q = (struct ffs_question){ &commit->all, ffs_schema_match(commit->all.schema, q.field), q.declared,
+				   a->dialect, scrutiny };
 	assert(q.field && q.field->tokenizer);
-	ffs_analyzers_find(q.declared, q.field->tokenizer, q.dialect, &named);
-	q.scrutiny = named.count ? q.scrutiny : FFS_IN_DEPTH;
-	size_t id = (size_t)(q.field - q.searcher->schema->fields);
-	struct slot *slot = q.scrutiny == FFS_IN_DEPTH ? &a->fields[id].in_depth : &a->fields[id].at_a_glance;
-	if (slot->found)
-		return slot->found;
-	pthread_mutex_lock(&a->lock);
-	if (!slot->found && q.scrutiny == FFS_IN_DEPTH)
-		slot->found = find_shared(a, &q);
-	if (!slot->found && ffs_verdict_reach(&q, &slot->own, err))
-		slot->found = &slot->own;
-	const struct ffs_verdict *verdict = slot->found;
-	pthread_mutex_unlock(&a->lock);
-	return verdict;
+	struct slots *slots = &a->fields[q.field - q.searcher->schema->fields];
+	struct slot *slot = scrutiny == FFS_IN_DEPTH   ? &slots->in_depth
+			    : scrutiny == FFS_ON_TRUST ? &slots->on_trust
+						       : &slots->at_a_glance;
+	struct ffs_chain named;
+	if (!slot->found) {
+		ffs_named_chain(&q, &named, err);
+		q.scrutiny = named.count ? scrutiny : FFS_IN_DEPTH;
+		if (q.scrutiny != scrutiny && fill_slot(a, &q, &slots->in_depth, err))
+			slot->found = slots->in_depth.found;
+	}
+	return slot->found || (ffs_ok(err) && fill_slot(a, &q, slot, err)) ? &slot->found->analyzer : NULL;
 }
 
 const struct ffs_analyzer *ffs_field_analyzer(const struct ffs_searcher *searcher,
 					      const struct ffs_field *field,
 					      const struct ffs_analyzers *declared, struct ffs_error *err)
 {
-	const struct ffs_verdict *verdict = find_verdict(
-		(struct ffs_question){ searcher, field, declared, .scrutiny = FFS_IN_DEPTH }, err);
-	return verdict ? &verdict->analyzer : NULL;
+	return find_analyzer((struct ffs_question){ searcher, field, declared }, FFS_IN_DEPTH, err);
 }
 
 /* A glance seldom meets an accent or a very long word, so it says little on what becomes of those. */
@@ -117,16 +127,43 @@ static bool is_plain(struct ffs_bytes words, const char *tokenizer)
 	return true;
 }
 
+/* Whether the words are one term of the index, which the chain leaves as it is. Then any likely chain would.
+ */
+static bool is_term(const struct ffs_question *q, const struct ffs_chain *chain, struct ffs_bytes words,
+		    struct ffs_error *err)
+{
+	const struct ffs_searcher *all = &q->searcher->commit->all;
+	struct ffs_tokens tokens;
+	struct ffs_term_info info = { 0 };
+	struct ffs_error trouble;
+	ffs_error_clear(&trouble);
+	ffs_tokens_open(&tokens, chain, FFS_TOKENS_PLAIN, err);
+	ffs_tokens_start(&tokens, words);
+	bool unchanged = ffs_ok(err) && ffs_tokens_next(&tokens, err) && ffs_bytes_equal(tokens.token, words);
+	ffs_tokens_free(&tokens);
+	for (size_t i = 0;
+	     unchanged && i < FFS_MIN(all->count, SEGMENTS_ASKED) && !info.doc_freq && ffs_ok(err); i++) {
+		struct ffs_inverted place;
+		if (!ffs_inverted_open(&place, all->readers[i].segment, q->field, &trouble) ||
+		    !ffs_termdict_get(&place.terms, words, &info, &trouble))
+			ffs_forgive_damage(place.segment, &trouble, err);
+	}
+	return info.doc_freq > 0;
+}
+
 const struct ffs_analyzer *ffs_query_analyzer(const struct ffs_searcher *searcher,
 					      const struct ffs_field *field,
 					      const struct ffs_analyzers *declared, struct ffs_bytes words,
 					      struct ffs_error *err)
 {
-	bool glance = is_plain(words, field->tokenizer) ||
-		      (searcher->count && ffs_segment_is_remote(searcher->readers[0].segment));
-	const struct ffs_verdict *verdict =
-		find_verdict((struct ffs_question){ searcher, field, declared,
-						    .scrutiny = glance ? FFS_AT_A_GLANCE : FFS_IN_DEPTH },
-			     err);
-	return verdict ? &verdict->analyzer : NULL;
+	struct ffs_question q = { searcher, field, declared };
+	const struct ffs_analyzer *trusted = find_analyzer(q, FFS_ON_TRUST, err);
+	if (!trusted || (searcher->count && ffs_segment_is_remote(searcher->readers[0].segment)))
+		return trusted;
+	if (!is_plain(words, field->tokenizer))
+		return find_analyzer(q, FFS_IN_DEPTH, err);
+	/* Any other has had its glance already. */
+	if (trusted->source != FFS_ANALYZER_BUILTIN || is_term(&q, &trusted->chain, words, err))
+		return ffs_ok(err) ? trusted : NULL;
+	return find_analyzer(q, FFS_AT_A_GLANCE, err);
 }

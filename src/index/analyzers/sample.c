@@ -344,6 +344,7 @@ bool ffs_sample_take(struct ffs_sample *sample, const struct ffs_searcher *searc
 {
 	struct sampler s = { sample, effort, effort.words ? ffs_alloc(1, sizeof(*s.novelty), err) : NULL };
 	size_t wanted = FFS_MIN(effort.segments, searcher->count), taken = 0;
+	sample->spares_postings = effort.spares_postings;
 	if (s.novelty)
 		s.novelty->allowance = effort.words;
 	for (size_t i = 0; i < searcher->count && taken < wanted && ffs_ok(err); i++) {

@@ -31,13 +31,15 @@ struct ffs_specimen {
 /* How much to take. */
 struct ffs_effort {
 	size_t segments, store_bytes, openings, words, terms, short_terms;
+	bool spares_postings; /* a token agrees if the dictionary has it, whatever the document */
 };
 
 /* Zero is empty. */
 struct ffs_sample {
 	struct ffs_buffer specimens, bytes;
 	struct ffs_buffer places; /* struct ffs_inverted: a field in a segment */
-	uint64_t *verdicts;       /* see agreement.c */
+	bool spares_postings;
+	uint64_t *verdicts; /* see agreement.c */
 };
 
 /* From those of the fields that are stored, in segments of the dialect. What is damaged is left out. */

@@ -11,7 +11,7 @@
 #define LEAST_USEFUL 0.9
 
 static const struct ffs_effort efforts[] = {
-	[FFS_AT_A_GLANCE] = { .segments = 1, .store_bytes = 8192, .openings = 6 },
+	[FFS_AT_A_GLANCE] = { .segments = 1, .store_bytes = 8192, .openings = 6, .spares_postings = true },
 	[FFS_BEFORE_WRITING] = { .segments = 4,
 				 .store_bytes = 128 << 10,
 				 .openings = 8,
@@ -78,7 +78,7 @@ static void gather_evidence(const struct ffs_question *q, struct ffs_verdict *v,
 	struct witnesses all = find_witnesses(q), alone = all;
 	alone.count = q->field->stored ? 1 : all.count;
 	if (q->scrutiny != FFS_IN_DEPTH && v->analyzer.chain.count &&
-	    (is_remote(q->searcher) || examine(q, alone, q->scrutiny, v, err)))
+	    (is_remote(q->searcher) || examine(q, alone, FFS_MAX(q->scrutiny, FFS_AT_A_GLANCE), v, err)))
 		return;
 	v->shared = ffs_ok(err) && examine(q, all, FFS_IN_DEPTH, v, err);
 	if (!v->shared && alone.count < all.count && ffs_ok(err))
@@ -170,17 +170,38 @@ static void warn(const char *tokenizer, struct ffs_verdict *v, struct ffs_error 
 	ffs_buffer_free(&text);
 }
 
+enum ffs_meaning ffs_named_chain(const struct ffs_question *q, struct ffs_chain *chain, struct ffs_error *err)
+{
+	const char *name = q->field->tokenizer;
+	const char *mapped = q->searcher->commit ? ffs_commit_tokenizer(q->searcher->commit, name) : NULL;
+	enum ffs_meaning meaning = ffs_analyzers_find(q->declared, name, q->dialect, chain);
+	if (!mapped || (meaning != FFS_MEANS_NOTHING && meaning != FFS_MEANS_BUILTIN))
+		return meaning;
+	struct ffs_error trouble;
+	ffs_error_clear(&trouble);
+	if (ffs_chain_read(chain, mapped, &trouble))
+		return FFS_MEANS_DECLARED;
+	if (trouble.status == FFS_NOMEM)
+		ffs_error_merge(err, &trouble);
+	chain->count = 0;
+	return FFS_MEANS_NOTHING;
+}
+
 bool ffs_verdict_reach(const struct ffs_question *q, struct ffs_verdict *v, struct ffs_error *err)
 {
 	*v = (struct ffs_verdict){ .analyzer.agreement = -1, .named_agreement = -1, .nearest.agreement = -1 };
-	v->meaning = ffs_analyzers_find(q->declared, q->field->tokenizer, q->dialect, &v->analyzer.chain);
+	v->meaning = ffs_named_chain(q, &v->analyzer.chain, err);
+	if (!ffs_ok(err))
+		return false;
 	if (v->meaning == FFS_MEANS_VERBATIM) {
 		v->analyzer.source = FFS_ANALYZER_DECLARED;
 		make_verbatim(q->field, v, err);
 		return ffs_ok(err);
 	}
-	gather_evidence(q, v, err);
-	if (ffs_ok(err))
+	bool trusted = q->scrutiny == FFS_ON_TRUST && v->meaning == FFS_MEANS_BUILTIN;
+	if (!trusted)
+		gather_evidence(q, v, err);
+	if (!trusted && ffs_ok(err))
 		consult_dictionary(q, v, err);
 	if (ffs_ok(err))
 		choose(q, v, err);

@@ -7,7 +7,7 @@
 #include "index/analyzers/infer.h"
 
 /* How hard the index is searched for text that contradicts a declared or built-in chain. */
-enum ffs_scrutiny { FFS_AT_A_GLANCE, FFS_BEFORE_WRITING, FFS_IN_DEPTH };
+enum ffs_scrutiny { FFS_ON_TRUST, FFS_AT_A_GLANCE, FFS_BEFORE_WRITING, FFS_IN_DEPTH };
 
 struct ffs_question {
 	const struct ffs_searcher *searcher;
@@ -28,6 +28,9 @@ struct ffs_verdict {
 	struct ffs_error warning;
 };
 
+/* What the field's tokenizer is said to be: by the user, else by Quickwit's doc mapping, else by its name. */
+enum ffs_meaning ffs_named_chain(const struct ffs_question *question, struct ffs_chain *chain,
+				 struct ffs_error *err);
 bool ffs_verdict_reach(const struct ffs_question *question, struct ffs_verdict *verdict,
 		       struct ffs_error *err);
 /* Appends why the field's chain is in doubt, and what to do about it. */
