@@ -4,11 +4,13 @@ import json
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import damage
 import harness
 import indexes
 import quickwit
+import test_allocations
 from harness import FIXTURES, cat
 from quickwit import START, write_metastore
 from test_sources import Case, documents, rows, settings
@@ -142,6 +144,33 @@ class DocMapping(Index):
         self.assertEqual(self.count("status:404"), 3 * each)
         self.assertEqual(self.count("-status:404 *"), 4 * DOCS - 3 * each)
         self.assertEqual(self.count("only_a:me"), 3 * int(cat(SPLIT, "search/only_a:me/count")))
+
+
+class Timestamps(Case):
+    def test_a_range_skips_the_splits_that_lie_outside_it(self):
+        """The metastore is believed, so a false range shows that the split was not read."""
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="fastfs-")))
+        plain = indexes.build(folder, [indexes.column("at", "date")], [{"at": "2024-05-01T10:00:00Z"}])
+        files = {file.name: file.read_bytes() for file in plain.glob("[!.]*")}
+        query = "search/at:[2024-05-01T10:00:00Z TO 2024-05-01T10:00:09.5Z]/count"
+        for start, end, count in ((-5, -1, 0), (-5, 0, 1), (9, 20, 1), (10, 20, 0)):
+            with mock.patch.object(quickwit, "hot_ranges", return_value=[]):
+                split = quickwit.write_split(folder, "one", files)
+            split["time_range"] = {"start": START + start, "end": START + end}
+            for field, wanted in (("at", count), ("other", 1)):
+                write_metastore(folder, [split], timestamp_field=field)
+                self.assertEqual(int(cat(folder, query)), wanted)
+
+
+class Allocations(test_allocations.Sweep):
+    judge = test_allocations.Reading.judge
+
+    def test_a_metastore_with_a_bad_split(self):
+        splits = [split | {"tags": ["a!"]} for split in quickwit.hours(self.folder / "logs", 3)]
+        (self.folder / "logs/h1.split").unlink()
+        tokenizers = [{"name": "own", "type": "simple"}]
+        write_metastore(self.folder / "logs", splits, ["body"], tokenizers=tokenizers, timestamp_field="at")
+        self.attempts("cat", self.folder / "logs", "splits.csv")
 
 
 class BadSplits(Index):

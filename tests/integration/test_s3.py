@@ -47,6 +47,15 @@ class ByRange(Case):
                 remote = harness.run("cat", "s3://bucket/release-0.24/index", path, env=EXACT).stdout
                 self.assertEqual(remote, cat(FIXTURES / "release-0.24/index", path))
 
+    def test_rewrite(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="fastfs-")))
+        paths = ("store/docs.jsonl", "fields/body/postings.csv", "fast/status/values.csv")
+        for number, source in enumerate(("release-0.24/index", "splits/index/split-a.split")):
+            copies = [folder / f"{side}{number}" for side in ("remote", "local")]
+            harness.run("rewrite", f"s3://bucket/{source}", copies[0], env=EXACT)
+            harness.run("rewrite", FIXTURES / source, copies[1])
+            self.assertEqual(*(cat(copy, *paths[: 2 + number]) for copy in copies))
+
     def test_check(self):
         for source in ("demo/index", "splits/index", "split/index/json-small.split"):
             remote = harness.run("check", f"s3://bucket/{source}", env=EXACT).stdout

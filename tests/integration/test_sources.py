@@ -5,7 +5,9 @@ import errno
 import json
 import shutil
 import struct
+import tempfile
 import unittest
+from pathlib import Path
 
 import damage
 import handmade as made
@@ -305,6 +307,19 @@ class ManyFiles(Case):
                 self.assertEqual((point / last / "doc/1/stored.json").read_bytes(), cat(SOUND, "doc/1/stored.json"))
                 store.unlink()
                 harness.wait_until(lambda: f"{store.name},0,missing" in (point / "files.csv").read_text())
+
+
+class ManyColumns(Case):
+    def test_a_directory_too_long_to_keep_is_searched_in_place(self):
+        with tempfile.TemporaryDirectory(prefix="fastfs-") as folder:
+            values = [{"a": {f"k{number}": number}} for number in range(1500)] + [{"a": {"k7": "text"}}]
+            index = indexes.build(Path(folder), [indexes.column("a", "json_object")], values)
+            self.assertEqual(len(ls(index, "fast")), 1500)
+            self.assertEqual(cat(index, "fast/a.k7/values.csv"), b"doc,value\n7,7\n1500,text\n")
+            self.assertEqual(cat(index, "search/a.k1499:[0 TO *]/hits.csv"), b"doc\n1499\n")
+            self.assert_refused("no such", "cat", index, "fast/a.k1500/values.csv")
+            self.assert_space_adds_up(index)
+            harness.run("check", index)
 
 
 class InflatedMaxDoc(Case):
