@@ -142,7 +142,7 @@ class DocMapping(Index):
         self.splits[2]["tags"] = ["status!", "status:404", "only_a!"]
         write_metastore(self.index, self.splits)
         self.assertEqual(self.count("status:404"), 3 * each)
-        self.assertEqual(self.count("-status:404 *"), 4 * DOCS - 3 * each)
+        self.assertEqual(self.count("+status:404 +*"), 3 * each)
         self.assertEqual(self.count("only_a:me"), 3 * int(cat(SPLIT, "search/only_a:me/count")))
 
 

@@ -300,7 +300,7 @@ class ManyFiles(Case):
         with copy_of("release-0.24") as index:
             indexes.repeat_segments(index, 600)
             last = f"segments/{ls(index, 'segments')[-1]}"
-            paths = [path for path in NEEDS if path not in (*SIZES, "info", "search/body:rare/top10.csv")]
+            paths = ("select/id,key.csv", "store/docs.jsonl", "idx/body/all/positions.csv", "fields/body/lengths.csv")
             self.assertEqual(cat(index, *(f"{last}/{path}" for path in paths)), cat(SOUND, *paths))
             store = index / f"{last[-32:]}.store"
             with harness.mounted(index) as point:

@@ -15,8 +15,6 @@ struct ffs_column_entry {
 	struct ffs_bytes name;
 	enum ffs_type type;
 	struct ffs_slice bytes;
-	const struct ffs_columnar *columnar;
-	struct ffs_lazy column;
 };
 
 struct ffs_columnar {
@@ -24,7 +22,7 @@ struct ffs_columnar {
 	struct ffs_slice columns;
 	struct ffs_sstable directory;
 	size_t count;
-	struct ffs_column_entry *entries; /* by name, then type */
+	struct ffs_kept_column *kept; /* by name, then type; NULL above FFS_MAX_KEPT_COLUMNS */
 	struct ffs_buffer names;
 };
 
@@ -32,21 +30,12 @@ struct ffs_columnar *ffs_columnar_open(struct ffs_slice body, struct ffs_error *
 void ffs_columnar_free(struct ffs_columnar *columnar);
 /* Reads only the trailer. */
 bool ffs_columnar_rows(struct ffs_slice body, uint32_t *rows, struct ffs_error *err);
-/* The index of the first entry whose name is not below `name`. */
-size_t ffs_columnar_lower_bound(const struct ffs_columnar *columnar, struct ffs_bytes name);
-/* Opened at its first use, and kept. */
-const struct ffs_column *ffs_columnar_column(const struct ffs_columnar *columnar, size_t entry,
-					     struct ffs_error *err);
 
 /* The columns by name, then type. Zero it, set `columnar` and seek; then it must not move. */
 struct ffs_column_walk {
 	const struct ffs_columnar *columnar;
-	size_t index; /* columnar->count at the end, and after a failure */
-	struct {
-		struct ffs_bytes name; /* until the walk moves */
-		enum ffs_type type;
-		struct ffs_slice bytes;
-	} entry;
+	size_t index;                  /* columnar->count at the end, and after a failure */
+	struct ffs_column_entry entry; /* its name holds until the walk moves */
 
 	struct ffs_sstable_cursor cursor;
 	struct ffs_buffer key;

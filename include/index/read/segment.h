@@ -85,8 +85,6 @@ bool ffs_segment_fieldnorms(struct ffs_segment *segment, const struct ffs_field 
 /* Free the set with ffs_column_set_free(). After a failure it is empty. */
 bool ffs_segment_open_columns(struct ffs_segment *segment, struct ffs_bytes name, struct ffs_column_set *set,
 			      struct ffs_error *err);
-bool ffs_segment_columns(struct ffs_segment *segment, struct ffs_bytes name, struct ffs_column_set *set,
-			 struct ffs_error *err);
 
 /* Whether reading its bytes takes requests. */
 bool ffs_segment_is_remote(const struct ffs_segment *segment);

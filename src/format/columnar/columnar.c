@@ -12,6 +12,26 @@
 #define TRAILER_BYTES 20
 #define KEY_SUFFIX_BYTES 2
 
+struct ffs_kept_column {
+	struct ffs_column_entry entry;
+	const struct ffs_columnar *columnar;
+	struct ffs_lazy column;
+};
+
+/* The index of the first whose name is not below `name`. */
+static size_t first_kept(const struct ffs_columnar *columnar, struct ffs_bytes name)
+{
+	size_t low = 0;
+	for (size_t high = columnar->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (ffs_bytes_compare(columnar->kept[middle].entry.name, name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 /* Takes the entry from the cursor, which a step that was `ok` has moved. */
 static bool decode_entry(struct ffs_column_walk *walk, bool ok, struct ffs_error *err)
 {
@@ -37,18 +57,14 @@ static bool decode_entry(struct ffs_column_walk *walk, bool ok, struct ffs_error
 static bool take_kept_entry(struct ffs_column_walk *walk, size_t index)
 {
 	walk->index = FFS_MIN(index, walk->columnar->count);
-	if (ffs_column_walk_valid(walk)) {
-		const struct ffs_column_entry *entry = &walk->columnar->entries[index];
-		walk->entry.name = entry->name;
-		walk->entry.type = entry->type;
-		walk->entry.bytes = entry->bytes;
-	}
+	if (ffs_column_walk_valid(walk))
+		walk->entry = walk->columnar->kept[index].entry;
 	return true;
 }
 
 bool ffs_column_walk_seek_index(struct ffs_column_walk *walk, size_t index, struct ffs_error *err)
 {
-	if (walk->columnar->entries)
+	if (walk->columnar->kept)
 		return take_kept_entry(walk, index);
 	walk->cursor.table = walk->columnar->directory;
 	return decode_entry(walk, ffs_sstable_seek_ordinal(&walk->cursor, index, err), err);
@@ -57,8 +73,8 @@ bool ffs_column_walk_seek_index(struct ffs_column_walk *walk, size_t index, stru
 /* A name holds no NUL, so the keys are in the order of their names, and none of a name's is below it. */
 bool ffs_column_walk_seek(struct ffs_column_walk *walk, struct ffs_bytes name, struct ffs_error *err)
 {
-	if (walk->columnar->entries)
-		return take_kept_entry(walk, ffs_columnar_lower_bound(walk->columnar, name));
+	if (walk->columnar->kept)
+		return take_kept_entry(walk, first_kept(walk->columnar, name));
 	walk->cursor.table = walk->columnar->directory;
 	return decode_entry(walk, ffs_sstable_seek_key(&walk->cursor, name, err), err);
 }
@@ -67,7 +83,7 @@ bool ffs_column_walk_next(struct ffs_column_walk *walk, struct ffs_error *err)
 {
 	if (!ffs_column_walk_valid(walk))
 		return true;
-	if (walk->columnar->entries)
+	if (walk->columnar->kept)
 		return take_kept_entry(walk, walk->index + 1);
 	enum ffs_type type = walk->entry.type;
 	walk->key.len = 0;
@@ -91,28 +107,25 @@ void ffs_column_walk_free(struct ffs_column_walk *walk)
 
 static bool keep_entries(struct ffs_columnar *columnar, struct ffs_error *err)
 {
-	struct ffs_column_entry *entries = ffs_alloc(columnar->count, sizeof(*entries), err);
+	struct ffs_kept_column *kept = ffs_alloc(columnar->count, sizeof(*kept), err);
 	struct ffs_column_walk walk = { .columnar = columnar };
-	bool ok = entries && ffs_column_walk_seek_index(&walk, 0, err);
+	bool ok = kept && ffs_column_walk_seek_index(&walk, 0, err);
 	for (; ok && ffs_column_walk_valid(&walk); ok = ffs_column_walk_next(&walk, err)) {
-		entries[walk.index] = (struct ffs_column_entry){ .name.len = walk.entry.name.len,
-								 .type = walk.entry.type,
-								 .bytes = walk.entry.bytes,
-								 .columnar = columnar };
+		kept[walk.index] = (struct ffs_kept_column){ .entry = walk.entry, .columnar = columnar };
 		ffs_buffer_add_bytes(&columnar->names, walk.entry.name);
 	}
 	ffs_column_walk_free(&walk);
 	if (!ok || !ffs_buffer_ok(&columnar->names, err)) {
-		free(entries);
+		free(kept);
 		return false;
 	}
 	struct ffs_bytes names = ffs_buffer_bytes(&columnar->names);
 	for (size_t i = 0; i < columnar->count; i++) {
-		ffs_lazy_init(&entries[i].column);
-		entries[i].name.data = names.data;
-		names = ffs_bytes_after(names, entries[i].name.len);
+		ffs_lazy_init(&kept[i].column);
+		kept[i].entry.name.data = names.data;
+		names = ffs_bytes_after(names, kept[i].entry.name.len);
 	}
-	columnar->entries = entries;
+	columnar->kept = kept;
 	return true;
 }
 
@@ -148,9 +161,7 @@ static bool read_directory(struct ffs_columnar *columnar, struct ffs_cursor *c)
 	if (!ffs_ok(c->err) || !ffs_sstable_open(directory, FFS_SSTABLE_RANGES, &columnar->directory, c->err))
 		return false;
 	columnar->count = columnar->directory.count;
-	if (columnar->count > (1U << 22))
-		return ffs_corrupt(directory, c->err, "over the limit of %u columns", 1U << 22);
-	return keep_entries(columnar, c->err);
+	return columnar->count > FFS_MAX_KEPT_COLUMNS || keep_entries(columnar, c->err);
 }
 
 struct ffs_columnar *ffs_columnar_open(struct ffs_slice body, struct ffs_error *err)
@@ -174,24 +185,11 @@ void ffs_columnar_free(struct ffs_columnar *columnar)
 {
 	if (!columnar)
 		return;
-	for (size_t i = 0; columnar->entries && i < columnar->count; i++)
-		free_column(ffs_lazy_end(&columnar->entries[i].column));
-	free(columnar->entries);
+	for (size_t i = 0; columnar->kept && i < columnar->count; i++)
+		free_column(ffs_lazy_end(&columnar->kept[i].column));
+	free(columnar->kept);
 	ffs_buffer_free(&columnar->names);
 	free(columnar);
-}
-
-size_t ffs_columnar_lower_bound(const struct ffs_columnar *columnar, struct ffs_bytes name)
-{
-	size_t low = 0;
-	for (size_t high = columnar->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (ffs_bytes_compare(columnar->entries[middle].name, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }
 
 static struct ffs_column *open_column(const struct ffs_columnar *columnar, struct ffs_slice bytes,
@@ -206,15 +204,8 @@ static struct ffs_column *open_column(const struct ffs_columnar *columnar, struc
 
 static void *open_kept_column(void *context, struct ffs_error *err)
 {
-	const struct ffs_column_entry *entry = context;
-	return open_column(entry->columnar, entry->bytes, entry->type, err);
-}
-
-const struct ffs_column *ffs_columnar_column(const struct ffs_columnar *columnar, size_t entry,
-					     struct ffs_error *err)
-{
-	return ffs_lazy_get(&columnar->entries[entry].column, open_kept_column, &columnar->entries[entry],
-			    err);
+	const struct ffs_kept_column *kept = context;
+	return open_column(kept->columnar, kept->entry.bytes, kept->entry.type, err);
 }
 
 static bool add_to_set(struct ffs_column_set *set, const struct ffs_column *column)
@@ -230,9 +221,9 @@ static bool find_kept(const struct ffs_columnar *columnar, struct ffs_bytes name
 		      struct ffs_error *err)
 {
 	bool ok = true;
-	for (size_t at = ffs_columnar_lower_bound(columnar, name);
-	     ok && at < columnar->count && ffs_bytes_equal(columnar->entries[at].name, name); at++)
-		ok = add_to_set(set, ffs_columnar_column(columnar, at, err));
+	for (struct ffs_kept_column *kept = &columnar->kept[first_kept(columnar, name)];
+	     ok && kept < columnar->kept + columnar->count && ffs_bytes_equal(kept->entry.name, name); kept++)
+		ok = add_to_set(set, ffs_lazy_get(&kept->column, open_kept_column, kept, err));
 	return ok;
 }
 
@@ -252,7 +243,7 @@ bool ffs_columnar_find(const struct ffs_columnar *columnar, struct ffs_bytes nam
 		       struct ffs_error *err)
 {
 	set->count = 0;
-	set->owned = !columnar->entries;
+	set->owned = !columnar->kept;
 	if ((set->owned ? find_in_directory : find_kept)(columnar, name, set, err))
 		return true;
 	ffs_column_set_free(set);

@@ -355,12 +355,6 @@ bool ffs_segment_open_columns(struct ffs_segment *segment, struct ffs_bytes name
 	return columnar && ffs_columnar_find(columnar, name, set, err);
 }
 
-bool ffs_segment_columns(struct ffs_segment *segment, struct ffs_bytes name, struct ffs_column_set *set,
-			 struct ffs_error *err)
-{
-	return ffs_segment_open_columns(segment, name, set, err);
-}
-
 bool ffs_segment_is_remote(const struct ffs_segment *segment)
 {
 	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
