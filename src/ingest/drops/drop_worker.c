@@ -443,8 +443,10 @@ void ffs_drops_close(struct ffs_drops *drops, bool unmounted)
 	pthread_mutex_unlock(&drops->lock);
 	if (drops->has_worker)
 		pthread_join(drops->worker, NULL);
-	while (drops->live)
-		ffs_drops_remove(drops->live);
+	for (struct ffs_drop *drop = drops->live, *next; drop; drop = next) {
+		next = drop->next;
+		ffs_drops_remove(drop);
+	}
 	pthread_cond_destroy(&drops->changed);
 	pthread_mutex_destroy(&drops->lock);
 	ffs_buffer_free(&drops->accepted_files);
