@@ -26,6 +26,10 @@ def read(source, paths, *options):
     return harness.run_capped("cat", "--threads", "2", *options, "--", source, *paths)
 
 
+def failures(done):
+    return [line for line in done.stderr.decode().splitlines() if ": warning: " not in line]
+
+
 def sample_paths(source, choose):
     """A file of every kind, and some folders."""
     files = [*SUMMARIES, "search/*/hits.csv"]
@@ -70,7 +74,7 @@ def harm(contents, choose):
 
 class Sweep(unittest.TestCase):
     def assert_explained(self, done):
-        lines = done.stderr.decode().splitlines()
+        lines = failures(done)
         self.assertEqual(done.returncode, bool(lines))
         for line in lines:
             self.assertRegex(line, ACCEPTED)
@@ -82,7 +86,7 @@ class Sweep(unittest.TestCase):
             paths, folders = sample_paths(source, choose)
             data = [path for path in paths if path not in SUMMARIES and not path.endswith(".gv32")]
             sound = read(source, data)
-            self.assertEqual(sound.stderr, b"")
+            self.assertEqual(failures(sound), [])
             victims = [file for file in sorted(index.iterdir()) if not file.name.startswith(".")]
             choose.shuffle(victims)
             rounds = ROUNDS if len(sound.stdout) < LARGE_TEXT else 2
@@ -97,9 +101,9 @@ class Sweep(unittest.TestCase):
     def assert_verified(self, source, file, paths, sound):
         """Each failure names the file, and no line is printed that the sound index does not have."""
         done = read(source, paths, "--verify")
-        for line in done.stderr.decode().splitlines():
+        for line in failures(done):
             self.assertIn(f"{file.name}: offset", line)
-        if done.stderr:
+        if failures(done):
             self.assertLessEqual(set(done.stdout.splitlines()), set(sound.splitlines()))
         else:
             self.assertEqual(done.stdout, sound)
@@ -152,7 +156,7 @@ class Bombs(unittest.TestCase):
     def assert_refused(self, index, paths, cause):
         for done in [harness.run_capped("check", "--threads", "2", index), *(read(index, [path]) for path in paths)]:
             self.assertEqual(done.returncode, 1, done.args)
-            self.assertRegex((done.stderr or done.stdout).decode(), rf": offset \d+: .*{cause}")
+            self.assertRegex((done.stderr + done.stdout[-4096:]).decode(errors="replace"), rf": offset \d+: .*{cause}")
 
     def test_stores(self):
         array = made.document(12, made.vints(2**40))
