@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "../unit/check.h"
+#include "ingest/formats/reader.h"
 #include "ingest/formats/stream.h"
 #include "ingest/job.h"
 
