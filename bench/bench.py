@@ -19,6 +19,7 @@ import indexing
 import kernels
 import logs
 import merging
+import tables
 from measure import Failure
 from setting import Setting
 
@@ -28,6 +29,8 @@ GROUPS = {
     "footprint": columns.footprint,
     "alternatives": columns.alternatives,
     "shapes": columns.shapes,
+    "counts": tables.counts,
+    "select": tables.select,
     "postings": logs.postings,
     "store": logs.store,
     "check": logs.check,
