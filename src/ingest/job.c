@@ -20,6 +20,7 @@
 struct ffs_job {
 	struct ffs_job_request request;
 	uint64_t size, rows;
+	uint64_t reserved;              /* the memory that decompression takes from the writer */
 	struct ffs_schema schema;       /* its `json` is NULL while it is being inferred */
 	struct ffs_reader *reader;      /* NULL before the first pass */
 	struct ffs_inference inference; /* of all columns, or with a schema of those that have no field */
@@ -82,7 +83,10 @@ void ffs_job_free(struct ffs_job *job)
 
 static bool open_writer(struct ffs_job *job, struct ffs_error *err)
 {
-	job->writer = ffs_writer_open(job->request.dir, &job->schema, &job->request.options->writing, err);
+	struct ffs_writer_options options = job->request.options->writing;
+	if (job->reserved)
+		options.memory = (options.memory ? options.memory : FFS_DEFAULT_MEMORY) - job->reserved;
+	job->writer = ffs_writer_open(job->request.dir, &job->schema, &options, err);
 	return job->writer != NULL;
 }
 
@@ -123,8 +127,20 @@ static bool plan(struct ffs_job *job, bool build, struct ffs_error *err)
 	return ffs_ok(err) && start_pass(job, err);
 }
 
+/* Before the first row, when the reader has come to know what it needs. */
+static bool reserve_memory(struct ffs_job *job, struct ffs_error *err)
+{
+	bool reopen = job->writer && job->reserved != ffs_reader_dictionary(job->reader);
+	job->reserved = ffs_reader_dictionary(job->reader);
+	if (reopen)
+		ffs_job_discard_segments(job);
+	return !reopen || open_writer(job, err);
+}
+
 static bool take(struct ffs_job *job, const struct ffs_input_record *record, struct ffs_error *err)
 {
+	if (!job->rows && !reserve_memory(job, err))
+		return false;
 	if (!job->mapper)
 		return ffs_inference_add(&job->inference, record, err);
 	const struct ffs_buffer *items = ffs_mapper_map(job->mapper, record, err);

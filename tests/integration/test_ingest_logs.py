@@ -54,6 +54,14 @@ class Logs(IngestCase):
         self.assert_lines("a.log", lines, "not an access log", "first line 1")
         self.assert_refused("a.log", text(*lines), "line 1", "not an access log", options=["--format", "access"])
 
+    def test_text_among_json_is_kept_in_a_log(self):
+        content = text('{"a":1}', "panic: nil", "\tmain.go:7", '{"a":2,"b":"cu', '{"a":3}')
+        rows = [{"a": 1}, {"line": "panic: nil\n\tmain.go:7"}, {"line": '{"a":2,"b":"cu'}, {"a": 3}]
+        for name in ("app.log", "stdout"):
+            self.assert_loads(name, content, rows, "not JSON", "2, first line 2")
+        self.assert_refused("app.jsonl", content, "line 2")
+        self.assert_refused("app.log", content, "line 2", options=["--format", "jsonl"])
+
     def test_a_log_is_never_refused_for_a_field_that_it_only_derives(self):
         index = self.index_with(field("line", "text"), field("status", "bool"))
         self.assert_loads("a.log", HIT, [{"line": HIT}], index=index)

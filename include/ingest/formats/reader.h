@@ -32,6 +32,8 @@ void ffs_reader_resume(struct ffs_reader *reader);
 /* Whether the one record so far is an object around an array of objects. */
 bool ffs_reader_seems_wrapped(const struct ffs_reader *reader);
 uint64_t ffs_reader_offset(const struct ffs_reader *reader);
+/* Once a record was read: the part of the options' memory that xz's decoder takes. */
+uint64_t ffs_reader_dictionary(const struct ffs_reader *reader);
 void ffs_reader_digest(const struct ffs_reader *reader, char digest[FFS_DIGEST_SIZE]);
 /* Appends a line for each kind of thing that was passed over. */
 void ffs_reader_notes(const struct ffs_reader *reader, uint64_t last_bad_line, struct ffs_buffer *notes);

@@ -101,6 +101,10 @@ bool ffs_equal_ignoring_case(struct ffs_bytes text, const char *word);
 
 /* The next line that is not blank, without its `terminator`. It starts the record. */
 enum ffs_step ffs_next_line(struct ffs_scan *scan, uint8_t terminator, struct ffs_bytes *line);
+struct ffs_bytes ffs_without_line_end(struct ffs_bytes text);
+/* The record is a line that is not of its log's `kind`. */
+void ffs_count_unmatched(struct ffs_scan *scan);
+void ffs_note_unmatched(const struct ffs_tally *tally, const char *kind, struct ffs_buffer *notes);
 
 /* Moves past the line end at the scan: LF, CR LF or CR. */
 static inline enum ffs_step ffs_scan_line_end(struct ffs_scan *scan)

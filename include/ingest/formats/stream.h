@@ -50,6 +50,7 @@ void ffs_stream_resume(struct ffs_stream *stream);
 
 /* The bytes read from the file. */
 uint64_t ffs_stream_offset(const struct ffs_stream *stream);
+uint64_t ffs_stream_dictionary(const struct ffs_stream *stream);
 /* The name of the file in a zip, or NULL. */
 const char *ffs_stream_inner_name(const struct ffs_stream *stream);
 /* XXH3-128 of the decompressed bytes so far, in hex. */

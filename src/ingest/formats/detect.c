@@ -84,8 +84,9 @@ static enum ffs_step guess(struct ffs_scan *scan, struct ffs_bytes first, struct
 	enum ffs_format named = found->format;
 	struct sample sample = { 0 };
 	uint8_t *spare = scan->spare;
-	if (named == FFS_FORMAT_LOG ? ffs_json_whole_record(first, scan->record, &spare)
-				    : named != FFS_FORMAT_TXT && starts_as_json(first)) {
+	found->json_log = (named == FFS_FORMAT_LOG || named == FFS_FORMAT_UNKNOWN) &&
+			  ffs_json_whole_record(first, scan->record, &spare);
+	if (found->json_log || (named <= FFS_FORMAT_PIPE && starts_as_json(first))) {
 		found->format = FFS_FORMAT_JSON;
 		return FFS_STEP_DONE;
 	}
@@ -114,7 +115,7 @@ enum ffs_step ffs_detect(struct ffs_scan scan, const struct ffs_ingest_options *
 	const uint8_t *first_return = has_feed ? NULL : memchr(text.data, '\r', text.len);
 	log->terminator = first_return && first_return + 1 < scan.end ? '\r' : '\n';
 	log->guessed = false;
-	*found = (struct ffs_detection){ implied_by(options, found->format), NULL };
+	*found = (struct ffs_detection){ .format = implied_by(options, found->format) };
 
 	struct ffs_scan after = scan;
 	enum ffs_step step = ffs_next_line(&after, log->terminator, &first);

@@ -7,6 +7,7 @@
 
 struct ffs_detection {
 	enum ffs_format format;
+	bool json_log;      /* its first line is an object, but others may be plain text */
 	const char *advice; /* a note for plain lines that look like something else, or NULL */
 };
 

@@ -229,6 +229,8 @@ static enum ffs_step shadow_repeats(struct ffs_scan *scan, size_t first, uint32_
 	if (!may_repeat(nodes, count))
 		return FFS_STEP_DONE;
 	struct ffs_input_node **sorted = ffs_alloc(*members, sizeof(struct ffs_input_node *), scan->err);
+	/* Some callers take a failure to mean that the text is not JSON, and look here for this cause. */
+	scan->record->nodes.failed |= !sorted;
 	if (!sorted)
 		return FFS_STEP_FAILED;
 	for (size_t i = 0; i < count; i += nodes[i].span)

@@ -138,11 +138,26 @@ static enum ffs_step next_record(struct ffs_reader *reader, struct ffs_scan *sca
 	return ffs_log_next_record(&reader->log, scan);
 }
 
+/* A program that logs JSON still prints its crashes as text. */
+static enum ffs_step keep_as_line(struct ffs_scan *scan)
+{
+	struct ffs_input_record *record = scan->record;
+	struct ffs_bytes line = ffs_bytes_at(record->text.data, (size_t)(scan->at - record->text.data));
+	ffs_error_clear(scan->err);
+	ffs_count_unmatched(scan);
+	record->nodes.len = 0;
+	return ffs_scan_add(scan, ffs_bytes_of("line"), FFS_NODE_STRING, ffs_without_line_end(line))
+		       ? FFS_STEP_DONE
+		       : FFS_STEP_FAILED;
+}
+
 /* After a record failed to parse, moves to the line on which the next can be expected. */
 static enum ffs_step step_over(struct ffs_reader *reader, struct ffs_scan *scan)
 {
 	bool json = reader->place.found.format == FFS_FORMAT_JSON;
-	if (!reader->options->skip_bad || scan->err->status != FFS_INVALID || !reader->place.started ||
+	bool skips = reader->options->skip_bad > 0;
+	if (!(skips || reader->place.found.json_log) || scan->err->status != FFS_INVALID ||
+	    !reader->place.started ||
 	    (json ? reader->options->records || reader->place.json.state != FFS_JSON_OUTSIDE
 		  : !reader->record.tabular))
 		return FFS_STEP_FAILED;
@@ -152,7 +167,7 @@ static enum ffs_step step_over(struct ffs_reader *reader, struct ffs_scan *scan)
 	while (json && step == FFS_STEP_DONE && (scan->at == scan->end || ffs_json_continues(*scan->at)))
 		step = skip_line(scan);
 	if (step != FFS_STEP_MORE)
-		return FFS_STEP_BAD;
+		return skips ? FFS_STEP_BAD : keep_as_line(scan);
 	ffs_error_clear(scan->err);
 	return step;
 }
@@ -204,6 +219,8 @@ static enum ffs_step parse(struct ffs_reader *reader, struct ffs_error *err)
 	ffs_scan_start_record(&scan);
 	enum ffs_step step =
 		place.started ? next_record(reader, &scan, &place) : start(reader, &scan, &place);
+	if (!ffs_buffer_ok(&record->nodes, err))
+		return FFS_STEP_FAILED;
 	if (step == FFS_STEP_FAILED)
 		step = step_over(reader, &scan);
 	size_t size = step == FFS_STEP_MORE ? text.len : (size_t)(scan.at - text.data);
@@ -319,6 +336,11 @@ uint64_t ffs_reader_offset(const struct ffs_reader *reader)
 	return ffs_stream_offset(reader->stream);
 }
 
+uint64_t ffs_reader_dictionary(const struct ffs_reader *reader)
+{
+	return ffs_stream_dictionary(reader->stream);
+}
+
 void ffs_reader_digest(const struct ffs_reader *reader, char digest[FFS_DIGEST_SIZE])
 {
 	ffs_stream_digest(reader->stream, digest, FFS_DIGEST_SIZE);
@@ -348,6 +370,8 @@ void ffs_reader_notes(const struct ffs_reader *reader, uint64_t last_bad_line, s
 		ffs_csv_notes(&reader->csv, &place->tally, notes);
 	if (place->found.format >= FFS_FORMAT_TEXT)
 		ffs_log_notes(&reader->log, &place->tally, notes);
+	if (place->found.json_log)
+		ffs_note_unmatched(&place->tally, "JSON", notes);
 	if (place->found.advice)
 		ffs_buffer_printf(notes, "%s\n", place->found.advice);
 	if (place->json.bulk)

@@ -80,3 +80,25 @@ enum ffs_step ffs_next_line(struct ffs_scan *scan, uint8_t terminator, struct ff
 			return FFS_STEP_DONE;
 	}
 }
+
+struct ffs_bytes ffs_without_line_end(struct ffs_bytes text)
+{
+	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
+		text.len--;
+	return text;
+}
+
+void ffs_count_unmatched(struct ffs_scan *scan)
+{
+	if (!scan->tally.unmatched_lines++)
+		scan->tally.first_unmatched = scan->record->line;
+}
+
+void ffs_note_unmatched(const struct ffs_tally *tally, const char *kind, struct ffs_buffer *notes)
+{
+	if (tally->unmatched_lines)
+		ffs_buffer_printf(notes,
+				  "lines that are not %s, and have only the field line: %" PRIu64
+				  ", first line %" PRIu64 "\n",
+				  kind, tally->unmatched_lines, tally->first_unmatched);
+}

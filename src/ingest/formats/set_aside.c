@@ -23,13 +23,6 @@ static void add_quoted(struct ffs_buffer *out, struct ffs_bytes text)
 	ffs_buffer_add_byte(out, '"');
 }
 
-static struct ffs_bytes without_line_end(struct ffs_bytes text)
-{
-	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
-		text.len--;
-	return text;
-}
-
 bool ffs_set_aside(struct ffs_set_aside *bad, uint64_t allowed, const struct ffs_input_record *record,
 		   struct ffs_error *err)
 {
@@ -46,7 +39,7 @@ bool ffs_set_aside(struct ffs_set_aside *bad, uint64_t allowed, const struct ffs
 	ffs_buffer_printf(&bad->lines, "{\"line\":%" PRIu64 ",\"reason\":", record->line);
 	add_quoted(&bad->lines, ffs_bytes_of(err->message));
 	ffs_buffer_add_string(&bad->lines, ",\"record\":");
-	add_quoted(&bad->lines, without_line_end(record->text));
+	add_quoted(&bad->lines, ffs_without_line_end(record->text));
 	ffs_buffer_add_string(&bad->lines, "}\n");
 	ffs_error_clear(err);
 	if (bad->lines.len > FFS_MAX_SET_ASIDE_BYTES)

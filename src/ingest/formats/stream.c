@@ -253,6 +253,11 @@ uint64_t ffs_stream_offset(const struct ffs_stream *stream)
 	return ffs_unpacker_offset(stream->unpacker);
 }
 
+uint64_t ffs_stream_dictionary(const struct ffs_stream *stream)
+{
+	return ffs_unpacker_dictionary(stream->unpacker);
+}
+
 const char *ffs_stream_inner_name(const struct ffs_stream *stream)
 {
 	return ffs_unpacker_inner_name(stream->unpacker);

@@ -35,7 +35,7 @@ struct ffs_archive {
 	struct archive *reader;
 	enum ffs_compression kind;
 	int fd, read_errno;
-	uint64_t size, offset;
+	uint64_t size, offset, dictionary;
 	bool drained;
 	struct ffs_buffer name;
 	uint8_t block[64 << 10];
@@ -175,6 +175,7 @@ static bool open_compressed(struct ffs_archive *archive, uint64_t memory, struct
 			"the xz dictionary is over a quarter of the memory; raise the memory option to "
 			"%" PRIu64 " MiB, or " FFS_UNPACK_FIRST,
 			ffs_div_ceil(dictionary * DICTIONARY_SHARE, 1 << 20));
+	archive->dictionary = dictionary;
 	if (!start(archive, err))
 		return false;
 	/* The file itself counts as a filter. */
@@ -247,6 +248,11 @@ bool ffs_archive_read(struct ffs_archive *archive, struct ffs_buffer *out, struc
 uint64_t ffs_archive_offset(const struct ffs_archive *archive)
 {
 	return (uint64_t)archive->calls->archive_filter_bytes(archive->reader, -1);
+}
+
+uint64_t ffs_archive_dictionary(const struct ffs_archive *archive)
+{
+	return archive->dictionary;
 }
 
 const char *ffs_archive_name(const struct ffs_archive *archive)

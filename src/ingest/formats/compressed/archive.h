@@ -13,6 +13,8 @@ void ffs_archive_close(struct ffs_archive *archive);
 /* Appends up to a chunk. False at the end, where the checksums have been compared. */
 bool ffs_archive_read(struct ffs_archive *archive, struct ffs_buffer *out, struct ffs_error *err);
 uint64_t ffs_archive_offset(const struct ffs_archive *archive);
+/* The memory that xz's decoder takes, or 0. */
+uint64_t ffs_archive_dictionary(const struct ffs_archive *archive);
 /* The name of the file in a zip, or NULL. */
 const char *ffs_archive_name(const struct ffs_archive *archive);
 

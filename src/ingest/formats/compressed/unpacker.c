@@ -217,6 +217,11 @@ uint64_t ffs_unpacker_offset(const struct ffs_unpacker *unpacker)
 	return unpacker->offset;
 }
 
+uint64_t ffs_unpacker_dictionary(const struct ffs_unpacker *unpacker)
+{
+	return unpacker->archive ? ffs_archive_dictionary(unpacker->archive) : 0;
+}
+
 const char *ffs_unpacker_inner_name(const struct ffs_unpacker *unpacker)
 {
 	return unpacker->archive ? ffs_archive_name(unpacker->archive) : NULL;

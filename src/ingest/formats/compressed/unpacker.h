@@ -21,6 +21,7 @@ bool ffs_unpacker_may_end(const struct ffs_unpacker *unpacker, struct ffs_error 
 bool ffs_unpacker_resume(struct ffs_unpacker *unpacker);
 
 uint64_t ffs_unpacker_offset(const struct ffs_unpacker *unpacker);
+uint64_t ffs_unpacker_dictionary(const struct ffs_unpacker *unpacker);
 /* The name of the file in a zip, or NULL. */
 const char *ffs_unpacker_inner_name(const struct ffs_unpacker *unpacker);
 void ffs_unpacker_digest(const struct ffs_unpacker *unpacker, char *text, size_t size);

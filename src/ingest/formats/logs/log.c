@@ -67,12 +67,6 @@ void ffs_log_start(struct ffs_log *log, struct ffs_input_record *record)
 	record->derived = log->format >= FFS_FORMAT_ACCESS;
 }
 
-static void count_unmatched(struct ffs_scan *scan)
-{
-	if (!scan->tally.unmatched_lines++)
-		scan->tally.first_unmatched = scan->record->line;
-}
-
 static enum ffs_step split_line(struct ffs_log *log, struct ffs_scan *scan, struct ffs_bytes line)
 {
 	const struct kind *kind = &kinds[log->format];
@@ -86,7 +80,7 @@ static enum ffs_step split_line(struct ffs_log *log, struct ffs_scan *scan, stru
 		return FFS_STEP_DONE;
 	if (log->guessed && (kind->free_text || !log->skips_bad)) {
 		scan->record->nodes.len = sizeof(struct ffs_input_node);
-		count_unmatched(scan);
+		ffs_count_unmatched(scan);
 		return FFS_STEP_DONE;
 	}
 	ffs_error_set(scan->err, FFS_INVALID, "line %" PRIu64 ": not %s: expected %s, found %s",
@@ -107,7 +101,7 @@ enum ffs_step ffs_log_next_record(struct ffs_log *log, struct ffs_scan *scan)
 	bool matched;
 	step = ffs_line_pattern_read(log->pattern, scan, log->terminator, line, &matched);
 	if (!matched)
-		count_unmatched(scan);
+		ffs_count_unmatched(scan);
 	return step;
 }
 
@@ -121,11 +115,7 @@ void ffs_log_notes(const struct ffs_log *log, const struct ffs_tally *tally, str
 			"the log gives no year, so the twelve months up to %04d-%02d-%02d were assumed, "
 			"when the file last changed\n",
 			day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
-	if (tally->unmatched_lines)
-		ffs_buffer_printf(notes,
-				  "lines that are not %s, and have only the field line: %" PRIu64
-				  ", first line %" PRIu64 "\n",
-				  kinds[log->format].name, tally->unmatched_lines, tally->first_unmatched);
+	ffs_note_unmatched(tally, kinds[log->format].name, notes);
 }
 
 void ffs_log_free(struct ffs_log *log)
