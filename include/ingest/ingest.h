@@ -1,8 +1,17 @@
-/* The options that `fastfs ingest` and a mount's drops share. */
+/* The inputs and options that `fastfs ingest` and a mount's drops share. */
 #ifndef FFS_INGEST_INGEST_H
 #define FFS_INGEST_INGEST_H
 
 #include "index/build/writer.h"
+
+/* Of 32 hex digits and their NUL. */
+#define FFS_DIGEST_SIZE 33
+
+struct ffs_input {
+	const char *name; /* decides the format */
+	int fd;
+	bool piped; /* standard input or a pipe, whose name says nothing */
+};
 
 /* Zero is the default of each. The strings are borrowed. */
 struct ffs_ingest_options {

@@ -4,7 +4,7 @@
 #define FFS_INGEST_JOB_H
 
 #include "index/build/writer.h"
-#include "ingest/formats/reader.h"
+#include "ingest/ingest.h"
 
 struct ffs_progress {
 	bool writing; /* else the pass only checks, or infers the schema */

@@ -7,6 +7,7 @@
 #include "ingest/destination.h"
 #include "ingest/formats/file_name.h"
 #include "ingest/formats/logs/line_pattern.h"
+#include "ingest/formats/stream.h"
 #include "ingest/schema/column_type.h"
 #include "io/mapping.h"
 

@@ -12,7 +12,9 @@
 
 #include "ingest/destination.h"
 #include "ingest/formats/file_name.h"
+#include "ingest/formats/reader.h"
 #include "ingest/formats/set_aside.h"
+#include "ingest/formats/stream.h"
 #include "ingest/schema/mapper.h"
 
 #define ROWS_PER_REPORT 4096
@@ -269,10 +271,12 @@ static bool adopt_inferred(struct ffs_job *job, struct ffs_outcome *outcome, str
 static void print_schema(const struct ffs_schema *schema, struct ffs_buffer *out)
 {
 	ffs_buffer_add_byte(out, '[');
-	for (size_t id = 0; id < schema->count; id++)
-		ffs_buffer_printf(out, "%s%s", id ? ",\n " : "",
-				  json_object_to_json_string_ext(schema->fields[id].json,
-								 JSON_C_TO_STRING_NOSLASHESCAPE));
+	for (size_t id = 0; id < schema->count; id++) {
+		const char *entry = json_object_to_json_string_ext(schema->fields[id].json,
+								   JSON_C_TO_STRING_NOSLASHESCAPE);
+		ffs_buffer_printf(out, "%s%s", id ? ",\n " : "", entry ? entry : "");
+		out->failed |= !entry;
+	}
 	ffs_buffer_add_string(out, "]\n");
 }
 

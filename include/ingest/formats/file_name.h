@@ -2,7 +2,18 @@
 #ifndef FFS_INGEST_FORMATS_FILE_NAME_H
 #define FFS_INGEST_FORMATS_FILE_NAME_H
 
-#include "ingest/formats/stream.h"
+#include "base/bytes.h"
+
+enum ffs_compression {
+	FFS_COMPRESSION_SNIFFED,
+	FFS_COMPRESSION_NONE,
+	FFS_GZIP,
+	FFS_ZSTD,
+	/* These are read only once the file has ended. */
+	FFS_BZIP2,
+	FFS_XZ,
+	FFS_ZIP,
+};
 
 enum ffs_format {
 	/* The first lines decide among these and a kind of log, or else plain lines. */

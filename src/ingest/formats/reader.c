@@ -14,6 +14,7 @@
 #include "ingest/formats/detect.h"
 #include "ingest/formats/json_file.h"
 #include "ingest/formats/logs/line_pattern.h"
+#include "ingest/formats/stream.h"
 
 /* All that reading a record changes. */
 struct place {

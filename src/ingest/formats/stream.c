@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistr.h>
 
+#include "codec/simd/kernels.h"
 #include "ingest/formats/compressed/archive.h"
 #include "ingest/formats/compressed/unpacker.h"
 
@@ -139,12 +140,11 @@ static void validate(struct ffs_stream *stream)
 		stream->valid = stream->text.len;
 		return;
 	}
-	uint64_t bits = 0;
-	size_t words = fresh.len / 8;
-	for (size_t i = 0; i < words; i++)
-		bits |= ffs_load_u64(fresh.data + 8 * i);
-	size_t ascii = bits & 0x8080808080808080 ? 0 : 8 * words;
-	const uint8_t *bad = u8_check(fresh.data + ascii, fresh.len - ascii);
+	size_t last = fresh.len - 1;
+	while (last && (fresh.data[last] & 0xc0) == 0x80)
+		last--;
+	size_t sound = ffs_kernels()->is_utf8(ffs_bytes_at(fresh.data, last)) ? last : 0;
+	const uint8_t *bad = u8_check(fresh.data + sound, fresh.len - sound);
 	stream->valid = bad ? (size_t)(bad - stream->text.data) : stream->text.len;
 	ucs4_t character;
 	if (bad && u8_mbtoucr(&character, bad, stream->text.len - stream->valid) == -1)

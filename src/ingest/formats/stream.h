@@ -3,6 +3,7 @@
 #define FFS_INGEST_FORMATS_STREAM_H
 
 #include "base/buffer.h"
+#include "ingest/formats/file_name.h"
 
 #define FFS_MAX_WINDOW_LOG 27
 /* Compressed input is refused once it has grown past both of these. */
@@ -10,17 +11,6 @@
 #define FFS_FREE_EXPANSION (UINT64_C(256) << 20)
 /* Compression is recognised from this many bytes, so they must be there, unless the input is shorter. */
 #define FFS_MAGIC_BYTES 10
-
-enum ffs_compression {
-	FFS_COMPRESSION_SNIFFED,
-	FFS_COMPRESSION_NONE,
-	FFS_GZIP,
-	FFS_ZSTD,
-	/* These are read only once the file has ended. */
-	FFS_BZIP2,
-	FFS_XZ,
-	FFS_ZIP,
-};
 
 struct ffs_stream_options {
 	enum ffs_compression compression;

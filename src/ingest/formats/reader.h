@@ -5,14 +5,6 @@
 #include "ingest/formats/record.h"
 #include "ingest/ingest.h"
 
-#define FFS_DIGEST_SIZE 33
-
-struct ffs_input {
-	const char *name; /* decides the format */
-	int fd;
-	bool piped; /* standard input or a pipe, whose name says nothing */
-};
-
 /* Borrows `input` and `options`. */
 struct ffs_reader *ffs_reader_open(const struct ffs_input *input, const struct ffs_ingest_options *options,
 				   struct ffs_error *err);
