@@ -88,7 +88,9 @@ class Mounting(IngestCase):
             # A sanitizer needs descriptors of its own at the end.
             if not harness.is_instrumented():
                 resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (3, 3))
-        self.assertEqual(daemon.returncode, 0)
+            # Unlike an unmount, this finds libfuse's threads still running.
+            daemon.terminate()
+            self.assertEqual(daemon.wait(harness.TIMEOUT), 0)
 
     def test_options_that_mount_passes_on(self):
         label = 'context="system_u:object_r:tmp_t:s0:c127,c456"'
