@@ -19,9 +19,7 @@ struct slot {
 struct analyzers {
 	pthread_mutex_t lock; /* held while a verdict is reached */
 	struct ffs_dialect dialect;
-	struct slots {
-		struct slot on_trust, at_a_glance, in_depth;
-	} fields[];
+	struct slot slots[][FFS_IN_DEPTH + 1]; /* by field and scrutiny */
 };
 
 const char *ffs_analyzer_source_name(enum ffs_analyzer_source source)
@@ -49,7 +47,7 @@ static void *make_analyzers(void *context, struct ffs_error *err)
 	struct ffs_dialect dialect;
 	struct analyzers *a =
 		ffs_searcher_dialect(all, &dialect, err)
-			? ffs_alloc(1, sizeof(*a) + all->schema->count * sizeof(a->fields[0]), err)
+			? ffs_alloc(1, sizeof(*a) + all->schema->count * sizeof(a->slots[0]), err)
 			: NULL;
 	if (a) {
 		pthread_mutex_init(&a->lock, NULL);
@@ -65,7 +63,7 @@ static const struct ffs_verdict *find_shared(struct analyzers *a, const struct f
 		const char *name = schema->fields[i].tokenizer;
 		if (!name || strcmp(name, q->field->tokenizer) != 0)
 			continue;
-		const struct ffs_verdict *verdict = a->fields[i].in_depth.found;
+		const struct ffs_verdict *verdict = a->slots[i][FFS_IN_DEPTH].found;
 		if (verdict && verdict->shared)
 			return verdict;
 	}
@@ -94,16 +92,13 @@ static const struct ffs_analyzer *find_analyzer(struct ffs_question q, enum ffs_
 	q = (struct ffs_question){ &commit->all, ffs_schema_match(commit->all.schema, q.field), q.declared,
 				   a->dialect, scrutiny };
 	assert(q.field && q.field->tokenizer);
-	struct slots *slots = &a->fields[q.field - q.searcher->schema->fields];
-	struct slot *slot = scrutiny == FFS_IN_DEPTH   ? &slots->in_depth
-			    : scrutiny == FFS_ON_TRUST ? &slots->on_trust
-						       : &slots->at_a_glance;
+	struct slot *slots = a->slots[q.field - q.searcher->schema->fields], *slot = &slots[scrutiny];
 	struct ffs_chain named;
 	if (!slot->found) {
 		ffs_named_chain(&q, &named, err);
 		q.scrutiny = named.count ? scrutiny : FFS_IN_DEPTH;
-		if (q.scrutiny != scrutiny && fill_slot(a, &q, &slots->in_depth, err))
-			slot->found = slots->in_depth.found;
+		if (q.scrutiny != scrutiny && fill_slot(a, &q, &slots[FFS_IN_DEPTH], err))
+			slot->found = slots[FFS_IN_DEPTH].found;
 	}
 	return slot->found || (ffs_ok(err) && fill_slot(a, &q, slot, err)) ? &slot->found->analyzer : NULL;
 }
@@ -115,16 +110,18 @@ const struct ffs_analyzer *ffs_field_analyzer(const struct ffs_searcher *searche
 	return find_analyzer((struct ffs_question){ searcher, field, declared }, FFS_IN_DEPTH, err);
 }
 
-/* A glance seldom meets an accent or a very long word, so it says little on what becomes of those. */
-static bool is_plain(struct ffs_bytes words, const char *tokenizer)
+/* A glance may meet no punctuation, and even a longer look no accent or very long word. */
+static enum ffs_scrutiny scrutiny_for(struct ffs_bytes words, const char *tokenizer)
 {
+	bool splits = strcmp(tokenizer, "raw") != 0, punctuated = false;
 	size_t run = 0;
 	for (size_t i = 0; i < words.len; i++) {
 		run = isalnum(words.data[i]) ? run + 1 : 0;
-		if (words.data[i] >= 0x80 || (run == LONG_WORD && strcmp(tokenizer, "raw") != 0))
-			return false;
+		punctuated |= !run && words.data[i] != ' ';
+		if (words.data[i] >= 0x80 || (splits && run == LONG_WORD))
+			return FFS_IN_DEPTH;
 	}
-	return true;
+	return splits && punctuated ? FFS_IN_BRIEF : FFS_AT_A_GLANCE;
 }
 
 /* Whether the words are one term of the index, which the chain leaves as it is. Then any likely chain would.
@@ -160,10 +157,10 @@ const struct ffs_analyzer *ffs_query_analyzer(const struct ffs_searcher *searche
 	const struct ffs_analyzer *trusted = find_analyzer(q, FFS_ON_TRUST, err);
 	if (!trusted || (searcher->count && ffs_segment_is_remote(searcher->readers[0].segment)))
 		return trusted;
-	if (!is_plain(words, field->tokenizer))
-		return find_analyzer(q, FFS_IN_DEPTH, err);
-	/* Any other has had its glance already. */
-	if (trusted->source != FFS_ANALYZER_BUILTIN || is_term(&q, &trusted->chain, words, err))
+	enum ffs_scrutiny scrutiny = scrutiny_for(words, field->tokenizer);
+	/* Any but a built-in one has had its glance already. */
+	if (scrutiny == FFS_AT_A_GLANCE &&
+	    (trusted->source != FFS_ANALYZER_BUILTIN || is_term(&q, &trusted->chain, words, err)))
 		return ffs_ok(err) ? trusted : NULL;
-	return find_analyzer(q, FFS_AT_A_GLANCE, err);
+	return find_analyzer(q, scrutiny, err);
 }

@@ -12,11 +12,7 @@
 
 static const struct ffs_effort efforts[] = {
 	[FFS_AT_A_GLANCE] = { .segments = 1, .store_bytes = 8192, .openings = 6, .spares_postings = true },
-	[FFS_BEFORE_WRITING] = { .segments = 4,
-				 .store_bytes = 128 << 10,
-				 .openings = 8,
-				 .words = 64,
-				 .terms = 4 },
+	[FFS_IN_BRIEF] = { .segments = 4, .store_bytes = 128 << 10, .openings = 8, .words = 64, .terms = 4 },
 	[FFS_IN_DEPTH] = { .segments = 1024,
 			   .store_bytes = 4 << 20,
 			   .openings = 24,

@@ -7,7 +7,7 @@
 #include "index/analyzers/infer.h"
 
 /* How hard the index is searched for text that contradicts a declared or built-in chain. */
-enum ffs_scrutiny { FFS_ON_TRUST, FFS_AT_A_GLANCE, FFS_BEFORE_WRITING, FFS_IN_DEPTH };
+enum ffs_scrutiny { FFS_ON_TRUST, FFS_AT_A_GLANCE, FFS_IN_BRIEF, FFS_IN_DEPTH };
 
 struct ffs_question {
 	const struct ffs_searcher *searcher;

@@ -114,7 +114,7 @@ struct ffs_field_chains *ffs_chains_to_write(int dir, struct ffs_meta *meta, con
 		chains && meta ? open_some(dir, meta, inferring ? MOST_SEGMENTS_OPENED : 4, err) : NULL;
 	struct ffs_searcher empty = { .schema = schema };
 	struct ffs_question q = { commit ? &commit->all : &empty, NULL, declared, dialect,
-				  inferring ? FFS_IN_DEPTH : FFS_BEFORE_WRITING };
+				  inferring ? FFS_IN_DEPTH : FFS_IN_BRIEF };
 	for (uint32_t id = 0; chains && id < schema->count && ffs_ok(err); id++) {
 		char *text = (char *)(chains + schema->count) + (size_t)id * FFS_CHAIN_TEXT_SIZE;
 		const struct ffs_field *own = ffs_schema_match(q.searcher->schema, &schema->fields[id]);
