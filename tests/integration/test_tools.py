@@ -32,16 +32,13 @@ LINES = (
 )
 
 
-FOLDERS_AT_DEPTH = {"fast": (1,), "fields": (1,), "idx": (1, 2), "store": (), "doc": (), "select": (), "search": ()}
-
-
 def copy_by_commands(source, path, target):
     """The tree without its large folders."""
-    names = [name for name in harness.ls(source, path) if name not in ("segments", "ingest", "ts") or path == "fast/"]
-    for name in names:
-        if path.count("/") not in FOLDERS_AT_DEPTH.get(path.split("/")[0], ()) and (
-            path or name not in FOLDERS_AT_DEPTH
-        ):
+    for listed in harness.run("ls", "-F", source, path).stdout.decode().splitlines():
+        name = listed.removesuffix("/")
+        if name in ("segments", "ingest", "ingest-with", "ts") and path != "fast/":
+            continue
+        if name == listed:
             (target / name).write_bytes(harness.cat(source, path + name))
         else:
             (target / name).mkdir()
@@ -62,6 +59,8 @@ class Tools(IngestCase):
     def test_the_whole_tree_can_be_walked(self):
         source = harness.FIXTURES / "names" / "index"
         with harness.mounted(source) as point:
+            # Sizing the exports adds their warnings to errors.
+            harness.shell("ls -l store segments/*/store", point)
             sizes = harness.shell("find . -type f -printf '%s\\n'", point).split()
             self.assertEqual(len(harness.shell("tar -c . | tar -xO", point)), sum(map(int, sizes)))
             self.assertGreater(int(harness.shell("du -s .", point).split()[0]), 0)

@@ -11,6 +11,3 @@ libfastfs_a_SOURCES += src/tree/engine/stream.c
 libfastfs_a_SOURCES += src/tree/engine/term_walk.c
 libfastfs_a_SOURCES += src/tree/engine/text.c
 libfastfs_a_SOURCES += src/tree/engine/tree.c
-libfastfs_a_SOURCES += src/tree/files/lock_holder.c
-libfastfs_a_SOURCES += src/tree/files/orphans.c
-libfastfs_a_SOURCES += src/tree/files/splits.c
