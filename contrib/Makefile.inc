@@ -1,7 +1,7 @@
 dist_bashcompletion_DATA = contrib/completion/fastfs
 dist_zshcompletion_DATA = contrib/completion/_fastfs
 examplesdir = $(docdir)/examples
-dist_examples_DATA = contrib/systemd/mnt-index.mount
+dist_examples_DATA = contrib/analyzers/jieba_tokens.py contrib/systemd/mnt-index.mount
 EXTRA_DIST += contrib/debian contrib/quickstart
 
 # Builds from the tarball, so that the package holds only what is distributed.

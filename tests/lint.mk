@@ -19,7 +19,7 @@ lint-shell:
 	cd $(srcdir) && shellcheck contrib/quickstart contrib/completion/fastfs tests/install/* .ci/*
 
 lint-python:
-	cd $(srcdir) && ruff check --no-cache tests bench && ruff format --no-cache --diff tests bench
+	cd $(srcdir) && ruff check --no-cache tests bench contrib && ruff format --no-cache --diff tests bench contrib
 
 lint-rust:
 	$(CARGO) fmt --check --manifest-path $(srcdir)/tests/oracle/Cargo.toml
