@@ -12,7 +12,7 @@
 #define CYCLE_DAYS 146097
 /* Where a cycle starts that 64 bits of nanoseconds cover. */
 #define HELD_YEAR 1800
-#define NANOS_PER_DAY (FFS_SECONDS_PER_DAY * FFS_NANOS_PER_SECOND)
+#define NANOS_PER_DAY ((__int128)FFS_SECONDS_PER_DAY * FFS_NANOS_PER_SECOND)
 
 bool ffs_period_parse(struct ffs_bytes text, struct ffs_period *period)
 {

@@ -63,7 +63,8 @@ static bool add_prefix(struct ffs_resolver *r, const struct ffs_syntax *words, c
 	clause->prefix_position = clause->term_count == 1 ? prefix->position : prefix[-1].position + 1;
 	if (clause->prefix_position != prefix->position &&
 	    !ffs_doubt(r, words->text_at,
-		       "as in tantivy, the prefix \"%.*s\" has to come right after the term before it, though the "
+		       "as in tantivy, the prefix \"%.*s\" has to come right after the term before it, "
+		       "though the "
 		       "field \"%s\" puts it elsewhere",
 		       FFS_QUOTED(prefix->text), clause->target.field->name))
 		return false;
