@@ -83,7 +83,7 @@ bool ffs_own_options_set(struct ffs_own_options *own, const char *name, const ch
 			return ffs_fail(err, FFS_INVALID, "%s needs a value", name);
 		if (allowed[i].count)
 			return set_count(allowed[i].count, name, value, err);
-		if (!allowed[i].text)
+		if (strcmp(name, "null") == 0)
 			return add_null(own, value, err);
 		*allowed[i].text = value;
 		return ffs_ingest_options_check(options, err);

@@ -280,20 +280,26 @@ static void print_schema(const struct ffs_schema *schema, struct ffs_buffer *out
 	ffs_buffer_add_string(out, "]\n");
 }
 
-/* Ends the first pass, and makes a second if that could not index. */
+static bool needs_another_pass(const struct ffs_job *job)
+{
+	/* A file without rows must not fix a schema without fields. */
+	if (job->writer || !job->rows)
+		return false;
+	return !job->mapper || !job->request.options->dry_run || ffs_mapper_has_guessed(job->mapper);
+}
+
+/* Ends the first pass, and makes another if that could not index. */
 static bool read_to_end(struct ffs_job *job, struct ffs_outcome *outcome, struct ffs_error *err)
 {
-	if (!take_last(job, err))
-		return false;
-	/* A file without rows must not fix a schema without fields. */
-	if (job->writer || !job->rows ||
-	    (job->mapper && job->request.options->dry_run && !ffs_mapper_has_guessed(job->mapper)))
-		return true;
-	if (!job->mapper && !adopt_inferred(job, outcome, err))
-		return false;
-	ffs_mapper_restart(job->mapper);
-	return (job->request.options->dry_run || open_writer(job, err)) && start_pass(job, err) &&
-	       take_all(job, err) && take_last(job, err);
+	bool ok = take_last(job, err);
+	while (ok && needs_another_pass(job)) {
+		if (!job->mapper && !adopt_inferred(job, outcome, err))
+			return false;
+		ffs_mapper_restart(job->mapper);
+		ok = (job->request.options->dry_run || open_writer(job, err)) && start_pass(job, err) &&
+		     take_all(job, err) && take_last(job, err);
+	}
+	return ok;
 }
 
 static bool describe(struct ffs_job *job, struct ffs_outcome *outcome, struct ffs_error *err)

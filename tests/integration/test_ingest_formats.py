@@ -200,7 +200,7 @@ class Formats(IngestCase):
         self.assert_refused("a.log", log + "oops\n", "line 3", "oops", options=["--format", "combined"])
 
     def test_standard_input(self):
-        for content in (CLEAN.encode(), LINES.encode(), gzip.compress(LINES.encode())):
+        for content in (CLEAN.encode(), LINES.encode(), gzip.compress(LINES.encode()), lzma.compress(CLEAN.encode())):
             index = self.folder()
             run("ingest", index, "-", input=content)
             self.assertEqual(documents(index), ROWS)

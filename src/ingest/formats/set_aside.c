@@ -2,25 +2,29 @@
 #include "ingest/formats/set_aside.h"
 
 #include <inttypes.h>
+#include <json.h>
+#include <unistr.h>
 
 #include "base/printable.h"
 
 /* JSON cannot hold a byte that is not UTF-8, so that is spelled \xNN. */
 static void add_quoted(struct ffs_buffer *out, struct ffs_bytes text)
 {
-	ffs_buffer_add_byte(out, '"');
-	for (size_t len; text.len; text = ffs_bytes_after(text, len)) {
-		uint8_t byte = text.data[0];
-		len = byte < 0x80 ? 1 : ffs_utf8_length(text);
-		if (!len || byte < ' ')
-			ffs_buffer_printf(out, !len ? "\\\\x%02x" : "\\u%04x", byte);
-		else if (byte == '"' || byte == '\\')
-			ffs_buffer_printf(out, "\\%c", byte);
-		else
-			ffs_buffer_add(out, text.data, len);
-		len += !len;
+	struct ffs_buffer valid = { 0 };
+	for (const uint8_t *bad; text.len && (bad = u8_check(text.data, text.len));) {
+		ffs_buffer_add(&valid, text.data, (size_t)(bad - text.data));
+		ffs_buffer_printf(&valid, "\\x%02x", *bad);
+		text = ffs_bytes_after(text, (size_t)(bad - text.data) + 1);
 	}
-	ffs_buffer_add_byte(out, '"');
+	ffs_buffer_add_bytes(&valid, text);
+	struct json_object *string =
+		json_object_new_string_len(ffs_buffer_string(&valid), valid.failed ? 0 : (int)valid.len);
+	const char *quoted =
+		string ? json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
+	ffs_buffer_add_string(out, quoted ? quoted : "");
+	out->failed |= valid.failed || !quoted;
+	json_object_put(string);
+	ffs_buffer_free(&valid);
 }
 
 bool ffs_set_aside(struct ffs_set_aside *bad, uint64_t allowed, const struct ffs_input_record *record,
