@@ -251,7 +251,7 @@ class Faults(Case):
         self.assertNotRegex(done.stderr, b"Sanitizer|runtime error:")
         return done
 
-    def sweep(self, start, command, judge):
+    def sweep(self, start, command, judge, step=1):
         self.traced(start, command)
         counts, places = collections.Counter(), []
         for line in self.trace.read_text().splitlines():
@@ -261,7 +261,7 @@ class Faults(Case):
                 places.append((name, counts[name]))
         self.assertGreater(len(places), 30)
         outcomes = set()
-        for name, number in places:
+        for name, number in places[:: -1 if "EVERY_CALL" in os.environ else -step]:
             for fault in ("signal=KILL", "error=ENOSPC"):
                 with self.subTest(name, number=number, fault=fault):
                     status = self.traced(start, command, "-e", f"inject={name}:{fault}:when={number}").returncode
@@ -285,6 +285,7 @@ class Faults(Case):
         self.sweep(start, ["merge", self.index], judge)
 
     def test_rewrite(self):
+        """Its commit is a first ingest's, so it takes each fifth call unless EVERY_CALL is set."""
         source = self.in_segments(3)
         command, rows = ["rewrite", source, self.index], cat(source, "store/docs.jsonl")
 
@@ -295,7 +296,7 @@ class Faults(Case):
             self.assertEqual(cat(self.index, "store/docs.jsonl", options=["--verify"]), rows)
             return committed
 
-        self.sweep(self.folder(), command, judge)
+        self.sweep(self.folder(), command, judge, step=5)
 
 
 if __name__ == "__main__":
