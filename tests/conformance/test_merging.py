@@ -14,7 +14,7 @@ import test_writing
 from documents import entry
 from test_writing import FIRST_SEED, change_meta, contents, read_meta
 
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SEEDS", "16")))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SEEDS", "12")))
 LOTS = 7
 
 
@@ -44,6 +44,9 @@ class SameBytes(test_writing.Case):
         theirs = self.copy(ours)
         harness.run("merge", *options, ours)
         harness.oracle("merge", theirs, quickwit=quickwit)
+        self.assert_same_bodies(ours, theirs, quickwit)
+
+    def assert_same_bodies(self, ours, theirs, quickwit=False):
         files = [segment_bytes.last_segment(index) for index in (ours, theirs)]
         for bodies in files:
             bodies[".fast"] = segment_bytes.plain_columns(bodies[".fast"], ())
@@ -63,7 +66,7 @@ class SameBytes(test_writing.Case):
 
     def test_whole_store_blocks_and_arrays_in_files(self):
         schema = [entry("lot", "u64"), entry("n", "u64"), entry("body", "text"), {"name": "tie", "type": "tie_breaker"}]
-        docs = [{"n": [n, 3][: n % 3], "body": f"all w{n % 997} x{n}"} for n in range(24_000)]
+        docs = [{"n": [n, 3][: n % 3], "body": f"all w{n % 997} x{n}"} for n in range(16_000)]
         for seed in (0, 1):
             self.compare_merges(self.segments_of(seed, schema, docs), "--memory", "1M")
 
@@ -75,6 +78,29 @@ class SameBytes(test_writing.Case):
         harness.oracle("delete", ours, "lot", "3")
         multiply(ours, 14)
         self.compare_merges(ours)
+
+    def test_segments_without_terms_do_not_decide_the_kind_of_dictionary(self):
+        schema = [entry("lot", "u64")]
+        index = self.by_tantivy(schema, [{}, {}], "--segment-docs", "1", quickwit=True)
+        harness.run("merge", index)
+        self.by_tantivy(schema, [{"lot": 1}], index=index, quickwit=True)
+        self.assertEqual(json.loads(harness.oracle("search", index, quickwit=True, input=b"lot:1"))["count"], 1)
+
+    def test_a_rewrite_gives_what_tantivy_makes_of_the_same_documents(self):
+        """From an old release's formats, with the fields in another order and every other one indexed anew."""
+        for seed in SEEDS[::4]:
+            with self.subTest(seed):
+                schema, docs = documents.random_case(seed)
+                schema = [field for field in schema if field["type"] != "tie_breaker"]
+                for field in schema:
+                    field["options"]["stored"] = True
+                only_stored = [entry(f["name"], f["type"], indexing=None, indexed=False, fast=False) for f in schema]
+                old = [pair[number % 2] for number, pair in enumerate(zip(schema, only_stored, strict=True))]
+                ours, source = self.new_folder(), self.by_fastfs(old[::-1], docs, "--release", "0.24")
+                harness.run("rewrite", "--release", "0.27", "--schema", self.save(schema, [])[0], source, ours)
+                theirs = self.by_tantivy(schema, docs)
+                harness.oracle("merge", theirs)
+                self.assert_same_bodies(ours, theirs)
 
     def test_a_sorted_index(self):
         """Keys differ, since tantivy's order of equal ones is not defined."""

@@ -161,6 +161,10 @@ class SameBytes(Case):
         docs = [{"body": "rare " + "a b " * 5000 + "rare"}, *[{}] * 70_000, {"body": ["rare", "", "a " * 300]}]
         self.compare([entry("body", "text", fast=False)], docs)
 
+    def test_en_stem_has_the_stems_of_0_27(self):
+        docs = [{"body": "University international added geologist's generously SKIES dying"}]
+        self.compare([entry("body", "text", tokenizer="en_stem")], docs)
+
     def test_deep_json(self):
         docs, nested = [], 1
         for depth in range(24):
@@ -324,9 +328,6 @@ class Refusals(Case):
         self.assert_refused(self.with_tokenizer("ngram3"), '"body".* tokenizer "ngram3"')
         index = self.changed(lambda meta: meta["schema"][1]["options"].update(fast={"with_tokenizer": "lower"}))
         self.assert_refused(index, '"body".* tokenizer "lower"')
-
-    def test_en_stem_of_0_27(self):
-        self.assert_refused(self.with_tokenizer("en_stem"), '"en_stem" of tantivy 0.27 stems some words differently')
 
     def test_a_token_that_only_quickwit_keeps(self):
         index = self.by_tantivy(self.SCHEMA, [{"id": 1}], quickwit=True)

@@ -75,6 +75,8 @@ class Releases(Case):
             path.write_bytes(path.read_bytes().replace(b'format_version":7', b'format_version":6'))
         self.add(restamp(index, 24, 23), row='{"when":"2024-05-06T07:08:09.000000001Z"}')
         self.assertEqual((stamp(index), documents(index)[-1]), ((23, 6), {"when": "2024-05-06T07:08:09.000000001Z"}))
+        run("rewrite", index, self.scratch / "new")
+        self.assertEqual(documents(self.scratch / "new"), documents(index))
 
     def test_quickwit_0_6_0_calls_itself_0_19(self):
         index = restamp(self.fixture(20), 20, 19)
@@ -98,6 +100,9 @@ class Releases(Case):
         index = self.by_application(*SCHEMA)
         for _ in range(2):
             self.assertEqual((self.add(index), stamp(index)), ("", (27, 5)))
+        for options, expected in (((), (27, 5)), (("--type", "id=json"), (27, 7))):
+            run("rewrite", *options, index, new := self.folder())
+            self.assertEqual(stamp(new), expected)
         self.assertEqual((self.add(index, "--release", "0.22"), stamp(index)), ("", (22, 6)))
 
     def test_dates_and_json_get_the_newest_format_and_a_note(self):

@@ -141,6 +141,14 @@ static bool release_knows(const struct ffs_schema *schema, unsigned minor, struc
 			minor);
 }
 
+void ffs_style_assume_release(struct ffs_segment_style *style, const struct ffs_schema *schema)
+{
+	style->dialect.assumed = !has_tie_breaker(schema);
+	ffs_style_set_release(style, style->dialect.assumed && !field_that_needs_release(schema)
+					     ? FFS_ANY_RELEASE
+					     : FFS_NEWEST_DIALECT.release);
+}
+
 /* `asked` is a release's minor number, or 0. */
 static bool choose_release(struct ffs_target *target, int dir, unsigned asked, struct ffs_error *err)
 {
@@ -160,9 +168,8 @@ static bool choose_release(struct ffs_target *target, int dir, unsigned asked, s
 				 : ffs_release_recall(dir, ffs_buffer_bytes(&target->meta_text));
 	if (minor && !release_knows(style->schema, minor, err))
 		return false;
-	style->dialect.assumed = !minor && target->meta && !has_tie_breaker(style->schema);
-	if (style->dialect.assumed && !field_that_needs_release(style->schema))
-		ffs_style_set_release(style, FFS_ANY_RELEASE);
+	if (!minor && target->meta)
+		ffs_style_assume_release(style, style->schema);
 	else
 		ffs_style_set_release(style,
 				      minor ? ffs_published_release(minor) : FFS_NEWEST_DIALECT.release);

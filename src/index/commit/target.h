@@ -27,6 +27,9 @@ bool ffs_target_read(int dir, const struct ffs_schema *schema, const struct ffs_
 bool ffs_target_adopt(struct ffs_target *target, struct ffs_error *err);
 void ffs_target_free(struct ffs_target *target);
 
+/* Where nothing tells the release: the format that all read if the schema allows it, and else the newest. */
+void ffs_style_assume_release(struct ffs_segment_style *style, const struct ffs_schema *schema);
+
 /* Parses the text of a meta.json, unless it is that of `known`, which may be NULL. */
 struct ffs_meta *ffs_target_parse(const struct ffs_target *known, const struct ffs_buffer *text,
 				  struct ffs_error *err);

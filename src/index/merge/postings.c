@@ -26,6 +26,7 @@ struct merger {
 	const struct ffs_merge_parts *parts;
 	struct ffs_inverted *inverted; /* for each part */
 	struct ffs_scratch fieldnorm_ids;
+	bool has_dictionaries;
 	uint64_t untold; /* bytes that are done */
 
 	struct ffs_postings postings;
@@ -212,6 +213,7 @@ static void move_fieldnorms(const struct ffs_merge_part *part, const uint8_t *ol
 			ids[ffs_new_doc(part, doc)] = old ? old[doc] : 0;
 }
 
+/* False without an error if the field gets no dictionary. */
 static bool start_field(struct merger *m, const struct ffs_field *field, struct ffs_termdict *dictionaries,
 			struct ffs_error *err)
 {
@@ -234,8 +236,9 @@ static bool start_field(struct merger *m, const struct ffs_field *field, struct 
 	if (!ffs_ok(err))
 		return false;
 	ffs_inverted_start_field(&m->writer, field, ids);
-	ffs_inverted_start_terms(&m->writer, tokens);
-	return true;
+	if (m->has_dictionaries)
+		ffs_inverted_start_terms(&m->writer, tokens);
+	return m->has_dictionaries;
 }
 
 static void merge_field(struct merger *m, const struct ffs_field *field, struct ffs_error *err)
@@ -260,10 +263,24 @@ static void merge_field(struct merger *m, const struct ffs_field *field, struct 
 	free(m->inverted);
 }
 
+/* Without any, nothing may tell which kind the index is meant for, and even an empty one would decide it. */
+static bool has_dictionaries(const struct ffs_merge_parts *parts, struct ffs_error *err)
+{
+	for (size_t i = 0; i < parts->count && ffs_ok(err); i++) {
+		const struct ffs_composite *fields =
+			ffs_segment_composite(parts->parts[i].segment, FFS_TERM, err);
+		if (fields && fields->count)
+			return true;
+	}
+	return false;
+}
+
 bool ffs_merge_postings(struct ffs_merge_job *job, struct ffs_error *err)
 {
 	const struct ffs_schema *schema = job->files.style->schema;
-	struct merger m = { .job = job };
+	struct merger m = { .job = job,
+			    .has_dictionaries = has_dictionaries(&job->old, err) ||
+						has_dictionaries(&job->rebuilt, err) };
 	ffs_pipeline_start(&m.pipeline, FFS_MIN(job->threads, 2), build_fst, &m);
 	ffs_inverted_writer_open(&m.writer, &job->files, err);
 	for (uint32_t id = 0; id < schema->count && ffs_ok(err); id++)

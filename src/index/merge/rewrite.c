@@ -37,8 +37,16 @@ static bool choose_style(struct rewriting *r, struct ffs_error *err)
 	/* A published release has FSTs, unless it is built for Quickwit. */
 	style->dialect.quickwit &= !r->writing.release;
 	ffs_style_set_release(style, r->writing.release ? ffs_published_release(r->writing.release) : own);
+	if (!r->writing.release && ffs_is_any_release(own))
+		ffs_style_assume_release(style, r->request->schema);
 	r->plan.release = style->dialect.release.minor;
-	return true;
+	/* A build between releases may keep finer dates than its stamp says. */
+	for (size_t i = 0; !r->writing.release && i < r->request->source->count && ffs_ok(err); i++) {
+		const struct ffs_store *store =
+			ffs_segment_store(r->request->source->readers[i].segment, err);
+		style->store.version = FFS_MAX(style->store.version, store ? store->version : 0);
+	}
+	return ffs_ok(err);
 }
 
 /* Releases 0.24 to 0.26 do not sort, and earlier ones only by numbers. */
