@@ -30,21 +30,24 @@ def failures(done):
     return [line for line in done.stderr.decode().splitlines() if ": warning: " not in line]
 
 
+def files_in(source, folder):
+    names = os.fsdecode(harness.run("ls", "-F", "--", source, folder).stdout).split("\n")[:-1]
+    return [name for name in names if not name.endswith("/")]
+
+
 def sample_paths(source, choose):
     """A file of every kind, and some folders."""
     files = [*SUMMARIES, "search/*/hits.csv"]
-    files += [f"store/{name}" for name in harness.ls(source, "store")]
+    files += [f"store/{name}" for name in files_in(source, "store")]
     folders = ["fast", "idx"]
     for segment in harness.ls(source, "segments")[:1]:
         doc = harness.cat(source, "search/*/hits.csv").split()[-1].decode()
-        files += [f"segments/{segment}/deleted.csv"] + [
-            f"doc/{doc}/{name}" for name in harness.ls(source, f"doc/{doc}")
-        ]
+        files += [f"segments/{segment}/deleted.csv"] + [f"doc/{doc}/{name}" for name in files_in(source, f"doc/{doc}")]
     for column in some(harness.ls(source, "fast"), choose):
-        files += [f"fast/{column}/{name}" for name in harness.ls(source, f"fast/{column}")]
+        files += [f"fast/{column}/{name}" for name in files_in(source, f"fast/{column}")]
         files += [f"select/{column}.jsonl"] if column.isalnum() else []
     for field in some(harness.ls(source, "idx"), choose):
-        files += [f"fields/{field}/{name}" for name in harness.ls(source, f"fields/{field}")]
+        files += [f"fields/{field}/{name}" for name in files_in(source, f"fields/{field}")]
         folders.append(f"idx/{field}")
         for term in some(harness.ls(source, f"idx/{field}"), choose)[:1]:
             files += [
@@ -104,7 +107,8 @@ class Sweep(unittest.TestCase):
         for line in failures(done):
             self.assertIn(f"{file.name}: offset", line)
         if failures(done):
-            self.assertLessEqual(set(done.stdout.splitlines()), set(sound.splitlines()))
+            # Without the store, an analyzer is compared with nothing.
+            self.assertLessEqual(set(done.stdout.splitlines()) - set(sound.splitlines()), {b"agreement="})
         else:
             self.assertEqual(done.stdout, sound)
 
