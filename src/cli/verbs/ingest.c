@@ -180,7 +180,8 @@ static bool ingest_file(struct command *command, const char *file)
 	if (ok && command->options->dry_run && outcome.schema.len) {
 		/* The next file is checked against the schema that this one would have set. */
 		ffs_buffer_free(&command->schema);
-		ffs_buffer_add_bytes(&command->schema, ffs_buffer_bytes(&outcome.schema));
+		command->schema = outcome.schema;
+		outcome.schema = (struct ffs_buffer){ 0 };
 	}
 	ffs_outcome_free(&outcome);
 	if (!standard_input)
