@@ -91,6 +91,11 @@ class Searching(AnalyzerCase):
         index = self.index("simple+lower", "default", rows=json.dumps({"body": f"{numbers} /{word}/"}))
         self.assertEqual(self.count(index, f"body:{word}"), (1, ""))
 
+    def test_a_default_that_keeps_punctuation_is_noticed(self):
+        rows = [json.dumps({"body": text}) + "\n" for text in ["user example org"] * 40 + ["user@example.org"]]
+        index = self.index("whitespace+lower", "default", rows="".join(rows))
+        self.assertEqual(self.count(index, 'body:"user@example.org"'), (1, ""))
+
     def test_one_accent_among_many_rows_is_found(self):
         rows = [json.dumps({"body": f"Row number {n}"}) + "\n" for n in range(3000)]
         rows[2345] = '{"body":"Zoë"}\n'
