@@ -237,9 +237,10 @@ class DroppedWriter(Case):
         calls = self.trace.read_text().splitlines()
         names = [call.split("(")[0] for call in calls]
         steps = [at for at, call in enumerate(calls) if re.search(r'"(meta|\.managed)\.json"', call)]
-        self.assertGreater(len(steps), 5)
-        # After the last look at meta.json comes the window that remains.
-        for at in steps[-6:-1]:
+        swap = next(at for at in steps if names[at] == "renameat2" and '"meta.json"' in calls[at])
+        self.assertGreater(steps.index(swap), 4)
+        # After the one look that follows the swap comes the window that remains.
+        for at in steps[steps.index(swap) - 4 : steps.index(swap) + 1]:
             with self.subTest(calls[at]):
                 self.begin_merge()
                 number = names[: at + 1].count(names[at])

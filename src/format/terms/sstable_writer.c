@@ -180,7 +180,7 @@ static void write_deviation(struct ffs_bit_writer *bits, struct trend trend, con
 static void write_group(struct ffs_buffer *records, struct ffs_buffer *packed, const struct block *blocks,
 			size_t count)
 {
-	uint64_t offsets[GROUP_LEN + 1], ordinals[GROUP_LEN];
+	uint64_t offsets[GROUP_LEN + 1] = { 0 }, ordinals[GROUP_LEN] = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		offsets[i + 1] = blocks[i].end - blocks[0].start;
 		ordinals[i] = blocks[i].first_ordinal - blocks[0].first_ordinal;
