@@ -113,6 +113,10 @@ class InvertedIndex(Case):
         self.assert_edit_found("reference-postings", "idx", put(TAIL + 104, b"\x82"), cause, "body", blamed="pos")
         self.assert_edit_found("reference-postings", "pos", put(1, b"\x21"), "bit width above 32", "body")
 
+    def test_a_missing_section_of_positions(self):
+        no_sections = b"\x80" + made.u32(1)
+        self.assert_edit_found("reference-postings", "pos", lambda _: no_sections, "but no section here", "body")
+
     def test_bytes_that_no_term_owns(self):
         def grow(body):
             return body[: end_of_sections(body)] + b"\x80" + body[end_of_sections(body) :]

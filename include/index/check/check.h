@@ -7,6 +7,7 @@
 struct ffs_check_options {
 	bool quick; /* checksums only */
 	unsigned threads;
+	bool segments_only; /* not meta.json and .managed.json */
 	/* May be NULL. Called on any thread, but on one at a time. `stage` is "checksums" or "structure". */
 	void (*on_progress)(void *context, const char *stage, uint64_t bytes_done, uint64_t bytes);
 	void *context;

@@ -42,7 +42,7 @@ static int check(struct ffs_arguments *arguments, struct ffs_tree *tree, struct 
 	struct ffs_source *source = tree->source;
 	bool quick = ((const struct check_options *)arguments->own)->quick;
 	struct ffs_progress_line line = { 0 };
-	struct ffs_check_options checking = { quick, tree->options.threads,
+	struct ffs_check_options checking = { quick, tree->options.threads, false,
 					      isatty(STDERR_FILENO) ? show_progress : NULL, &line };
 	struct ffs_check_report report;
 	struct ffs_commit *commit = ffs_source_commit(source, err);

@@ -164,7 +164,8 @@ bool ffs_check(const struct ffs_source *source, const struct ffs_commit *commit,
 		segments[i].damage = &report->damage[i];
 		report->files_without_checksum += segments[i].segment->bare;
 	}
-	bool folder = source->kind == FFS_SOURCE_INDEX || source->kind == FFS_SOURCE_SALVAGE;
+	bool folder = (source->kind == FFS_SOURCE_INDEX || source->kind == FFS_SOURCE_SALVAGE) &&
+		      !options->segments_only;
 	if (folder && !commit->meta_text.len)
 		check_meta(&checker);
 	if (folder && !options->quick)

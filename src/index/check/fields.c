@@ -104,6 +104,15 @@ static bool check_lengths(const struct ffs_field_check *check, struct ffs_slice 
 	return true;
 }
 
+/* tantivy opens the positions of every field that has postings, even if it records none. */
+static bool has_section_of_positions(const struct ffs_checked *checked, uint32_t field, struct ffs_error *err)
+{
+	return !checked->footers[FFS_POS] || !section_of(checked, FFS_IDX, field) ||
+	       section_of(checked, FFS_POS, field) ||
+	       ffs_corrupt(checked->footers[FFS_POS]->body, err,
+			   "the field has postings, but no section here");
+}
+
 static void check_field(struct ffs_check_task *task, struct ffs_error *err)
 {
 	const struct ffs_checked *checked = task->checked;
@@ -116,7 +125,8 @@ static void check_field(struct ffs_check_task *task, struct ffs_error *err)
 		.has_positions = checked->footers[FFS_POS] && field->record == FFS_RECORD_POSITION,
 		.err = err,
 	};
-	if (!ffs_inverted_open(&check.inverted, checked->segment, field, err) ||
+	if (!has_section_of_positions(checked, field->id, err) ||
+	    !ffs_inverted_open(&check.inverted, checked->segment, field, err) ||
 	    (check.has_postings && !ffs_inverted_load(&check.inverted, err)))
 		return;
 	if (fieldnorms && check.has_postings) {

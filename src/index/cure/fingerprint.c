@@ -24,7 +24,7 @@ uint64_t ffs_fingerprint_add(const struct ffs_fingerprinter *printer, uint64_t o
 	return multiply_add(object, (printer->members + member) % PRIME, 0);
 }
 
-static uint64_t of_bytes(const struct ffs_fingerprinter *printer, struct ffs_bytes text)
+uint64_t ffs_fingerprint(const struct ffs_fingerprinter *printer, struct ffs_bytes text)
 {
 	uint64_t print = text.len;
 	for (size_t at = 0; at < text.len; at += BYTES_PER_STEP) {
@@ -66,7 +66,7 @@ static uint64_t take_value(const struct ffs_fingerprinter *printer, struct ffs_b
 {
 	uint8_t opening = rest->len ? rest->data[0] : '[';
 	if (opening != '{' && opening != '[')
-		return of_bytes(printer, take_leaf(rest));
+		return ffs_fingerprint(printer, take_leaf(rest));
 	uint64_t print = 1;
 	struct ffs_json_member member;
 	while (opening == '{' && ffs_take_member(printer, rest, &member))
@@ -76,7 +76,7 @@ static uint64_t take_value(const struct ffs_fingerprinter *printer, struct ffs_b
 	/* Its bytes, and not its number, so that what holds it cannot be rearranged to the same polynomial.
 	 */
 	uint64_t sealed[] = { print, opening };
-	return of_bytes(printer, ffs_bytes_at(sealed, sizeof(sealed)));
+	return ffs_fingerprint(printer, ffs_bytes_at(sealed, sizeof(sealed)));
 }
 
 bool ffs_take_member(const struct ffs_fingerprinter *printer, struct ffs_bytes *rest,
@@ -86,9 +86,9 @@ bool ffs_take_member(const struct ffs_fingerprinter *printer, struct ffs_bytes *
 		return false;
 	member->name = take_leaf(rest);
 	*rest = ffs_bytes_after(*rest, FFS_MIN(rest->len, strlen(":")));
-	uint64_t pair[2] = { of_bytes(printer, member->name) };
+	uint64_t pair[2] = { ffs_fingerprint(printer, member->name) };
 	pair[1] = take_value(printer, rest);
-	member->fingerprint = of_bytes(printer, ffs_bytes_at(pair, sizeof(pair)));
+	member->fingerprint = ffs_fingerprint(printer, ffs_bytes_at(pair, sizeof(pair)));
 	member->text = ffs_bytes_at(member->name.data, (size_t)(rest->data - member->name.data));
 	return true;
 }

@@ -15,6 +15,8 @@ struct ffs_json_member {
 };
 
 void ffs_fingerprinter_init(struct ffs_fingerprinter *printer);
+/* Of any bytes, as they are. */
+uint64_t ffs_fingerprint(const struct ffs_fingerprinter *printer, struct ffs_bytes text);
 /* Takes the next member off `rest`, which starts as a whole object. False after the last. */
 bool ffs_take_member(const struct ffs_fingerprinter *printer, struct ffs_bytes *rest,
 		     struct ffs_json_member *member);
