@@ -122,7 +122,7 @@ class Parser(unittest.TestCase):
         lists = re.findall(r": (.*)\.", page_sections()["OPTIONS OF MOUNT(8)"])
         named = ", ".join(lists).replace("*", "").split(", ")
         tables = re.findall(
-            r"(?s)for_(?:libfuse|mount_itself)\[\] = (.*?);", (TOP / "src/cli/verbs/mount.c").read_text()
+            r"(?s)(?:for_libfuse|for_selinux|without_effect)\[\] = (.*?);", (TOP / "src/cli/verbs/mount.c").read_text()
         )
         self.assertEqual(named, re.findall(r'"(.*?)"', "".join(tables)))
         self.assertTrue(self.accepts("", "-o", ",".join(named)))
