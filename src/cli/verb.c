@@ -7,11 +7,23 @@
 #include "base/printable.h"
 
 extern const struct ffs_verb ffs_mount_verb, ffs_cat_verb, ffs_ls_verb, ffs_check_verb, ffs_diff_verb,
-	ffs_ingest_verb, ffs_undo_verb, ffs_merge_verb, ffs_rewrite_verb;
+	ffs_ingest_verb, ffs_undo_verb, ffs_delete_verb, ffs_merge_verb, ffs_gc_verb, ffs_repair_verb,
+	ffs_rewrite_verb;
 
 const struct ffs_verb *const ffs_verbs[] = {
-	&ffs_mount_verb,  &ffs_cat_verb,  &ffs_ls_verb,    &ffs_check_verb,   &ffs_diff_verb,
-	&ffs_ingest_verb, &ffs_undo_verb, &ffs_merge_verb, &ffs_rewrite_verb, NULL,
+	&ffs_mount_verb,
+	&ffs_cat_verb,
+	&ffs_ls_verb,
+	&ffs_check_verb,
+	&ffs_diff_verb,
+	&ffs_ingest_verb,
+	&ffs_undo_verb,
+	&ffs_delete_verb,
+	&ffs_merge_verb,
+	&ffs_gc_verb,
+	&ffs_repair_verb,
+	&ffs_rewrite_verb,
+	NULL,
 };
 
 int ffs_run_on_tree(struct ffs_arguments *arguments,

@@ -1,9 +1,12 @@
 fastfs_SOURCES += src/cli/verbs/cat.c
 fastfs_SOURCES += src/cli/verbs/check.c
+fastfs_SOURCES += src/cli/verbs/delete.c
 fastfs_SOURCES += src/cli/verbs/diff.c
+fastfs_SOURCES += src/cli/verbs/gc.c
 fastfs_SOURCES += src/cli/verbs/ingest.c
 fastfs_SOURCES += src/cli/verbs/ls.c
 fastfs_SOURCES += src/cli/verbs/merge.c
 fastfs_SOURCES += src/cli/verbs/mount.c
+fastfs_SOURCES += src/cli/verbs/repair.c
 fastfs_SOURCES += src/cli/verbs/rewrite.c
 fastfs_SOURCES += src/cli/verbs/undo.c
