@@ -72,6 +72,22 @@ class Merge(Case):
             run("merge", "--segments", str(most), index)
             self.assertEqual((sizes(index), answers(index)), (expected, before))
 
+    def test_a_sorted_index_puts_missing_values_lowest_and_keeps_the_order_of_ties(self):
+        for order, expected in (("Asc", "cdaebf"), ("Desc", "bfaecd")):
+            index = self.index_with(field("n", "i64"), field("name", "text"))
+            for rows in ([(None, "c"), (-1, "a"), (5, "b")], [(None, "d"), (-1, "e"), (5, "f")]):
+                lines = (json.dumps({"n": n, "name": name}) for n, name in rows[:: 1 if order == "Asc" else -1])
+                self.ingest("a.jsonl", "\n".join(lines), index=index)
+            meta = json.loads((index / "meta.json").read_text())
+            meta["index_settings"]["sort_by_field"] = {"field": "n", "order": order}
+            (index / "meta.json").write_text(json.dumps(meta))
+            run("merge", index)
+            self.assertEqual("".join(doc["name"] for doc in documents(index)), expected)
+            self.assertEqual(cat(index, "search/name:a/hits.csv"), b"doc\n2\n")
+            self.assertIn(b"no longer sorted", run("rewrite", "--release", "0.25", index, self.folder()).stdout)
+            run("rewrite", index, new := self.folder())
+            self.assertEqual(json.loads((new / "meta.json").read_text())["index_settings"], meta["index_settings"])
+
     def test_a_dry_run_and_nothing_to_do_change_nothing(self):
         index = self.fixture("release-0.22")
         before = sorted(index.iterdir())
@@ -129,10 +145,10 @@ class Rewrite(Case):
         return self.ingest("a.jsonl", rows, index=self.index_with(*schema)), schema
 
     def test_an_unchanged_schema_keeps_the_answers(self):
-        for name in ("demo", "quickwit", "release-0.22", "split"):
+        for name in ("demo", "quickwit", "release-0.22", "split", "splits"):
             with self.subTest(name):
                 index = FIXTURES / name / "index"
-                index = next(index.glob("*.split"), index)
+                index = next(index.glob("*.split"), index) if name == "split" else index
                 self.assertEqual(answers(self.rewrite(index)), answers(index))
 
     def test_fields_are_dropped_moved_and_added_around_unstored_postings(self):
