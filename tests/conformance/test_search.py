@@ -78,7 +78,7 @@ class Search(unittest.TestCase):
                 harness.oracle("delete", index, "lot", str(lot), quickwit=quickwit)
         return index
 
-    def compare_answers(self, index, answers, quickwit, env):
+    def compare_answers(self, index, answers, env):
         texts = list(answers)
         files = [("count", b""), ("hits.csv", b"doc\n"), ("top10.csv", b"doc,score\n"), (EXHAUSTIVE, b"doc,score\n")]
         outputs = [read_all(index, texts, file, header, env) for file, header in files]
@@ -89,10 +89,7 @@ class Search(unittest.TestCase):
                 self.assertTrue(list(map(int, hits.split())) == answer["hits"], "the hits differ")
                 self.assertEqual(ours, ranking(all_scores))
                 self.assertEqual(ours, sorted(ours, key=lambda hit: (-hit[1], hit[0])))
-                if not same_ranking(ours, answer["top"], all_scores):
-                    # tantivy's pruning can lose hits, and it does not prune under a boost.
-                    (unpruned,) = ask_tantivy(index, [f"({text})^1.0000002"], quickwit)
-                    self.assertTrue(same_ranking(ours, unpruned["top"], all_scores), f"{ours} {answer['top']}")
+                self.assertTrue(same_ranking(ours, answer["top"], all_scores), f"{ours} {answer['top']}")
 
     def compare(self, index, make, count, quickwit=False, env=None):
         rng, answered = random.Random(SEED), 0
@@ -107,7 +104,7 @@ class Search(unittest.TestCase):
                         done = harness.run("cat", index, f"{folder_of(text)}/count", check=False)
                         self.assertRegex(done.stderr, rb"position \d+: ")
                         self.assertEqual((done.returncode, done.stdout), (1, b""))
-            self.compare_answers(index, answers, quickwit, env)
+            self.compare_answers(index, answers, env)
             answered += sum(answer["count"] > 0 for answer in answers.values())
         self.assertGreater(answered, count // 10)
 
@@ -128,7 +125,7 @@ class Search(unittest.TestCase):
             {"lot": 1, "body": "a" + " b" * (2 + n % 7)} if n % 100 else {"lot": 0, "body": "a"} for n in range(3000)
         )
         index = self.build_from(["".join(json.dumps(doc) + "\n" for doc in docs)], [0])
-        self.compare_answers(index, {"body:a": ask_tantivy(index, ["body:a"], False)[0]}, False, None)
+        self.compare_answers(index, {"body:a": ask_tantivy(index, ["body:a"], False)[0]}, None)
 
     def compare_pairs(self, index, pairs, quickwit=False, options=()):
         """Each pair is a query for fastfs, and a request for tantivy that means the same."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import harness
 import indexes
-from test_search import DEMO, MEANINGS, rows, search, stored, words
+from test_search import DEMO, JSON, MEANINGS, rows, search, stored, words
 
 
 def explain(query, doc, source=DEMO, options=()):
@@ -44,6 +44,10 @@ class Hits(unittest.TestCase):
             self.assertAlmostEqual(float(row["score"]), boost * idf * 2.2 * tf / (tf + norm), 5)
         self.assertAlmostEqual(sum(float(row["score"]) for row in (term, phrase, everything)), float(whole["score"]), 5)
         self.assertEqual((excluded["matched"], excluded["score"]), ("false", ""))
+
+    def test_a_json_value_is_tried_as_its_type_and_as_text(self):
+        parts = [(row["clause"], row["matched"]) for row in explain("v:true", 0, JSON)[1:]]
+        self.assertEqual(parts, [("mixed.v:true (bool)", "true"), ("mixed.v:true", "false")])
 
 
 class Misses(unittest.TestCase):

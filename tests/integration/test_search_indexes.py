@@ -146,6 +146,8 @@ class Limits(InFolder):
         self.assertEqual(hits("text:%2F(a+)+c|a{60}%2F", index), [0])
         self.assertEqual(hits("text:%2F(a|b)*b%2F", index), [0])
         self.assertEqual(hits(f"text:{'*a' * 50}*c", index), [])
+        indexes.append(index, [{"text": "x y y " * 70}])
+        self.assertIn("costs too much", self.refusal(index, f'"{"x y " * 10}"~200/count'))
         many = " ".join(f"a{number}*" for number in range(65))
         self.assertIn("more than 64 patterns", self.refusal(index, f"{many}/count"))
 

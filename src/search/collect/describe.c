@@ -14,6 +14,8 @@ void ffs_describe_clause(struct ffs_buffer *out, const struct ffs_clause *clause
 		ffs_buffer_add_bytes(out, clause->target.path);
 		ffs_buffer_add_byte(out, ':');
 		ffs_buffer_add_bytes(out, clause->written);
+		if (clause->json_type)
+			ffs_buffer_printf(out, " (%s)", clause->json_type);
 	} else if (clause->kind == FFS_CLAUSE_ALL) {
 		ffs_buffer_add_byte(out, '*');
 	} else {

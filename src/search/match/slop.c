@@ -107,7 +107,8 @@ uint32_t ffs_anchors_meet(const struct ffs_buffer *anchors, const struct ffs_buf
 			keep_stretch(&m);
 		if (next && FFS_ITEM_COUNT(next, struct ffs_anchor) > MAX_ANCHORS)
 			return ffs_fail(err, FFS_INVALID,
-					"the phrase fits one document in more than %u ways; lower its slop",
+					"the phrase costs too much: it fits one document in more than %u "
+					"ways; lower its slop",
 					MAX_ANCHORS);
 		count += near;
 		m.anchor += near || behind;

@@ -40,7 +40,8 @@ struct ffs_clause {
 	struct ffs_clause *children, *next;
 
 	struct ffs_target target;
-	struct ffs_bytes written;      /* what follows the field in the query */
+	struct ffs_bytes written; /* what follows the field in the query */
+	const char *json_type; /* set where a JSON field reads that as a value, beside reading it as text */
 	size_t first_term, term_count; /* among the query's */
 	uint32_t slop, prefix_position;
 	const struct ffs_pattern *pattern; /* in a phrase, that of a prefix after its terms */

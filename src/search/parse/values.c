@@ -167,6 +167,8 @@ static bool add_value_term(struct ffs_resolver *r, const struct ffs_leaf *leaf, 
 {
 	struct ffs_clause *clause =
 		leaf->any->kind == FFS_CLAUSE_SET ? leaf->any : ffs_add_clause(r, leaf, FFS_CLAUSE_TERMS);
+	if (clause && clause->kind == FFS_CLAUSE_TERMS && leaf->target.field->type == FFS_JSON)
+		clause->json_type = ffs_type_name(value->type);
 	return clause && ffs_add_term(r, leaf->syntax, value, (struct ffs_query_term){ 0 }, clause);
 }
 

@@ -86,11 +86,13 @@ impl Search {
             None => self.parse(line)?,
         };
         // Beside a ranking, since without scores tantivy lets a long phrase overspend its slop.
-        let collectors = (Count, DocSetCollector, TopDocs::with_limit(1).order_by_score());
-        let (count, addresses, _) = self.searcher.search(&query, &collectors)?;
+        // And a ranking beside a count is not pruned, which in tantivy can lose hits.
+        let collectors = (Count, DocSetCollector, TopDocs::with_limit(10).order_by_score());
+        let (count, addresses, top) = self.searcher.search(&query, &collectors)?;
         let mut hits: Vec<DocId> = addresses.into_iter().map(|at| self.number(at)).collect();
         hits.sort_unstable();
-        Ok(json!({"count": count, "hits": hits, "top": self.top10(&query)?}))
+        let top: Vec<_> = top.into_iter().map(|(score, at)| (self.number(at), score)).collect();
+        Ok(json!({"count": count, "hits": hits, "top": top}))
     }
 }
 
