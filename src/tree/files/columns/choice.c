@@ -29,10 +29,11 @@ bool ffs_choose(const struct ffs_node *node, ffs_choose_fn *choose, struct ffs_b
 		size_t count = FFS_ITEM_COUNT(choices, struct ffs_choice);
 		if (count == MAX_CHOICES)
 			return ffs_fail(err, FFS_INVALID, "over the limit of %d columns", MAX_CHOICES);
-		ffs_buffer_add(choices, &(struct ffs_choice){ 0 }, sizeof(struct ffs_choice));
-		if (!ffs_buffer_ok(choices, err))
-			return false;
-		struct ffs_choice *choice = &FFS_ITEMS(choices, struct ffs_choice)[count];
+		struct ffs_choice *choice = (void *)ffs_buffer_reserve(choices, sizeof(*choice));
+		if (!choice)
+			return ffs_fail_nomem(err);
+		*choice = (struct ffs_choice){ 0 };
+		choices->len += sizeof(*choice);
 		if (!take_name(&list, choice->heading, err) || !choose(node, choice, err))
 			return false;
 		if (!list.len)

@@ -290,7 +290,7 @@ static size_t gather_document(struct axis *axis, uint32_t doc, struct ffs_error 
 			for (size_t i = 0; i < count; i++)
 				ffs_buffer_add(&axis->own, &(struct digit){ axis->digits[i], type },
 					       sizeof(struct digit));
-			if (FFS_ITEM_COUNT(&axis->own, struct digit) > 2 * MAX_COMBINATIONS &&
+			if (FFS_ITEM_COUNT(&axis->own, struct digit) > (size_t)2 * MAX_COMBINATIONS &&
 			    sort_distinct(&axis->own) > MAX_COMBINATIONS)
 				return FFS_ITEM_COUNT(&axis->own, struct digit);
 		}
@@ -316,7 +316,7 @@ static bool add_combination(struct ffs_counter *counter, const size_t *at, struc
 
 static bool add_document(struct ffs_counter *counter, uint32_t doc, size_t place, struct ffs_error *err)
 {
-	size_t sizes[FFS_MAX_COUNTED], at[FFS_MAX_COUNTED] = { 0 };
+	size_t sizes[FFS_MAX_COUNTED] = { 0 }, at[FFS_MAX_COUNTED] = { 0 };
 	uint64_t combinations = 1;
 	for (size_t column = 0; column < counter->width; column++) {
 		struct axis *axis = &counter->axes[column];

@@ -161,7 +161,7 @@ static void add_number(struct ffs_buffer *bytes, double nearest, int rest)
 {
 	ffs_buffer_add_byte(bytes, NUMBER_KIND);
 	add_big_endian(bytes, ffs_code_from_f64(isnan(nearest) ? NAN : nearest + 0.0), 8);
-	add_big_endian(bytes, (uint64_t)(rest + REST_BIAS), 2);
+	add_big_endian(bytes, (uint16_t)(rest + REST_BIAS), 2);
 }
 
 __extension__ typedef __int128 wide;

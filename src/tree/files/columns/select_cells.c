@@ -40,7 +40,7 @@ static void open_columns(struct ffs_cell_source *source, const struct ffs_cell_p
 							     place->column * FFS_COLUMN_TYPES + i },
 				out);
 	}
-	if (!place->batched || !ffs_ok(out->err) || !can_batch(source))
+	if (!place->batched || !source->alone || !ffs_ok(out->err) || !can_batch(source))
 		return;
 	/* Not zeroed: it is large, and most of it is never touched. */
 	source->batch = malloc(sizeof(*source->batch));
