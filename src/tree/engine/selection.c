@@ -82,9 +82,8 @@ bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct
 	if (!ffs_buffer_reserve(docs, count * sizeof(uint32_t) - docs->len))
 		return ffs_fail_nomem(out->err);
 	uint32_t *items = FFS_ITEMS(docs, uint32_t);
-	const uint32_t first = run->first;
-	for (uint32_t i = 0; !query && i < count; i++)
-		items[i] = first + i;
+	if (!query)
+		ffs_number_docs(items, run->first, count);
 	for (size_t i = 0; run->alive && i < count; i++) {
 		items[kept] = items[i];
 		kept += ffs_is_alive(run->alive, items[kept]);

@@ -27,6 +27,12 @@ void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct
 bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, const uint8_t **alive,
 		    struct ffs_error *err);
 
+static inline void ffs_number_docs(uint32_t *docs, uint32_t first, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		docs[i] = first++;
+}
+
 /* Replaces `docs` with the run's documents that are shown and match the node's query, as uint32_t. */
 bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct ffs_buffer *docs,
 		  struct ffs_out *out);

@@ -54,17 +54,32 @@ struct worker {
 	struct ffs_buffer docs;
 };
 
+/* A batch at a time, since a list of the whole run would not stay in the core's cache. */
+static void count_every_document(struct worker *worker, const struct ffs_run *run)
+{
+	uint32_t docs[FFS_SCAN_BATCH];
+	for (uint32_t first = run->first, count; (count = FFS_MIN(run->end - first, FFS_SCAN_BATCH));
+	     first += count) {
+		ffs_number_docs(docs, first, FFS_SCAN_BATCH);
+		if (!ffs_counter_add(worker->counter, docs, count, worker->out.cancel, worker->out.err))
+			return;
+	}
+}
+
 static void count_run(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
 	struct worker *worker = (struct worker *)out;
-	if (!ffs_run_docs(text, run, &worker->docs, out) || !worker->docs.len)
+	bool all = !text->node.query && !run->alive;
+	if (!all && (!ffs_run_docs(text, run, &worker->docs, out) || !worker->docs.len))
 		return;
 	if (!worker->counter || worker->segment_ord != run->index) {
 		ffs_counter_end(worker->counter, out->err);
 		worker->counter = ffs_counter_new(text->state, run->index, worker->pass->memory, out->err);
 		worker->segment_ord = run->index;
 	}
-	if (worker->counter)
+	if (worker->counter && all)
+		count_every_document(worker, run);
+	else if (worker->counter)
 		ffs_counter_add(worker->counter, FFS_ITEMS(&worker->docs, uint32_t),
 				FFS_ITEM_COUNT(&worker->docs, uint32_t), out->cancel, out->err);
 }

@@ -10,6 +10,7 @@
 /* Neighbours often share a cell, and would wait for each other's sum. A small array has copies for that. */
 #define LANES 4
 #define MAX_LANED_CELLS 1024
+#define FEW_VALUES 8
 #define MAX_COMBINATIONS 1000000
 /* A key of the hash table has for each column an index of `types` and a big-endian digit. */
 #define KEY_PART 9
@@ -31,6 +32,7 @@ struct axis {
 	bool has_rows;                    /* whether `rows` holds this batch */
 	struct ffs_buffer own;            /* struct digit: of one document, or all that a flush meets */
 	struct ffs_buffer bytes, ends;    /* in a flush: the texts of `own`, and where each ends */
+	bool has_all;                     /* whether those are all from its least digit to its greatest */
 };
 
 struct ffs_counter {
@@ -86,7 +88,13 @@ static bool spell_axis(struct ffs_counter *counter, size_t column, struct ffs_er
 {
 	struct axis *axis = &counter->axes[column];
 	axis->own.len = axis->bytes.len = axis->ends.len = 0;
-	for (size_t i = 0; i < counter->keys.count; i++) {
+	/* Where the keys outnumber the texts, taking every text spares a sort and the searches. */
+	const struct ffs_digits *only = axis->types;
+	axis->has_all = axis->type_count == 1 && ffs_type_is_text(only->type) &&
+			only->greatest - only->least < counter->keys.count / 2;
+	for (uint64_t i = 0; axis->has_all && i <= only->greatest - only->least; i++)
+		ffs_buffer_add(&axis->own, &(struct digit){ only->least + i }, sizeof(struct digit));
+	for (size_t i = 0; !axis->has_all && i < counter->keys.count; i++) {
 		struct digit digit = key_digit(ffs_tally_at(&counter->keys, i)->key, column);
 		if (ffs_type_is_text(axis->types[digit.type].type))
 			ffs_buffer_add(&axis->own, &digit, sizeof(digit));
@@ -106,6 +114,17 @@ static bool spell_axis(struct ffs_counter *counter, size_t column, struct ffs_er
 	return ffs_buffer_ok(&axis->own, err) && ffs_buffer_ok(&axis->ends, err) && ffs_ok(err);
 }
 
+static size_t place_of(const struct axis *axis, struct digit digit)
+{
+	if (axis->has_all)
+		return digit.value - axis->types->least;
+	const struct digit *own = FFS_ITEMS(&axis->own, struct digit);
+	const struct digit *found =
+		bsearch(&digit, own, FFS_ITEM_COUNT(&axis->own, struct digit), sizeof(digit), by_digit);
+	assert(found);
+	return (size_t)(found - own);
+}
+
 static void add_values(const struct ffs_counter *counter, const uint8_t *key, struct ffs_buffer *values,
 		       struct ffs_error *err)
 {
@@ -116,12 +135,7 @@ static void add_values(const struct ffs_counter *counter, const uint8_t *key, st
 			ffs_digit_bytes(&axis->types[digit.type], digit.value, NULL, values, err);
 			continue;
 		}
-		const struct digit *found =
-			bsearch(&digit, axis->own.data, FFS_ITEM_COUNT(&axis->own, struct digit),
-				sizeof(digit), by_digit);
-		assert(found);
-		const size_t *ends =
-			FFS_ITEMS(&axis->ends, size_t) + (found - FFS_ITEMS(&axis->own, struct digit));
+		const size_t *ends = FFS_ITEMS(&axis->ends, size_t) + place_of(axis, digit);
 		ffs_buffer_add(values, axis->bytes.data + ends[0], ends[1] - ends[0]);
 	}
 }
@@ -232,8 +246,36 @@ static void add_batch_to_cells(struct ffs_counter *counter, size_t count)
 		cells[cell[i]]++;
 }
 
+/* One column whose codes are its digits: they are checked as they are counted. */
+static bool add_codes_to_cells(struct ffs_counter *counter, const uint32_t *docs, size_t count,
+			       struct ffs_error *err)
+{
+	struct axis *axis = counter->axes;
+	uint16_t places[BATCH];
+	count = ffs_gather_codes(axis->types->column, docs, count, axis->digits, places, err);
+	const uint64_t *codes = axis->digits, least = axis->types->least, size = axis->size;
+	const size_t lane = counter->lanes > 1 ? size : 0;
+	uint32_t *cells = counter->cells;
+	size_t i = 0;
+	for (; i + LANES <= count; i += LANES) {
+#pragma GCC unroll 4
+		for (size_t k = 0; k < LANES; k++) {
+			if (codes[i + k] - least >= size)
+				return ffs_digits_of(axis->types, axis->digits, count, err);
+			cells[k * lane + codes[i + k] - least]++;
+		}
+	}
+	if (!ffs_digits_of(axis->types, axis->digits + i, count - i, err))
+		return false;
+	for (; i < count; i++)
+		cells[codes[i] - least]++;
+	return ffs_ok(err);
+}
+
 static bool add_batch(struct ffs_counter *counter, const uint32_t *docs, size_t count, struct ffs_error *err)
 {
+	if (counter->cells && counter->width == 1 && counter->axes->types->kind == FFS_DIGIT_CODE)
+		return add_codes_to_cells(counter, docs, count, err);
 	count = gather_batch(counter, docs, count, err);
 	if (counter->cells) {
 		add_batch_to_cells(counter, count);
@@ -337,14 +379,32 @@ static bool add_document(struct ffs_counter *counter, uint32_t doc, size_t place
 	return counter->cells || flush_if_full(counter, err);
 }
 
+/* With one column and few values in a document, a look back finds the repeats. False if it has more. */
+static bool add_few_to_cells(struct ffs_counter *counter, size_t place)
+{
+	const struct axis *axis = counter->axes;
+	const uint64_t *digits = axis->rows->codes + axis->rows->starts[place];
+	size_t count = axis->rows->starts[place + 1] - axis->rows->starts[place];
+	if (count > FEW_VALUES)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		bool repeated = false;
+		for (size_t k = 0; k < i; k++)
+			repeated |= digits[k] == digits[i];
+		counter->cells[digits[i] - axis->types->least] += !repeated;
+	}
+	return true;
+}
+
 static bool add_documents(struct ffs_counter *counter, const uint32_t *docs, size_t count,
 			  struct ffs_error *err)
 {
 	for (size_t column = 0; column < counter->width; column++)
 		if (!gather_rows(&counter->axes[column], docs, count, err))
 			return false;
+	bool alone = counter->width == 1 && counter->cells && counter->axes->has_rows;
 	for (size_t i = 0; i < count; i++)
-		if (!add_document(counter, docs[i], i, err))
+		if (!(alone && add_few_to_cells(counter, i)) && !add_document(counter, docs[i], i, err))
 			return false;
 	return true;
 }

@@ -91,14 +91,22 @@ FFS_INLINE uint64_t near_bucket(double position)
 
 static void to_buckets(const struct ffs_digits *digits, uint64_t *codes, size_t count)
 {
-	const uint64_t width = digits->bucket->whole, reciprocal = digits->reciprocal,
+	const uint64_t whole = digits->bucket->whole, reciprocal = digits->reciprocal,
 		       origin = digits->origin;
-	for (size_t i = 0; digits->kind == FFS_DIGIT_WHOLE_BUCKET && i < count; i++)
-		codes[i] = whole_bucket(codes[i], width, reciprocal, origin);
-	for (size_t i = 0; digits->kind == FFS_DIGIT_NEAR_BUCKET && i < count; i++)
-		codes[i] = near_bucket(quotient(digits, codes[i]));
-	for (size_t i = 0; digits->kind == FFS_DIGIT_FAR_BUCKET && i < count; i++)
-		codes[i] = ffs_code_from_f64(floor(quotient(digits, codes[i])) + 0.0);
+	const double width = digits->bucket->width;
+	if (digits->kind == FFS_DIGIT_WHOLE_BUCKET) {
+		for (size_t i = 0; i < count; i++)
+			codes[i] = whole_bucket(codes[i], whole, reciprocal, origin);
+	} else if (digits->kind == FFS_DIGIT_NEAR_BUCKET && digits->type == FFS_F64) {
+		for (size_t i = 0; i < count; i++)
+			codes[i] = near_bucket(ffs_code_to_f64(codes[i]) / width);
+	} else if (digits->kind == FFS_DIGIT_NEAR_BUCKET) {
+		for (size_t i = 0; i < count; i++)
+			codes[i] = near_bucket(quotient(digits, codes[i]));
+	} else if (digits->kind == FFS_DIGIT_FAR_BUCKET) {
+		for (size_t i = 0; i < count; i++)
+			codes[i] = ffs_code_from_f64(floor(quotient(digits, codes[i])) + 0.0);
+	}
 }
 
 void ffs_digits_init(struct ffs_digits *digits, const struct ffs_choice *choice,
@@ -125,11 +133,15 @@ void ffs_digits_init(struct ffs_digits *digits, const struct ffs_choice *choice,
 static bool are_within(const uint64_t *codes, size_t count, uint64_t least, uint64_t span)
 {
 	uint64_t outside = 0;
-	/* Where the span is below 2^63, the sign of a difference is a comparison that any CPU vectorizes. */
-	for (size_t i = 0; span <= INT64_MAX && i < count; i++)
+	if (span > INT64_MAX) {
+		for (size_t i = 0; i < count; i++)
+			outside |= codes[i] - least > span;
+		return !outside;
+	}
+	/* The sign of a difference is a comparison that any CPU vectorizes. */
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
 		outside |= (codes[i] - least) | (span - (codes[i] - least));
-	for (size_t i = 0; span > INT64_MAX && i < count; i++)
-		outside |= codes[i] - least > span ? FFS_SIGN_BIT : 0;
 	return !(outside & FFS_SIGN_BIT);
 }
 
