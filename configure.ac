@@ -14,7 +14,7 @@ AC_C_BIGENDIAN([AC_MSG_ERROR([fastfs needs a little-endian machine])])
 AC_PATH_PROG([PYTHON], [python3], [python3])
 
 PKG_CHECK_MODULES([FUSE], [fuse3 >= 3.12])
-PKG_CHECK_MODULES([DEPS], [json-c libdeflate liblz4 libpcre2-8 libxxhash libzstd yaml-0.1 zlib])
+PKG_CHECK_MODULES([DEPS], [json-c libdeflate liblz4 libpcre2-8 libxxhash libzstd zlib])
 # Only their headers: see include/base/library.h.
 PKG_CHECK_MODULES([LOADED], [libarchive libcurl])
 AC_SEARCH_LIBS([u8_check], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
