@@ -318,6 +318,14 @@ class Files(unittest.TestCase):
                 (index / ".managed.json").write_bytes(text)
                 self.assertRegex(*findings(index), r"^\.managed\.json: offset")
 
+    def test_a_cut_file_is_not_called_old_beside_siblings_that_have_footers(self):
+        with copy_of("demo") as index:
+            store = largest(index, "store")
+            store.write_bytes(store.read_bytes()[:-10])
+            for message in (*findings(index), harness.run("cat", index, "store/info", check=False).stderr.decode()):
+                self.assertIn("cut short", message)
+                self.assertNotIn("too old", message)
+
     def test_a_lost_meta_json(self):
         for witness in (".managed.json", ".tantivy-meta.lock", ".tantivy-writer.lock"):
             with self.subTest(witness), copy_of("demo") as index:

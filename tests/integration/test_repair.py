@@ -81,6 +81,15 @@ class Segments(RepairCase):
                     self.assertTrue(0 < len(lost) < len(before) * 0.6, len(lost))
                     self.assertEqual(numbered(index), {doc: row for doc, row in before.items() if doc not in lost})
 
+    def test_a_cut_within_the_footer_loses_nothing(self):
+        for fixture, extension in (("store-none", "store"), ("reference-postings", "idx"), ("codecs", "fast")):
+            with self.subTest(extension):
+                index = self.fixture(fixture)
+                file = largest(index, extension)
+                file.write_bytes(file.read_bytes()[:-10])
+                self.assertNotIn("lost:", self.repair(index))
+                self.assertEqual(run("diff", index, FIXTURES / fixture / "index").stdout, b"")
+
     def test_columns_stand_in_for_a_store(self):
         both = [indexes.column("n", "i64", stored=True), indexes.column("word", "text", stored=True)]
         rows = [{"n": [2, -1], "word": ["b", "a"]}, {"word": ""}, {}]

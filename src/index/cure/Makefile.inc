@@ -6,6 +6,7 @@ libfastfs_a_SOURCES += src/index/cure/fingerprint.c
 libfastfs_a_SOURCES += src/index/cure/garbage.c
 libfastfs_a_SOURCES += src/index/cure/names.c
 libfastfs_a_SOURCES += src/index/cure/repair/candidates.c
+libfastfs_a_SOURCES += src/index/cure/repair/cut_footer.c
 libfastfs_a_SOURCES += src/index/cure/repair/cut_store.c
 libfastfs_a_SOURCES += src/index/cure/repair/donor.c
 libfastfs_a_SOURCES += src/index/cure/repair/doubts.c

@@ -117,7 +117,7 @@ static bool list_doubts(const struct ffs_repair *repair, const struct ffs_candid
 	       (!doubts ||
 		ffs_fail(err, FFS_INVALID,
 			 "a guess could bring erased documents back, so nothing was changed: pick one "
-			 "choice for each segment listed"));
+			 "choice for each segment listed, or --keep all"));
 }
 
 static int by_rank(const void *a, const void *b)

@@ -30,7 +30,8 @@ static struct ffs_commit *check_segments(const struct ffs_repair *repair, int di
 		return NULL;
 	commit->meta = ffs_meta_retain(repair->base);
 	for (size_t i = 0; i < count && ffs_ok(err); i++)
-		ffs_commit_add(commit, ffs_segment_open_in(dir, &segments[i], repair->base, err), err);
+		if (ffs_commit_add(commit, ffs_segment_open_in(dir, &segments[i], repair->base, err), err))
+			ffs_supply_cut_footers(commit->all.readers[i].segment, err);
 	if (ffs_ok(err) && ffs_commit_seal(commit, err))
 		ffs_check(&(struct ffs_source){ .kind = FFS_SOURCE_INDEX, .dir = dir }, commit, &options,
 			  report, err);

@@ -39,6 +39,9 @@ bool ffs_repair_choose_segments(struct ffs_repair *repair, struct ffs_error *err
 bool ffs_repair_rebuild(struct ffs_repair *repair, size_t index, struct ffs_segment_meta *rebuilt,
 			struct ffs_error *err);
 
+/* In cut_footer.c. Lets the files open whose damage is within their footers. Their checksums fail. */
+bool ffs_supply_cut_footers(struct ffs_segment *segment, struct ffs_error *err);
+
 /* In lost.c. Gives the files, and meta.json, second names in a new folder beside the report. */
 bool ffs_lost_keep(struct ffs_treatment *treatment, const struct ffs_garbage *files, const char *name,
 		   struct ffs_error *err);
