@@ -205,6 +205,7 @@ class Growing(IngestCase):
             ),
             ("a.csv", "id,name\n1,Hano\u0301i\n2,Hanoi".encode("cp1258"), ["encoding=CP1258"]),
             ("a.json", b'{"n":[1],"r":[{"a":1},{"a":2}],"z":{}}', ["records=r"]),
+            ("a.jsonl.gz", gzip.compress(b'{"j":{"a":1,"a":"2024-01-31_12:00:00Z"}}') + bytes(99), []),
             ("a.csv.xz", lzma.compress("a,b\n1,2\n".encode("utf-16")), ["encoding=UTF-16"]),
         ]
         for name, content, options in cases:
