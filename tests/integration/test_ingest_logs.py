@@ -41,6 +41,7 @@ class Logs(IngestCase):
         lines = {HIT: HIT_ROW, common: FIELDS, common + " 0.5s": FIELDS | {"extra": "0.5s"}}
         lines |= {"example.org:443 " + HIT: HIT_ROW | {"vhost": "example.org:443"}}
         lines |= {HIT.replace("- -", "- al bo"): HIT_ROW | {"user": "al bo"}}
+        lines |= {HIT.replace(" - -", ", 10.0.0.1, ::1 - -"): HIT_ROW | {"proxies": "10.0.0.1, ::1"}}
         for name in ("access.log", "access_log", "a.txt"):
             self.assert_lines(name, lines)
         self.assert_loads("a.log", text(*lines), list(lines.values()), options=["--format", "combined"])
@@ -161,6 +162,7 @@ class BadRecords(IngestCase):
             ("a.json", ['{"a":1}', '{\n "b": [\n  {"a": 2},\n  oops]\n}', '{"a":3}'], ones, "bad JSON"),
             ("a.jsonl", ['{"a":1}', '{"b":1,"b":2}', '{"a":3}'], ones, "twice"),
             ("a.log", ["café", "bad \\xe9", "x"], [{"line": "café"}, {"line": "x"}], "0xe9"),
+            ("a.csv", ["a,b", "a,b", "1,", "3,"], ones, "repeats the header"),
             ("a.csv", ["a,b", "2", "1,", "3,"], ones, "expected 2 cells"),
             ("a.csv", ["a,b", '2,"cut', "1,", "3,"], ones, "never closed"),
         ]

@@ -193,6 +193,17 @@ static enum ffs_step check_encoding(const struct ffs_reader *reader, struct ffs_
 	return step == FFS_STEP_DONE ? FFS_STEP_BAD : FFS_STEP_FAILED;
 }
 
+/* As where files were joined with cat. */
+static enum ffs_step check_not_header(const struct ffs_reader *reader, struct ffs_error *err)
+{
+	const struct ffs_input_record *row = &reader->record;
+	for (size_t i = 0; i < FFS_MAX(reader->csv.named, 1); i++)
+		if (!ffs_bytes_equal(ffs_record_begin(row)[i].text, ffs_record_begin(row)[i].key))
+			return FFS_STEP_DONE;
+	ffs_error_set(err, FFS_INVALID, "line %" PRIu64 ": the row repeats the header", row->line);
+	return FFS_STEP_BAD;
+}
+
 static enum ffs_step refuse_size(struct ffs_scan *scan, uint64_t line)
 {
 	scan->line = line;
@@ -233,6 +244,8 @@ static enum ffs_step parse(struct ffs_reader *reader, struct ffs_error *err)
 	if (reader->options->skip_bad && step != FFS_STEP_BAD && place.started &&
 	    !is_binary(place.found.format))
 		step = check_encoding(reader, &scan, step);
+	if (reader->options->skip_bad && step == FFS_STEP_DONE && record->tabular)
+		step = check_not_header(reader, err);
 	place.at += size;
 	place.line = scan.line;
 	place.tally = scan.tally;

@@ -52,6 +52,8 @@ bool ffs_retype(struct ffs_retyper *retyper, const struct ffs_value *in, struct 
 	retyper->text.len = 0;
 	if (in->type != FFS_STR)
 		ffs_value_spell(&retyper->text, in);
+	if (!ffs_buffer_ok(&retyper->text, err))
+		return false;
 	bool number = FFS_TYPE_BIT(in->type) & FFS_NUMBER_TYPES;
 	struct ffs_input_node node = { .text = in->type == FFS_STR ? in->bytes
 								   : ffs_buffer_bytes(&retyper->text),
@@ -64,7 +66,7 @@ bool ffs_retype(struct ffs_retyper *retyper, const struct ffs_value *in, struct 
 	bool fits = ffs_converter_read(&converter, &(struct ffs_input_record){ .line = 1 }, &node,
 				       &retyper->scratch, out);
 	retyper->currency = converter.currency;
-	if (!ffs_buffer_ok(&retyper->text, err) || !ffs_buffer_ok(&retyper->scratch, err))
+	if (!ffs_buffer_ok(&retyper->scratch, err))
 		return false;
 	if (!fits)
 		return ffs_converter_refuse(&converter, retyper->name, node.text, err);

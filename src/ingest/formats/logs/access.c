@@ -1,7 +1,8 @@
 /*
  * The access logs of Apache and nginx.
  *
- * line := [vhost], client, ident, user, '[' time ']', "request", status, bytes, ["referer", "agent"], [extra]
+ * line := [vhost], client, [',', proxies], ident, user, '[' time ']', "request", status, bytes, ["referer",
+ * "agent"], [extra]
  */
 #include "ingest/formats/logs/splitters.h"
 
@@ -29,6 +30,16 @@ static bool has_vhost(struct ffs_bytes line)
 	return !ffs_bytes_end_with(words[0], ffs_bytes_of(","));
 }
 
+/* X-Forwarded-For in place of the address lists the client, and then each proxy. */
+static void cut_proxies(struct ffs_scan *scan, struct ffs_bytes *client, struct ffs_bytes *rest)
+{
+	struct ffs_bytes proxies = ffs_bytes_at(rest->data, 0), word = *client;
+	while (ffs_bytes_end_with(word, ffs_bytes_of(",")) && ffs_cut_at(rest, " ", &word))
+		proxies.len = (size_t)(word.data + word.len - proxies.data);
+	client->len -= proxies.len > 0;
+	ffs_add_log_column(scan, "proxies", proxies);
+}
+
 static const char *split_sender(struct ffs_scan *scan, struct ffs_bytes *rest)
 {
 	static const struct {
@@ -44,6 +55,8 @@ static const char *split_sender(struct ffs_scan *scan, struct ffs_bytes *rest)
 			*rest = part;
 			return leading[i].expected;
 		}
+		if (strcmp(leading[i].name, "client") == 0)
+			cut_proxies(scan, &part, rest);
 		ffs_add_log_column(scan, leading[i].name, part);
 	}
 	return NULL;
