@@ -85,9 +85,11 @@ class Collect(CureCase):
             (index / "meta.json", b"{", "bad JSON"),
             (store, None, "is missing"),
             (store, b"", "has no footer"),
+            (store, damage.flipped(store.read_bytes(), 99), "a live file is damaged"),
         ):
             with self.subTest(words), damage.replaced(file, contents):
                 self.assert_fails(words, "gc", index)
+                self.assertNotIn(b"fastfs gc", run("check", index, check=False).stderr)
 
 
 class Delete(CureCase):
@@ -134,6 +136,12 @@ class Delete(CureCase):
             (index / path).write_text("1")
         said = run("delete", index, "id:3", "--yes", "--purge").stdout.decode()
         self.assertRegex(said, r"remain in orphans .*\n.* \.fastfs/drops/kept .*\n.* \.fastfs/lost ")
+
+    def test_an_emptied_index_keeps_its_release(self):
+        index = self.fixture("release-0.22")
+        run("delete", index, "*", "--yes")
+        indexes.append(index, [{"id": 1}])
+        self.assertIn(b"writer_versions=0.22.", cat(index, "info"))
 
     def test_every_release(self):
         for fixture in sorted(FIXTURES.glob("release-*")):

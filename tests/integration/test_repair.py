@@ -117,7 +117,10 @@ class Segments(RepairCase):
             with self.subTest(extension):
                 index = self.index([{"text": "a b a", "n": 5, "kept": "c"}, {}], schema=schema)
                 largest(index, extension).unlink()
-                self.assertEqual(re.findall("(?m)^  (.*)", self.repair(index)), lines)
+                untested = ["unverified: the analyzers, as no sound terms and store are left to compare"]
+                self.assertEqual(
+                    re.findall("(?m)^  (.*)", self.repair(index)), lines + untested * (extension == "term")
+                )
                 self.assertEqual(cat(index, *(f"search/{q}/count" for q in ("text:a", "n:5", "kept:c"))), hits)
 
     def test_seeded_flips_lose_nothing_unsaid(self):
@@ -140,6 +143,24 @@ class Segments(RepairCase):
         self.assert_fails("--analyzer", "repair", index)
         self.repair(index, "--analyzer", "own=raw")
         self.assertEqual(cat(index, "search/body:Ann/count", options=["--analyzer", "own=raw"]), b"1\n")
+
+    def test_the_damaged_segment_itself_can_contradict_an_analyzer(self):
+        declared = ("--analyzer", "default=simple+lower+stop:en+stem:en")
+        for extension in ("pos", "idx"):
+            index = self.index([])
+            indexes.append(index, [{"body": "The running dogs"}], "--release", "0.27", *declared)
+            before = cat(index, "fields/body/postings.csv")
+            largest(index, extension).unlink()
+            self.assert_fails("--analyzer", "repair", index)
+            self.repair(index, *declared)
+            self.assertEqual(cat(index, "fields/body/postings.csv"), before)
+
+    def test_an_index_that_loses_all_keeps_its_release(self):
+        index = self.fixture("release-0.22")
+        largest(index, "store").unlink()
+        self.repair(index)
+        indexes.append(index, [{"id": 1}])
+        self.assertIn(b"writer_versions=0.22.", cat(index, "info"))
 
     def test_what_may_be_sound_is_not_mended_away(self):
         index = self.fixture("rows-129")

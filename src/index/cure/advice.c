@@ -24,6 +24,7 @@ struct advice {
 	uint64_t bytes; /* of the live files */
 	struct ffs_buffer *text;
 	struct ffs_error *err;
+	bool damaged;
 };
 
 static uint64_t percent(uint64_t part, uint64_t whole)
@@ -89,9 +90,14 @@ static void advise_on_orphans(const struct advice *advice)
 	    garbage.count) {
 		ffs_buffer_add_string(advice->text, "orphans: ");
 		ffs_say_count(advice->text, garbage.count, "file");
-		ffs_buffer_printf(advice->text, " of %" PRIu64 " bytes that the commit does not need. Cure: ",
+		ffs_buffer_printf(advice->text, " of %" PRIu64 " bytes that the commit does not need. ",
 				  garbage.bytes);
-		end_with_command(advice, "gc", "");
+		ffs_buffer_add_string(advice->text,
+				      advice->damaged
+					      ? "Keep them: they may hold a sound copy of what is damaged\n"
+					      : "Cure: ");
+		if (!advice->damaged)
+			end_with_command(advice, "gc", "");
 	}
 	ffs_garbage_free(&garbage);
 }
@@ -218,6 +224,7 @@ bool ffs_advise_cures(const struct ffs_source *source, const struct ffs_commit *
 		      const struct ffs_check_report *report, struct ffs_buffer *text, struct ffs_error *err)
 {
 	struct advice advice = { source, &commit->all, 0, text, err };
+	advice.damaged = report->cures & ~(1U << FFS_CURE_MANAGED);
 	for (enum ffs_cure cure = 0; cure < FFS_CURES; cure++)
 		if (report->cures >> cure & 1)
 			name_cure(&advice, cure);

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/threads.h"
+#include "index/check/check.h"
 #include "index/cure/cure.h"
 #include "index/cure/garbage.h"
 #include "index/cure/words.h"
@@ -25,6 +27,23 @@ static bool is_whole(const struct ffs_treatment *treatment, struct ffs_error *er
 	return ffs_ok(err);
 }
 
+static bool checksums_hold(const struct ffs_treatment *treatment, struct ffs_error *err)
+{
+	const struct ffs_cure_options *own = &treatment->options;
+	struct ffs_check_options options = { .quick = true,
+					     .threads = own->writing.threads ? own->writing.threads
+									     : ffs_core_count(),
+					     .on_progress = own->on_progress,
+					     .context = own->context };
+	struct ffs_check_report report;
+	if (ffs_check(treatment->source, treatment->commit, &options, &report, err) && report.finding_count)
+		ffs_error_set(err, FFS_CORRUPT,
+			      "a live file is damaged, so the orphans may be the only sound copy: %s",
+			      report.findings[0]);
+	ffs_check_report_free(&report);
+	return ffs_ok(err);
+}
+
 static bool remove_files(struct ffs_treatment *treatment, const struct ffs_garbage *garbage,
 			 struct ffs_error *err)
 {
@@ -45,7 +64,8 @@ bool ffs_collect_garbage(struct ffs_treatment *treatment, const char *path, stru
 	struct ffs_buffer *report = &treatment->report;
 	struct ffs_garbage garbage;
 	bool dry_run = treatment->options.dry_run;
-	if (ffs_garbage_find(treatment->dir, treatment->commit->meta, &garbage, err)) {
+	if (ffs_garbage_find(treatment->dir, treatment->commit->meta, &garbage, err) &&
+	    (!garbage.count || checksums_hold(treatment, err))) {
 		for (size_t i = 0; dry_run && i < garbage.count; i++)
 			ffs_buffer_printf(report, "%s\n", garbage.files[i].name);
 		ffs_buffer_add_string(report, dry_run ? "would remove " : "removed ");

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "index/commit/workspace.h"
+#include "index/commit/publish.h"
 #include "index/cure/words.h"
 #include "index/read/catalog.h"
 #include "index/source/inventory.h"
@@ -74,6 +74,7 @@ static bool find_chains(struct ffs_rebuild *r, const struct ffs_field *field, st
 	plan->chains =
 		ffs_chains_to_write(r->repair->treatment->dir, sound->segment_count ? sound : NULL, &schema,
 				    r->style.dialect, r->repair->treatment->options.writing.analyzers, why);
+	r->analyzers_untested |= plan->chains && field->tokenizer && !sound->segment_count;
 	return ffs_keep_shortage(err, why) && plan->chains;
 }
 
@@ -130,6 +131,13 @@ static void plan_terms(struct ffs_rebuild *r, const struct ffs_field *field, str
 	plan->recount &= ffs_is_copied(plan->terms);
 }
 
+/* Whether it can show that an analyzer is not the application's. */
+static bool can_testify(const struct ffs_segment_damage *damage)
+{
+	unsigned damaged = damage->files | damage->unreadable | damage->bad_crc;
+	return !(damaged & (BIT(FFS_TERM) | BIT(FFS_STORE)));
+}
+
 static bool plan_fields(struct ffs_rebuild *r, struct ffs_error *err)
 {
 	const struct ffs_meta *base = r->repair->base;
@@ -138,7 +146,7 @@ static bool plan_fields(struct ffs_rebuild *r, struct ffs_error *err)
 				  .schema = base->schema,
 				  .segments = ffs_alloc(base->segment_count, sizeof(*sound.segments), err) };
 	for (size_t i = 0; sound.segments && i < base->segment_count; i++)
-		if (!r->repair->check.damage[i].cures)
+		if (can_testify(&r->repair->check.damage[i]))
 			sound.segments[sound.segment_count++] = base->segments[i];
 	r->columns_serve = r->new_store = r->suspect & BIT(FFS_STORE);
 	for (uint32_t id = 0; id < base->schema.count && ffs_ok(err); id++) {
@@ -225,8 +233,23 @@ static void report_parts(const struct ffs_rebuild *r, struct ffs_error *err)
 	struct ffs_buffer *report = &r->repair->treatment->report;
 	if (r->suspect & BIT(FFS_FIELDNORM))
 		ffs_buffer_add_string(report, "  made anew: the fields' lengths\n");
+	if (r->analyzers_untested)
+		ffs_buffer_add_string(
+			report,
+			"  unverified: the analyzers, as no sound terms and store are left to compare\n");
 	if (r->new_store && r->store->block_count)
 		ffs_buffer_add_string(report, "  unverified: the stored documents that are kept\n");
+}
+
+/* If no segment is left to tell the index's release, the commit leaves a note of it. */
+static void tell_release(const struct ffs_rebuild *r, struct ffs_transaction *transaction)
+{
+	if (!transaction || transaction->target || ffs_is_any_release(r->style.dialect.release))
+		return;
+	transaction->own_target =
+		(struct ffs_target){ .meta = ffs_meta_retain(r->repair->base), .style = r->style };
+	transaction->own_target.style.dialect.assumed = false;
+	transaction->target = &transaction->own_target;
 }
 
 static bool write_segment(struct ffs_rebuild *r, struct ffs_segment_meta *rebuilt, struct ffs_error *err)
@@ -254,6 +277,8 @@ static bool rebuild(struct ffs_rebuild *r, struct ffs_segment_meta *rebuilt, str
 	uint32_t left = report_lost_docs(r, before);
 	rebuilt->max_doc = left ? max_doc : 0;
 	rebuilt->deleted = rebuilt->max_doc - left;
+	if (any_file)
+		tell_release(r, r->repair->treatment->transaction);
 	if (!any_file || !left)
 		return true;
 	report_parts(r, err);

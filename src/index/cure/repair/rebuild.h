@@ -36,6 +36,7 @@ struct ffs_rebuild {
 	struct ffs_store *found_store;
 	bool new_store;     /* it is the donor's */
 	bool columns_serve; /* they hold every stored value, so a bad block loses no document */
+	bool analyzers_untested;
 	uint8_t *alive;
 };
 
