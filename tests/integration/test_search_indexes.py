@@ -46,6 +46,23 @@ class JsonPaths(InFolder):
         self.assertEqual(done.stdout, b"0\n")
         self.assertIn(b"no default field has such a path", done.stderr)
 
+    def test_what_tantivy_cannot_find_in_json_is_no_silent_zero(self):
+        index = self.folder / "index"
+        index.mkdir()
+        for rows in (b"id\n1\n", b"id,city,when\n2,Paris,2024-01-02\n"):
+            harness.run("ingest", "--release", "0.21", index, "-", input=rows)
+        for query, count, warning in (
+            ("when:2024-01-02", b"0\n", b"as text"),
+            ("when:>=2024-01-01", b"0\n", b"as text"),
+            ('when:"2024-01-02T00:00:00Z"', b"1\n", b"^$"),
+            ("_dynamic.city:IN [Paris]", b"0\n", b"as it is written"),
+            ("_dynamic.city:IN [paris]", b"1\n", b"^$"),
+        ):
+            with self.subTest(query):
+                done = harness.run("cat", index, f"search/{query}/count")
+                self.assertEqual(done.stdout, count)
+                self.assertRegex(done.stderr, warning)
+
     def test_a_later_column_answers_to_its_name(self):
         index = self.folder / "index"
         index.mkdir()
@@ -64,6 +81,8 @@ class JsonPaths(InFolder):
             r"user\ name:ann": [1],
             r'user\ name:"ann lee"': [1],
             r"user\ name:Bo*": [2],
+            r"user\ name:IN [Bob Cy]": [2],
+            "at:IN [2024-05-02]": [2],
             "a.b:1": [1],
             "id.x:7": [1],
             "http.code:404": [2],

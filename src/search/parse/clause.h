@@ -31,6 +31,7 @@ struct ffs_target {
 	const struct ffs_field *field;
 	struct ffs_bytes path;
 	bool one_key; /* the path's dots are letters */
+	bool later;   /* a column in _dynamic, named as if it were a field */
 };
 
 struct ffs_clause {

@@ -62,6 +62,24 @@ bool ffs_path_has_type(struct ffs_resolver *r, struct ffs_target target, enum ff
 	return any_segment_has(r, target.field, type);
 }
 
+bool ffs_path_has_dates_as_text(struct ffs_resolver *r, struct ffs_target target)
+{
+	const struct ffs_searcher *searcher = r->query->searcher;
+	for (size_t i = 0; i < searcher->count && ffs_ok(r->err); i++) {
+		struct ffs_segment *segment = searcher->readers[i].segment;
+		ffs_write_column_name(r, target);
+		if (!ffs_buffer_ok(&r->key, r->err) ||
+		    has_column(segment, ffs_buffer_bytes(&r->key), FFS_DATE, r->err) ||
+		    !has_column(segment, ffs_buffer_bytes(&r->key), FFS_STR, r->err))
+			continue;
+		ffs_write_key_start(r, target, FFS_DATE);
+		if (ffs_buffer_ok(&r->key, r->err) &&
+		    has_key(segment, target.field, ffs_buffer_bytes(&r->key), r->err))
+			return true;
+	}
+	return false;
+}
+
 /* Whether values lie at the path, or with `below` also under it. */
 static bool has_path(struct ffs_resolver *r, struct ffs_target target, bool below)
 {
@@ -117,7 +135,7 @@ static const struct ffs_field *dynamic_field(const struct ffs_resolver *r)
 /* A column that came later, whose name may hold dots of its own. */
 static void add_later_column(struct ffs_resolver *r, struct ffs_bytes name, bool below)
 {
-	struct ffs_target target = { .field = dynamic_field(r), .path = name };
+	struct ffs_target target = { .field = dynamic_field(r), .path = name, .later = true };
 	if (!target.field)
 		return;
 	if (has_path(r, target, below))

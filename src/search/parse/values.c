@@ -86,6 +86,17 @@ static bool add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struc
 		ffs_write_key_start(r, leaf->target, lower.value.type);
 		return ffs_keep_key(r, &clause->key_start) && ffs_add_bitmaps(r, leaf, clause);
 	}
+	if (field->type == FFS_JSON && field->indexed &&
+	    (lower.present ? lower : upper).value.type == FFS_DATE &&
+	    ffs_path_has_dates_as_text(r, leaf->target))
+		return ffs_doubt(
+			r, leaf->syntax->at,
+			"tantivy 0.21 and older keep the dates of the JSON field \"%s\" as text in its "
+			"columns, so a day "
+			"or a range misses them; an instant such as \"2024-05-01T12:00:00Z\" finds them",
+			field->name);
+	if (!ffs_ok(r->err))
+		return false;
 	for (size_t i = 0; i < searcher->count; i++) {
 		const struct ffs_field *own = ffs_own_field(&searcher->readers[i], field);
 		if (own && !ffs_ranges_use_column(own))
@@ -224,11 +235,34 @@ bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 	       add_value_terms(r, leaf, value);
 }
 
+/* tantivy does not analyze a set's text in a JSON field, so it may be no term at all. */
+static bool add_json_text(struct ffs_resolver *r, const struct ffs_leaf *element)
+{
+	const struct ffs_syntax *text = element->syntax;
+	if (!ffs_analyze_words(r, text, element->target))
+		return false;
+	bool is_term = FFS_ITEM_COUNT(&r->words, struct ffs_word) == 1 &&
+		       ffs_bytes_equal(FFS_ITEMS(&r->words, struct ffs_word)->text, text->text);
+	return (is_term ||
+		ffs_doubt(
+			r, text->at,
+			"as in tantivy, a set takes \"%.*s\" as it is written, though the JSON field \"%s\" "
+			"makes other terms of it",
+			FFS_QUOTED(text->text), element->target.field->name)) &&
+	       ffs_resolve_value(r, element);
+}
+
 static bool add_element(struct ffs_resolver *r, const struct ffs_leaf *element)
 {
 	const struct ffs_field *field = element->target.field;
 	struct ffs_word word;
-	if (field->type != FFS_STR || !field->indexed)
+	struct ffs_period period;
+	bool json_text = field->type == FFS_JSON && field->indexed &&
+			 guess_json_value(r, element->syntax->text).type == FFS_STR &&
+			 !is_period(r, element->syntax->text, element->target, &period);
+	if (json_text && !element->target.later)
+		return add_json_text(r, element);
+	if (!json_text && (field->type != FFS_STR || !field->indexed))
 		return ffs_resolve_value(r, element);
 	return ffs_analyze_word(r, element->syntax, element->target, &word) &&
 	       ffs_add_term(r, element->syntax, &(struct ffs_value){ .type = FFS_STR, .bytes = word.text },
