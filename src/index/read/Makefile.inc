@@ -1,7 +1,10 @@
 libfastfs_a_SOURCES += src/index/read/catalog.c
+libfastfs_a_SOURCES += src/index/read/catalog_find.c
+libfastfs_a_SOURCES += src/index/read/catalog_list.c
+libfastfs_a_SOURCES += src/index/read/catalog_paths.c
 libfastfs_a_SOURCES += src/index/read/commit.c
 libfastfs_a_SOURCES += src/index/read/inverted.c
-libfastfs_a_SOURCES += src/index/read/segment.c
-libfastfs_a_SOURCES += src/index/read/term_merge.c
 libfastfs_a_SOURCES += src/index/read/prefetch.c
 libfastfs_a_SOURCES += src/index/read/pruning.c
+libfastfs_a_SOURCES += src/index/read/segment.c
+libfastfs_a_SOURCES += src/index/read/term_merge.c

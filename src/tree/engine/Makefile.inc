@@ -1,6 +1,3 @@
-libfastfs_a_SOURCES += src/index/read/catalog_find.c
-libfastfs_a_SOURCES += src/index/read/catalog_list.c
-libfastfs_a_SOURCES += src/index/read/catalog_paths.c
 libfastfs_a_SOURCES += src/tree/engine/dynamic.c
 libfastfs_a_SOURCES += src/tree/engine/follow.c
 libfastfs_a_SOURCES += src/tree/engine/measure.c
