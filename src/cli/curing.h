@@ -11,23 +11,6 @@
 #include "cli/verb.h"
 #include "index/cure/cure.h"
 
-/* The verb's own options start with these. */
-struct ffs_curing_options {
-	uint64_t memory;
-	bool dry_run;
-};
-
-#define FFS_MEMORY_OPTION                                                                                    \
-	{                                                                                                    \
-		"memory", "SIZE", FFS_OPTION_SIZE, offsetof(struct ffs_curing_options, memory),              \
-			"for writing segments (512M)"                                                        \
-	}
-#define FFS_DRY_RUN_OPTION                                                                                   \
-	{                                                                                                    \
-		"dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct ffs_curing_options, dry_run),              \
-			"only say what would be done"                                                        \
-	}
-
 static inline void ffs_show_curing(void *line, const char *stage, uint64_t done, uint64_t whole)
 {
 	ffs_progress_show(line, "%s: %" PRIu64 "%%", stage, done * 100 / FFS_MAX(whole, 1));
@@ -39,13 +22,13 @@ static inline int ffs_run_cure(struct ffs_arguments *arguments,
 					    struct ffs_error *),
 			       struct ffs_error *err)
 {
-	const struct ffs_curing_options *own = arguments->own;
 	struct ffs_progress_line line = { 0 };
-	struct ffs_treatment treatment = { .options = { own->dry_run, arguments->ingest.writing,
+	struct ffs_treatment treatment = { .options = { arguments->ingest.dry_run, arguments->ingest.writing,
 							isatty(STDERR_FILENO) ? ffs_show_curing : NULL,
 							&line },
 					   .dir = -1 };
-	treatment.options.writing.memory = own->memory ? own->memory : FFS_DEFAULT_MEMORY;
+	if (!treatment.options.writing.memory)
+		treatment.options.writing.memory = FFS_DEFAULT_MEMORY;
 	bool cured = cure(arguments, &treatment, err);
 	if (treatment.options.on_progress)
 		ffs_progress_clear();

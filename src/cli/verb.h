@@ -55,7 +55,7 @@ struct ffs_option_group {
 };
 
 extern const struct ffs_option_group ffs_common_options, ffs_reading_options, ffs_input_options,
-	ffs_writing_options, ffs_storage_options;
+	ffs_writing_options, ffs_memory_options, ffs_dry_run_options, ffs_storage_options;
 
 #define FFS_MAX_OPTION_GROUPS 7
 

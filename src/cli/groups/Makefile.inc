@@ -1,3 +1,4 @@
+fastfs_SOURCES += src/cli/groups/changing.c
 fastfs_SOURCES += src/cli/groups/common.c
 fastfs_SOURCES += src/cli/groups/input.c
 fastfs_SOURCES += src/cli/groups/reading.c

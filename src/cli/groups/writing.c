@@ -8,8 +8,6 @@ static bool set_release(void *member, const char *value, bool listed, struct ffs
 }
 
 static const struct ffs_option options[] = {
-	{ "memory", "SIZE", FFS_OPTION_SIZE, FFS_ARGUMENT(ingest.writing.memory),
-	  "for writing segments (512M)" },
 	{ "release", "0.N", FFS_OPTION_CUSTOM, FFS_ARGUMENT(ingest.writing.release),
 	  "tantivy's, for a new or empty index", .set = set_release },
 	{ 0 },

@@ -7,7 +7,6 @@
 #define SAMPLE_BYTES 400
 
 struct delete_options {
-	struct ffs_curing_options curing;
 	bool yes, purge;
 };
 
@@ -88,12 +87,17 @@ static const struct ffs_option options[] = {
 	  "do it; else it is only shown" },
 	{ "purge", NULL, FFS_OPTION_FLAG, offsetof(struct delete_options, purge),
 	  "rewrite the segments, so that the bytes are gone" },
-	FFS_MEMORY_OPTION,
-	FFS_DRY_RUN_OPTION,
 	{ 0 },
 };
 
 const struct ffs_verb ffs_delete_verb = {
-	"delete",  "SOURCE QUERY",         "delete the documents that match",         .fewest = 1,
-	.most = 1, .own_options = options, .own_size = sizeof(struct delete_options), .run = run,
+	"delete",
+	"SOURCE QUERY",
+	"delete the documents that match",
+	.fewest = 1,
+	.most = 1,
+	.groups = { &ffs_memory_options, &ffs_dry_run_options },
+	.own_options = options,
+	.own_size = sizeof(struct delete_options),
+	.run = run,
 };

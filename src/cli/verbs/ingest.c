@@ -228,24 +228,12 @@ static int ingest_files(const struct ffs_ingest_options *options, struct ffs_dro
 	return !ok;
 }
 
-struct ingest_options {
-	bool dry_run;
-};
-
 static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 {
 	(void)err;
-	const struct ingest_options *own = arguments->own;
-	arguments->ingest.dry_run = own->dry_run;
 	return ingest_files(&arguments->ingest, arguments->mount.drops, arguments->source,
 			    arguments->operands, arguments->operand_count);
 }
-
-static const struct ffs_option own_options[] = {
-	{ "dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct ingest_options, dry_run),
-	  "check the files and print their schema" },
-	{ 0 },
-};
 
 static const struct ffs_option dropping_options[] = {
 	{ "once", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(mount.drops.once),
@@ -264,8 +252,7 @@ const struct ffs_verb ffs_ingest_verb = {
 	"add each file's rows; - is standard input",
 	.fewest = 1,
 	.most = SIZE_MAX,
-	.groups = { &ffs_input_options, &ffs_writing_options, &ffs_dropping_options },
-	.own_options = own_options,
-	.own_size = sizeof(struct ingest_options),
+	.groups = { &ffs_input_options, &ffs_dropping_options, &ffs_writing_options, &ffs_memory_options,
+		    &ffs_dry_run_options },
 	.run = run,
 };

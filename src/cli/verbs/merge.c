@@ -11,8 +11,7 @@
 #include "io/remote/bucket.h"
 
 struct merge_options {
-	uint64_t segments, memory;
-	bool dry_run;
+	uint64_t segments;
 };
 
 struct progress {
@@ -55,7 +54,8 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 	const struct merge_options *own = arguments->own;
 	struct ffs_merge_report report;
 	struct progress progress = { .report = &report };
-	struct ffs_merge_options options = { .writing = { own->memory, arguments->ingest.writing.threads },
+	struct ffs_merge_options options = { .writing = { arguments->ingest.writing.memory,
+							  arguments->ingest.writing.threads },
 					     .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
 					     .context = &progress };
 	int dir = open(arguments->source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -68,12 +68,13 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 			ffs_error_set_system(err, errno, "cannot open the index's folder");
 		return 1;
 	}
-	ffs_merge_index(dir, own->segments ? own->segments : 1, own->dry_run, &options, &report, err);
+	ffs_merge_index(dir, own->segments ? own->segments : 1, arguments->ingest.dry_run, &options, &report,
+			err);
 	close(dir);
 	if (options.progress)
 		ffs_progress_clear();
 	if (ffs_ok(err))
-		print_report(&report, own->dry_run);
+		print_report(&report, arguments->ingest.dry_run);
 	return !ffs_ok(err);
 }
 
@@ -91,10 +92,6 @@ static bool set_segments(void *member, const char *value, bool listed, struct ff
 static const struct ffs_option options[] = {
 	{ "segments", "N", FFS_OPTION_CUSTOM, offsetof(struct merge_options, segments),
 	  "how many to leave at most (1)", .set = set_segments },
-	{ "memory", "SIZE", FFS_OPTION_SIZE, offsetof(struct merge_options, memory),
-	  "for writing segments (512M)" },
-	{ "dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct merge_options, dry_run),
-	  "only say what would be done" },
 	{ 0 },
 };
 
@@ -102,6 +99,7 @@ const struct ffs_verb ffs_merge_verb = {
 	"merge",
 	"SOURCE",
 	"merge segments and drop deleted documents",
+	.groups = { &ffs_memory_options, &ffs_dry_run_options },
 	.own_options = options,
 	.own_size = sizeof(struct merge_options),
 	.run = run,

@@ -112,8 +112,8 @@ const struct ffs_verb ffs_mount_verb = {
 	"mount it; fusermount3 -u MOUNTPOINT unmounts",
 	.fewest = 1,
 	.most = 1,
-	.groups = { &ffs_reading_options, &ffs_storage_options, &ffs_input_options, &ffs_writing_options,
-		    &ffs_dropping_options, &mounting_options },
+	.groups = { &ffs_reading_options, &ffs_storage_options, &ffs_input_options, &ffs_dropping_options,
+		    &ffs_writing_options, &ffs_memory_options, &mounting_options },
 	.take_word = take_word,
 	.run = run,
 };

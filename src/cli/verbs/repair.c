@@ -2,7 +2,6 @@
 #include "cli/curing.h"
 
 struct repair_options {
-	struct ffs_curing_options curing;
 	struct ffs_strings keep, leave;
 };
 
@@ -23,8 +22,6 @@ static const struct ffs_option options[] = {
 	  "a segment in doubt that was live, or all" },
 	{ "leave", "ID", FFS_OPTION_LIST, offsetof(struct repair_options, leave),
 	  "a segment to leave out, or all in doubt" },
-	FFS_MEMORY_OPTION,
-	FFS_DRY_RUN_OPTION,
 	{ 0 },
 };
 
@@ -32,6 +29,7 @@ const struct ffs_verb ffs_repair_verb = {
 	"repair",
 	"SOURCE",
 	"rebuild a lost meta.json and damaged segments",
+	.groups = { &ffs_memory_options, &ffs_dry_run_options },
 	.own_options = options,
 	.own_size = sizeof(struct repair_options),
 	.run = run,

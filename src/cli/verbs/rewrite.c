@@ -15,7 +15,6 @@
 
 struct rewrite_options {
 	struct ffs_strings types;
-	bool dry_run;
 };
 
 /* How a field reads values of another type. */
@@ -166,7 +165,7 @@ static void rewrite(struct command *command, const struct ffs_arguments *argumen
 		convert,
 		command,
 		{ arguments->ingest.writing, NULL, isatty(STDERR_FILENO) ? show_progress : NULL, command },
-		command->own->dry_run,
+		arguments->ingest.dry_run,
 	};
 	struct ffs_rewrite_report report = { 0 };
 	command->docs = FFS_MAX(source->docs, 1);
@@ -211,8 +210,6 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 static const struct ffs_option options[] = {
 	{ "type", "NAME=TYPE", FFS_OPTION_LIST, offsetof(struct rewrite_options, types),
 	  "a field's new type" },
-	{ "dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct rewrite_options, dry_run),
-	  "read and convert all, but write nothing" },
 	{ 0 },
 };
 
@@ -222,7 +219,7 @@ const struct ffs_verb ffs_rewrite_verb = {
 	"copy an index with another schema, analyzer or release",
 	1,
 	1,
-	.groups = { &ffs_writing_options, &ffs_storage_options },
+	.groups = { &ffs_writing_options, &ffs_memory_options, &ffs_dry_run_options, &ffs_storage_options },
 	.own_options = options,
 	.own_size = sizeof(struct rewrite_options),
 	.run = run,

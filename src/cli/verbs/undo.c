@@ -10,12 +10,6 @@
 #include "cli/verb.h"
 #include "ingest/destination.h"
 
-struct undo_options {
-	bool dry_run;
-	uint64_t memory; /* taken as by every verb that writes, though a bit for each document is all it needs
-			  */
-};
-
 static void show(const struct ffs_undo *undo, bool dry_run)
 {
 	printf("drop %" PRIu64 " (%s): %" PRIu64 " row%s %s", undo->number, undo->name, undo->removed,
@@ -32,7 +26,7 @@ static void show(const struct ffs_undo *undo, bool dry_run)
 static int run(struct ffs_arguments *arguments, struct ffs_error *unused)
 {
 	(void)unused;
-	bool dry_run = ((const struct undo_options *)arguments->own)->dry_run;
+	bool dry_run = arguments->ingest.dry_run;
 	struct ffs_error err = { 0 }, log_err = { 0 };
 	struct ffs_undo undo;
 	int dir = open(arguments->source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -47,21 +41,8 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *unused)
 	return ffs_report(arguments->source, &err);
 }
 
-static const struct ffs_option own_options[] = {
-	{ "dry-run", NULL, FFS_OPTION_FLAG, offsetof(struct undo_options, dry_run),
-	  "count the rows, and remove none" },
-	{ "memory", "SIZE", FFS_OPTION_SIZE, offsetof(struct undo_options, memory),
-	  "without effect, as it needs little" },
-	{ 0 },
-};
-
 const struct ffs_verb ffs_undo_verb = {
-	"undo",
-	"SOURCE DROP",
-	"remove a drop's rows; DROP is its number or name",
-	.fewest = 1,
-	.most = 1,
-	.own_options = own_options,
-	.own_size = sizeof(struct undo_options),
+	"undo",      "SOURCE DROP", "remove a drop's rows; DROP is its number or name",
+	.fewest = 1, .most = 1,     .groups = { &ffs_memory_options, &ffs_dry_run_options },
 	.run = run,
 };
