@@ -147,7 +147,9 @@ class Completion:
         self.assertEqual(self.offers("fastfs ingest --format "), help_formats())
 
     def test_a_list_of_options(self):
-        self.assertEqual({word.removeprefix("ro,") for word in self.offers("fastfs -o ro,d")}, self.settings("d"))
+        self.assertEqual(
+            {word.removeprefix("ro,").rstrip("=") for word in self.offers("fastfs -o ro,d")}, self.settings("d")
+        )
 
     def test_paths_in_the_tree(self):
         found = self.offers("fastfs cat --threads 2 index fast/")

@@ -8,8 +8,8 @@ static bool set_release(void *member, const char *value, bool listed, struct ffs
 }
 
 static const struct ffs_option options[] = {
-	{ "release", "0.N", FFS_OPTION_CUSTOM, FFS_ARGUMENT(ingest.writing.release),
-	  "tantivy's, for a new or empty index", .set = set_release },
+	{ "release", "VERSION", FFS_OPTION_CUSTOM, FFS_ARGUMENT(ingest.writing.release),
+	  "of tantivy, such as 0.22, for a new or empty index", .set = set_release },
 	{ 0 },
 };
 
