@@ -55,6 +55,13 @@ class Undo(UndoCase):
         self.assertNotIn(b"orphan", cat(self.index, "files.csv"))
         run("check", self.index)
 
+    def test_an_emptied_index_keeps_its_release(self):
+        index, row = self.folder(), b'{"n":1,"j":{"a":1}}\n'
+        run("ingest", "--release", "0.22", index, "-", input=row)
+        run("undo", index, "1")
+        run("ingest", index, "-", input=row)
+        self.assertIn(b"writer_versions=0.22.0\n", cat(index, "info"))
+
     def test_it_never_guesses(self):
         index = self.new_index()
         self.ingest("a.csv", GOOD, index=index)

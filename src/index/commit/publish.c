@@ -64,13 +64,19 @@ static bool read_base(struct publication *p, struct ffs_error *err)
 	       (!p->base || ffs_live_init(&p->before, p->base->segments, p->base->segment_count, err));
 }
 
-/* Until it has segments, nothing else tells what release a new index was made for. */
+/* Without segments, nothing else tells what release an index was made for, or was of until now. */
 static bool remember_release(const struct publication *p, struct ffs_error *err)
 {
+	if (p->after.count)
+		return true;
 	const struct ffs_target *target = p->transaction->target;
-	return p->after.count || !target || target->style.dialect.assumed ||
+	struct ffs_segment_style style = target ? target->style : (struct ffs_segment_style){ 0 };
+	struct ffs_error unreadable = { 0 };
+	if (!target && p->base && !ffs_style_learn(&style, p->workspace->index, p->base, NULL, &unreadable))
+		return !ffs_is_shortage(&unreadable) || ffs_error_merge(err, &unreadable);
+	return style.dialect.assumed || !style.dialect.release.format ||
 	       ffs_release_remember(p->workspace->index, ffs_buffer_bytes(&p->meta.next),
-				    target->style.dialect.release.minor, err);
+				    style.dialect.release.minor, err);
 }
 
 static bool stage_meta(struct publication *p, struct ffs_error *err)

@@ -120,15 +120,6 @@ static bool sum_up(const struct work *work, struct ffs_error *err)
 	       ffs_buffer_ok(report, err);
 }
 
-/* An index without segments does not tell its release, so a commit that knows it leaves a note. */
-static void learn_release(struct ffs_transaction *transaction, int dir, struct ffs_error *err)
-{
-	struct ffs_error unwritable = { 0 };
-	if (!transaction->target && ffs_target_read_style(dir, &transaction->own_target, &unwritable))
-		transaction->target = &transaction->own_target;
-	ffs_keep_shortage(err, &unwritable);
-}
-
 bool ffs_delete(struct ffs_treatment *treatment, const struct ffs_deletion *deletion, struct ffs_error *err)
 {
 	const struct ffs_searcher *all = &treatment->commit->all;
@@ -139,8 +130,6 @@ bool ffs_delete(struct ffs_treatment *treatment, const struct ffs_deletion *dele
 	}
 	ffs_buffer_free(&work.docs);
 	struct ffs_transaction *transaction = work.segments ? treatment->transaction : NULL;
-	if (ffs_ok(err) && transaction && work.live == all->docs - all->deleted)
-		learn_release(transaction, treatment->dir, err);
 	if (!ffs_ok(err) || !sum_up(&work, err) ||
 	    (transaction && !ffs_transaction_commit(transaction, err))) {
 		treatment->report.len = 0;
