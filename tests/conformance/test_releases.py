@@ -77,13 +77,23 @@ class EachRelease(Case):
 
     def test_an_empty_index_gets_the_format_that_all_read(self):
         schema = [*SCHEMA, entry("when", "date", stored=False)]
-        rows = [row | {"when": "2024-05-06T07:08:09Z"} for row in ROWS]
+        rows = [row | {"id": n, "when": "2024-05-06T07:08:09Z"} for n, row in enumerate(ROWS)]
         start = self.by_fastfs(None, rows[:200], index=self.empty(schema))
         self.by_fastfs(None, rows[200:], index=start)
         harness.run("merge", start)
         for release in RELEASES:
             with self.subTest(release):
                 self.assert_as_its_own(release, self.copy(start), schema, rows, (*QUERIES, JSON_QUERIES[-1]))
+
+    def test_several_values_leave_the_format_that_a_later_merge_would_misread(self):
+        rows = [{"id": 7, "body": "a"}, {"id": [1, 7], "body": "b"}, {"body": "c"}, {"id": 3, "body": "d"}]
+        start = self.empty(SCHEMA)
+        self.assertIn(b"--release", harness.run("ingest", start, self.save(None, rows)[1]).stderr)
+        for release in RELEASES[3:]:
+            with self.subTest(release):
+                index = self.copy(start)
+                self.assert_as_its_own(release, index, SCHEMA, rows, ["id:7", "id:[3 TO 3]"])
+                harness.run("check", index)
 
     def test_rows_added_to_its_index_and_merged_by_fastfs(self):
         for release in RELEASES:

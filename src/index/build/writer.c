@@ -22,6 +22,7 @@ struct ffs_writer {
 	struct ffs_target target;
 	struct ffs_transaction *transaction;
 	struct ffs_segment_builder *builder; /* NULL between segments */
+	struct ffs_buffer seen;              /* a byte for each field */
 	struct ffs_error failure;            /* once rows are lost, nothing may be committed */
 };
 
@@ -101,6 +102,29 @@ static bool check_weight(const struct ffs_writer *writer, uint64_t weight, struc
 			(unsigned)ffs_div_ceil(weight * FFS_GROWTH, 1U << 20));
 }
 
+static bool repeats_fast_field(struct ffs_writer *writer, const struct ffs_item *items, size_t count)
+{
+	const struct ffs_schema *schema = writer->target.style.schema;
+	uint8_t *seen = ffs_buffer_reserve(&writer->seen, schema->count);
+	if (!seen)
+		return ffs_fail_nomem(&writer->failure);
+	memset(seen, 0, schema->count);
+	for (size_t i = 0; i < count; i++)
+		if (schema->fields[items[i].field].fast && seen[items[i].field]++)
+			return true;
+	return false;
+}
+
+/* From 0.24, tantivy's merge moves the values of an older multivalued column to other documents. */
+static void leave_oldest_format_if_needed(struct ffs_writer *writer, const struct ffs_item *items,
+					  size_t count)
+{
+	struct ffs_segment_style *style = &writer->target.style;
+	if (ffs_is_any_release(style->dialect.release) && repeats_fast_field(writer, items, count) &&
+	    finish_segment(writer))
+		ffs_style_set_release(style, FFS_NEWEST_DIALECT.release);
+}
+
 bool ffs_writer_add(struct ffs_writer *writer, const struct ffs_item *items, size_t count,
 		    struct ffs_error *err)
 {
@@ -108,6 +132,7 @@ bool ffs_writer_add(struct ffs_writer *writer, const struct ffs_item *items, siz
 	if (!ffs_document_check(&writer->target.style, items, count, &size, err) ||
 	    !check_weight(writer, size.weight, err))
 		return false;
+	leave_oldest_format_if_needed(writer, items, count);
 	if (writer->builder && !ffs_builder_has_room(writer->builder, size))
 		finish_segment(writer);
 	if (ffs_ok(&writer->failure) && (writer->builder || start_segment(writer)))
@@ -147,5 +172,6 @@ void ffs_writer_close(struct ffs_writer *writer)
 	ffs_builder_free(writer->builder);
 	ffs_transaction_end(writer->transaction);
 	ffs_target_free(&writer->target);
+	ffs_buffer_free(&writer->seen);
 	free(writer);
 }

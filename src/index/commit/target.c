@@ -121,7 +121,8 @@ bool ffs_target_read_meta(int dir, struct ffs_target *target, struct ffs_error *
 static const struct ffs_field *field_that_needs_release(const struct ffs_schema *schema)
 {
 	for (const struct ffs_field *field = schema->fields; field < schema->fields + schema->count; field++)
-		if (field->type == FFS_JSON || (field->type == FFS_DATE && field->stored))
+		if (field->type == FFS_JSON || (field->type == FFS_DATE && field->stored) ||
+		    field->fast_tokenizer)
 			return field;
 	return NULL;
 }
@@ -288,7 +289,8 @@ bool ffs_target_notes(const struct ffs_target *target, int dir, struct ffs_buffe
 		ffs_buffer_printf(
 			notes,
 			"an empty index does not tell its release of tantivy, and releases differ in how "
-			"they keep dates and JSON: the rows are written for 0.%u, and releases before "
+			"they keep dates, JSON and columns of several values: the rows are written for 0.%u, "
+			"and releases before "
 			"0.24 will not open the index; name yours with --release\n",
 			target->style.dialect.release.minor);
 	return (!target->meta || note_missing_file(target, dir, notes, err)) && ffs_buffer_ok(notes, err);

@@ -27,6 +27,19 @@ struct rewriting {
 	struct ffs_buffer built; /* struct ffs_merge_input */
 };
 
+/* One that may get several values, for which no format suits every release. */
+static bool gains_column(const struct ffs_rewrite_request *request)
+{
+	for (uint32_t id = 0; id < request->schema->count; id++) {
+		const struct ffs_field *next = &request->schema->fields[id],
+				       *old = ffs_schema_find(request->source->schema,
+							      ffs_bytes_of(next->name));
+		if (next->fast && old && !old->fast)
+			return true;
+	}
+	return false;
+}
+
 static bool choose_style(struct rewriting *r, struct ffs_error *err)
 {
 	struct ffs_segment_style *style = &r->target.style;
@@ -39,6 +52,8 @@ static bool choose_style(struct rewriting *r, struct ffs_error *err)
 	ffs_style_set_release(style, r->writing.release ? ffs_published_release(r->writing.release) : own);
 	if (!r->writing.release && ffs_is_any_release(own))
 		ffs_style_assume_release(style, r->request->schema);
+	if (ffs_is_any_release(style->dialect.release) && gains_column(r->request))
+		ffs_style_set_release(style, FFS_NEWEST_DIALECT.release);
 	r->plan.release = style->dialect.release.minor;
 	/* A build between releases may keep finer dates than its stamp says. */
 	for (size_t i = 0; !r->writing.release && i < r->request->source->count && ffs_ok(err); i++) {
