@@ -19,6 +19,8 @@ enum ffs_meaning {
 bool ffs_analyzers_declare(struct ffs_analyzers **analyzers, const char *declaration, bool may_run_commands,
 			   struct ffs_error *err);
 bool ffs_analyzers_run_commands(const struct ffs_analyzers *analyzers);
+/* The name of a declaration, counting from the last. NULL after the first. */
+const char *ffs_analyzers_name(const struct ffs_analyzers *analyzers, size_t index);
 void ffs_analyzers_free(struct ffs_analyzers *analyzers);
 
 /* Gives the declared chain, or else the built-in one, or else one without steps. */

@@ -148,6 +148,13 @@ bool ffs_analyzers_run_commands(const struct ffs_analyzers *analyzers)
 	return analyzers != NULL;
 }
 
+const char *ffs_analyzers_name(const struct ffs_analyzers *analyzers, size_t index)
+{
+	while (analyzers && index--)
+		analyzers = analyzers->next;
+	return analyzers ? (const char *)analyzers->text.data : NULL;
+}
+
 void ffs_analyzers_free(struct ffs_analyzers *analyzers)
 {
 	while (analyzers) {

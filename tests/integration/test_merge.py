@@ -145,6 +145,19 @@ class Rewrite(Case):
         rows = '{"id":1,"body":"red fox","n":[-1,2],"note":"A-b"}\n{"id":2,"body":"fox red"}\n'
         return self.ingest("a.jsonl", rows, index=self.index_with(*schema)), schema
 
+    def test_a_replaced_default_is_not_taken_for_the_built_in_one(self):
+        index, stemming = self.index_with(field("t", "text")), "--analyzer=default=simple+lower+stop:en+stem:en"
+        run("ingest", stemming, index, "-", input=b'{"t":"The running dogs"}\n')
+        self.assert_fails(index, "--analyzer default=CHAIN", "rewrite", index, self.folder(), "--type", "t=text")
+        self.assertEqual(ls(self.rewrite(index, "--type", "t=text", stemming), "idx/t"), ["dog", "run"])
+
+    def test_what_has_no_effect_or_loses_digits_is_said(self):
+        index = FIXTURES / "demo/index"
+        self.rewrite(index, "--analyzer=typo=simple", "--release=0.22")
+        self.assertRegex(self.said, "(?s)tokenizer typo.*no effect.*cut to microseconds")
+        self.rewrite(index, "--analyzer=raw=raw")
+        self.assertNotRegex(self.said, "no effect|microseconds")
+
     def test_an_unchanged_schema_keeps_the_answers(self):
         for name in ("demo", "quickwit", "release-0.22", "split", "splits"):
             with self.subTest(name):

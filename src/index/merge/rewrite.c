@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "analysis/registry.h"
 #include "index/build/segment_builder.h"
 #include "index/commit/changes.h"
 #include "index/merge/recovery.h"
@@ -155,16 +156,79 @@ static void describe(const struct rewriting *r, const bool *rebuilt, struct ffs_
 			ffs_buffer_printf(lines, "%s: dropped\n", field->name);
 }
 
+static bool has_tokenizer(const struct ffs_field *field, const char *name)
+{
+	return (field->tokenizer && strcmp(field->tokenizer, name) == 0) ||
+	       (field->fast_tokenizer && strcmp(field->fast_tokenizer, name) == 0);
+}
+
+/* What would otherwise pass unseen. */
+static bool add_remarks(const struct rewriting *r, struct ffs_buffer *lines, struct ffs_error *err)
+{
+	const struct ffs_schema *schema = r->plan.schema;
+	const struct ffs_searcher *source = r->request->source;
+	const char *name;
+	for (size_t i = 0; (name = ffs_analyzers_name(r->writing.analyzers, i)); i++) {
+		uint32_t id = 0;
+		while (id < schema->count && !has_tokenizer(&schema->fields[id], name))
+			id++;
+		if (id == schema->count)
+			ffs_buffer_printf(lines,
+					  "no field has the tokenizer %s, so its --analyzer has no effect\n",
+					  name);
+	}
+	bool had_nanoseconds = false, stores_dates = false;
+	for (size_t i = 0; i < source->count && ffs_ok(err); i++) {
+		const struct ffs_store *store = ffs_segment_store(source->readers[i].segment, err);
+		had_nanoseconds |= store && store->version > r->target.style.store.version;
+	}
+	for (const struct ffs_field *field = schema->fields; field < schema->fields + schema->count; field++)
+		stores_dates |= field->stored && (field->type == FFS_DATE || field->type == FFS_JSON);
+	if (had_nanoseconds && stores_dates)
+		ffs_buffer_printf(lines, "stored dates are cut to microseconds, as in this release\n");
+	return ffs_ok(err);
+}
+
+/* An application may have put its own chain under a built-in name, and new terms must be made by that. */
+static bool trusts_tokenizer(const struct rewriting *r, const char *name, struct ffs_error *err)
+{
+	const struct ffs_searcher *source = r->request->source;
+	struct ffs_chain chain;
+	if (ffs_analyzers_find(r->writing.analyzers, name, r->target.style.dialect, &chain) !=
+	    FFS_MEANS_BUILTIN)
+		return true;
+	for (uint32_t id = 0; id < source->schema->count && ffs_ok(err); id++) {
+		const struct ffs_field *old = &source->schema->fields[id];
+		const struct ffs_analyzer *found = old->tokenizer && strcmp(old->tokenizer, name) == 0
+							   ? ffs_field_analyzer(source, old, NULL, err)
+							   : NULL;
+		if (found &&
+		    (found->contradicted || found->verbatim || found->source == FFS_ANALYZER_INFERRED))
+			ffs_error_set(
+				err, FFS_UNSUPPORTED,
+				"the terms of field \"%s\" are not those of the built-in \"%s\"; say with "
+				"--analyzer %s=CHAIN how to make new ones",
+				old->name, name, name);
+	}
+	return ffs_ok(err);
+}
+
 /* Whatever can be refused without reading a document is refused before anything is written. */
 static bool survey(struct rewriting *r, struct ffs_buffer *lines, struct ffs_error *err)
 {
 	const struct ffs_searcher *source = r->request->source;
 	bool *rebuilt = ffs_alloc(r->partial.count, sizeof(*rebuilt), err);
-	for (size_t i = 0; rebuilt && i < source->count && prepare(r, source->readers[i].segment, err); i++)
-		for (uint32_t id = 0; id < r->partial.count; id++)
+	for (size_t i = 0; rebuilt && i < source->count && prepare(r, source->readers[i].segment, err); i++) {
+		for (uint32_t id = 0; id < r->partial.count && ffs_ok(err); id++) {
+			if (!rebuilt[id] && r->partial.fields[id].tokenizer)
+				trusts_tokenizer(r, r->partial.fields[id].tokenizer, err);
 			rebuilt[id] |= r->plan.rebuilt[id].terms || r->plan.rebuilt[id].columns;
-	if (rebuilt)
+		}
+	}
+	if (rebuilt && ffs_ok(err)) {
 		describe(r, rebuilt, lines);
+		add_remarks(r, lines, err);
+	}
 	free(rebuilt);
 	return ffs_buffer_ok(lines, err) && ffs_ok(err);
 }
