@@ -223,6 +223,14 @@ class Bombs(unittest.TestCase):
             paths = ["store/docs.jsonl", "fast/seq/values.csv", "select/seq.csv", "fields/body/lengths.csv"]
             self.assert_refused(index, [*paths, "search/body:all/top10.csv"], "(but the segment|for each document)")
 
+    def test_a_meta_that_calls_a_segment_empty(self):
+        with copy_of("rows-129") as index:
+            damage.edit_meta(index, lambda meta: meta["segments"][0].update(max_doc=0))
+            paths = ["store/docs.jsonl", "store/table.csv", "fast/seq/values.csv", "counts/seq.csv"]
+            self.assert_refused(index, [*paths, "search/*/hits.csv", "idx/body/all/postings.csv"], "but the segment")
+            done = harness.run("cat", "--keep-going", index, "store/docs.jsonl", check=False)
+            self.assertEqual((done.returncode, b"a segment is left out" in done.stderr), (1, True))
+
     def test_a_meta_of_millions_of_objects(self):
         with copy_of("rows-129") as index:
             (index / "meta.json").write_bytes(b"[" + b"{}," * 10**7)

@@ -27,7 +27,9 @@ static void name_documents(struct ffs_losses *losses)
 {
 	if (!losses->reader)
 		return;
-	if (losses->end - losses->first == 1)
+	if (losses->end == losses->first)
+		ffs_error_prefix(&losses->cause, "a segment is left out");
+	else if (losses->end - losses->first == 1)
 		ffs_error_prefix(&losses->cause, "document %" PRIu64 " is left out", losses->first);
 	else
 		ffs_error_prefix(&losses->cause, "documents %" PRIu64 " to %" PRIu64 " are left out",

@@ -7,7 +7,7 @@
 void ffs_cut_by_docs(struct ffs_text *text, uint64_t step)
 {
 	text->docs_per_part = step;
-	text->parts = ffs_div_ceil(text->node.searcher->docs, step);
+	text->parts = FFS_MAX(ffs_div_ceil(text->node.searcher->docs, step), 1);
 }
 
 bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, const uint8_t **alive,
@@ -39,6 +39,20 @@ static void emit_run(const struct ffs_text *text, struct ffs_run *run, struct ff
 	}
 }
 
+/* A segment that meta.json calls empty has no run, in which its files could contradict that. */
+static bool confirm_empty_segments(const struct ffs_text *text, struct ffs_error *err)
+{
+	const struct ffs_searcher *searcher = text->node.searcher;
+	for (size_t i = 0; i < searcher->count && ffs_ok(err); i++) {
+		struct ffs_run run = { &searcher->readers[i], i };
+		if (!run.reader->segment->info.max_doc &&
+		    !ffs_segment_alive(run.reader->segment, &run.alive, err) && text->losses &&
+		    ffs_goes_past(text->node.tree, err))
+			ffs_lose_run(text, &run, err);
+	}
+	return ffs_ok(err);
+}
+
 void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
 		      ffs_emit_fn *emit)
 {
@@ -46,6 +60,8 @@ void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct
 	struct runs_resume *resume = FFS_RESUME(struct runs_resume, mark);
 	uint64_t start = mark->part * text->docs_per_part,
 		 end = start + FFS_MIN(text->docs_per_part, searcher->docs - start);
+	if (!mark->part && !mark->resumed && !confirm_empty_segments(text, out->err))
+		return;
 	for (uint64_t doc = start + resume->docs_done; doc < end;) {
 		const struct ffs_segment_reader *reader = ffs_searcher_locate(searcher, doc);
 		struct ffs_run run = { reader,
