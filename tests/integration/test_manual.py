@@ -17,7 +17,7 @@ TOP = Path(__file__).resolve().parents[2]
 PAGE = TOP / "docs/fastfs.1"
 DEMO = harness.FIXTURES / "demo/index"
 WRONG_USAGE = 2
-OPTION = r"(?:-\w, )?(--[\w-]+)(?: ([A-Z][^ a-z]*)(?= |$))?"
+OPTION = r"(?:-\w, )?(--[\w-]+)(?: ([A-Z][^\sa-z]*)(?= |$))?"
 
 
 @functools.cache
