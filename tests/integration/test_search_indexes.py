@@ -49,8 +49,8 @@ class JsonPaths(InFolder):
     def test_what_tantivy_cannot_find_in_json_is_no_silent_zero(self):
         index = self.folder / "index"
         index.mkdir()
-        for rows in (b"id\n1\n", b"id,city,when\n2,Paris,2024-01-02\n"):
-            harness.run("ingest", "--release", "0.21", index, "-", input=rows)
+        for text in (b"id\n1\n", b"id,city,when\n2,Paris,2024-01-02\n"):
+            harness.run("ingest", "--release", "0.21", index, "-", input=text)
         for query, count, warning in (
             ("when:2024-01-02", b"0\n", b"as text"),
             ("when:>=2024-01-01", b"0\n", b"as text"),
