@@ -90,7 +90,7 @@ static void write_path(struct output *o, enum pass pass, uint32_t path, struct f
 	ffs_buffer_add_bytes(key, start);
 	size_t count;
 	const struct ffs_sorted_key *sorted = ffs_keys_of_group(terms, path, &count);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count && !key->failed; i++) {
 		if (i + LOOK_AHEAD < count) {
 			__builtin_prefetch(ffs_keys_entry(terms, sorted[i + LOOK_AHEAD].handle));
 			const struct ffs_occurrences *soon =
