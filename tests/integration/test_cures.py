@@ -119,6 +119,13 @@ class Delete(CureCase):
         file.write_bytes(damage.flipped(file.read_bytes(), 0))
         self.assert_fails("checksum", "delete", index, "body:ann", "--yes")
 
+    def test_a_refused_value_is_not_taken_for_another_and_its_trace_is_named(self):
+        index = self.index([{"zip": 1234}, {"zip": 5}])
+        run("ingest", index, "-", input=b"zip\n01234\n", check=False)
+        self.assertIn(b"leading zero", run("delete", index, "zip:01234", "--yes", check=False).stderr)
+        self.assertIn(b"ingest.log", run("delete", index, "zip:5", "--yes", "--purge").stdout)
+        self.assertEqual(documents(index), [{"zip": 1234}])
+
     def test_purge_leaves_no_byte_and_names_other_places(self):
         for earlier in (False, True):
             index = self.index([{"id": 1, "body": "qzxjvkw"}, {"id": 2, "body": "bo"}], [{"id": 3}])

@@ -1,6 +1,7 @@
 /* fastfs delete: shows what a strict query matches, and with --yes deletes it. */
 #include "base/printable.h"
 #include "cli/curing.h"
+#include "ingest/drops/journal.h"
 #include "search/collect/search.h"
 #include "tree/engine/text.h"
 
@@ -50,6 +51,23 @@ static bool show_sample(void *context, uint64_t doc, struct ffs_buffer *report, 
 	return ffs_ok(err);
 }
 
+/* A refusal or a note may quote a cell. */
+static void name_the_log(struct ffs_treatment *treatment, struct ffs_error *err)
+{
+	struct ffs_buffer text = { 0 };
+	struct ffs_journal_entry entry;
+	bool quotes = false;
+	ffs_journal_read(treatment->dir, &text, err);
+	for (struct ffs_journal_cursor cursor = { ffs_buffer_bytes(&text) };
+	     !quotes && ffs_journal_next(&cursor, &entry);)
+		quotes = entry.reason.len && memchr(entry.reason.data, '"', entry.reason.len);
+	if (quotes)
+		ffs_buffer_add_string(&treatment->report,
+				      "values may remain in " FFS_STATE_FOLDER
+				      "/ingest.log, whose notes quote some: see ingest.csv\n");
+	ffs_buffer_free(&text);
+}
+
 static bool delete_hits(struct ffs_arguments *arguments, struct ffs_treatment *treatment,
 			struct ffs_error *err)
 {
@@ -67,9 +85,12 @@ static bool delete_hits(struct ffs_arguments *arguments, struct ffs_treatment *t
 		fprintf(stderr, "fastfs: warning: %s\n", warning);
 	ffs_tree_init(&selection.tree, treatment->source, &arguments->tree);
 	if (ffs_delete(treatment, &(struct ffs_deletion){ select_hits, show_sample, &selection, own->purge },
-		       err) &&
-	    !own->yes) {
-		ffs_buffer_add_string(&treatment->report, "nothing was changed; add --yes to do it\n");
+		       err)) {
+		if (own->purge)
+			name_the_log(treatment, err);
+		if (!own->yes)
+			ffs_buffer_add_string(&treatment->report,
+					      "nothing was changed; add --yes to do it\n");
 		ffs_buffer_ok(&treatment->report, err);
 	}
 	ffs_tree_end(&selection.tree);

@@ -1,4 +1,5 @@
 /* Typed values: equality, sets and ranges, answered from a field's terms or from its column. */
+#include <ctype.h>
 #include <math.h>
 
 #include "codec/text/date.h"
@@ -19,6 +20,13 @@ static bool parse_typed(struct ffs_resolver *r, const struct ffs_syntax *words, 
 		return ffs_refuse(r, words->at,
 				  "the type of the field \"%s\" is not known without the schema",
 				  field->name);
+	const uint8_t *text = words->text.data;
+	if (r->options->strict && (type == FFS_I64 || type == FFS_U64 || type == FFS_F64) &&
+	    words->text.len > 1 && text[0] == '0' && isdigit(text[1]))
+		return ffs_refuse(r, words->text_at,
+				  "the field \"%s\" holds numbers, so \"%.*s\" would match one without its "
+				  "leading zero",
+				  field->name, FFS_QUOTED(words->text));
 	return ffs_value_parse(type, words->text, &r->decoded, value) ||
 	       (ffs_buffer_ok(&r->decoded, r->err) &&
 		ffs_refuse(r, words->text_at, "\"%.*s\" is not a value of the %s field \"%s\"%s",
