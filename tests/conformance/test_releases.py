@@ -35,6 +35,10 @@ def without_numbers(index):
     return sorted(json.dumps(doc, sort_keys=True) for doc in stored), columns, sorted(values.split(b"\n"))
 
 
+def listed(value):
+    return value if isinstance(value, list) else [value]
+
+
 def stamps(index):
     footers = (re.search(rb'"minor":(\d+).*version":(\d)', path.read_bytes()[-120:]) for path in index.glob("*.idx"))
     return {(f"0.{int(found[1])}", int(found[2])) for found in footers}
@@ -92,8 +96,12 @@ class EachRelease(Case):
         for release in RELEASES[3:]:
             with self.subTest(release):
                 index = self.copy(start)
-                self.assert_as_its_own(release, index, SCHEMA, rows, ["id:7", "id:[3 TO 3]"])
+                self.tantivy(release, "add", index, self.save(None, rows)[1], "merge", index)
                 harness.run("check", index)
+                stored = [json.loads(line) for line in harness.cat(index, "store/docs.jsonl").splitlines()]
+                column = [json.loads(line) for line in harness.cat(index, "select/id.jsonl").splitlines()]
+                self.assertEqual(len(read_meta(index)["segments"]), 1)
+                self.assertEqual([row["id"] or [] for row in column], [listed(doc.get("id", [])) for doc in stored])
 
     def test_rows_added_to_its_index_and_merged_by_fastfs(self):
         for release in RELEASES:

@@ -121,8 +121,8 @@ class Delete(CureCase):
 
     def test_a_refused_value_is_not_taken_for_another_and_its_trace_is_named(self):
         index = self.folder()
-        run("ingest", index, "-", input=b"zip\n1234\n5\n")
-        run("ingest", index, "-", input=b"zip\n01234\n", check=False)
+        run("ingest", index, "--format=csv", "-", input=b"zip\n1234\n5\n")
+        run("ingest", index, "--format=csv", "-", input=b"zip\n01234\n", check=False)
         self.assertIn(b"leading zero", run("delete", index, "zip:01234", "--yes", check=False).stderr)
         self.assertIn(b"ingest.log", run("delete", index, "zip:5", "--yes", "--purge").stdout)
         self.assertEqual(documents(index), [{"zip": 1234}])

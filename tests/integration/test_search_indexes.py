@@ -50,7 +50,7 @@ class JsonPaths(InFolder):
         index = self.folder / "index"
         index.mkdir()
         for text in (b"id\n1\n", b"id,city,when\n2,Paris,2024-01-02\n"):
-            harness.run("ingest", "--release", "0.21", index, "-", input=text)
+            harness.run("ingest", "--release", "0.21", "--format", "csv", index, "-", input=text)
         for query, count, warning in (
             ("when:2024-01-02", b"0\n", b"as text"),
             ("when:>=2024-01-01", b"0\n", b"as text"),
