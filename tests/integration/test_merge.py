@@ -316,6 +316,21 @@ class Faults(Case):
 
         self.sweep(start, ["merge", self.index], judge)
 
+    def test_undo_after_a_merge(self):
+        start = self.in_segments(2, 3)
+        run("merge", start)
+        rows = documents(start)
+
+        def judge():
+            committed = documents(self.index) != rows
+            if not committed:
+                run("undo", self.index, "1")
+            run("merge", self.index)
+            self.assertEqual(documents(self.index), rows[2:])
+            return committed
+
+        self.sweep(start, ["undo", self.index, "1"], judge)
+
     def test_rewrite(self):
         """Its commit is a first ingest's, so it takes each fifth call unless EVERY_CALL is set."""
         source = self.in_segments(3)
