@@ -86,6 +86,8 @@ def pruning(setting: Setting) -> Iterator[Figure]:
         index, pairs = setting.logs(), word_pairs(setting)
         for kind, pattern in QUERY_KINDS.items():
             facts = measure.facts([setting.pruning, index, *(pattern.format(*pair) for pair in pairs)])
+            if kind == "regex":
+                continue  # Its hits all score alike, and come from a bitmap.
             share = 1 - int(facts["pruned_blocks"]) / int(facts["exhaustive_blocks"])
             yield under(f"blocks that pruning skips, {kind}", 100 * share, None, "%")
 
