@@ -3,6 +3,7 @@
 #ifndef FFS_INGEST_JOB_H
 #define FFS_INGEST_JOB_H
 
+#include "format/container/split_facts.h"
 #include "index/build/writer.h"
 #include "ingest/ingest.h"
 
@@ -16,6 +17,8 @@ struct ffs_job_request {
 	struct ffs_input input;
 	const struct ffs_ingest_options *options;
 	struct ffs_bytes schema; /* the text of the options' schema file, or of one that stands in for it */
+	/* If set, the rows become splits of that index, and `dir` is a scratch folder that jobs may share. */
+	const struct ffs_index_config *quickwit;
 	void (*on_progress)(void *context, const struct ffs_progress *progress); /* may be NULL */
 	void *context;
 };
@@ -51,6 +54,11 @@ void ffs_job_discard_segments(struct ffs_job *job);
 
 /* Reads the rest of an input of `size` bytes and, unless this is a dry run, writes the segments. */
 bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *outcome, struct ffs_error *err);
+/*
+ * In place of a commit, for a job with `quickwit` that is prepared: its splits, of which there are none
+ * without rows or in a dry run. Their files are in `folder`. All of it is the job's, and goes with that.
+ */
+const struct ffs_split_facts *ffs_job_splits(const struct ffs_job *job, size_t *count, int *folder);
 bool ffs_job_commit(struct ffs_job *job, struct ffs_error *err);
 
 #endif

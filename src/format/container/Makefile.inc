@@ -8,3 +8,4 @@ libfastfs_a_SOURCES += src/format/container/meta.c
 libfastfs_a_SOURCES += src/format/container/metastore.c
 libfastfs_a_SOURCES += src/format/container/schema.c
 libfastfs_a_SOURCES += src/format/container/split.c
+libfastfs_a_SOURCES += src/format/container/split_facts.c
