@@ -16,7 +16,7 @@ AC_PATH_PROG([PYTHON], [python3], [python3])
 PKG_CHECK_MODULES([FUSE], [fuse3 >= 3.12])
 PKG_CHECK_MODULES([DEPS], [json-c libdeflate liblz4 libpcre2-8 libxxhash libzstd zlib])
 # Only their headers: see include/base/library.h.
-PKG_CHECK_MODULES([LOADED], [libarchive libcurl])
+PKG_CHECK_MODULES([LOADED], [libarchive libcurl yaml-0.1])
 AC_SEARCH_LIBS([u8_check], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
 AC_SEARCH_LIBS([sb_stemmer_new], [stemmer], [], [AC_MSG_ERROR([libstemmer is missing])])
 AC_SEARCH_LIBS([__b64_ntop], [resolv], [], [AC_MSG_ERROR([libresolv is missing])])
