@@ -101,10 +101,8 @@ static void test_kernel_against_scalar(uint64_t *seed)
 	struct ffs_bytes scalar = { stream, len };
 	size_t groups = ffs_scalar_kernels.decode_gv32(&scalar, most, want);
 	CHECK(groups == most || scalar.len < FFS_GV32_MAX_BYTES);
-	for (const struct ffs_kernels *const *set = ffs_kernel_sets; *set; set++) {
+	for (const struct ffs_kernels *const *set = ffs_kernel_sets(); *set; set++) {
 		struct ffs_bytes rest = { stream, len };
-		if (!(*set)->usable())
-			continue;
 		CHECK((*set)->decode_gv32(&rest, most, got) == groups && rest.len == scalar.len);
 		CHECK(memcmp(got, want, groups * FFS_GV32_VALUES * sizeof(*got)) == 0);
 	}

@@ -202,8 +202,7 @@ static void test_set(const struct ffs_kernels *set)
 int main(void)
 {
 	CHECK(ffs_kernels_select("scalar") == scalar && !ffs_kernels_select("abacus"));
-	for (const struct ffs_kernels *const *set = ffs_kernel_sets; *set; set++)
-		if ((*set)->usable())
-			test_set(*set);
+	for (const struct ffs_kernels *const *set = ffs_kernel_sets(); *set; set++)
+		test_set(*set);
 	return 0;
 }

@@ -18,7 +18,6 @@ static inline float ffs_saturate(float weight, uint32_t tf, float norm)
 
 struct ffs_kernels {
 	const char *name;
-	bool (*usable)(void);
 	/* A posting or position block: 16 * bits bytes in four interleaved lanes; bits <= 32. */
 	void (*unpack_block)(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN]);
 	/* values[i] += step + values[i - 1], with `base` before the first. */
@@ -73,12 +72,9 @@ struct ffs_kernels {
 };
 
 extern const struct ffs_kernels ffs_scalar_kernels;
-#ifdef __x86_64__
-extern const struct ffs_kernels ffs_avx2_kernels;
-#endif
 
-/* Every set of this build, best first, and then NULL. */
-extern const struct ffs_kernels *const ffs_kernel_sets[];
+/* Every set that this CPU can run, best first, and then NULL. */
+const struct ffs_kernels *const *ffs_kernel_sets(void);
 
 /* NULL or "" gives the best set. A named set that cannot run here gives NULL, never a substitute. */
 const struct ffs_kernels *ffs_kernels_select(const char *name);

@@ -7,11 +7,6 @@
 #include "codec/text/decimal.h"
 #include "codec/value.h"
 
-static bool usable(void)
-{
-	return true;
-}
-
 static void unpack_block(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN])
 {
 	if (!bits) {
@@ -156,7 +151,6 @@ static size_t decode_gv32(struct ffs_bytes *rest, size_t most, uint32_t *out)
 
 const struct ffs_kernels ffs_scalar_kernels = {
 	.name = "scalar",
-	.usable = usable,
 	.unpack_block = unpack_block,
 	.prefix_sum = prefix_sum,
 	.locate = locate,

@@ -1,0 +1,125 @@
+/* AVX2 kernels for blocks of postings: unpacking, searching and scoring them. */
+#include "codec/simd/avx2.h"
+
+#ifdef __x86_64__
+/* Two rows of four values. Where a value lies in one word, the bits taken from the "next" fall outside the
+ * mask. */
+AVX2 FFS_INLINE void unpack_rows(const uint8_t *packed, size_t bits, size_t row, uint32_t *out)
+{
+	size_t first = row * bits, second = first + bits;
+	__m256i shift =
+		_mm256_setr_m128i(_mm_set1_epi32((int)(first % 32)), _mm_set1_epi32((int)(second % 32)));
+	__m256i values = _mm256_srlv_epi32(
+		_mm256_setr_m128i(LOAD_HALF(packed + first / 32 * 16), LOAD_HALF(packed + second / 32 * 16)),
+		shift);
+	if (first % 32 + bits > 32 || second % 32 + bits > 32) {
+		__m256i next = _mm256_setr_m128i(LOAD_HALF(packed + (second - 1) / 32 * 16),
+						 LOAD_HALF(packed + (second + bits - 1) / 32 * 16));
+		values = _mm256_or_si256(
+			values, _mm256_sllv_epi32(next, _mm256_sub_epi32(_mm256_set1_epi32(32), shift)));
+	}
+	STORE(out + row * 4, _mm256_and_si256(values, _mm256_set1_epi32((int)ffs_low_mask((unsigned)bits))));
+}
+
+AVX2 FFS_INLINE void unpack_width(const uint8_t *restrict packed, size_t bits, uint32_t *restrict out)
+{
+#pragma GCC unroll 16
+	for (size_t row = 0; row < FFS_BLOCK_LEN / 4; row += 2)
+		unpack_rows(packed, bits, row, out);
+}
+
+#define WIDTH(bits)                                                                                          \
+	case bits:                                                                                           \
+		unpack_width(packed, bits, out);                                                             \
+		break
+
+/* Each usual width has its own copy of the loop, in which offsets and shifts are constants. */
+AVX2 static void unpack_block(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN])
+{
+	switch (bits) {
+	case 0:
+		memset(out, 0, FFS_BLOCK_LEN * sizeof(*out));
+		break;
+		WIDTH(1);
+		WIDTH(2);
+		WIDTH(3);
+		WIDTH(4);
+		WIDTH(5);
+		WIDTH(6);
+		WIDTH(7);
+		WIDTH(8);
+		WIDTH(9);
+		WIDTH(10);
+		WIDTH(11);
+		WIDTH(12);
+		WIDTH(13);
+		WIDTH(14);
+		WIDTH(15);
+		WIDTH(16);
+	default:
+		unpack_width(packed, bits, out);
+	}
+}
+
+AVX2 static void prefix_sum(uint32_t values[FFS_BLOCK_LEN], uint32_t base, uint32_t step)
+{
+	__m256i carry = _mm256_set1_epi32((int)base), steps = _mm256_set1_epi32((int)step);
+#pragma GCC unroll 16
+	for (size_t i = 0; i < FFS_BLOCK_LEN; i += 8) {
+		__m256i sums = _mm256_add_epi32(LOAD(values + i), steps);
+		sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
+		sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
+		__m256i halves = _mm256_shuffle_epi32(sums, 0xff);
+		sums = _mm256_add_epi32(sums, _mm256_permute2x128_si256(halves, halves, 0x08));
+		STORE(values + i, _mm256_add_epi32(sums, carry));
+		carry = _mm256_add_epi32(carry, _mm256_permutevar8x32_epi32(sums, _mm256_set1_epi32(7)));
+	}
+}
+
+/* Finds the sixteen values that hold the place, and then the place among them. */
+AVX2 static uint64_t locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
+			    uint8_t *places)
+{
+	__m256i lasts = _mm256_setr_epi32((int)block[15], (int)block[31], (int)block[47], (int)block[63],
+					  (int)block[79], (int)block[95], (int)block[111], INT32_MAX);
+	uint64_t found = 0;
+	for (size_t i = count; i--;) {
+		__m256i target = _mm256_set1_epi32((int)targets[i]);
+		size_t place = 4 * (size_t)_mm_popcnt_u64(
+					   (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi32(target, lasts)));
+		__m256i below = _mm256_packs_epi32(_mm256_cmpgt_epi32(target, LOAD(block + place)),
+						   _mm256_cmpgt_epi32(target, LOAD(block + place + 8)));
+		place += (size_t)_mm_popcnt_u64((uint32_t)_mm256_movemask_epi8(below)) / 2;
+		found = 2 * found + (block[place] == targets[i]);
+		places[i] = (uint8_t)place;
+	}
+	return found;
+}
+
+AVX2 static uint64_t score(const uint32_t *tfs, float *scores, size_t count, float weight, float floor)
+{
+	uint64_t strong = 0;
+	for (size_t i = 0; i < count; i += 8) {
+		__m256i inside = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count - i)),
+						    _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+		__m256i counts = _mm256_maskload_epi32((const int *)tfs + i, inside);
+		__m256 tf = _mm256_cvtepi32_ps(_mm256_min_epu32(counts, _mm256_set1_epi32(INT32_MAX)));
+		__m256 eight =
+			_mm256_mul_ps(_mm256_set1_ps(weight),
+				      _mm256_div_ps(tf, _mm256_add_ps(tf, _mm256_loadu_ps(scores + i))));
+		_mm256_storeu_ps(scores + i, eight);
+		strong |=
+			(uint64_t)_mm256_movemask_ps(_mm256_cmp_ps(eight, _mm256_set1_ps(floor), _CMP_GT_OQ))
+			<< i;
+	}
+	return strong & ffs_low_mask((unsigned)count);
+}
+
+void ffs_add_avx2_postings(struct ffs_kernels *set)
+{
+	set->unpack_block = unpack_block;
+	set->prefix_sum = prefix_sum;
+	set->locate = locate;
+	set->score = score;
+}
+#endif

@@ -1,0 +1,13 @@
+/* A set of kernels is the set below it, in which each of its files has replaced some. */
+#ifndef FFS_CODEC_SIMD_SETS_H
+#define FFS_CODEC_SIMD_SETS_H
+
+#include "codec/simd/kernels.h"
+
+void ffs_add_avx2_postings(struct ffs_kernels *set);
+void ffs_add_avx2_columns(struct ffs_kernels *set);
+void ffs_add_avx2_numbers(struct ffs_kernels *set);
+void ffs_add_avx2_text(struct ffs_kernels *set);
+void ffs_add_avx2_group_varint(struct ffs_kernels *set);
+
+#endif
