@@ -7,7 +7,7 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt")))
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,fma,lzcnt")))
 #define LOAD(at) _mm256_loadu_si256((const __m256i *)(const void *)(at))
 #define STORE(at, vector) _mm256_storeu_si256((__m256i *)(void *)(at), vector)
 #define LOAD_HALF(at) _mm_loadu_si128((const __m128i *)(const void *)(at))

@@ -20,7 +20,8 @@ static void find_sets(void)
 	*--best = &ffs_scalar_kernels;
 #ifdef __x86_64__
 	static struct ffs_kernels avx2;
-	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
+	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
+	    !__builtin_cpu_supports("fma"))
 		return;
 	begin_set(&avx2, "avx2");
 	ffs_add_avx2_postings(&avx2);
