@@ -103,3 +103,12 @@ bool ffs_json_uint(struct json_object *object, const char *key, uint64_t max, ui
 	*out = json_object_get_uint64(member);
 	return member && json_object_get_int64(member) >= 0 && *out <= max;
 }
+
+bool ffs_json_set(struct json_object *object, const char *key, struct json_object *value,
+		  struct ffs_error *err)
+{
+	if (object && value && json_object_object_add(object, key, value) == 0)
+		return true;
+	json_object_put(value);
+	return ffs_fail_nomem(err);
+}

@@ -6,6 +6,8 @@
 #include "base/json.h"
 
 #define FFS_SPLIT_SUFFIX ".split"
+/* Marks a metastore that fastfs created. Quickwit passes over the key, and drops it when it writes. */
+#define FFS_OWN_KEY "fastfs"
 
 enum ffs_split_state {
 	FFS_SPLIT_UNKNOWN, /* it lies in a folder, and may have been merged away */
@@ -35,6 +37,7 @@ struct ffs_split_info {
 struct ffs_metastore {
 	struct ffs_buffer splits; /* struct ffs_split_info, by file */
 	bool has_config;          /* the rest comes from a whole metastore.json */
+	bool by_fastfs;           /* it has FFS_OWN_KEY */
 	char *index_uri, *timestamp_field;
 	char *default_fields;         /* separated by commas */
 	struct ffs_buffer tokenizers; /* a name and its chain as --analyzer spells it, each ending in NUL */

@@ -1,4 +1,4 @@
-/* The objects under one prefix of an S3 bucket, read like the files of a folder. Safe on any thread. */
+/* The objects under one prefix of an S3 bucket, used like the files of a folder. Safe on any thread. */
 #ifndef FFS_IO_REMOTE_BUCKET_H
 #define FFS_IO_REMOTE_BUCKET_H
 
@@ -45,6 +45,9 @@ bool ffs_bucket_etag(struct ffs_bucket *bucket, const char *name, char etag[FFS_
 /* Replaces `text` with a whole object. */
 bool ffs_bucket_read(struct ffs_bucket *bucket, const char *name, size_t limit, struct ffs_buffer *text,
 		     struct ffs_error *err);
+/* The same, with its ETag. That is empty, and the text too, if the object is missing. */
+bool ffs_bucket_read_version(struct ffs_bucket *bucket, const char *name, size_t limit,
+			     struct ffs_buffer *text, char etag[FFS_ETAG_SIZE], struct ffs_error *err);
 /* Those directly under the prefix. `digest` changes when any of them does. Free them also after a failure. */
 bool ffs_bucket_list(struct ffs_bucket *bucket, struct ffs_names *names, uint32_t *digest,
 		     struct ffs_error *err);
@@ -54,5 +57,22 @@ struct ffs_mapping *ffs_bucket_map(struct ffs_bucket *bucket, const char *name, 
 				   struct ffs_error *err);
 /* Fills `place`, in such a mapping, from a copy of its bytes, so that it need not be fetched. */
 bool ffs_remote_fill(struct ffs_slice place, const uint8_t *copy, struct ffs_error *err);
+
+/* The most that one PUT takes. */
+#define FFS_MAX_OBJECT_BYTES (UINT64_C(5) << 30)
+
+/*
+ * Writes the object if it still has that ETag, or for "" if it is missing. Only `*written` being true is
+ * certain: where a reply was lost, the object may have been written all the same.
+ */
+bool ffs_bucket_swap(struct ffs_bucket *bucket, const char *name, struct ffs_bytes text, const char *etag,
+		     bool *written, struct ffs_error *err);
+/* Fails if the server would take such a write whatever the condition. May leave an empty object behind. */
+bool ffs_bucket_check_conditions(struct ffs_bucket *bucket, bool creating, struct ffs_error *err);
+bool ffs_bucket_upload(struct ffs_bucket *bucket, const char *name, int fd, struct ffs_error *err);
+/* It is no failure that it is missing. */
+bool ffs_bucket_remove(struct ffs_bucket *bucket, const char *name, struct ffs_error *err);
+/* Appends the URL of its prefix, which tells it from those on other servers. It holds no key. */
+void ffs_bucket_address(const struct ffs_bucket *bucket, struct ffs_buffer *address);
 
 #endif

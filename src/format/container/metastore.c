@@ -253,6 +253,7 @@ static bool read_index(struct ffs_metastore *metastore, struct json_object *json
 	if (!is_known_version(json, err))
 		return false;
 	metastore->has_config = true;
+	metastore->by_fastfs = json_object_object_get_ex(json, FFS_OWN_KEY, NULL);
 	return (mapping || ffs_fail(err, FFS_CORRUPT, "it has no doc mapping")) &&
 	       copy_text(ffs_json_string(config, "index_uri"), &metastore->index_uri, err) &&
 	       copy_text(ffs_json_string(mapping, "timestamp_field"), &metastore->timestamp_field, err) &&

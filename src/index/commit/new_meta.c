@@ -7,15 +7,6 @@
 /* Well within what tantivy's parser takes. */
 #define MAX_DEPTH 100
 
-bool ffs_json_set(struct json_object *object, const char *key, struct json_object *value,
-		  struct ffs_error *err)
-{
-	if (object && value && json_object_object_add(object, key, value) == 0)
-		return true;
-	json_object_put(value);
-	return ffs_fail_nomem(err);
-}
-
 static bool is_plain_text(const char *text, size_t len)
 {
 	return strlen(text) == len && !u8_check((const uint8_t *)text, len);

@@ -4,9 +4,11 @@
 #include <ctype.h>
 #include <curl/curl.h>
 #include <errno.h>
+#include <resolv.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/library.h"
 #include "base/threads.h"
@@ -131,6 +133,8 @@ struct transfer {
 	struct ffs_request *request;
 	struct ffs_reply_headers reply;
 	bool too_long;
+	uint64_t sent;  /* of the payload */
+	int read_error; /* of its file */
 };
 
 static bool is_success(long status)
@@ -155,6 +159,32 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
 	t->too_long = len > room;
 	ffs_buffer_add(body, data, FFS_MIN(len, room));
 	return t->too_long || body->failed ? 0 : len;
+}
+
+static size_t give_payload(char *room, size_t size, size_t count, void *context)
+{
+	struct transfer *t = context;
+	const struct ffs_payload *payload = t->request->payload;
+	size_t len = (size_t)FFS_MIN(size * count, payload->size - t->sent);
+	ssize_t got = (ssize_t)len;
+	if (len && payload->data)
+		memcpy(room, payload->data + t->sent, len);
+	else if (len && (got = TEMP_FAILURE_RETRY(pread(payload->fd, room, len, (off_t)t->sent))) <= 0)
+		t->read_error = got ? errno : EIO;
+	if (t->read_error)
+		return CURL_READFUNC_ABORT;
+	t->sent += (size_t)got;
+	return (size_t)got;
+}
+
+/* libcurl sends a request again by itself if a kept connection turns out to be dead. */
+static int rewind_payload(void *context, curl_off_t offset, int origin)
+{
+	struct transfer *t = context;
+	if (origin != SEEK_SET || offset)
+		return CURL_SEEKFUNC_FAIL;
+	t->sent = 0;
+	return CURL_SEEKFUNC_OK;
 }
 
 static int on_progress(void *context, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
@@ -189,8 +219,23 @@ static bool sign(struct transfer *t)
 	return !account->key_id ||
 	       (SET(t, CURLOPT_AWS_SIGV4, provider) && SET(t, CURLOPT_USERNAME, account->key_id) &&
 		SET(t, CURLOPT_PASSWORD, account->secret) &&
-		add_header(t, "x-amz-content-sha256", EMPTY_SHA256) &&
+		add_header(t, "x-amz-content-sha256",
+			   t->request->payload ? "UNSIGNED-PAYLOAD" : EMPTY_SHA256) &&
 		add_header(t, "x-amz-security-token", account->token));
+}
+
+/* The signature covers the checksum, by which the server refuses bytes that changed on the way. */
+static bool attach_payload(struct transfer *t)
+{
+	const struct ffs_payload *payload = t->request->payload;
+	uint32_t crc32 = htobe32(payload->crc32);
+	char checksum[12];
+	b64_ntop((const uint8_t *)&crc32, sizeof(crc32), checksum, sizeof(checksum));
+	return add_header(t, "x-amz-checksum-crc32", checksum) &&
+	       add_header(t, "If-None-Match", t->request->if_missing ? "*" : NULL) &&
+	       SET(t, CURLOPT_UPLOAD, 1L) && SET(t, CURLOPT_INFILESIZE_LARGE, (curl_off_t)payload->size) &&
+	       SET(t, CURLOPT_READFUNCTION, give_payload) && SET(t, CURLOPT_READDATA, t) &&
+	       SET(t, CURLOPT_SEEKFUNCTION, rewind_payload) && SET(t, CURLOPT_SEEKDATA, t);
 }
 
 static bool set_up(struct transfer *t)
@@ -203,10 +248,11 @@ static bool set_up(struct transfer *t)
 	bool ok = !url.failed && SET(t, CURLOPT_URL, text);
 	ffs_buffer_free(&url);
 	return ok && sign(t) && add_header(t, "If-Match", request->if_match) &&
+	       SET(t, CURLOPT_NOBODY, (long)request->head) && (!request->payload || attach_payload(t)) &&
+	       (!request->remove || SET(t, CURLOPT_CUSTOMREQUEST, "DELETE")) &&
 	       SET(t, CURLOPT_HTTPHEADER, t->headers) && SET(t, CURLOPT_RANGE, request->range) &&
-	       SET(t, CURLOPT_NOBODY, (long)request->head) && SET(t, CURLOPT_USERAGENT, "fastfs") &&
-	       (!bundle || SET(t, CURLOPT_CAINFO, bundle)) && SET(t, CURLOPT_NOSIGNAL, 1L) &&
-	       SET(t, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS) &&
+	       SET(t, CURLOPT_USERAGENT, "fastfs") && (!bundle || SET(t, CURLOPT_CAINFO, bundle)) &&
+	       SET(t, CURLOPT_NOSIGNAL, 1L) && SET(t, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS) &&
 	       SET(t, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS) &&
 	       SET(t, CURLOPT_LOW_SPEED_LIMIT, STALL_BYTES_PER_SECOND) &&
 	       SET(t, CURLOPT_HEADERFUNCTION, take_header) && SET(t, CURLOPT_HEADERDATA, t) &&
@@ -219,6 +265,7 @@ static CURLcode attempt(struct transfer *t)
 	t->request->body->len = 0;
 	t->reply = (struct ffs_reply_headers){ 0 };
 	t->too_long = false;
+	t->sent = 0;
 	t->client->requests++;
 	CURLcode code = t->curl->curl_easy_perform(t->handle);
 	t->curl->curl_easy_getinfo(t->handle, CURLINFO_RESPONSE_CODE, &t->request->status);
@@ -226,11 +273,21 @@ static CURLcode attempt(struct transfer *t)
 	return t->too_long && !is_success(t->request->status) ? CURLE_OK : code;
 }
 
-static bool may_pass(CURLcode code, long status)
+static bool payload_was_spoiled(const struct ffs_request *request)
 {
+	char code[FFS_ERROR_CODE_SIZE];
+	ffs_reply_error_code(ffs_buffer_bytes(request->body), code);
+	return strcmp(code, "RequestTimeout") == 0 || strcmp(code, "IncompleteBody") == 0 ||
+	       strcmp(code, "BadDigest") == 0 || strcmp(code, "XAmzContentChecksumMismatch") == 0;
+}
+
+static bool may_pass(CURLcode code, const struct ffs_request *request)
+{
+	long status = request->status;
 	switch (code) {
 	case CURLE_OK:
-		return status == 408 || status == 429 || (status >= 500 && status != 501);
+		return status == 408 || status == 429 || (status >= 500 && status != 501) ||
+		       (status == 400 && request->payload && payload_was_spoiled(request));
 	case CURLE_COULDNT_CONNECT:
 	case CURLE_SSL_CONNECT_ERROR:
 	case CURLE_OPERATION_TIMEDOUT:
@@ -257,6 +314,11 @@ static bool pause_after(unsigned attempts, struct ffs_error *err)
 	return ffs_ok(err);
 }
 
+static bool writes(const struct ffs_request *request)
+{
+	return request->payload || request->remove;
+}
+
 static bool refused(const struct transfer *t, struct ffs_error *err)
 {
 	const struct ffs_request *request = t->request;
@@ -268,9 +330,10 @@ static bool refused(const struct transfer *t, struct ffs_error *err)
 		return ffs_fail_remote(err, request->name,
 				       "the bucket is in another region: set AWS_REGION=%s", t->reply.region);
 	const char *hint = request->status != 403 ? ""
-			   : t->client->account.key_id
-				   ? ": check the keys and what they may read"
-				   : ": no keys were found, so the request was not signed";
+			   : !t->client->account.key_id
+				   ? ": no keys were found, so the request was not signed"
+			   : writes(request) ? ": check the keys and what they may write"
+					     : ": check the keys and what they may read";
 	return ffs_fail_remote(err, request->name, "S3 answers %ld%s%s%s", request->status, *code ? " " : "",
 			       code, hint);
 }
@@ -278,6 +341,8 @@ static bool refused(const struct transfer *t, struct ffs_error *err)
 static bool conclude(const struct transfer *t, CURLcode code, struct ffs_error *err)
 {
 	struct ffs_request *request = t->request;
+	if (t->read_error)
+		return ffs_fail_system(err, t->read_error, "cannot read %s", request->name);
 	if (code == CURLE_ABORTED_BY_CALLBACK)
 		return ffs_fail(err, FFS_INTERRUPTED, "interrupted");
 	if (code == CURLE_OUT_OF_MEMORY || request->body->failed)
@@ -286,9 +351,10 @@ static bool conclude(const struct transfer *t, CURLcode code, struct ffs_error *
 		return ffs_fail_remote(err, request->name, "the reply is over the limit of %zu bytes",
 				       request->limit);
 	if (code != CURLE_OK)
-		return ffs_fail_remote(err, request->name, "cannot read from S3: %s",
+		return ffs_fail_remote(err, request->name, "cannot %s S3: %s",
+				       writes(request) ? "write to" : "read from",
 				       t->curl->curl_easy_strerror(code));
-	if (!is_success(request->status))
+	if (!is_success(request->status) && !(request->remove && request->status == 204))
 		return refused(t, err);
 	memcpy(request->etag, t->reply.etag, sizeof(request->etag));
 	bool partial = request->status == 206;
@@ -302,8 +368,7 @@ static bool conclude(const struct transfer *t, CURLcode code, struct ffs_error *
 static bool run(struct transfer *t, struct ffs_error *err)
 {
 	CURLcode code = attempt(t);
-	for (unsigned attempts = 1; attempts < MAX_ATTEMPTS && may_pass(code, t->request->status);
-	     attempts++) {
+	for (unsigned attempts = 1; attempts < MAX_ATTEMPTS && may_pass(code, t->request); attempts++) {
 		if (!pause_after(attempts, err))
 			return false;
 		code = attempt(t);

@@ -1,4 +1,4 @@
-/* Signed GET and HEAD requests to one bucket, tried again while that may help. Safe on any thread. */
+/* Signed requests to one bucket, tried again while that may help. Safe on any thread. */
 #ifndef FFS_IO_REMOTE_REQUEST_H
 #define FFS_IO_REMOTE_REQUEST_H
 
@@ -21,10 +21,20 @@ struct ffs_client {
 bool ffs_client_start(struct ffs_client *client, struct ffs_bytes bucket, struct ffs_error *err);
 void ffs_client_end(struct ffs_client *client);
 
+/* What a PUT sends: `size` bytes at `data`, or if that is NULL from the start of `fd`. */
+struct ffs_payload {
+	const uint8_t *data;
+	int fd;
+	uint64_t size;
+	uint32_t crc32;
+};
+
 struct ffs_request {
 	const char *target; /* what follows the bucket's URL, already encoded */
 	const char *name;   /* for messages */
-	bool head;
+	bool head, remove;
+	const struct ffs_payload *payload; /* makes it a PUT */
+	bool if_missing;
 	const char *range, *if_match; /* may be NULL */
 	struct ffs_buffer *body;      /* is replaced */
 	size_t limit;                 /* of the body */
@@ -35,7 +45,7 @@ struct ffs_request {
 	uint64_t first, size; /* where the body starts in the object, and the object's size */
 };
 
-/* Fails unless the status is 200 or 206. */
+/* Fails unless the status is 200 or 206, or 204 for a removal. */
 bool ffs_request_send(struct ffs_client *client, struct ffs_request *request, struct ffs_error *err);
 /* Percent-encodes all but letters, digits, "-._~" and the characters of `kept`. */
 void ffs_url_append(struct ffs_buffer *url, struct ffs_bytes text, const char *kept);
