@@ -2,7 +2,7 @@
 #ifndef FFS_INDEX_BUILD_WRITER_H
 #define FFS_INDEX_BUILD_WRITER_H
 
-#include "format/container/schema.h"
+#include "format/container/meta.h"
 #include "format/store/document.h"
 
 /* The one folder of an index directory in which fastfs keeps its own files. */
@@ -16,6 +16,7 @@ struct ffs_writer_options {
 	unsigned threads;                      /* else one for each core */
 	const struct ffs_analyzers *analyzers; /* those that the user declared, or NULL */
 	unsigned release;                      /* for a new or empty index: 22 for tantivy 0.22 */
+	const struct ffs_split_plan *splits;   /* if set, it stands in for the index, and `dir` is scratch */
 };
 
 struct ffs_writer_options ffs_writer_defaults(const struct ffs_writer_options *options);
@@ -43,6 +44,9 @@ bool ffs_writer_add(struct ffs_writer *writer, const struct ffs_item *items, siz
 		    struct ffs_error *err);
 /* Writes the last segment, still unseen by readers. The summary names what a commit will add. */
 bool ffs_writer_prepare(struct ffs_writer *writer, struct ffs_commit_summary *summary, struct ffs_error *err);
+/* One of the segments that are written, in order, or NULL after the last. Their files are in the folder. */
+const struct ffs_segment_meta *ffs_writer_segment(const struct ffs_writer *writer, size_t index);
+int ffs_writer_folder(const struct ffs_writer *writer);
 /* Takes the writer lock, or fails with EBUSY. With no documents it only creates an index that is missing.
  * It may be called again only after a failure. */
 bool ffs_writer_commit(struct ffs_writer *writer, struct ffs_error *err);

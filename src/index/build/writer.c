@@ -71,7 +71,8 @@ struct ffs_writer_options ffs_writer_defaults(const struct ffs_writer_options *o
 static bool start_segment(struct ffs_writer *writer)
 {
 	struct ffs_segment_files files = { .dir = ffs_transaction_folder(writer->transaction),
-					   .style = &writer->target.style };
+					   .style = &writer->target.style,
+					   .temporary = writer->options.splits != NULL };
 	ffs_random_id(files.info.id);
 	writer->builder = ffs_builder_open(&files, &writer->options, &writer->failure);
 	return writer->builder != NULL;
@@ -154,6 +155,19 @@ bool ffs_writer_prepare(struct ffs_writer *writer, struct ffs_commit_summary *su
 	return ffs_buffer_ok(&summary->segments, err) &&
 	       (!summary->docs || ffs_target_notes(&writer->target, writer->transaction->workspace.index,
 						   &summary->notes, err));
+}
+
+const struct ffs_segment_meta *ffs_writer_segment(const struct ffs_writer *writer, size_t index)
+{
+	const struct ffs_buffer *changes = &writer->transaction->changes;
+	return index < FFS_ITEM_COUNT(changes, struct ffs_change)
+		       ? &FFS_ITEMS(changes, struct ffs_change)[index].next
+		       : NULL;
+}
+
+int ffs_writer_folder(const struct ffs_writer *writer)
+{
+	return ffs_transaction_folder(writer->transaction);
 }
 
 bool ffs_writer_commit(struct ffs_writer *writer, struct ffs_error *err)
