@@ -66,6 +66,8 @@ void ffs_metastore_free(struct ffs_metastore *metastore);
 const struct ffs_split_info *ffs_metastore_find(const struct ffs_metastore *metastore, const char *file);
 /* NULL unless the doc mapping defines a tokenizer of that name, out of parts that fastfs has. */
 const char *ffs_metastore_tokenizer(const struct ffs_metastore *metastore, const char *name);
+/* Appends the chain of an entry of a doc mapping's `tokenizers`. False if fastfs lacks a part of it. */
+bool ffs_custom_tokenizer_spell(struct json_object *json, struct ffs_buffer *chain);
 /* "unknown", "published", "staged" or "marked_for_deletion". */
 const char *ffs_split_state_name(enum ffs_split_state state);
 

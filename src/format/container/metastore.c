@@ -198,6 +198,12 @@ static bool spell_filters(struct json_object *filters, struct ffs_buffer *chain)
 	return true;
 }
 
+bool ffs_custom_tokenizer_spell(struct json_object *json, struct ffs_buffer *chain)
+{
+	return spell_tokenizer(json, chain) &&
+	       spell_filters(ffs_json_member(json, "filters", json_type_array), chain);
+}
+
 static bool read_tokenizers(struct ffs_metastore *metastore, struct json_object *array, struct ffs_error *err)
 {
 	struct ffs_buffer *out = &metastore->tokenizers;
@@ -207,8 +213,7 @@ static bool read_tokenizers(struct ffs_metastore *metastore, struct json_object 
 		size_t start = out->len;
 		if (name)
 			ffs_buffer_add(out, name, strlen(name) + 1);
-		if (name && spell_tokenizer(json, out) &&
-		    spell_filters(ffs_json_member(json, "filters", json_type_array), out))
+		if (name && ffs_custom_tokenizer_spell(json, out))
 			ffs_buffer_add_byte(out, 0);
 		else
 			out->len = start;
