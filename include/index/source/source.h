@@ -29,7 +29,9 @@ struct ffs_source_options {
 	const char *splits;              /* a file that lists the live splits */
 	struct ffs_instant since, until; /* only splits with a time from the one to before the other */
 	const char *cache_dir;
-	bool by_range; /* only decoders will read it, so remote files need not be fetched whole */
+	uint64_t cache;           /* what the fetched bytes of open segments may take, under by_range */
+	uint64_t cache_dir_bytes; /* what cache_dir is trimmed to; 0 is the default */
+	bool by_range;            /* only decoders will read it, so remote files need not be fetched whole */
 };
 
 struct ffs_source {
@@ -48,6 +50,7 @@ struct ffs_source {
 	uint64_t checked_at, poll_ms;
 	bool failing;
 	bool polling; /* a thread is asking S3 without the lock, and alone may replace the commit */
+	pthread_cond_t polled;
 };
 
 struct ffs_source *ffs_source_open(const char *path, const struct ffs_source_options *options,
@@ -58,6 +61,9 @@ const char *ffs_source_kind_name(enum ffs_source_kind kind);
 /* The latest commit that could be loaded, for the caller to release. Sets `news` when loading begins to fail.
  */
 struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error *news);
+
+/* Asks S3 now, and adopts what it finds. After a failure the next ffs_source_commit() asks again. */
+void ffs_source_refresh(struct ffs_source *source);
 
 /* Compares the hotcache of the split that holds the segment with the split's files. */
 bool ffs_split_check_hotcache(const struct ffs_segment *segment, struct ffs_error *err);

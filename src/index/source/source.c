@@ -140,6 +140,7 @@ struct ffs_source *ffs_source_open(const char *path, const struct ffs_source_opt
 	source->options = *options;
 	source->dir = AT_FDCWD;
 	pthread_mutex_init(&source->lock, NULL);
+	pthread_cond_init(&source->polled, NULL);
 	if (ffs_source_classify(source, path, err) && load_first(source, err)) {
 		source->checked_at = ffs_now_ms();
 		return source;
@@ -156,6 +157,7 @@ void ffs_source_close(struct ffs_source *source)
 	ffs_commit_release(source->commit);
 	if (source->dir >= 0)
 		close(source->dir);
+	pthread_cond_destroy(&source->polled);
 	pthread_mutex_destroy(&source->lock);
 	ffs_bucket_release(source->bucket);
 	free(source->path);
@@ -212,12 +214,9 @@ static void follow_folder(struct ffs_source *source, struct ffs_error *news)
 }
 
 /* Lets go of the lock meanwhile, so that other threads read on in the commit that they have. */
-static void follow_bucket(struct ffs_source *source, struct ffs_error *news)
+static void poll_bucket(struct ffs_source *source, struct ffs_error *news)
 {
 	uint64_t start = ffs_now_ms();
-	if (source->options.snapshot || source->polling ||
-	    start - source->checked_at < FFS_MAX(source->poll_ms, POLL_MS))
-		return;
 	source->polling = true;
 	pthread_mutex_unlock(&source->lock);
 	struct ffs_error err = { 0 };
@@ -233,6 +232,33 @@ static void follow_bucket(struct ffs_source *source, struct ffs_error *news)
 	source->checked_at = ffs_now_ms();
 	source->poll_ms = FFS_MIN(took * 10, MOST_POLL_MS);
 	source->polling = false;
+	pthread_cond_broadcast(&source->polled);
+}
+
+static void follow_bucket(struct ffs_source *source, struct ffs_error *news)
+{
+	if (!source->options.snapshot && !source->polling &&
+	    ffs_now_ms() - source->checked_at >= FFS_MAX(source->poll_ms, POLL_MS))
+		poll_bucket(source, news);
+}
+
+void ffs_source_refresh(struct ffs_source *source)
+{
+	if (!source->bucket || source->options.snapshot)
+		return;
+	struct ffs_error news = { 0 };
+	pthread_mutex_lock(&source->lock);
+	while (source->polling)
+		pthread_cond_wait(&source->polled, &source->lock);
+	poll_bucket(source, &news);
+	if (source->failing)
+		source->checked_at = source->poll_ms = 0;
+	/* The next poll loads again whatever the version is, and its reader hears of a new failure. */
+	if (!ffs_ok(&news)) {
+		source->failing = false;
+		source->version[0] = '\0';
+	}
+	pthread_mutex_unlock(&source->lock);
 }
 
 struct ffs_commit *ffs_source_commit(struct ffs_source *source, struct ffs_error *news)
