@@ -25,7 +25,7 @@ struct ffs_hot_range {
 bool ffs_hotcache_each(const struct ffs_split *split,
 		       bool (*visit)(const struct ffs_hot_range *range, struct ffs_error *err),
 		       struct ffs_error *err);
-/* Compares each copy with its original. */
+/* Compares each copy with its original, and fails too if one is missing that Quickwit needs. */
 bool ffs_hotcache_verify(const struct ffs_split *split, struct ffs_error *err);
 
 #endif

@@ -4,9 +4,9 @@
  */
 #include "format/container/split.h"
 
+#include "format/container/hotcache.h"
 #include "io/range.h"
 
-#define LIST_MAGIC 403881646
 #define TRAILER_BYTES 16
 #define MAX_LIST_BYTES (16U << 20)
 
@@ -26,7 +26,7 @@ bool ffs_split_open(struct ffs_slice bytes, struct ffs_split *split, struct ffs_
 		return ffs_corrupt(list.rest, err, "not a Quickwit split");
 	if (!ffs_fetch(list.rest, err))
 		return false;
-	if (ffs_read_u32(&list, "the split's list of files") != LIST_MAGIC)
+	if (ffs_read_u32(&list, "the split's list of files") != FFS_SPLIT_LIST_MAGIC)
 		return ffs_corrupt(list.rest, err, "not a Quickwit split");
 	uint32_t version = ffs_read_u32(&list, "the split's version");
 	if (version != 1)
