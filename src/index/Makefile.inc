@@ -6,3 +6,4 @@ include src/index/cure/Makefile.inc
 include src/index/merge/Makefile.inc
 include src/index/read/Makefile.inc
 include src/index/source/Makefile.inc
+include src/index/splits/Makefile.inc

@@ -8,6 +8,7 @@
 
 #include "format/terms/term_key.h"
 #include "index/source/loaders.h"
+#include "index/splits/plan.h"
 
 #define DEFAULT_BLOCK_SIZE 16384
 #define LARGEST_BLOCK_SIZE (64U << 20)
@@ -190,9 +191,20 @@ bool ffs_target_read_style(int dir, struct ffs_target *target, struct ffs_error 
 	return read_settings(target->meta, &target->style.store, err) && choose_release(target, dir, 0, err);
 }
 
+static bool follow_plan(const struct ffs_split_plan *plan, struct ffs_target *target, struct ffs_error *err)
+{
+	*target = (struct ffs_target){ .meta = ffs_meta_retain(plan->meta), .told = true };
+	target->style.dialect = plan->dialect;
+	target->style.chains = plan->chains;
+	ffs_style_set_release(&target->style, plan->dialect.release);
+	return ffs_target_adopt(target, err);
+}
+
 bool ffs_target_read(int dir, const struct ffs_schema *schema, const struct ffs_writer_options *options,
 		     struct ffs_target *target, struct ffs_error *err)
 {
+	if (options->splits)
+		return follow_plan(options->splits, target, err);
 	if (!ffs_target_read_meta(dir, target, err))
 		return false;
 	const struct ffs_schema *own = target->style.schema = target->meta ? &target->meta->schema : schema;

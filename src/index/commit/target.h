@@ -44,8 +44,5 @@ bool ffs_target_notes(const struct ffs_target *target, int dir, struct ffs_buffe
 struct json_object *ffs_meta_sorting(const struct ffs_meta *meta);
 /* The meta.json of an index without documents, with the options that tantivy requires spelled out. */
 struct json_object *ffs_new_meta(const struct ffs_schema *schema, struct ffs_error *err);
-/* Takes over `value`. Fails for want of memory if either is NULL. */
-bool ffs_json_set(struct json_object *object, const char *key, struct json_object *value,
-		  struct ffs_error *err);
 
 #endif
