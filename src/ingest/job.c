@@ -2,6 +2,7 @@
  * The way of a row: the reader makes records of bytes, the mapper typed values of records, and the writer
  * segments and a commit of those. Each record is parsed once, unless its types depend on those that follow:
  * in a first file, and where a later one turns out to need another notation or type than was guessed.
+ * For a Quickwit index, its doc mapping takes the mapper's place, and the segments become splits.
  */
 #include "ingest/job.h"
 
@@ -10,11 +11,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "index/splits/packer.h"
 #include "ingest/destination.h"
 #include "ingest/formats/file_name.h"
 #include "ingest/formats/reader.h"
 #include "ingest/formats/set_aside.h"
 #include "ingest/formats/stream.h"
+#include "ingest/mapping/doc_mapper.h"
 #include "ingest/schema/mapper.h"
 
 #define ROWS_PER_REPORT 4096
@@ -28,6 +31,9 @@ struct ffs_job {
 	struct ffs_inference inference; /* of all columns, or with a schema of those that have no field */
 	struct ffs_mapper *mapper;
 	struct ffs_writer *writer; /* holds every row that was read, or is NULL */
+	struct ffs_doc_mapper *doc_mapper;
+	struct ffs_losses losses;
+	struct ffs_packer packer; /* it has a plan only for a Quickwit index */
 	struct ffs_set_aside bad;
 	struct ffs_error failure;
 };
@@ -47,6 +53,7 @@ struct ffs_job *ffs_job_new(const struct ffs_job_request *request, struct ffs_er
 	if (job) {
 		job->request = *request;
 		job->inference.options = request->options;
+		job->packer.plan = request->quickwit ? &request->quickwit->plan : NULL;
 	}
 	return job;
 }
@@ -61,6 +68,7 @@ void ffs_job_discard_segments(struct ffs_job *job)
 	if (job->writer)
 		ffs_writer_close(job->writer);
 	job->writer = NULL;
+	ffs_packer_clear(&job->packer);
 }
 
 static void forget(struct ffs_job *job)
@@ -68,11 +76,13 @@ static void forget(struct ffs_job *job)
 	ffs_job_discard_segments(job);
 	ffs_reader_close(job->reader);
 	ffs_mapper_free(job->mapper);
+	ffs_doc_mapper_free(job->doc_mapper);
 	ffs_inference_free(&job->inference);
 	ffs_schema_free(&job->schema);
 	ffs_buffer_free(&job->bad.lines);
 	job->reader = NULL;
 	job->mapper = NULL;
+	job->doc_mapper = NULL;
 	ffs_error_clear(&job->failure);
 }
 
@@ -88,6 +98,7 @@ static bool open_writer(struct ffs_job *job, struct ffs_error *err)
 	struct ffs_writer_options options = job->request.options->writing;
 	if (job->reserved)
 		options.memory = (options.memory ? options.memory : FFS_DEFAULT_MEMORY) - job->reserved;
+	options.splits = job->packer.plan;
 	job->writer = ffs_writer_open(job->request.dir, &job->schema, &options, err);
 	return job->writer != NULL;
 }
@@ -97,6 +108,7 @@ static bool start_pass(struct ffs_job *job, struct ffs_error *err)
 	ffs_reader_close(job->reader);
 	job->reader = ffs_reader_open(&job->request.input, job->request.options, err);
 	job->rows = 0;
+	job->losses = (struct ffs_losses){ 0 };
 	ffs_set_aside_rewind(&job->bad, &(struct ffs_set_aside){ 0 });
 	return job->reader != NULL;
 }
@@ -129,6 +141,28 @@ static bool plan(struct ffs_job *job, bool build, struct ffs_error *err)
 	return ffs_ok(err) && start_pass(job, err);
 }
 
+/* A doc mapping never changes, so only a start that was too short to tell the format is read again. */
+static bool plan_splits(struct ffs_job *job, bool build, struct ffs_error *err)
+{
+	if (job->reader && job->size >= FFS_MAGIC_BYTES)
+		return true;
+	forget(job);
+	job->doc_mapper = ffs_doc_mapper_new(job->request.quickwit, err);
+	if (job->doc_mapper && build && !job->request.options->dry_run)
+		open_writer(job, err);
+	return ffs_ok(err) && start_pass(job, err);
+}
+
+static bool is_inferring(const struct ffs_job *job)
+{
+	return !job->mapper && !job->doc_mapper;
+}
+
+static bool has_guessed(const struct ffs_job *job)
+{
+	return job->mapper && ffs_mapper_has_guessed(job->mapper);
+}
+
 /* Before the first row, when the reader has come to know what it needs. */
 static bool reserve_memory(struct ffs_job *job, struct ffs_error *err)
 {
@@ -139,19 +173,30 @@ static bool reserve_memory(struct ffs_job *job, struct ffs_error *err)
 	return !reopen || open_writer(job, err);
 }
 
+static bool write_row(struct ffs_job *job, const struct ffs_input_record *record,
+		      const struct ffs_buffer *row, struct ffs_error *err)
+{
+	const struct ffs_item *items = FFS_ITEMS(row, struct ffs_item);
+	size_t count = FFS_ITEM_COUNT(row, struct ffs_item);
+	return job->doc_mapper ? ffs_packer_add(&job->packer, job->writer, items, count,
+						ffs_without_line_end(record->text).len, err)
+			       : ffs_writer_add(job->writer, items, count, err);
+}
+
 static bool take(struct ffs_job *job, const struct ffs_input_record *record, struct ffs_error *err)
 {
 	if (!job->rows && !reserve_memory(job, err))
 		return false;
-	if (!job->mapper)
+	if (is_inferring(job))
 		return ffs_inference_add(&job->inference, record, err);
-	const struct ffs_buffer *items = ffs_mapper_map(job->mapper, record, err);
+	const struct ffs_buffer *items =
+		job->mapper ? ffs_mapper_map(job->mapper, record, err)
+			    : ffs_doc_mapper_map(job->doc_mapper, record, &job->losses, err);
 	if (!items)
 		return false;
-	if (ffs_mapper_has_guessed(job->mapper))
+	if (has_guessed(job))
 		ffs_job_discard_segments(job);
-	if (!job->writer || ffs_writer_add(job->writer, FFS_ITEMS(items, struct ffs_item),
-					   FFS_ITEM_COUNT(items, struct ffs_item), err))
+	if (!job->writer || write_row(job, record, items, err))
 		return true;
 	if (err->status == FFS_INVALID || err->status == FFS_LIMIT)
 		ffs_error_prefix(err, "line %" PRIu64, record->line);
@@ -186,7 +231,7 @@ static bool take_last(struct ffs_job *job, struct ffs_error *err)
 	if (!ffs_reader_end(job->reader, err) || !take_all(job, err) ||
 	    (job->mapper && !ffs_mapper_settle(job->mapper, err)))
 		return false;
-	if (job->mapper && ffs_mapper_has_guessed(job->mapper))
+	if (has_guessed(job))
 		ffs_job_discard_segments(job);
 	return true;
 }
@@ -205,6 +250,8 @@ static bool is_schema(const struct ffs_job *job)
 /* The input is schema.json. */
 static bool read_schema(struct ffs_job *job, struct ffs_error *err)
 {
+	if (job->request.quickwit)
+		return ffs_fail(err, FFS_INVALID, "a Quickwit index takes its schema from its doc mapping");
 	if (job->size > FFS_MAX_SCHEMA_BYTES)
 		return ffs_fail(err, FFS_LIMIT, "the schema is over the limit of %zu MiB",
 				FFS_MAX_SCHEMA_BYTES >> 20);
@@ -223,7 +270,7 @@ static bool read_schema(struct ffs_job *job, struct ffs_error *err)
 
 bool ffs_job_read(struct ffs_job *job, uint64_t size, bool build, struct ffs_error *err)
 {
-	if (!is_schema(job) && !plan(job, build, err))
+	if (!is_schema(job) && !(job->request.quickwit ? plan_splits : plan)(job, build, err))
 		return false;
 	job->size = size;
 	if (job->reader && ffs_ok(&job->failure) && !take_all(job, &job->failure))
@@ -238,10 +285,11 @@ bool ffs_job_try_ending(struct ffs_job *job, struct ffs_error *err)
 	struct ffs_job before = *job;
 	struct ffs_buffer schema = { 0 };
 	job->writer = NULL;
+	job->packer.splits = (struct ffs_buffer){ 0 };
 	if (job->mapper)
 		ffs_mapper_mark(job->mapper);
 	if (ffs_inference_copy(&before.inference, &job->inference, err)) {
-		if (take_last(job, err) && !job->mapper && job->rows)
+		if (take_last(job, err) && is_inferring(job) && job->rows)
 			conclude(job, &schema, err);
 		ffs_reader_resume(job->reader);
 	}
@@ -285,7 +333,7 @@ static bool needs_another_pass(const struct ffs_job *job)
 	/* A file without rows must not fix a schema without fields. */
 	if (job->writer || !job->rows)
 		return false;
-	return !job->mapper || !job->request.options->dry_run || ffs_mapper_has_guessed(job->mapper);
+	return is_inferring(job) || !job->request.options->dry_run || has_guessed(job);
 }
 
 /* Ends the first pass, and makes another if that could not index. */
@@ -293,9 +341,10 @@ static bool read_to_end(struct ffs_job *job, struct ffs_outcome *outcome, struct
 {
 	bool ok = take_last(job, err);
 	while (ok && needs_another_pass(job)) {
-		if (!job->mapper && !adopt_inferred(job, outcome, err))
+		if (is_inferring(job) && !adopt_inferred(job, outcome, err))
 			return false;
-		ffs_mapper_restart(job->mapper);
+		if (job->mapper)
+			ffs_mapper_restart(job->mapper);
 		ok = (job->request.options->dry_run || open_writer(job, err)) && start_pass(job, err) &&
 		     take_all(job, err) && take_last(job, err);
 	}
@@ -311,6 +360,7 @@ static bool describe(struct ffs_job *job, struct ffs_outcome *outcome, struct ff
 		ffs_inference_notes(&job->inference, &outcome->notes);
 		ffs_mapper_notes(job->mapper, &outcome->notes);
 	}
+	ffs_losses_note(&job->losses, &outcome->notes);
 	ffs_set_aside_note(&job->bad, &outcome->notes);
 	ffs_buffer_add_bytes(&outcome->set_aside, ffs_buffer_bytes(&job->bad.lines));
 	return ffs_buffer_ok(&outcome->set_aside, err);
@@ -322,7 +372,12 @@ bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *out
 	    !(is_schema(job) ? read_schema(job, err)
 			     : read_to_end(job, outcome, err) && describe(job, outcome, err)))
 		return false;
-	if (job->schema.json && job->request.options->dry_run) {
+	if (job->doc_mapper && job->request.options->dry_run) {
+		ffs_buffer_printf(&outcome->schema, "%.*s\n", (int)job->packer.plan->schema.len,
+				  (const char *)job->packer.plan->schema.data);
+	} else if (job->doc_mapper && job->writer) {
+		ffs_packer_finish(&job->packer, job->writer, &outcome->commit, err);
+	} else if (job->schema.json && job->request.options->dry_run) {
 		if (!outcome->inferred)
 			print_schema(&job->schema, &outcome->schema);
 	} else if (job->schema.json && (job->writer || open_writer(job, err))) {
@@ -330,6 +385,13 @@ bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *out
 		ffs_buffer_add_bytes(&outcome->notes, ffs_buffer_bytes(&outcome->commit.notes));
 	}
 	return ffs_ok(err) && ffs_buffer_ok(&outcome->schema, err) && ffs_buffer_ok(&outcome->notes, err);
+}
+
+const struct ffs_split_facts *ffs_job_splits(const struct ffs_job *job, size_t *count, int *folder)
+{
+	*count = FFS_ITEM_COUNT(&job->packer.splits, struct ffs_split_facts);
+	*folder = job->writer ? ffs_writer_folder(job->writer) : -1;
+	return FFS_ITEMS(&job->packer.splits, const struct ffs_split_facts);
 }
 
 bool ffs_job_commit(struct ffs_job *job, struct ffs_error *err)

@@ -1,0 +1,262 @@
+/* Walks a record beside the tree of field mappings, and then adds the fields that are Quickwit's own. */
+#include "ingest/mapping/doc_mapper.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "ingest/mapping/leaf.h"
+#include "ingest/mapping/presence.h"
+
+struct ffs_doc_mapper {
+	const struct ffs_index_config *config;
+	const struct ffs_schema *schema;
+	struct ffs_conversion conversion;
+	struct ffs_buffer found, hashes;
+	const struct ffs_field_mapping **mappings; /* in `found`: that of each node that has a key, or NULL */
+	bool has_unmapped;
+	struct ffs_losses losses;
+	uint64_t records;
+	uint64_t last_record[]; /* that gave each field a value */
+};
+
+/* A run of nodes, each followed by its members. */
+struct members {
+	const struct ffs_input_node *next, *end;
+};
+
+struct ffs_doc_mapper *ffs_doc_mapper_new(const struct ffs_index_config *config, struct ffs_error *err)
+{
+	struct ffs_doc_mapper *mapper =
+		ffs_alloc(1, sizeof(*mapper) + config->field_count * sizeof(*mapper->last_record), err);
+	if (mapper) {
+		mapper->config = config;
+		mapper->schema = &config->plan.meta->schema;
+	}
+	return mapper;
+}
+
+void ffs_doc_mapper_free(struct ffs_doc_mapper *mapper)
+{
+	if (!mapper)
+		return;
+	ffs_conversion_free(&mapper->conversion);
+	ffs_buffer_free(&mapper->found);
+	ffs_buffer_free(&mapper->hashes);
+	free(mapper);
+}
+
+static struct members members_of(const struct ffs_input_node *node)
+{
+	return (struct members){ node + 1, node + node->span };
+}
+
+/* Passes over a key that comes again, a table's empty cells, and the numbers of rows that fastfs printed. */
+static const struct ffs_input_node *next_member(const struct ffs_doc_mapper *mapper, struct members *members)
+{
+	while (members->next != members->end) {
+		const struct ffs_input_node *node = members->next;
+		members->next += node->span;
+		if (!node->shadowed && !(mapper->conversion.record->tabular &&
+					 (node->kind == FFS_NODE_NULL ||
+					  ffs_bytes_equal(node->key, ffs_bytes_of(FFS_IGNORED_COLUMN)))))
+			return node;
+	}
+	return NULL;
+}
+
+static const struct ffs_field_mapping **mapping_of(struct ffs_doc_mapper *mapper,
+						   const struct ffs_input_node *node)
+{
+	return &mapper->mappings[node - ffs_record_begin(mapper->conversion.record)];
+}
+
+static void lose(struct ffs_loss *loss, uint64_t line, struct ffs_bytes name)
+{
+	if (!loss->count++)
+		loss->first = (struct ffs_witness){ line, ffs_excerpt(name) };
+}
+
+static bool blame(const struct ffs_doc_mapper *mapper, struct ffs_bytes name, struct ffs_error *err)
+{
+	return ffs_blame_column(err, mapper->conversion.record->line, name);
+}
+
+static bool map_values(struct ffs_doc_mapper *mapper, const struct ffs_field_mapping *mapping,
+		       const struct ffs_input_node *node, struct ffs_error *err)
+{
+	if (mapper->last_record[mapping->field] == mapper->records)
+		return ffs_fail(err, FFS_INVALID, FFS_REPEATED_COLUMN);
+	mapper->last_record[mapping->field] = mapper->records;
+	if (node->kind != FFS_NODE_ARRAY)
+		return ffs_leaf_convert(&mapper->conversion, mapping, node, err);
+	if (!mapping->array)
+		return ffs_fail(err, FFS_INVALID, "found an array, which needs a type such as array<text>");
+	for (size_t i = 1; i < node->span; i += node[i].span)
+		if (node[i].kind != FFS_NODE_NULL &&
+		    !ffs_leaf_convert(&mapper->conversion, mapping, &node[i], err))
+			return false;
+	return true;
+}
+
+static bool map_unmapped(struct ffs_doc_mapper *mapper, const struct ffs_input_node *node,
+			 struct ffs_error *err)
+{
+	mapper->has_unmapped = true;
+	if (mapper->config->mode == FFS_MODE_LENIENT && node->kind != FFS_NODE_NULL)
+		lose(&mapper->losses.unmapped, mapper->conversion.record->line, node->key);
+	if (mapper->config->mode != FFS_MODE_STRICT)
+		return true;
+	ffs_error_set(err, FFS_INVALID, "the doc mapping has no such field, and its mode is strict");
+	return blame(mapper, node->key, err);
+}
+
+/* A table or a log has no objects, so its columns name their members as a.b. */
+static const struct ffs_field_mapping *find(const struct ffs_doc_mapper *mapper,
+					    const struct ffs_field_mapping *object, struct ffs_bytes key)
+{
+	const struct ffs_input_record *record = mapper->conversion.record;
+	const struct ffs_field_mapping *mapping = ffs_field_mapping_find(object, key);
+	return mapping || !(record->tabular || record->logged) ? mapping
+							       : ffs_field_mapping_named(object, key);
+}
+
+static bool map_members(struct ffs_doc_mapper *mapper, const struct ffs_field_mapping *object,
+			struct members members, struct ffs_error *err)
+{
+	for (const struct ffs_input_node *node; ffs_ok(err) && (node = next_member(mapper, &members));) {
+		const struct ffs_field_mapping *mapping = *mapping_of(mapper, node) =
+			find(mapper, object, node->key);
+		if (!mapping) {
+			map_unmapped(mapper, node, err);
+		} else if (mapping->type != FFS_OBJECT) {
+			if (node->kind != FFS_NODE_NULL && !map_values(mapper, mapping, node, err))
+				blame(mapper, ffs_bytes_of(mapper->schema->fields[mapping->field].name), err);
+		} else if (node->kind == FFS_NODE_OBJECT) {
+			map_members(mapper, mapping, members_of(node), err);
+		} else {
+			ffs_error_set(err, FFS_INVALID, "expected an object, found %s", ffs_found(node).text);
+			blame(mapper, node->key, err);
+		}
+	}
+	return ffs_ok(err);
+}
+
+static size_t add_item(struct ffs_doc_mapper *mapper, uint32_t field, struct ffs_bytes key,
+		       struct ffs_value value)
+{
+	struct ffs_buffer *items = &mapper->conversion.items;
+	size_t index = FFS_ITEM_COUNT(items, struct ffs_item);
+	ffs_buffer_add(items, &(struct ffs_item){ field, key, value }, sizeof(struct ffs_item));
+	return index;
+}
+
+/* An object of the members that have no mapping, and of the objects that lead to some. False if it is empty.
+ */
+static bool add_unmapped(struct ffs_doc_mapper *mapper, struct ffs_bytes key, struct members members)
+{
+	struct ffs_buffer *items = &mapper->conversion.items;
+	uint32_t field = mapper->config->dynamic_field;
+	size_t object = add_item(mapper, field, key, (struct ffs_value){ .type = FFS_OBJECT });
+	uint64_t count = 0;
+	for (const struct ffs_input_node *node; (node = next_member(mapper, &members));) {
+		const struct ffs_field_mapping *mapping = *mapping_of(mapper, node);
+		if (!mapping)
+			ffs_convert_json(&mapper->conversion, field, node);
+		count += !mapping ||
+			 (mapping->type == FFS_OBJECT && add_unmapped(mapper, node->key, members_of(node)));
+	}
+	if (count && !items->failed)
+		FFS_ITEMS(items, struct ffs_item)[object].value.code = count;
+	else
+		items->len = object * sizeof(struct ffs_item);
+	return count > 0;
+}
+
+static void add_source(struct ffs_doc_mapper *mapper, struct members members)
+{
+	uint32_t field = mapper->config->source_field;
+	struct ffs_value object = { .type = FFS_OBJECT };
+	for (struct members rest = members; next_member(mapper, &rest);)
+		object.code++;
+	add_item(mapper, field, ffs_bytes_of(""), object);
+	for (const struct ffs_input_node *node; (node = next_member(mapper, &members));)
+		ffs_convert_json(&mapper->conversion, field, node);
+}
+
+static void add_own_fields(struct ffs_doc_mapper *mapper, struct members all)
+{
+	const struct ffs_index_config *config = mapper->config;
+	struct ffs_value length = { .type = FFS_U64,
+				    .code = ffs_without_line_end(mapper->conversion.record->text).len };
+	if (config->dynamic_field && mapper->has_unmapped)
+		add_unmapped(mapper, ffs_bytes_of(""), all);
+	if (config->length_field)
+		add_item(mapper, config->length_field, ffs_bytes_of(""), length);
+	if (config->indexes_presence)
+		ffs_presence_add(config, &mapper->conversion.items, &mapper->hashes);
+	if (config->source_field)
+		add_source(mapper, all);
+}
+
+static bool keeps_whole_values(const struct ffs_field *field)
+{
+	return field->fast ||
+	       (field->tokenizer && ffs_choice_index("raw, lowercase, raw_lowercase", field->tokenizer) >= 0);
+}
+
+/* Finds the timestamp, and the texts that are too long for a term or a column. */
+static bool review(struct ffs_doc_mapper *mapper, struct ffs_error *err)
+{
+	const struct ffs_field *timestamp = mapper->config->plan.timestamp;
+	const struct ffs_item *items = FFS_ITEMS(&mapper->conversion.items, struct ffs_item);
+	bool timed = !timestamp;
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&mapper->conversion.items, struct ffs_item); i++) {
+		const struct ffs_field *field = &mapper->schema->fields[items[i].field];
+		timed |= field == timestamp;
+		if (items[i].value.type == FFS_STR && items[i].value.bytes.len >= FFS_QUICKWIT_LONG_TEXT &&
+		    keeps_whole_values(field))
+			lose(&mapper->losses.too_long, mapper->conversion.record->line,
+			     ffs_bytes_of(field->name));
+	}
+	if (timed)
+		return true;
+	ffs_error_set(err, FFS_INVALID, "it has no value, and every row needs the timestamp_field");
+	return blame(mapper, ffs_bytes_of(timestamp->name), err);
+}
+
+const struct ffs_buffer *ffs_doc_mapper_map(struct ffs_doc_mapper *mapper,
+					    const struct ffs_input_record *record, struct ffs_losses *losses,
+					    struct ffs_error *err)
+{
+	const struct ffs_input_node *nodes = ffs_record_begin(record);
+	size_t count = ffs_record_count(record);
+	struct members all = { nodes, count ? nodes + count : nodes };
+	mapper->mappings = (void *)ffs_buffer_reserve(&mapper->found, count * sizeof(void *));
+	mapper->records++;
+	mapper->has_unmapped = false;
+	mapper->losses = *losses;
+	if (!ffs_buffer_ok(&mapper->found, err) || !ffs_conversion_start(&mapper->conversion, record, err) ||
+	    !map_members(mapper, &mapper->config->root, all, err))
+		return NULL;
+	add_own_fields(mapper, all);
+	if (!ffs_conversion_ok(&mapper->conversion, err) || !review(mapper, err))
+		return NULL;
+	*losses = mapper->losses;
+	return &mapper->conversion.items;
+}
+
+void ffs_losses_note(const struct ffs_losses *losses, struct ffs_buffer *notes)
+{
+	if (losses->unmapped.count)
+		ffs_buffer_printf(notes,
+				  "values without a field, which mode: lenient leaves out: %" PRIu64
+				  ", first %s on line %" PRIu64 "\n",
+				  losses->unmapped.count, losses->unmapped.first.cell.text,
+				  losses->unmapped.first.line);
+	if (losses->too_long.count)
+		ffs_buffer_printf(notes,
+				  "texts of %d bytes or more, which Quickwit leaves out of columns and raw "
+				  "terms: %" PRIu64 ", first in %s on line %" PRIu64 "\n",
+				  FFS_QUICKWIT_LONG_TEXT, losses->too_long.count,
+				  losses->too_long.first.cell.text, losses->too_long.first.line);
+}
