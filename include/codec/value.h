@@ -91,6 +91,8 @@ const char *ffs_type_name(enum ffs_type type);
 
 /* A number, bool, date or IP address. Needs FFS_PRINT_ROOM; returns the end. */
 uint8_t *ffs_print_scalar(uint8_t *out, const struct ffs_value *value);
+/* The same, in quotes where JSON has no such value. Needs 2 bytes more. */
+uint8_t *ffs_print_json_scalar(uint8_t *out, const struct ffs_value *value);
 /* Any column type or a facet: bytes in base64, a facet as /a/b. */
 void ffs_value_spell(struct ffs_buffer *out, const struct ffs_value *value);
 

@@ -13,6 +13,8 @@ struct ffs_spill {
 	void *mapped;
 };
 
+/* Makes room at once for about this many bytes in all, in huge pages if they are many. */
+void ffs_spill_expect(struct ffs_spill *spill, size_t size);
 /* Moves the buffer's bytes to the file. False if there is no room for them. */
 bool ffs_spill_out(struct ffs_spill *spill);
 /* All the bytes, of which there must be some; NULL after any failure. Nothing more can be appended. */

@@ -4,8 +4,22 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "io/files.h"
+
+#define HUGE_PAGES_FROM (3U << 20)
+
+void ffs_spill_expect(struct ffs_spill *spill, size_t size)
+{
+	struct ffs_buffer *buffer = &spill->buffer;
+	if (spill->spilled || size <= buffer->capacity || !ffs_buffer_reserve(buffer, size - buffer->len) ||
+	    size < HUGE_PAGES_FROM)
+		return;
+	/* All its pages, as a mapping that advice has cut in two can grow only by a copy. */
+	size_t before = (uintptr_t)buffer->data % (size_t)getpagesize();
+	madvise(buffer->data - before, before + buffer->capacity, MADV_HUGEPAGE);
+}
 
 bool ffs_spill_out(struct ffs_spill *spill)
 {

@@ -1,12 +1,7 @@
 /* Every kernel set that runs here against the scalar one. Inputs are allocated to the byte, for the
  * sanitizers. */
-#include <math.h>
-
 #include "codec/simd/kernels.h"
-#include "codec/text/decimal.h"
-#include "codec/value.h"
 
-#include <inttypes.h>
 #include <unistr.h>
 
 #include "check.h"
@@ -94,27 +89,22 @@ static void test_streams(const struct ffs_kernels *set, uint64_t *seed)
 	}
 }
 
-static void test_decimals(const struct ffs_kernels *set, uint64_t *seed)
+static void test_keeping(const struct ffs_kernels *set, uint64_t *seed)
 {
-	for (unsigned bits = 1; bits <= 64; bits++) {
-		size_t count = next_random(seed) % MOST;
-		uint64_t values[MOST] = { 0 }, power = 1, total = 0;
-		for (size_t i = 0; i < count; i++) {
-			power = power <= ffs_low_mask(bits) / 10 ? power * 10 : 1;
-			values[i] = i % 3 ? next_random(seed) & ffs_low_mask(bits)
-					  : power - next_random(seed) % 2;
-		}
-		uint8_t text[MOST * FFS_DECIMAL_SLOT];
-		uint32_t start[MOST], len[MOST];
-		set->print_decimals(values, count, text, start, len);
-		for (size_t i = 0; i < count; i++) {
-			char want[32];
-			CHECK(snprintf(want, sizeof(want), "%" PRIu64, values[i]) == (int)len[i]);
-			CHECK(memcmp(text + start[i], want, len[i]) == 0);
-			total += len[i];
-		}
-		CHECK(set->count_digits(values, count) == total);
+	uint32_t rows[MOST], all[MOST], row = 0, widest = 1U << next_random(seed) % 8;
+	uint64_t codes[MOST];
+	size_t count = next_random(seed) % MOST, wanted = 0;
+	for (size_t i = 0; i < count; i++) {
+		all[i] = rows[i] = row += (uint32_t)(next_random(seed) % (widest + 1));
+		codes[i] = i;
 	}
+	uint8_t *alive = random_bytes(seed, row / 8 + 1);
+	size_t kept = set->keep_alive(rows, codes, count, ffs_bytes_at(alive, row / 8 + 1));
+	for (size_t i = 0; i < count; i++)
+		if (alive[all[i] / 8] >> all[i] % 8 & 1)
+			CHECK(rows[wanted] == all[i] && codes[wanted++] == i);
+	CHECK(kept == wanted);
+	free(alive);
 }
 
 static void test_json_scan(const struct ffs_kernels *set, uint64_t *seed)
@@ -156,33 +146,6 @@ static void test_utf8(const struct ffs_kernels *set, uint64_t *seed)
 	}
 }
 
-static void test_short_floats(const struct ffs_kernels *set, uint64_t *seed)
-{
-	const double unfit[] = { 0.1 + 0.2, 1e-6, 1e13, 1e300, INFINITY, -INFINITY, NAN, 5e-324 };
-	for (unsigned decimals = 1; decimals <= FFS_MAX_DECIMALS; decimals++) {
-		uint64_t codes[19], wanted[19], digits[19], unit = ffs_powers_of_ten[decimals];
-		int32_t wanted_extra[19], extra[19];
-		for (size_t i = 0; i < FFS_COUNT(codes); i++) {
-			uint64_t scaled = next_random(seed) % ffs_powers_of_ten[next_random(seed) % 14];
-			scaled -= scaled % ffs_powers_of_ten[next_random(seed) % 12];
-			scaled = (double)scaled / (double)unit < FFS_LEAST_FIXED ? 0 : scaled;
-			codes[i] = ffs_code_from_f64((double)scaled / (double)unit *
-						     (next_random(seed) % 2 ? 1 : -1));
-			wanted[i] = (scaled / unit * 10 + 1) * unit + scaled % unit;
-			uint8_t text[FFS_PRINT_ROOM];
-			wanted_extra[i] =
-				(int32_t)(ffs_print_f64(text, (double)scaled / (double)unit) - text) -
-				(int32_t)ffs_digit_count(wanted[i]);
-		}
-		CHECK(set->fix_floats(codes, FFS_COUNT(codes), decimals, digits, extra));
-		CHECK(memcmp(digits, wanted, sizeof(wanted)) == 0);
-		CHECK(memcmp(extra, wanted_extra, sizeof(extra)) == 0);
-		size_t at = next_random(seed) % FFS_COUNT(codes);
-		codes[at] = ffs_code_from_f64(unfit[next_random(seed) % FFS_COUNT(unfit)]);
-		CHECK(!set->fix_floats(codes, FFS_COUNT(codes), decimals, digits, extra));
-	}
-}
-
 static void test_set(const struct ffs_kernels *set)
 {
 	uint64_t seed = 1;
@@ -193,9 +156,8 @@ static void test_set(const struct ffs_kernels *set)
 		test_locate(set, &seed);
 		test_scores(set, &seed);
 		test_streams(set, &seed);
-		test_decimals(set, &seed);
+		test_keeping(set, &seed);
 		test_json_scan(set, &seed);
-		test_short_floats(set, &seed);
 	}
 }
 

@@ -1,8 +1,12 @@
-/* Values as text: fixed examples, and random ones against the C library. */
+/* Values as text: fixed examples, and random ones against the C library, alone and in batches. */
+#include <arpa/inet.h>
+#include <inttypes.h>
 #include <math.h>
 #include <time.h>
 
 #include "check.h"
+#include "codec/simd/kernels.h"
+#include "codec/text/address.h"
 #include "codec/text/date.h"
 #include "codec/text/decimal.h"
 #include "codec/text/shortest.h"
@@ -86,12 +90,156 @@ static void check_date(time_t seconds)
 	CHECK(ffs_parse_date(ffs_bytes_of(want), &nanos) && nanos == seconds * FFS_NANOS_PER_SECOND);
 }
 
-int main(void)
+static void check_cell(const struct ffs_cells *cells, size_t i, const char *want)
 {
+	bool same = cells->len[i] == strlen(want) &&
+		    memcmp(cells->text + cells->start[i], want, cells->len[i]) == 0;
+	if (!same)
+		fprintf(stderr, "%.*s is not %s\n", (int)cells->len[i], cells->text + cells->start[i], want);
+	CHECK(same && cells->len[i] <= cells->bound);
+}
+
+/* Every set of kernels, on codes that are allocated to the byte. */
+static void check_batch(enum ffs_type type, const uint64_t *all, size_t count, bool quoted)
+{
+	static char want[FFS_BATCH][2 + FFS_PRINT_ROOM];
+	static struct ffs_cells cells;
+	uint64_t *codes = malloc(count * sizeof(*codes)), digits = 0;
+	CHECK(codes);
+	for (size_t i = 0; i < count; i++) {
+		const struct ffs_value value = { type, .code = codes[i] = all[i] };
+		if (type == FFS_U64)
+			digits += (uint64_t)snprintf(want[i], sizeof(want[i]), "%" PRIu64, codes[i]);
+		else if (type == FFS_I64)
+			snprintf(want[i], sizeof(want[i]), "%" PRId64, ffs_code_to_i64(codes[i]));
+		else
+			*(quoted ? ffs_print_json_scalar : ffs_print_scalar)((uint8_t *)want[i], &value) =
+				'\0';
+	}
+	for (const struct ffs_kernels *const *set = ffs_kernel_sets(); *set; set++) {
+		memset(cells.len, 0, sizeof(cells.len));
+		if (type == FFS_F64 || type == FFS_DATE)
+			(type == FFS_F64 ? (*set)->spell_floats : (*set)->spell_dates)(codes, count, quoted,
+										       &cells);
+		else
+			(*set)->spell_integers(codes, count, type == FFS_I64, &cells);
+		for (size_t i = 0; i < count; i++)
+			check_cell(&cells, i, want[i]);
+		CHECK(type != FFS_U64 || (*set)->count_digits(codes, count) == digits);
+	}
+	free(codes);
+}
+
+/* Each gives a code of the kind that `round` stands for. */
+static uint64_t unsigned_code(uint64_t *seed, size_t round)
+{
+	uint64_t most = ffs_low_mask(1 + round % 64), number = next_random(seed) & most;
+	uint64_t power = ffs_powers_of_ten[next_random(seed) % ffs_digit_count(most)];
+	return next_random(seed) % 2
+		       ? number
+		       : ((next_random(seed) % 2 ? power : number / power * power) - next_random(seed) % 2) &
+				 most;
+}
+
+static uint64_t signed_code(uint64_t *seed, size_t round)
+{
+	uint64_t number = unsigned_code(seed, round);
+	return (round % 3 && next_random(seed) % 2 ? -number : number) ^ FFS_SIGN_BIT;
+}
+
+static double float_of_kind(uint64_t *seed, size_t kind)
+{
+	static const double edges[] = { 0,    NAN,  INFINITY, 5e-324, 0x1p-1022, 0x1.fffffffffffffp1023,
+					1e-5, 1e16, 1e23 };
+	uint64_t bits = next_random(seed);
+	double whole = (double)(bits >> next_random(seed) % 64);
+	switch (kind) {
+	case 0:
+		return ffs_code_to_f64(bits);
+	case 1:
+		return whole / (double)ffs_powers_of_ten[next_random(seed) % 20];
+	case 2:
+		return whole * pow(10, (double)(next_random(seed) % 80) - 40);
+	case 3:
+		/* Few bits make exact ties, and ends of the interval that are short decimals. */
+		return ldexp(whole, (int)(next_random(seed) % 160) - 120);
+	case 4:
+		return ldexp((double)(1 + bits % 8), (int)(next_random(seed) % 2100) - 1077);
+	case 5:
+		return (double)(bits % 100000) / 100;
+	default:
+		return edges[bits % FFS_COUNT(edges)];
+	}
+}
+
+static uint64_t float_code(uint64_t *seed, size_t round)
+{
+	double value = float_of_kind(seed, round % 8 < 6 ? round % 8 : next_random(seed) % 7);
+	return ffs_code_from_f64(next_random(seed) % 2 ? value : -value) +
+	       (round % 3 ? 0 : next_random(seed) % 3 - 1);
+}
+
+static uint64_t date_code(uint64_t *seed, size_t round)
+{
+	static const int64_t units[] = { 1, 1000, 1000000, FFS_NANOS_PER_SECOND,
+					 FFS_NANOS_PER_SECOND * FFS_SECONDS_PER_DAY };
+	int64_t unit = units[round % 7 < 5 ? round % 7 : next_random(seed) % 5];
+	int64_t nanos = (int64_t)next_random(seed) >> (round % 2 ? 0 : round / 2 % 64);
+	if (round % 11 == 0)
+		return next_random(seed) % 2 ? (uint64_t)nanos : ffs_code_from_i64(nanos / unit * unit) - 1;
+	return ffs_code_from_i64(nanos / unit * unit);
+}
+
+static void test_batches(enum ffs_type type, uint64_t (*draw)(uint64_t *seed, size_t round), size_t rounds)
+{
+	uint64_t codes[FFS_BATCH], seed = type;
+	for (size_t round = 0; round < rounds; round++) {
+		size_t count = FFS_BATCH - next_random(&seed) % FFS_BATCH;
+		for (size_t i = 0; i < count; i++)
+			codes[i] = draw(&seed, round);
+		check_batch(type, codes, count, next_random(&seed) % 2);
+	}
+	check_batch(type, (const uint64_t[]){ 0, 1, FFS_SIGN_BIT - 1, FFS_SIGN_BIT, UINT64_MAX }, 5, false);
+}
+
+/* Every choice of groups that are 0, between IPv4 addresses. */
+static void test_addresses(bool quoted, uint64_t *seed)
+{
+	static struct ffs_cells cells;
+	ffs_u128 addresses[FFS_BATCH] = { 0 };
+	for (size_t zeros = 0; zeros < 256; zeros++) {
+		for (size_t i = 0; i < 8; i++)
+			addresses[2 * zeros] =
+				addresses[2 * zeros] << 16 |
+				(zeros >> i & 1 ? 0
+						: 1 + next_random(seed) % (0xffff >> next_random(seed) % 16));
+		addresses[2 * zeros + 1] = UINT64_C(0xffff) << 32 | zeros << 24 | next_random(seed) >> 40;
+	}
+	ffs_spell_addresses(addresses, FFS_BATCH, quoted, &cells);
+	for (size_t i = 0; i < FFS_BATCH; i++) {
+		char bare[INET6_ADDRSTRLEN], want[2 + INET6_ADDRSTRLEN];
+		const struct ffs_value value = ffs_ip_value(addresses[i]);
+		CHECK(inet_ntop(i % 2 ? AF_INET : AF_INET6, value.ip + (i % 2 ? 12 : 0), bare, sizeof(bare)));
+		snprintf(want, sizeof(want), quoted ? "\"%s\"" : "%s", bare);
+		if (i % 2 || !strchr(bare, '.'))
+			check_cell(&cells, i, want);
+	}
+}
+
+/* An argument multiplies the number of batches. */
+int main(int argc, char **argv)
+{
+	size_t rounds = 500 * (argc > 1 ? strtoul(argv[1], NULL, 10) : 1);
+	test_batches(FFS_U64, unsigned_code, rounds);
+	test_batches(FFS_I64, signed_code, rounds);
+	test_batches(FFS_F64, float_code, 4 * rounds);
+	test_batches(FFS_DATE, date_code, 2 * rounds);
 	test_examples();
 	for (int exponent = -1074; exponent < 1024; exponent++)
 		check_shortest(ldexp(1, exponent));
 	uint64_t seed = 1;
+	test_addresses(false, &seed);
+	test_addresses(true, &seed);
 	for (size_t i = 0; i < 100000; i++) {
 		double value = fabs(ffs_code_to_f64(next_random(&seed)));
 		if (isfinite(value) && value > 0)

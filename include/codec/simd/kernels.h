@@ -6,8 +6,8 @@
 
 #define FFS_BLOCK_LEN 128
 #define FFS_MAX_TARGETS 64
-#define FFS_DECIMAL_SLOT 24
-#define FFS_MAX_DECIMALS 10
+
+struct ffs_cells;
 
 /* BM25's last step. */
 static inline float ffs_saturate(float weight, uint32_t tf, float norm)
@@ -40,22 +40,15 @@ struct ffs_kernels {
 	/* values[i] = base + factor * (values[i] + line(x + i)) */
 	void (*add_line)(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
 			 uint64_t factor);
-	/*
-	 * Value i's digits are the len[i] bytes at text + start[i], with zeros before them to a multiple
-	 * of 8. `text` holds FFS_DECIMAL_SLOT bytes for each value.
-	 */
-	void (*print_decimals)(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
-			       uint32_t *len);
-	/* The sum of those lengths. */
+	/* The rows and codes whose bit in `alive` is set move to the front. Rows never fall. Returns how
+	 * many. */
+	size_t (*keep_alive)(uint32_t *rows, uint64_t *codes, size_t count, struct ffs_bytes alive);
+	/* 1 to FFS_BATCH codes as ffs_print_scalar() spells them, or if `quoted` ffs_print_json_scalar(). */
+	void (*spell_integers)(const uint64_t *codes, size_t count, bool is_signed, struct ffs_cells *cells);
+	void (*spell_floats)(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells);
+	void (*spell_dates)(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells);
+	/* Of all the values together. */
 	uint64_t (*count_digits)(const uint64_t *values, size_t count);
-	/*
-	 * Each float's magnitude as the digits of its text with 1 to FFS_MAX_DECIMALS `decimals`, a 1
-	 * standing for the point: 12.5 and 2 give 12150. Its shortest text is `extra` longer than that: one
-	 * more for a leading zero, one less for each trailing zero that goes. False unless all those texts
-	 * read back exactly, have under 15 digits and need no exponent.
-	 */
-	bool (*fix_floats)(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
-			   int32_t *extra);
 	/*
 	 * Copies the leading bytes that JSON takes as they are, and returns their number: no control, quote,
 	 * backslash or non-ASCII byte. `out` has room for all of `text`.

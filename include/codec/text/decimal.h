@@ -6,10 +6,6 @@
 #include "base/bytes.h"
 
 #define FFS_1E8 100000000U
-/* A decimal with fewer digits than this is the shortest text of the double nearest to it. */
-#define FFS_FIXED_LIMIT 1e13
-/* A float that is nearer to zero is written with an exponent. */
-#define FFS_LEAST_FIXED 1e-5
 /* Printers may write, but not keep, up to this many bytes. Each returns the end of its text. */
 #define FFS_PRINT_ROOM 48
 

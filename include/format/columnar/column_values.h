@@ -18,8 +18,8 @@ struct ffs_value_block {
 
 struct ffs_ip_range {
 	ffs_u128 first;
-	uint64_t first_code;
-};
+	uint32_t first_code;
+} __attribute__((packed, aligned(4)));
 
 struct ffs_values {
 	enum ffs_codec codec;
@@ -32,6 +32,9 @@ struct ffs_values {
 	/* CompactSpace numbers the addresses of these ranges from 1. */
 	struct ffs_ip_range *ranges;
 	size_t range_count;
+	/* For each multiple of 2^guide_shift, the range of that code; NULL if every range is one address. */
+	uint32_t *guide;
+	unsigned guide_shift;
 	ffs_u128 min_ip, max_ip;
 };
 
@@ -45,6 +48,8 @@ void ffs_values_read(const struct ffs_values *values, uint32_t first, size_t cou
 uint64_t ffs_values_get(const struct ffs_values *values, uint32_t index);
 /* The address of a CompactSpace code. Codes are in the order of their addresses. */
 bool ffs_values_ip(const struct ffs_values *values, uint64_t code, ffs_u128 *ip, struct ffs_error *err);
+bool ffs_values_ips(const struct ffs_values *values, const uint64_t *codes, size_t count, ffs_u128 *ips,
+		    struct ffs_error *err);
 
 const char *ffs_codec_name(enum ffs_codec codec);
 

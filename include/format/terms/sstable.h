@@ -6,6 +6,7 @@
 #include "format/terms/term_info.h"
 
 #define FFS_MAX_SSTABLE_BLOCK (16U << 20)
+#define FFS_KEY_SLACK 32
 
 enum ffs_sstable_values {
 	FFS_SSTABLE_KEYS_ONLY,
@@ -51,6 +52,12 @@ struct ffs_sstable_cursor {
 bool ffs_sstable_seek_key(struct ffs_sstable_cursor *cursor, struct ffs_bytes key, struct ffs_error *err);
 bool ffs_sstable_seek_ordinal(struct ffs_sstable_cursor *cursor, uint64_t ordinal, struct ffs_error *err);
 bool ffs_sstable_next(struct ffs_sstable_cursor *cursor, struct ffs_error *err);
+/*
+ * In a table of only keys, replaces `text` with the cursor's key and some that follow, 1 to `most` in all,
+ * and moves past them. FFS_KEY_SLACK bytes after them can be read. Returns their number, or 0 on a failure.
+ */
+size_t ffs_sstable_take_keys(struct ffs_sstable_cursor *cursor, struct ffs_buffer *text, uint32_t *lens,
+			     size_t most, struct ffs_error *err);
 void ffs_sstable_cursor_free(struct ffs_sstable_cursor *cursor);
 
 #endif

@@ -1,4 +1,6 @@
 libfastfs_a_SOURCES += src/codec/simd/avx2_columns.c
+libfastfs_a_SOURCES += src/codec/simd/avx2_dates.c
+libfastfs_a_SOURCES += src/codec/simd/avx2_floats.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_group_varint.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_numbers.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_postings.c

@@ -73,9 +73,78 @@ AVX2 static void add_line(uint64_t *values, size_t count, struct ffs_line line, 
 	ffs_scalar_kernels.add_line(values + i, count - i, line, x + i, base, factor);
 }
 
+/* For each set of four bits, the halves of the 64-bit lanes that it names, from the first. */
+static const uint8_t kept_lanes[16][8] = {
+	{ 0 },
+	{ 0, 1 },
+	{ 2, 3 },
+	{ 0, 1, 2, 3 },
+	{ 4, 5 },
+	{ 0, 1, 4, 5 },
+	{ 2, 3, 4, 5 },
+	{ 0, 1, 2, 3, 4, 5 },
+	{ 6, 7 },
+	{ 0, 1, 6, 7 },
+	{ 2, 3, 6, 7 },
+	{ 0, 1, 2, 3, 6, 7 },
+	{ 4, 5, 6, 7 },
+	{ 0, 1, 4, 5, 6, 7 },
+	{ 2, 3, 4, 5, 6, 7 },
+	{ 0, 1, 2, 3, 4, 5, 6, 7 },
+};
+
+/* The same as lanes of 32 bits. */
+static const uint32_t kept_rows[16][4] = {
+	{ 0 }, { 0 },    { 1 },    { 0, 1 },    { 2 },    { 0, 2 },    { 1, 2 },    { 0, 1, 2 },
+	{ 3 }, { 0, 3 }, { 1, 3 }, { 0, 1, 3 }, { 2, 3 }, { 0, 2, 3 }, { 1, 2, 3 }, { 0, 1, 2, 3 },
+};
+
+/* A bit for each of eight rows. Those within 256 of the first have theirs in one vector. */
+AVX2 FFS_INLINE unsigned eight_alive(const uint32_t *rows, struct ffs_bytes alive)
+{
+	uint32_t first = rows[0] & ~7U;
+	if (rows[7] - first >= 256 || first / 8 + 32 > alive.len) {
+		unsigned bits = 0;
+#pragma GCC unroll 8
+		for (unsigned k = 0; k < 8; k++)
+			bits |= (alive.data[rows[k] / 8] >> rows[k] % 8 & 1U) << k;
+		return bits;
+	}
+	__m256i places = _mm256_sub_epi32(LOAD(rows), _mm256_set1_epi32((int)first));
+	__m256i words =
+		_mm256_permutevar8x32_epi32(LOAD(alive.data + first / 8), _mm256_srli_epi32(places, 5));
+	return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(
+		_mm256_sllv_epi32(words, _mm256_andnot_si256(places, _mm256_set1_epi32(31)))));
+}
+
+AVX2 static size_t keep_alive(uint32_t *rows, uint64_t *codes, size_t count, struct ffs_bytes alive)
+{
+	size_t kept = 0, i = 0;
+	for (; i + 8 <= count; i += 8) {
+		unsigned bits = eight_alive(rows + i, alive);
+#pragma GCC unroll 2
+		for (size_t k = i; k < i + 8; k += 4, bits >>= 4) {
+			__m256i lanes =
+				_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)kept_lanes[bits & 15]));
+			STORE(codes + kept, _mm256_permutevar8x32_epi32(LOAD(codes + k), lanes));
+			STORE_HALF(rows + kept,
+				   _mm_castps_si128(_mm_permutevar_ps(_mm_castsi128_ps(LOAD_HALF(rows + k)),
+								      LOAD_HALF(kept_rows[bits & 15]))));
+			kept += (size_t)__builtin_popcount(bits & 15);
+		}
+	}
+	size_t rest = ffs_scalar_kernels.keep_alive(rows + i, codes + i, count - i, alive);
+	for (size_t k = 0; k < rest; k++, kept++) {
+		rows[kept] = rows[i + k];
+		codes[kept] = codes[i + k];
+	}
+	return kept;
+}
+
 void ffs_add_avx2_columns(struct ffs_kernels *set)
 {
 	set->unpack_stream = unpack_stream;
 	set->add_line = add_line;
+	set->keep_alive = keep_alive;
 }
 #endif

@@ -1,80 +1,163 @@
-/* AVX2 kernels that turn numbers into digits. */
-#include "codec/simd/avx2.h"
-#include "codec/text/decimal.h"
+/* AVX2 kernels that spell integers: a batch in one, two or three groups each, at the ends of their slots. */
+#include "codec/simd/avx2_digits.h"
 
 #ifdef __x86_64__
-/* Left to itself, the compiler turns a multiplication by a constant into a longer chain of shifts. */
-AVX2 static inline __m256i opaque16(short value)
-{
-	__m256i vector = _mm256_set1_epi16(value);
-	__asm__("" : "+x"(vector));
-	return vector;
-}
+/* With these weights, the bit length of a group's weight is its length without leading zeros. */
+#define FIRST_HIGHEST 0x0102040810204080
 
-/* Four numbers below 10^8, each as eight digits from 0 to 9, the first in the lowest byte. */
-AVX2 static inline __m256i eight_digits(__m256i numbers)
-{
-	__m256i high = _mm256_srli_epi64(_mm256_mul_epu32(numbers, ALL64(109951163)), 40);
-	__m256i low = _mm256_sub_epi64(numbers, _mm256_mul_epu32(high, ALL64(10000)));
-	__m256i fours = _mm256_or_si256(high, _mm256_slli_si256(low, 4));
-	high = _mm256_srli_epi16(_mm256_mulhi_epu16(fours, _mm256_set1_epi16(5243)), 3);
-	low = _mm256_sub_epi16(fours, _mm256_mullo_epi16(high, opaque16(100)));
-	__m256i twos = _mm256_or_si256(high, _mm256_slli_si256(low, 2));
-	high = _mm256_mulhi_epu16(twos, _mm256_set1_epi16(6554));
-	return _mm256_sub_epi16(_mm256_slli_epi16(twos, 8), _mm256_mullo_epi16(high, opaque16(10 * 256 - 1)));
-}
+/* For each group, from the last, the numbers of four digits that it is made of. */
+struct fours {
+	uint64_t of[3][FFS_BATCH];
+};
 
-AVX2 static inline __m256i as_text(__m256i digits)
+/* Stores the magnitudes, and returns their OR. */
+AVX2 FFS_INLINE uint64_t take_magnitudes(const uint64_t *codes, size_t count, bool is_signed, uint64_t *out,
+					 uint32_t *negative, bool *any_negative)
 {
-	return _mm256_or_si256(digits, _mm256_set1_epi8('0'));
-}
-
-AVX2 static inline __m128i low_halves(__m256i values)
-{
-	return _mm256_castsi256_si128(
-		_mm256_permutevar8x32_epi32(values, _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0)));
-}
-
-/* How many of each eight digits remain without leading zeros; at least 1. */
-AVX2 static inline __m128i significant_digits(__m256i digits)
-{
-	digits = _mm256_or_si256(digits, ALL64(UINT64_C(1) << 56));
-	__m256i from_first = _mm256_or_si256(digits, _mm256_sub_epi64(_mm256_setzero_si256(), digits));
-	__m256i marks = _mm256_min_epu8(from_first, _mm256_set1_epi8(1));
-	return low_halves(_mm256_sad_epu8(marks, _mm256_setzero_si256()));
-}
-
-AVX2 static void print_short(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
-			     uint32_t *len)
-{
-	/* Two loops, as one would be a chain too long for the CPU to overlap with the next. */
+	__m256i all = _mm256_setzero_si256(), signs = all;
+	for (size_t i = 0; i < count; i += 8) {
+		__m256i below[2];
 #pragma GCC unroll 2
-	for (size_t i = 0; i < count; i += 4)
-		STORE(text + i * 8, as_text(eight_digits(LOAD(values + i))));
-	__m128i ends = _mm_setr_epi32(8, 16, 24, 32);
-	for (size_t i = 0; i < count; i += 4, ends = _mm_add_epi32(ends, _mm_set1_epi32(32))) {
-		__m128i lengths =
-			significant_digits(_mm256_xor_si256(LOAD(text + i * 8), _mm256_set1_epi8('0')));
-		STORE_HALF(len + i, lengths);
-		STORE_HALF(start + i, _mm_sub_epi32(ends, lengths));
+		for (size_t k = 0; k < 2; k++) {
+			__m256i number = four_codes(codes, i + 4 * k, count);
+			below[k] = _mm256_cmpgt_epi64(number, ALL64(-1));
+			if (is_signed)
+				number = _mm256_sub_epi64(
+					_mm256_xor_si256(_mm256_xor_si256(number, ALL64(INT64_MIN)),
+							 below[k]),
+					below[k]);
+			STORE(out + i + 4 * k, number);
+			all = _mm256_or_si256(all, number);
+		}
+		if (is_signed) {
+			STORE(negative + i, low_halves(below[0], below[1]));
+			signs = _mm256_or_si256(signs, LOAD(negative + i));
+		}
+	}
+	*any_negative = !_mm256_testz_si256(signs, signs);
+	uint64_t lanes[4];
+	STORE(lanes, all);
+	return lanes[0] | lanes[1] | lanes[2] | lanes[3];
+}
+
+/* Any numbers as three of up to eight digits. */
+AVX2 FFS_INLINE void split_twenty(__m256i numbers, __m256i *top, __m256i *high, __m256i *low)
+{
+	/* Rounded to the nearest, this is the quotient by 10^8 or one more. */
+	__m256i upper = _mm256_castpd_si256(_mm256_fmadd_pd(as_doubles(_mm256_srli_epi64(numbers, 12)),
+							    DOUBLES(4096e-8), DOUBLES(0x1p52)));
+	__m256i rest = _mm256_sub_epi64(numbers, _mm256_mul_epu32(upper, ALL64(FFS_1E8)));
+	__m256i over = _mm256_shuffle_epi32(_mm256_srai_epi32(rest, 31), 0xa0);
+	*low = _mm256_add_epi32(rest, _mm256_and_si256(over, ALL64(FFS_1E8)));
+	upper = _mm256_add_epi64(upper, over);
+	/* 10^8 is 2^8 * 390,625, and the factor is 2^50 / 390,625, rounded up. */
+	*top = _mm256_srli_epi64(_mm256_mul_epu32(_mm256_srli_epi64(upper, 8), ALL64(2882303762)), 50);
+	*high = _mm256_sub_epi32(upper, _mm256_mul_epu32(*top, ALL64(FFS_1E8)));
+}
+
+/* From the magnitudes, which lie where the last groups go. */
+AVX2 FFS_INLINE void split_all(struct fours *fours, size_t count, size_t groups)
+{
+	for (size_t i = 0; groups > 1 && i < count; i += 4) {
+		__m256i top, high, low;
+		if (groups == 2) {
+			split_sixteen(as_doubles(LOAD(fours->of[0] + i)), &high, &low);
+		} else {
+			split_twenty(LOAD(fours->of[0] + i), &top, &high, &low);
+			STORE(fours->of[2] + i, _mm256_slli_epi64(top, 32));
+		}
+		STORE(fours->of[1] + i, high);
+		STORE(fours->of[0] + i, low);
+	}
+	/* A loop of its own, as one long chain of steps would not overlap with the next. */
+#pragma GCC unroll 2
+	for (size_t i = 0; i < count; i += 4) {
+		STORE(fours->of[0] + i, split_eight(LOAD(fours->of[0] + i)));
+		if (groups > 1)
+			STORE(fours->of[1] + i, split_eight(LOAD(fours->of[1] + i)));
 	}
 }
 
-AVX2 static void print_long(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
-			    uint32_t *len)
+/* Stores the digits of values i to i + 3. Returns numbers whose bit lengths are their lengths. */
+AVX2 FFS_INLINE __m256i store_digits(const struct fours *fours, size_t i, size_t groups, uint8_t *slots)
 {
-	/* The groups of eight digits are laid out where their text goes, and converted in place. */
-	for (size_t i = 0; i < count; i++) {
-		uint64_t upper = values[i] / FFS_1E8, top = values[i] / ((uint64_t)FFS_1E8 * FFS_1E8);
-		uint64_t middle = upper - top * FFS_1E8, bottom = values[i] - upper * FFS_1E8;
-		memcpy(text + i * FFS_DECIMAL_SLOT, &top, 8);
-		memcpy(text + i * FFS_DECIMAL_SLOT + 8, &middle, 8);
-		memcpy(text + i * FFS_DECIMAL_SLOT + 16, &bottom, 8);
-		len[i] = ffs_digit_count(values[i]);
-		start[i] = (uint32_t)(i + 1) * FFS_DECIMAL_SLOT - len[i];
+	__m256i text[3], marks = ALL64(1);
+#pragma GCC unroll 3
+	for (size_t k = 0; k < groups; k++) {
+		__m256i digits = four_digits(LOAD(fours->of[k] + i));
+		marks = _mm256_or_si256(marks,
+					_mm256_slli_epi64(weigh_digits(digits, FIRST_HIGHEST), 8 * (int)k));
+		text[k] = _mm256_or_si256(digits, _mm256_set1_epi8('0'));
 	}
-	for (size_t at = 0; at < count * FFS_DECIMAL_SLOT; at += 32)
-		STORE(text + at, as_text(eight_digits(LOAD(text + at))));
+	/* The order of the slots is whichever is cheapest; see slot_ends(). */
+	if (groups == 1) {
+		STORE(slots, text[0]);
+	} else if (groups == 2) {
+		STORE(slots, _mm256_unpacklo_epi64(text[1], text[0]));
+		STORE(slots + 32, _mm256_unpackhi_epi64(text[1], text[0]));
+	} else {
+		__m256i even = _mm256_unpacklo_epi64(text[1], text[0]),
+			odd = _mm256_unpackhi_epi64(text[1], text[0]);
+		__m256i top = _mm256_slli_si256(text[2], 8);
+		STORE(slots, _mm256_inserti128_si256(top, _mm256_castsi256_si128(even), 1));
+		STORE(slots + 32, _mm256_permute2x128_si256(top, even, 0x31));
+		STORE(slots + 64, _mm256_inserti128_si256(text[2], _mm256_castsi256_si128(odd), 1));
+		STORE(slots + 96, _mm256_permute2x128_si256(text[2], odd, 0x31));
+	}
+	return marks;
+}
+
+AVX2 FFS_INLINE __m256i slot_ends(size_t groups)
+{
+	return groups == 1 ? _mm256_setr_epi32(8, 16, 24, 32, 40, 48, 56, 64)
+			   : _mm256_slli_epi32(_mm256_setr_epi32(1, 3, 2, 4, 5, 7, 6, 8), 2 + (int)groups);
+}
+
+AVX2 FFS_INLINE void spell_groups(struct fours *fours, size_t count, size_t groups, struct ffs_cells *cells)
+{
+	const size_t size = (size_t)4 << groups;
+	uint8_t *slots = ffs_cells_room(cells);
+	split_all(fours, count, groups);
+	__m256i ends = slot_ends(groups);
+	for (size_t i = 0; i < count; i += 8, ends = _mm256_add_epi32(ends, ALL32(8 * (int)size))) {
+		__m256i front = store_digits(fours, i, groups, slots + i * size);
+		__m256i back = store_digits(fours, i + 4, groups, slots + (i + 4) * size);
+		__m256i lengths = bit_lengths(low_halves(front, back));
+		STORE(cells->len + i, lengths);
+		STORE(cells->start + i, _mm256_sub_epi32(ends, lengths));
+	}
+}
+
+/* Every slot has a byte to spare before its digits. */
+AVX2 static void add_signs(const uint32_t *negative, size_t count, struct ffs_cells *cells)
+{
+	uint8_t *slots = ffs_cells_room(cells);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		slots[(size_t)cells->start[i] - 1] = '-';
+	for (size_t i = 0; i < count; i += 8) {
+		STORE(cells->start + i, _mm256_add_epi32(LOAD(cells->start + i), LOAD(negative + i)));
+		STORE(cells->len + i, _mm256_sub_epi32(LOAD(cells->len + i), LOAD(negative + i)));
+	}
+}
+
+AVX2 static void spell_integers(const uint64_t *codes, size_t count, bool is_signed, struct ffs_cells *cells)
+{
+	_Alignas(32) struct fours fours;
+	_Alignas(32) uint32_t negative[FFS_BATCH];
+	bool signs;
+	uint64_t most = is_signed ? take_magnitudes(codes, count, true, fours.of[0], negative, &signs)
+				  : take_magnitudes(codes, count, false, fours.of[0], negative, &signs);
+	size_t whole = (count + 7) & ~(size_t)7;
+	cells->bound = ffs_digit_count(most) + signs;
+	if (cells->bound <= 8)
+		spell_groups(&fours, whole, 1, cells);
+	else if (cells->bound <= 16 && most < UINT64_C(1) << 52)
+		spell_groups(&fours, whole, 2, cells);
+	else
+		spell_groups(&fours, whole, 3, cells);
+	if (signs)
+		add_signs(negative, count, cells);
 }
 
 /* A bound on the values, of which there are a multiple of 4: at most twice the largest. */
@@ -86,29 +169,6 @@ AVX2 static uint64_t all_bits(const uint64_t *values, size_t count)
 	uint64_t lanes[4];
 	STORE(lanes, any);
 	return lanes[0] | lanes[1] | lanes[2] | lanes[3];
-}
-
-AVX2 static bool all_short(const uint64_t *values, size_t count)
-{
-	/* As unsigned 32-bit halves, so the high half must be 0 and the low one below 10^8. */
-	__m256i limit = ALL64(FFS_1E8 - 1), largest = limit;
-	for (size_t i = 0; i < count; i += 4)
-		largest = _mm256_max_epu32(largest, LOAD(values + i));
-	return _mm256_movemask_epi8(_mm256_cmpeq_epi32(largest, limit)) == -1;
-}
-
-AVX2 static void print_decimals(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
-				uint32_t *len)
-{
-	size_t whole = count & ~(size_t)3;
-	if (all_short(values, whole))
-		print_short(values, whole, text, start, len);
-	else
-		print_long(values, whole, text, start, len);
-	ffs_scalar_kernels.print_decimals(values + whole, count - whole, text + whole * FFS_DECIMAL_SLOT,
-					  start + whole, len + whole);
-	for (size_t i = whole; i < count; i++)
-		start[i] += (uint32_t)whole * FFS_DECIMAL_SLOT;
 }
 
 /* Counts, for each power of ten from the top down, the values that reach it, until all do. */
@@ -134,61 +194,9 @@ AVX2 static uint64_t count_digits(const uint64_t *values, size_t count)
 	return sum + (power + 1) * whole;
 }
 
-AVX2 static inline __m256d nearest_whole(__m256d values)
-{
-	return _mm256_round_pd(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
-}
-
-/* How many of the last `most` digits of each whole number are trailing zeros, as a negative number. */
-AVX2 static inline __m256i minus_trailing_zeros(__m256d numbers, unsigned most)
-{
-	static const double fractions[FFS_MAX_DECIMALS - 1] = { 1e-1, 1e-2, 1e-3, 1e-4, 1e-5,
-								1e-6, 1e-7, 1e-8, 1e-9 };
-	static const double powers[FFS_MAX_DECIMALS - 1] = { 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9 };
-	__m256i zeros = _mm256_setzero_si256();
-	for (unsigned k = 0; k < most; k++) {
-		__m256d quotient = nearest_whole(_mm256_mul_pd(numbers, _mm256_set1_pd(fractions[k])));
-		__m256d multiple = _mm256_mul_pd(quotient, _mm256_set1_pd(powers[k]));
-		zeros = _mm256_add_epi64(zeros,
-					 _mm256_castpd_si256(_mm256_cmp_pd(multiple, numbers, _CMP_EQ_OQ)));
-	}
-	return zeros;
-}
-
-AVX2 static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
-			    int32_t *extra)
-{
-	/* Adding 2^52 to a whole number leaves that number in the low bits. */
-	const __m256d unit = _mm256_set1_pd((double)ffs_powers_of_ten[decimals]),
-		      shift = _mm256_set1_pd(0x1p52);
-	const __m256d nine_units = _mm256_mul_pd(unit, _mm256_set1_pd(9)), point = _mm256_add_pd(shift, unit);
-	size_t i = 0;
-	for (; i + 4 <= count; i += 4) {
-		__m256i code = LOAD(codes + i);
-		__m256d value = _mm256_castsi256_pd(_mm256_and_si256(
-			_mm256_xor_si256(code, _mm256_cmpgt_epi64(code, ALL64(-1))), ALL64(INT64_MAX)));
-		__m256d scaled = nearest_whole(_mm256_mul_pd(value, unit));
-		if (_mm256_movemask_pd(_mm256_and_pd(
-			    _mm256_cmp_pd(_mm256_div_pd(scaled, unit), value, _CMP_EQ_OQ),
-			    _mm256_cmp_pd(scaled, _mm256_set1_pd(FFS_FIXED_LIMIT), _CMP_LT_OQ))) != 15)
-			return false;
-		if (decimals > 5 && _mm256_movemask_pd(_mm256_and_pd(
-					    _mm256_cmp_pd(value, _mm256_set1_pd(FFS_LEAST_FIXED), _CMP_LT_OQ),
-					    _mm256_cmp_pd(value, _mm256_setzero_pd(), _CMP_NEQ_OQ))))
-			return false;
-		__m256d spread = _mm256_add_pd(scaled, _mm256_mul_pd(_mm256_floor_pd(value), nine_units));
-		STORE(digits + i, _mm256_castpd_si256(_mm256_xor_pd(_mm256_add_pd(spread, point), shift)));
-		__m256i below_one = _mm256_castpd_si256(_mm256_cmp_pd(scaled, unit, _CMP_LT_OQ));
-		STORE_HALF(extra + i, low_halves(_mm256_sub_epi64(minus_trailing_zeros(scaled, decimals - 1),
-								  below_one)));
-	}
-	return ffs_scalar_kernels.fix_floats(codes + i, count - i, decimals, digits + i, extra + i);
-}
-
 void ffs_add_avx2_numbers(struct ffs_kernels *set)
 {
-	set->print_decimals = print_decimals;
+	set->spell_integers = spell_integers;
 	set->count_digits = count_digits;
-	set->fix_floats = fix_floats;
 }
 #endif

@@ -27,6 +27,8 @@ static void find_sets(void)
 	ffs_add_avx2_postings(&avx2);
 	ffs_add_avx2_columns(&avx2);
 	ffs_add_avx2_numbers(&avx2);
+	ffs_add_avx2_floats(&avx2);
+	ffs_add_avx2_dates(&avx2);
 	ffs_add_avx2_text(&avx2);
 	ffs_add_avx2_group_varint(&avx2);
 #endif

@@ -1,10 +1,10 @@
 /* The kernels in plain C, which say what every other set must give. */
-#include <math.h>
 #include <unistr.h>
 
 #include "codec/group_varint.h"
 #include "codec/simd/kernels.h"
-#include "codec/text/decimal.h"
+#include "codec/text/cells.h"
+#include "codec/text/date.h"
 #include "codec/value.h"
 
 static void unpack_block(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN])
@@ -67,18 +67,52 @@ static void add_line(uint64_t *values, size_t count, struct ffs_line line, uint6
 		values[i] = base + factor * (values[i] + ffs_line_at(line, x + i));
 }
 
-static void print_decimals(const uint64_t *values, size_t count, uint8_t *text, uint32_t *start,
-			   uint32_t *len)
+static size_t keep_alive(uint32_t *rows, uint64_t *codes, size_t count, struct ffs_bytes alive)
 {
+	size_t kept = 0;
 	for (size_t i = 0; i < count; i++) {
-		size_t end = (i + 1) * FFS_DECIMAL_SLOT, at = end;
-		uint64_t rest = values[i];
-		do {
-			uint64_t digits = ffs_eight_digits((uint32_t)(rest % FFS_1E8));
-			memcpy(text + (at -= 8), &digits, 8);
-		} while (rest /= FFS_1E8);
-		len[i] = ffs_digit_count(values[i]);
-		start[i] = (uint32_t)end - len[i];
+		uint32_t row = rows[kept] = rows[i];
+		codes[kept] = codes[i];
+		kept += alive.data[row / 8] >> row % 8 & 1;
+	}
+	return kept;
+}
+
+static inline void end_cell(struct ffs_cells *cells, size_t i, const uint8_t *start, const uint8_t *end)
+{
+	cells->start[i] = (uint32_t)(start - cells->text);
+	cells->len[i] = (uint32_t)(end - start);
+	cells->bound = FFS_MAX(i ? cells->bound : 0, cells->len[i]);
+}
+
+static void spell_integers(const uint64_t *codes, size_t count, bool is_signed, struct ffs_cells *cells)
+{
+	uint8_t *slot = ffs_cells_room(cells);
+	for (size_t i = 0; i < count; i++, slot += FFS_CELL_SLACK)
+		end_cell(cells, i, slot,
+			 is_signed ? ffs_print_i64(slot, ffs_code_to_i64(codes[i]))
+				   : ffs_print_u64(slot, codes[i]));
+}
+
+static void spell_floats(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells)
+{
+	uint8_t *slot = ffs_cells_room(cells);
+	for (size_t i = 0; i < count; i++, slot += FFS_CELL_SLACK)
+		end_cell(
+			cells, i, slot,
+			quoted ? ffs_print_json_scalar(slot, &(struct ffs_value){ FFS_F64, .code = codes[i] })
+			       : ffs_print_f64(slot, ffs_code_to_f64(codes[i])));
+}
+
+static void spell_dates(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells)
+{
+	struct ffs_date_printer printer = { 0 };
+	uint8_t *slot = ffs_cells_room(cells);
+	for (size_t i = 0; i < count; i++, slot += FFS_CELL_SLACK) {
+		*slot = '"';
+		uint8_t *end = ffs_print_next_date(&printer, slot + quoted, ffs_code_to_i64(codes[i]));
+		*end = '"';
+		end_cell(cells, i, slot, end + quoted);
 	}
 }
 
@@ -88,23 +122,6 @@ static uint64_t count_digits(const uint64_t *values, size_t count)
 	for (size_t i = 0; i < count; i++)
 		sum += ffs_digit_count(values[i]);
 	return sum;
-}
-
-static bool fix_floats(const uint64_t *codes, size_t count, unsigned decimals, uint64_t *digits,
-		       int32_t *extra)
-{
-	double unit = (double)ffs_powers_of_ten[decimals];
-	for (size_t i = 0; i < count; i++) {
-		double value = fabs(ffs_code_to_f64(codes[i])), scaled = value * unit + 0.5;
-		if (!(scaled < FFS_FIXED_LIMIT) || (double)(int64_t)scaled / unit != value ||
-		    (value < FFS_LEAST_FIXED && value != 0))
-			return false;
-		digits[i] = (uint64_t)((int64_t)scaled + ((int64_t)value * 9 + 1) * (int64_t)unit);
-		extra[i] = value < 1;
-		for (uint64_t rest = digits[i], left = decimals; --left && rest % 10 == 0; rest /= 10)
-			extra[i]--;
-	}
-	return true;
 }
 
 FFS_INLINE size_t json_copy(struct ffs_bytes text, uint8_t *out, uint8_t highest)
@@ -157,9 +174,11 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.score = score,
 	.unpack_stream = unpack_stream,
 	.add_line = add_line,
-	.print_decimals = print_decimals,
+	.keep_alive = keep_alive,
+	.spell_integers = spell_integers,
+	.spell_floats = spell_floats,
+	.spell_dates = spell_dates,
 	.count_digits = count_digits,
-	.fix_floats = fix_floats,
 	.json_copy_plain = json_copy_plain,
 	.json_copy_utf8 = json_copy_utf8,
 	.is_utf8 = is_utf8,

@@ -7,6 +7,8 @@
 void ffs_add_avx2_postings(struct ffs_kernels *set);
 void ffs_add_avx2_columns(struct ffs_kernels *set);
 void ffs_add_avx2_numbers(struct ffs_kernels *set);
+void ffs_add_avx2_floats(struct ffs_kernels *set);
+void ffs_add_avx2_dates(struct ffs_kernels *set);
 void ffs_add_avx2_text(struct ffs_kernels *set);
 void ffs_add_avx2_group_varint(struct ffs_kernels *set);
 

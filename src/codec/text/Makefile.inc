@@ -1,3 +1,4 @@
+libfastfs_a_SOURCES += src/codec/text/address.c
 libfastfs_a_SOURCES += src/codec/text/date.c
 libfastfs_a_SOURCES += src/codec/text/decimal.c
 libfastfs_a_SOURCES += src/codec/text/name.c

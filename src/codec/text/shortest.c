@@ -6,9 +6,7 @@
 
 #include <pthread.h>
 
-#include "base/bytes.h"
-
-#define MIN_POWER (-292)
+#define MIN_POWER (-293)
 #define MAX_POWER 324
 #define LIMBS 20
 
@@ -40,13 +38,22 @@ static void fill_powers(void)
 		}
 	}
 	for (int power = -1; power >= MIN_POWER; power--) {
-		ffs_u128 rest = 0;
-		for (size_t i = LIMBS; i--; rest %= 5) {
-			rest = rest << 64 | falling[i];
-			falling[i] = (uint64_t)(rest / 5);
+		/* By halves, which the compiler divides by multiplying. */
+		for (uint64_t i = LIMBS, rest = 0; i--;) {
+			uint64_t high = rest << 32 | falling[i] >> 32,
+				 low = high % 5 << 32 | (uint32_t)falling[i];
+			falling[i] = high / 5 << 32 | low / 5;
+			rest = low % 5;
 		}
 		powers[power - MIN_POWER] = leading_bits(falling, false);
 	}
+}
+
+ffs_u128 ffs_power_of_ten_bits(int power)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, fill_powers);
+	return powers[power - MIN_POWER];
 }
 
 /* The top 64 bits of the product, made odd if it was not whole. */
@@ -67,17 +74,14 @@ static struct ffs_decimal without_zeros(uint64_t digits, int exponent)
 
 struct ffs_decimal ffs_shortest_decimal(double value)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, fill_powers);
-
 	uint64_t bits = ffs_load_u64(&value), fraction = bits & ((UINT64_C(1) << 52) - 1);
 	int biased = (int)(bits >> 52), binary_exponent = FFS_MAX(biased, 1) - 1075;
 	uint64_t quarters = (fraction | (uint64_t)(biased != 0) << 52) * 4, odd = fraction & 1;
 	/* Below a power of two, doubles are twice as dense. */
 	bool narrow_below = !fraction && biased > 1;
-	int exponent = (binary_exponent * 1262611 - (narrow_below ? 524031 : 0)) >> 22;
-	int shift = binary_exponent + ((-exponent * 1741647) >> 19) + 1;
-	ffs_u128 power = powers[-exponent - MIN_POWER];
+	int exponent = (binary_exponent * FFS_LOG10_2 - (narrow_below ? 524031 : 0)) >> FFS_LOG10_2_SHIFT;
+	int shift = binary_exponent + ffs_log2_of_power_of_ten(-exponent) + 1;
+	ffs_u128 power = ffs_power_of_ten_bits(-exponent);
 	uint64_t lower = scale(power, (quarters - 2 + narrow_below) << shift) + odd;
 	uint64_t middle = scale(power, quarters << shift);
 	uint64_t upper = scale(power, (quarters + 2) << shift) - odd;

@@ -12,6 +12,9 @@
 #include "codec/simd/kernels.h"
 #include "codec/varint.h"
 
+/* So many stay in the cache of a core. */
+#define FEW_RANGES 8192
+
 const char *ffs_codec_name(enum ffs_codec codec)
 {
 	static const char *const names[] = { "Bitpacked", "Linear", "BlockwiseLinear", "CompactSpace" };
@@ -108,7 +111,7 @@ static bool read_ranges(struct ffs_cursor *c, struct ffs_values *values)
 	ffs_u128 address = 0;
 	for (; values->range_count < count; values->range_count++) {
 		address += ffs_read_vint128(c, what);
-		values->ranges[values->range_count] = (struct ffs_ip_range){ address, code };
+		values->ranges[values->range_count] = (struct ffs_ip_range){ address, (uint32_t)code };
 		ffs_u128 span = ffs_read_vint128(c, what);
 		if (span > UINT32_MAX || code + span > UINT32_MAX)
 			return ffs_corrupt(c->rest, c->err, "the ranges hold over 2^32 addresses");
@@ -118,6 +121,23 @@ static bool read_ranges(struct ffs_cursor *c, struct ffs_values *values)
 	values->min = values->gcd = 1;
 	values->max = code - 1;
 	return ffs_ok(c->err);
+}
+
+/* About an entry for each range, so that a search is mostly among one or two. */
+static bool make_guide(struct ffs_values *values, struct ffs_error *err)
+{
+	if (values->max == values->range_count)
+		return true;
+	values->guide_shift = ffs_bit_length(values->max / values->range_count) - 1;
+	size_t entries = (values->max >> values->guide_shift) + 2;
+	values->guide = ffs_alloc(entries, sizeof(*values->guide), err);
+	if (!values->guide)
+		return false;
+	for (size_t i = 1; i < values->range_count; i++)
+		values->guide[((values->ranges[i].first_code - 1) >> values->guide_shift) + 1]++;
+	for (size_t i = 1; i < entries; i++)
+		values->guide[i] += values->guide[i - 1];
+	return true;
 }
 
 bool ffs_values_open_ips(struct ffs_slice bytes, struct ffs_values *values, struct ffs_error *err)
@@ -139,13 +159,14 @@ bool ffs_values_open_ips(struct ffs_slice bytes, struct ffs_values *values, stru
 	if (!allocate_blocks(values, 1, err))
 		return false;
 	read_width(&footer, values->blocks);
-	return read_ranges(&footer, values) && take_single_stream(&c, values);
+	return read_ranges(&footer, values) && take_single_stream(&c, values) && make_guide(values, err);
 }
 
 void ffs_values_free(struct ffs_values *values)
 {
 	free(values->blocks);
 	free(values->ranges);
+	free(values->guide);
 }
 
 /* value = base + factor * (line + stored) */
@@ -197,14 +218,38 @@ uint64_t ffs_values_get(const struct ffs_values *values, uint32_t index)
 	return scaling.base + scaling.factor * (ffs_line_at(block->line, index) + stored);
 }
 
+static inline size_t range_of(const struct ffs_values *values, uint64_t code)
+{
+	if (!values->guide)
+		return code - 1;
+	const uint32_t *guide = values->guide + (code >> values->guide_shift);
+	size_t range = guide[0], count = guide[1] - range + 1;
+	/* A step among one range changes nothing, so two are taken without asking. */
+#pragma GCC unroll 2
+	for (size_t step = 0; step < 2 || count > 1; step++, count -= count / 2)
+		range += count / 2 & -(size_t)(values->ranges[range + count / 2].first_code <= code);
+	return range;
+}
+
+bool ffs_values_ips(const struct ffs_values *values, const uint64_t *codes, size_t count, ffs_u128 *ips,
+		    struct ffs_error *err)
+{
+	const struct ffs_values own = *values;
+	for (size_t i = 0; i < count; i++)
+		if (codes[i] - 1 >= own.max)
+			return ffs_corrupt(own.data, err, "the address code %ju lies in no range",
+					   (uintmax_t)codes[i]);
+	for (size_t i = 0; own.guide && own.range_count > FEW_RANGES && i < count; i++)
+		__builtin_prefetch(&own.ranges[own.guide[codes[i] >> own.guide_shift]]);
+	for (size_t i = 0; i < count; i++) {
+		const struct ffs_ip_range *range =
+			&own.ranges[own.range_count > 1 ? range_of(&own, codes[i]) : 0];
+		ips[i] = range->first + (codes[i] - range->first_code);
+	}
+	return true;
+}
+
 bool ffs_values_ip(const struct ffs_values *values, uint64_t code, ffs_u128 *ip, struct ffs_error *err)
 {
-	if (!code || code > values->max)
-		return ffs_corrupt(values->data, err, "the address code %ju lies in no range",
-				   (uintmax_t)code);
-	const struct ffs_ip_range *range = values->ranges;
-	for (size_t count = values->range_count; count > 1; count -= count / 2)
-		range += range[count / 2].first_code <= code ? count / 2 : 0;
-	*ip = range->first + (code - range->first_code);
-	return true;
+	return ffs_values_ips(values, &code, 1, ip, err);
 }

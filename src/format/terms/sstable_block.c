@@ -7,9 +7,13 @@
 
 #include <zstd.h>
 
+#include "codec/text/cells.h"
 #include "codec/varint.h"
 #include "format/container/decompress.h"
 #include "io/range.h"
+
+/* Of the keys that are taken at once, unless the first alone is longer. */
+#define TAKEN_BYTES 16384
 
 /* Reads what comes before a block's values, and returns how many numbers they are. */
 static uint64_t start_values(struct ffs_sstable_cursor *cursor, struct ffs_cursor *c)
@@ -121,6 +125,50 @@ bool ffs_sstable_next(struct ffs_sstable_cursor *cursor, struct ffs_error *err)
 {
 	cursor->ordinal++;
 	return read_entry(cursor, err);
+}
+
+/* Appends keys to the one in `text`, up to any that needs more care. Returns how many it then has. */
+static size_t add_simple_keys(struct ffs_slice *keys, struct ffs_buffer *text, uint32_t *lens, size_t most)
+{
+	const uint8_t *from = keys->data, *end = from + keys->len;
+	uint8_t *last = text->data;
+	size_t count = 1, len = text->len;
+	for (; count < most && end - from >= 3; count++) {
+		bool wide = from[0] == 1;
+		size_t kept = wide ? from[1] : from[0] & 15U, added = wide ? from[2] : from[0] >> 4U;
+		const uint8_t *bytes = from + (wide ? 3 : 1);
+		uint8_t *key = last + len;
+		if ((kept | added) >= 0x80 || kept > len || added + FFS_CELL_SLACK > (size_t)(end - bytes) ||
+		    key - text->data > TAKEN_BYTES)
+			break;
+		/* What is kept lies before `key`, so no move reads what an earlier one wrote of it. */
+		for (size_t at = 0; !at || at < kept; at += 16)
+			memmove(key + at, last + at, 16);
+		ffs_copy_cell(key + kept, bytes, added, SIZE_MAX);
+		from = bytes + added;
+		last = key;
+		len = kept + added;
+		lens[count] = (uint32_t)len;
+	}
+	*keys = ffs_slice_from(*keys, (uint64_t)(from - keys->data));
+	text->len = (size_t)(last - text->data) + len;
+	return count;
+}
+
+size_t ffs_sstable_take_keys(struct ffs_sstable_cursor *cursor, struct ffs_buffer *text, uint32_t *lens,
+			     size_t most, struct ffs_error *err)
+{
+	text->len = 0;
+	if (!ffs_buffer_reserve(text, cursor->key.len + TAKEN_BYTES + 2 * 0x80 + FFS_KEY_SLACK))
+		return ffs_fail_nomem(err);
+	ffs_buffer_add_bytes(text, ffs_buffer_bytes(&cursor->key));
+	lens[0] = (uint32_t)text->len;
+	size_t count = add_simple_keys(&cursor->keys, text, lens,
+				       FFS_MIN(most, cursor->table.count - cursor->ordinal));
+	cursor->ordinal += count - 1;
+	cursor->key.len = 0;
+	ffs_buffer_add(&cursor->key, text->data + text->len - lens[count - 1], lens[count - 1]);
+	return ffs_buffer_ok(&cursor->key, err) && ffs_sstable_next(cursor, err) ? count : 0;
 }
 
 bool ffs_sstable_enter_block(struct ffs_sstable_cursor *cursor, struct ffs_block_address address,

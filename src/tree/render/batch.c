@@ -2,15 +2,16 @@
 #include "tree/render/batch.h"
 
 #include "codec/simd/kernels.h"
-#include "codec/text/date.h"
 
 #define GLUE_MOVE 16
-#define DATE_LEN 20
-#define FRACTION_LEN 10
 /* Documents closer together than this share their thousands often enough to keep that text. */
 #define CLOSE_GAP 48
 /* With fewer rows, calling a kernel costs more than it saves. */
 #define FEW_ROWS 4
+/* The cells of a larger table are best fetched ahead of their rows. */
+#define NEAR_CELLS 16384
+/* Of those that are close. */
+#define LONGEST_DOC 11
 
 #define DIGITS1(n) (0x303030 + (n) / 100 + ((n) / 10 % 10 << 8) + ((n) % 10 << 16))
 #define DIGITS10(n)                                                                                          \
@@ -24,8 +25,6 @@
 static const uint32_t padded_digits[4 + 1000 + 4] = {
 	[4] = DIGITS250(0), DIGITS250(250), DIGITS250(500), DIGITS250(750)
 };
-
-typedef uint8_t sixteen_bytes __attribute__((vector_size(16)));
 
 struct glue {
 	uint8_t text[GLUE_MOVE];
@@ -44,16 +43,6 @@ FFS_INLINE uint8_t *add_glue(uint8_t *at, struct glue glue)
 {
 	memcpy(at, glue.text, GLUE_MOVE);
 	return at + glue.len;
-}
-
-FFS_INLINE uint8_t *add_cell(uint8_t *at, const uint8_t *cell, size_t len, size_t width)
-{
-	memcpy(at, cell, 16);
-	if (width > 16)
-		memcpy(at + 16, cell + 16, 16);
-	if (width > 32 && len > 32)
-		memcpy(at + 32, cell + 32, len - 32);
-	return at + len;
 }
 
 static unsigned doc_width(const struct ffs_out *out, uint64_t doc)
@@ -104,7 +93,7 @@ static bool are_close(const struct ffs_out *out, struct ffs_docs docs)
 
 /* The text of the documents from `base` to base + 999 and of a separator, but for their last three digits. */
 struct thousands {
-	sixteen_bytes text, gap;
+	ffs_sixteen_bytes text, gap;
 	size_t gap_at;
 	uint32_t base; /* as the segment numbers it, so it may have wrapped */
 };
@@ -112,129 +101,140 @@ struct thousands {
 FFS_INLINE struct thousands thousands_of(const struct ffs_out *out, uint64_t first, uint32_t own,
 					 bool after_line_feed)
 {
-	static const sixteen_bytes places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+	static const ffs_sixteen_bytes places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
 	uint64_t doc = first + own;
 	unsigned width = doc_width(out, doc) - 3;
 	/* In registers, as text that is stored in pieces and loaded whole stalls the CPU. */
 	uint64_t digits = ffs_eight_digits((uint32_t)(doc / 1000)) >> (8 * (8 - width));
 	uint64_t __attribute__((vector_size(16)))
 	text = { after_line_feed ? digits << 8 | '\n' : digits, after_line_feed ? digits >> 56 : 0 };
-	sixteen_bytes into_gap = places - (uint8_t)(width + after_line_feed);
+	ffs_sixteen_bytes into_gap = places - (uint8_t)(width + after_line_feed);
 	uint8_t separator = *ffs_frame_glue(out->frame, 1).data;
-	return (struct thousands){ (sixteen_bytes)text | ((sixteen_bytes)(into_gap == 3) & separator),
-				   (sixteen_bytes)(into_gap < 3), width + after_line_feed,
+	return (struct thousands){ (ffs_sixteen_bytes)text | ((ffs_sixteen_bytes)(into_gap == 3) & separator),
+				   (ffs_sixteen_bytes)(into_gap < 3), width + after_line_feed,
 				   own - (uint32_t)(doc % 1000) };
 }
 
 /* In one move, as the number of moves is what bounds the speed. */
 FFS_INLINE uint8_t *add_doc_and_separator(uint8_t *at, struct thousands thousands, size_t low)
 {
-	sixteen_bytes text;
+	ffs_sixteen_bytes text;
 	memcpy(&text, (const uint8_t *)(padded_digits + 4) - thousands.gap_at + 4 * low, sizeof(text));
 	text = (text & thousands.gap) | thousands.text;
 	memcpy(at, &text, sizeof(text));
 	return at + thousands.gap_at + 4;
 }
 
-/* Where the rows' cells come from. The width bounds their length, if it is 16 or 32. */
-enum cell_kind { SPELLED, LOOKED_UP, DATES };
-
+/* Where the rows' cells come from: the cell of a row, or with `codes` that of its code. */
 struct cell_source {
 	const uint8_t *text;
 	const uint32_t *start, *len;
 	const uint64_t *codes;
 	uint64_t first_code, code_count;
-	bool quoted;
-	struct ffs_date_printer *dates;
+};
+
+/* What each use of these functions fixes, so that it becomes a loop of its own. */
+struct manner {
+	bool looked_up, json, consecutive;
+	size_t bound;
 };
 
 /* NULL for a code that is not in the table. */
-FFS_INLINE uint8_t *add_cell_of_row(uint8_t *at, struct cell_source source, size_t row, enum cell_kind kind,
-				    size_t width)
+FFS_INLINE uint8_t *add_cell_of_row(uint8_t *at, struct cell_source source, size_t row, struct manner manner)
 {
-	if (kind == DATES) {
-		if (source.quoted)
-			*at++ = '"';
-		at = ffs_print_next_date(source.dates, at, ffs_code_to_i64(source.codes[row]));
-		if (source.quoted)
-			*at++ = '"';
-		return at;
-	}
-	if (kind == SPELLED)
-		return add_cell(at, source.text + source.start[row], source.len[row], width);
+	if (!manner.looked_up)
+		return ffs_copy_cell(at, source.text + source.start[row], source.len[row], manner.bound);
 	uint64_t index = source.codes[row] - source.first_code;
 	if (__builtin_expect(index >= source.code_count, 0))
 		return NULL;
-	return add_cell(at, source.text + source.start[index], source.start[index + 1] - source.start[index],
-			width);
+	return ffs_copy_cell(at, source.text + source.start[index],
+			     source.start[index + 1] - source.start[index], manner.bound);
 }
 
-/*
- * CSV and TSV rows from the second on. Each starts by writing the line feed of the one before, which is then
- * one move less. The last three arguments are constants, so each use becomes a loop of its own.
+/* The rows from the second on. Each starts by writing the end of the one before, which is then one move less.
  */
 FFS_INLINE uint8_t *join_close(const struct ffs_out *out, uint8_t *at, struct ffs_docs docs,
-			       struct cell_source source, enum cell_kind kind, size_t width, bool consecutive)
+			       struct cell_source source, struct manner manner)
 {
-	source.quoted = false;
-	at--;
+	const struct glue front = glue_of(out->frame, 0), middle = glue_of(out->frame, 1),
+			  back = glue_of(out->frame, 2);
+	struct glue between = back;
+	memcpy(between.text + back.len, front.text, front.len);
+	between.len += front.len;
+	at -= back.len;
 	for (size_t i = 1; i < docs.count;) {
-		const struct thousands thousands = thousands_of(out, docs.first, docs.own[i], true);
+		const struct thousands thousands = thousands_of(out, docs.first, docs.own[i], !manner.json);
 		size_t first_low = docs.own[i] - thousands.base - i,
-		       end = consecutive ? FFS_MIN(docs.count, 1000 - first_low) : docs.count;
+		       end = manner.consecutive ? FFS_MIN(docs.count, 1000 - first_low) : docs.count;
 #pragma GCC unroll 2
 		for (; i < end; i++) {
-			size_t low = consecutive ? first_low + i : docs.own[i] - thousands.base;
-			if (!consecutive && low >= 1000)
+			size_t low = manner.consecutive ? first_low + i : docs.own[i] - thousands.base;
+			if (!manner.consecutive && low >= 1000)
 				break;
-			at = add_cell_of_row(add_doc_and_separator(at, thousands, low), source, i, kind,
-					     width);
-			if (kind == LOOKED_UP && !at)
+			at = manner.json
+				     ? add_glue(add_doc_and_separator(add_glue(at, between), thousands, low) -
+							1,
+						middle)
+				     : add_doc_and_separator(at, thousands, low);
+			at = add_cell_of_row(at, source, i, manner);
+			if (manner.looked_up && !at)
 				return NULL;
 		}
 	}
-	*at = '\n';
-	return at + 1;
+	return add_glue(at, back);
 }
 
-/* False for a code that is not in the table. `most` bounds the length of the rows. */
-FFS_INLINE bool join(struct ffs_out *out, struct ffs_docs docs, struct cell_source source, uint64_t most,
-		     enum cell_kind kind, size_t longest)
+FFS_INLINE uint8_t *join_by_bound(const struct ffs_out *out, uint8_t *at, struct ffs_docs docs,
+				  struct cell_source source, struct manner m)
 {
-	uint8_t *at = ffs_buffer_reserve(out->text, most + FFS_PRINT_ROOM);
+	if (m.bound <= 16)
+		return join_close(out, at, docs, source,
+				  (struct manner){ m.looked_up, m.json, m.consecutive, 16 });
+	if (m.bound <= 32 || m.looked_up)
+		return join_close(out, at, docs, source,
+				  (struct manner){ m.looked_up, m.json, m.consecutive, 32 });
+	return join_close(out, at, docs, source, (struct manner){ false, m.json, m.consecutive, SIZE_MAX });
+}
+
+/* The documents are close. False for a code that is not in the table. */
+FFS_INLINE bool join(struct ffs_out *out, struct ffs_docs docs, struct cell_source source,
+		     uint64_t cell_bytes, bool looked_up, size_t bound)
+{
+	const struct ffs_frame *frame = out->frame;
+	uint8_t *at = ffs_buffer_reserve(out->text, docs.count * (frame->glue.len + LONGEST_DOC) +
+							    cell_bytes + FFS_PRINT_ROOM);
 	if (!at)
 		return true;
-	const struct glue front = glue_of(out->frame, 0), middle = glue_of(out->frame, 1),
-			  back = glue_of(out->frame, 2);
-	bool close = out->frame->style.spelling != FFS_JSONL && longest <= 32 && are_close(out, docs);
-	for (size_t i = 0; i < (close ? 1 : docs.count); i++) {
-		uint64_t doc = docs.first + docs.own[i];
-		at = add_cell_of_row(
-			add_glue(add_number(add_glue(at, front), doc, doc_width(out, doc)), middle), source,
-			i, kind, SIZE_MAX);
-		if (!at)
-			return false;
-		at = add_glue(at, back);
-	}
-	if (close && docs.distinct && docs.own[docs.count - 1] - docs.own[0] == docs.count - 1)
-		at = longest <= 16 ? join_close(out, at, docs, source, kind, 16, true)
-				   : join_close(out, at, docs, source, kind, 32, true);
-	else if (close)
-		at = longest <= 16 ? join_close(out, at, docs, source, kind, 16, false)
-				   : join_close(out, at, docs, source, kind, 32, false);
+	uint64_t doc = docs.first + docs.own[0];
+	at = add_glue(add_number(add_glue(at, glue_of(frame, 0)), doc, doc_width(out, doc)),
+		      glue_of(frame, 1));
+	at = add_cell_of_row(at, source, 0, (struct manner){ looked_up, .bound = SIZE_MAX });
+	if (!at)
+		return false;
+	at = add_glue(at, glue_of(frame, 2));
+	if (frame->style.spelling == FFS_JSONL)
+		at = join_by_bound(out, at, docs, source, (struct manner){ looked_up, true, false, bound });
+	else if (docs.distinct && docs.own[docs.count - 1] - docs.own[0] == docs.count - 1)
+		at = join_by_bound(out, at, docs, source, (struct manner){ looked_up, false, true, bound });
+	else
+		at = join_by_bound(out, at, docs, source, (struct manner){ looked_up, false, false, bound });
 	if (at)
 		out->text->len = (size_t)(at - out->text->data);
 	return at != NULL;
 }
 
+void ffs_out_count_rows(struct ffs_out *out, struct ffs_docs docs, uint64_t cell_bytes)
+{
+	out->counted += count_without_cells(out, docs, out->frame->glue.len) + cell_bytes;
+}
+
 void ffs_out_cells(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *cells)
 {
-	uint64_t len = count_without_cells(out, docs, out->frame->glue.len) + cells->total;
-	if (out->counting)
-		out->counted += len;
+	if (out->counting || !are_close(out, docs))
+		ffs_out_rows(out, docs, &cells);
 	else
-		join(out, docs, (struct cell_source){ cells->text, cells->start, cells->len }, len, SPELLED,
-		     cells->bound);
+		join(out, docs, (struct cell_source){ cells->text, cells->start, cells->len },
+		     ffs_cells_bound(cells, docs.count), false, cells->bound);
 }
 
 bool ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
@@ -242,41 +242,8 @@ bool ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t
 {
 	const struct cell_source source = { table->text, table->starts,     NULL,
 					    codes,       table->first_code, table->count };
-	uint64_t len = count_without_cells(out, docs, out->frame->glue.len);
-	if (table->shortest == table->longest || (!out->counting && table->longest <= 256)) {
-		len += docs.count * table->longest;
-	} else {
-#pragma GCC unroll 4
-		for (size_t i = 0; i < docs.count; i++) {
-			uint64_t index = codes[i] - source.first_code;
-			if (index >= source.code_count)
-				return false;
-			len += source.start[index + 1] - source.start[index];
-		}
-	}
-	out->counted += out->counting ? len : 0;
-	return out->counting || join(out, docs, source, len, LOOKED_UP, table->longest);
-}
-
-void ffs_out_dates(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes, bool whole_seconds)
-{
-	const struct cell_source source = { .codes = codes,
-					    .quoted = out->frame->style.spelling == FFS_JSONL,
-					    .dates = &(struct ffs_date_printer){ 0 } };
-	uint64_t len =
-		count_without_cells(out, docs, out->frame->glue.len + DATE_LEN + (source.quoted ? 2 : 0));
-	if (!out->counting) {
-		join(out, docs, source, len + docs.count * FRACTION_LEN, DATES, 32);
-		return;
-	}
-	for (size_t i = 0; !whole_seconds && i < docs.count; i++) {
-		int64_t nanos = ffs_code_to_i64(codes[i]);
-		len += nanos % 1000                   ? FRACTION_LEN
-		       : nanos % 1000000              ? 7
-		       : nanos % FFS_NANOS_PER_SECOND ? 4
-						      : 0;
-	}
-	out->counted += len;
+	return !out->counting && table->longest <= 32 && table->count <= NEAR_CELLS && are_close(out, docs) &&
+	       join(out, docs, source, docs.count * table->longest, true, table->longest);
 }
 
 /* What follows a posting's document. */
@@ -306,27 +273,26 @@ FFS_INLINE uint8_t *join_postings(const struct ffs_out *out, uint8_t *at, struct
 			const struct thousands thousands = thousands_of(out, docs.first, docs.own[i], false);
 			for (uint32_t low; i < docs.count && (low = docs.own[i] - thousands.base) < 1000;
 			     i++) {
-				at = add_doc_and_separator(add_cell(at, lead.data, lead.len, 16), thousands,
-							   low);
+				at = add_doc_and_separator(ffs_copy_cell(at, lead.data, lead.len, 16),
+							   thousands, low);
 				at = add_ending(at - 1, numbers[i], &ending, true);
 			}
 		}
 	} else if (usual && !frame->style.pad) {
 		uint64_t wide[FFS_BATCH];
-		uint32_t start[FFS_BATCH], len[FFS_BATCH];
-		uint8_t text[FFS_BATCH * FFS_DECIMAL_SLOT + FFS_CELL_SLACK];
+		struct ffs_cells cells;
 		wide[0] = 0;
 		for (size_t i = 0; i < docs.count; i++)
 			wide[i] = docs.first + docs.own[i];
-		ffs_kernels()->print_decimals(wide, docs.count, text, start, len);
+		ffs_kernels()->spell_integers(wide, docs.count, false, &cells);
 		for (size_t i = 0; i < docs.count; i++)
-			at = add_ending(
-				add_cell(add_cell(at, lead.data, lead.len, 16), text + start[i], len[i], 16),
-				numbers[i], &ending, true);
+			at = add_ending(ffs_copy_cell(ffs_copy_cell(at, lead.data, lead.len, 16),
+						      cells.text + cells.start[i], cells.len[i], 16),
+					numbers[i], &ending, true);
 	} else {
 		for (size_t i = 0; i < docs.count; i++) {
 			uint64_t doc = docs.first + docs.own[i];
-			at = add_ending(add_number(add_cell(at, lead.data, lead.len, SIZE_MAX), doc,
+			at = add_ending(add_number(ffs_copy_cell(at, lead.data, lead.len, SIZE_MAX), doc,
 						   doc_width(out, doc)),
 					numbers[i], &ending, delimited);
 		}

@@ -2,26 +2,27 @@
 #ifndef FFS_TREE_RENDER_BATCH_H
 #define FFS_TREE_RENDER_BATCH_H
 
-#include "codec/text/decimal.h"
+#include "codec/text/cells.h"
 #include "tree/render/out.h"
 
-#define FFS_BATCH 512
-/* Cells are copied in fixed-size moves, so this many bytes after each must be readable. */
-#define FFS_CELL_SLACK 32
+/* Batches for more columns than this would outgrow the core's cache. */
+#define FFS_MAX_JOINED 64
 
-struct ffs_cells {
-	const uint8_t *text; /* `room`, or text of the caller's own */
-	uint32_t start[FFS_BATCH], len[FFS_BATCH];
-	uint64_t total; /* of the lengths: all that is kept when counting */
-	uint32_t bound; /* none is longer */
-	uint8_t room[FFS_BATCH * FFS_PRINT_ROOM + FFS_CELL_SLACK];
-};
-
-/* Numbers or bools. */
+/* 1 to FFS_BATCH numbers, bools or dates. */
+void ffs_spell_codes(struct ffs_cells *cells, enum ffs_spelling spelling, enum ffs_type type,
+		     const uint64_t *codes, size_t count);
+/* The same for any number of them, as `out` spells. */
 void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ffs_type type,
 		     const uint64_t *codes, size_t count);
-/* Once the caller has filled `text`, `start` and `len` itself. */
-void ffs_cells_measure(struct ffs_cells *cells, size_t count);
+/* Both give the sum of the cells' lengths. */
+uint64_t ffs_cells_length(const struct ffs_cells *cells, size_t count);
+uint64_t ffs_integers_length(enum ffs_type type, const uint64_t *codes, size_t count);
+
+/* At least that sum, and not wastefully more. */
+static inline uint64_t ffs_cells_bound(const struct ffs_cells *cells, size_t count)
+{
+	return cells->bound <= 64 ? count * cells->bound : ffs_cells_length(cells, count);
+}
 
 /* Cells that were spelled ahead. That of code c is from starts[c - first_code] up to the next start. */
 struct ffs_cell_table {
@@ -39,13 +40,15 @@ struct ffs_docs {
 };
 
 void ffs_out_docs(struct ffs_out *out, struct ffs_docs docs);
-/* Rows of a document and a cell. The frame's two names are of at most 10 bytes. */
+/* Counts rows whose cells have this length together. */
+void ffs_out_count_rows(struct ffs_out *out, struct ffs_docs docs, uint64_t cell_bytes);
+/* Rows of a document and a cell. The frame's two names are of at most 5 bytes. */
 void ffs_out_cells(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *cells);
-/* `whole_seconds`: they are known to be, which makes counting them arithmetic. */
-void ffs_out_dates(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes, bool whole_seconds);
-/* False, with no row given, if it meets a code that is not in the table. */
+/* The same in one step. False, with no row given, where that is no gain or a code is not in the table. */
 bool ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
 		       const struct ffs_cell_table *table);
+/* Rows of a document and a cell for each other column of the frame, which are at most FFS_MAX_JOINED. */
+void ffs_out_rows(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *const *columns);
 /*
  * Rows of `lead`, a document and a number that is mostly small. `lead` is what the frame puts before its last
  * two cells, with FFS_CELL_SLACK after it.

@@ -3,18 +3,29 @@
 
 #include <stdlib.h>
 
+#include "codec/text/address.h"
 #include "io/spill.h"
 
 #define MAX_TABLED_NUMBERS 4096
+/* Addresses take longer to find and to spell. */
+#define MAX_TABLED_ADDRESSES 65536
 /* A table of numbers pays only if each is used about this often. */
 #define USES_WORTH_A_TABLE 16
 
 /* The cache is charged this much at a time. */
 #define CHARGE_STEP (64U << 10)
 
+/* A table of so many bytes is made again in about a millisecond. */
+#define SMALL_TABLE (1U << 20)
+/* One of so many stays in the cache of a core. */
+#define NEAR_TABLE (256U << 10)
+
 #define BUCKETS 256
 /* What a slot takes beside its cells, about. */
 #define SLOT_BYTES 512
+
+/* It follows the last cell of a table. */
+static const uint8_t null_cell[4 + FFS_CELL_SLACK] = "null";
 
 struct ffs_dictionary_slot {
 	struct ffs_dictionary_slot *next; /* in its bucket */
@@ -129,41 +140,89 @@ static bool make_room(struct ffs_dictionaries *dictionaries, struct ffs_dictiona
 	return ffs_spill_out(&slot->text) && ffs_spill_out(&slot->starts);
 }
 
-/* False if it does not fit. */
-static bool add_cell(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
-		     struct ffs_style style, const struct ffs_value *value)
+/* Takes in cells that were appended to the slot's text from `start` on. False if they do not fit. */
+static bool add_cells(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot, uint64_t start,
+		      uint32_t *lens, size_t count)
 {
 	struct ffs_cell_table *table = &slot->quoted;
-	uint64_t start = ffs_spill_length(&slot->text);
-	ffs_quote_value(&slot->text.buffer, style, value);
-	uint64_t end = ffs_spill_length(&slot->text);
-	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ (uint32_t)end }, sizeof(uint32_t));
-	table->shortest = (uint32_t)FFS_MIN(table->shortest, end - start);
-	table->longest = (uint32_t)FFS_MAX(table->longest, end - start);
-	table->count++;
-	return end <= UINT32_MAX && make_room(dictionaries, slot);
+	uint32_t shortest = table->shortest, longest = table->longest;
+	for (size_t i = 0; i < count; i++) {
+		shortest = FFS_MIN(shortest, lens[i]);
+		longest = FFS_MAX(longest, lens[i]);
+		lens[i] = (uint32_t)(start += lens[i]);
+	}
+	ffs_buffer_add(&slot->starts.buffer, lens, count * sizeof(*lens));
+	table->shortest = shortest;
+	table->longest = longest;
+	table->count += count;
+	return start <= UINT32_MAX && make_room(dictionaries, slot);
+}
+
+/* Judging by the cells so far. */
+static void expect_cells(const struct ffs_tree *tree, struct ffs_dictionary_slot *slot, uint64_t count)
+{
+	uint64_t each = ffs_spill_length(&slot->text) / slot->quoted.count + 1, most = tree->options.cache;
+	count = FFS_MIN(count, most / (each + sizeof(uint32_t)));
+	ffs_spill_expect(&slot->text, count * each + count * each / 8);
+	ffs_spill_expect(&slot->starts, (count + 2) * sizeof(uint32_t));
+}
+
+/* Both are false if the cells do not fit. */
+static bool add_texts(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
+		      struct ffs_formatter *formatter, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	struct ffs_sstable_cursor *cursor = &formatter->cursor;
+	bool fits = true, expected = false;
+	ffs_sstable_seek_ordinal(cursor, 0, err);
+	for (size_t round = 1; fits && ffs_ok(err) && cursor->ordinal < cursor->table.count &&
+			       (round % 256 || ffs_may_continue(cancel, err));
+	     round++) {
+		uint32_t lens[FFS_BATCH];
+		uint64_t start = ffs_spill_length(&slot->text);
+		size_t count = ffs_sstable_take_keys(cursor, &formatter->spelled, lens, FFS_BATCH, err);
+		if (!count)
+			break;
+		ffs_quote_texts(&slot->text.buffer, formatter->style, formatter->type,
+				ffs_buffer_bytes(&formatter->spelled), lens, count);
+		fits = add_cells(dictionaries, slot, start, lens, count);
+		if (fits && !expected && (expected = start > CHARGE_STEP / 4))
+			expect_cells(dictionaries->tree, slot, cursor->table.count);
+	}
+	return fits;
+}
+
+static bool add_numbers(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
+			struct ffs_formatter *formatter, struct ffs_error *err)
+{
+	const struct ffs_values *values = &formatter->column->values;
+	struct ffs_cells cells;
+	uint64_t codes[FFS_BATCH];
+	for (size_t count;
+	     (count = FFS_MIN(values->max - values->min + 1 - slot->quoted.count, FFS_BATCH));) {
+		uint64_t start = ffs_spill_length(&slot->text);
+		for (size_t i = 0; i < count; i++)
+			codes[i] = values->min + slot->quoted.count + i;
+		if (!ffs_formatter_spell(formatter, codes, count, &cells, err))
+			break;
+		for (size_t i = 0; i < count; i++)
+			ffs_buffer_add(&slot->text.buffer, cells.text + cells.start[i], cells.len[i]);
+		if (!add_cells(dictionaries, slot, start, cells.len, count))
+			return false;
+	}
+	return true;
 }
 
 static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_slot *slot,
 		 struct ffs_formatter *formatter, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	struct ffs_cell_table *quoted = &slot->quoted;
-	struct ffs_sstable_cursor *cursor = &formatter->cursor;
-	const struct ffs_values *values = &formatter->column->values;
-	bool fits = true, text = ffs_type_is_text(formatter->type);
-	*quoted = (struct ffs_cell_table){ .first_code = text ? 0 : values->min, .shortest = UINT32_MAX };
+	bool text = ffs_type_is_text(formatter->type);
+	*quoted = (struct ffs_cell_table){ .first_code = text ? 0 : formatter->column->values.min,
+					   .shortest = UINT32_MAX };
 	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ 0 }, sizeof(uint32_t));
-	for (bool ok = text && ffs_sstable_seek_ordinal(cursor, 0, err);
-	     ok && fits && cursor->ordinal < cursor->table.count;
-	     ok = ffs_sstable_next(cursor, err) && (cursor->ordinal % 65536 || ffs_may_continue(cancel, err)))
-		fits = add_cell(dictionaries, slot, formatter->style,
-				&(struct ffs_value){ .type = formatter->type,
-						     .bytes = ffs_buffer_bytes(&cursor->key) });
-	while (!text && fits && quoted->count <= values->max - values->min)
-		fits = add_cell(
-			dictionaries, slot, formatter->style,
-			&(struct ffs_value){ .type = formatter->type, .code = values->min + quoted->count });
-	ffs_buffer_add(&slot->text.buffer, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
+	bool fits = text ? add_texts(dictionaries, slot, formatter, cancel, err)
+			 : add_numbers(dictionaries, slot, formatter, err);
+	ffs_buffer_add(&slot->text.buffer, null_cell, sizeof(null_cell));
 	quoted->text = fits && ffs_ok(err) ? ffs_spill_finish(&slot->text) : NULL;
 	quoted->starts = quoted->text ? ffs_spill_finish(&slot->starts) : NULL;
 	fits = quoted->starts != NULL;
@@ -189,11 +248,9 @@ bool ffs_formatter_use_cache(struct ffs_formatter *formatter, struct ffs_diction
 			     struct ffs_dictionary_key key, struct ffs_out *out)
 {
 	const struct ffs_values *values = &formatter->column->values;
-	bool integers =
-		formatter->type == FFS_U64 || formatter->type == FFS_I64 || formatter->type == FFS_BOOL;
+	uint64_t most = formatter->type == FFS_IP ? MAX_TABLED_ADDRESSES : MAX_TABLED_NUMBERS;
 	if (!ffs_type_is_text(formatter->type) &&
-	    !(integers &&
-	      values->max - values->min < FFS_MIN(MAX_TABLED_NUMBERS, values->count / USES_WORTH_A_TABLE)))
+	    values->max - values->min >= FFS_MIN(most, values->count / USES_WORTH_A_TABLE))
 		return true;
 	struct ffs_dictionary_slot *slot = formatter->slot = take_slot(dictionaries, key, out->err);
 	if (!slot)
@@ -227,6 +284,75 @@ bool ffs_formatter_add(struct ffs_formatter *formatter, uint64_t code, struct ff
 	return true;
 }
 
+/* False if a code is not in the table. */
+static bool look_up(struct ffs_cell_table table, const uint64_t *codes, size_t count, struct ffs_cells *cells)
+{
+	cells->text = table.text;
+	cells->bound = table.longest;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t index = codes[i] - table.first_code;
+		if (index >= table.count)
+			return false;
+		/* Ids are mostly of one length, which spares a miss of the cache for each. */
+		bool even = table.shortest == table.longest;
+		uint32_t start = cells->start[i] =
+			even ? (uint32_t)index * table.longest : table.starts[index];
+		cells->len[i] = even ? table.longest : table.starts[index + 1] - start;
+	}
+	for (size_t i = 0; table.starts[table.count] > NEAR_TABLE && i < count; i++) {
+		__builtin_prefetch(table.text + cells->start[i], 0, 2);
+		__builtin_prefetch(table.text + cells->start[i] + (cells->len[i] | 31), 0, 2);
+	}
+	return true;
+}
+
+static bool spell_one_by_one(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
+			     struct ffs_cells *cells, struct ffs_error *err)
+{
+	struct ffs_buffer *spelled = &formatter->spelled;
+	spelled->len = cells->bound = 0;
+	for (size_t i = 0; i < count; i++) {
+		cells->start[i] = (uint32_t)spelled->len;
+		if (!ffs_formatter_add(formatter, codes[i], spelled, err))
+			return false;
+		cells->len[i] = (uint32_t)spelled->len - cells->start[i];
+		cells->bound = FFS_MAX(cells->bound, cells->len[i]);
+	}
+	ffs_buffer_add(spelled, null_cell, sizeof(null_cell));
+	cells->text = spelled->data;
+	return ffs_buffer_ok(spelled, err);
+}
+
+bool ffs_formatter_spell(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
+			 struct ffs_cells *cells, struct ffs_error *err)
+{
+	if (formatter->quoted && look_up(*formatter->quoted, codes, count, cells))
+		return true;
+	/* That is also the way to the error for a code that is not in the table. */
+	if (formatter->quoted || ffs_type_is_text(formatter->type))
+		return spell_one_by_one(formatter, codes, count, cells, err);
+	if (formatter->type != FFS_IP) {
+		ffs_spell_codes(cells, formatter->style.spelling, formatter->type, codes, count);
+		return true;
+	}
+	ffs_u128 addresses[FFS_BATCH];
+	if (!ffs_values_ips(&formatter->column->values, codes, count, addresses, err))
+		return false;
+	ffs_spell_addresses(addresses, count, formatter->style.spelling == FFS_JSONL, cells);
+	return true;
+}
+
+uint32_t ffs_formatter_null(const struct ffs_formatter *formatter, struct ffs_cells *cells)
+{
+	if (formatter->quoted)
+		return formatter->quoted->starts[formatter->quoted->count];
+	if (ffs_type_is_text(formatter->type))
+		return (uint32_t)(formatter->spelled.len - sizeof(null_cell));
+	uint32_t unused = FFS_BATCH * FFS_PRINT_ROOM - 4;
+	memcpy(ffs_cells_room(cells) + unused, null_cell, 4);
+	return unused;
+}
+
 size_t ffs_formatter_add_row(struct ffs_formatter *formatter, uint32_t row, struct ffs_buffer *out,
 			     struct ffs_error *err)
 {
@@ -244,9 +370,23 @@ size_t ffs_formatter_add_row(struct ffs_formatter *formatter, uint32_t row, stru
 	return end - first;
 }
 
+void ffs_formatter_leave(struct ffs_formatter *formatter, struct ffs_dictionaries *dictionaries)
+{
+	struct ffs_dictionary_slot *slot = formatter->slot;
+	if (!formatter->quoted || ffs_spill_length(&slot->text) > SMALL_TABLE)
+		return;
+	/* With no other user, nobody holds the slot's lock or can come to. */
+	pthread_mutex_lock(&dictionaries->lock);
+	if (slot->users == 1)
+		empty(dictionaries->tree, slot);
+	pthread_mutex_unlock(&dictionaries->lock);
+	formatter->quoted = NULL;
+}
+
 void ffs_formatter_free(struct ffs_formatter *formatter)
 {
 	if (formatter->slot)
 		formatter->slot->users--;
 	ffs_sstable_cursor_free(&formatter->cursor);
+	ffs_buffer_free(&formatter->spelled);
 }

@@ -1,11 +1,9 @@
 /* Quotes and escapes text for CSV, TSV and JSON. */
 #include "tree/render/quoting.h"
 
-#include <math.h>
-
 #include "base/printable.h"
 #include "codec/simd/kernels.h"
-#include "codec/text/decimal.h"
+#include "codec/text/cells.h"
 
 /* Escapes, or copies, the character that starts `text`. Returns its length. */
 static size_t add_json_special(struct ffs_buffer *out, struct ffs_bytes text)
@@ -46,14 +44,39 @@ static void quote_json(struct ffs_buffer *out, struct ffs_bytes text)
 	ffs_buffer_add_byte(out, '"');
 }
 
-/* One pass with no branch per byte, which the compiler vectorizes. */
+FFS_INLINE ffs_sixteen_bytes marks_of(ffs_sixteen_bytes bytes, uint8_t a, uint8_t b)
+{
+	return (ffs_sixteen_bytes)((bytes == a) | (bytes == b) | (bytes == '\n') | (bytes == '\r'));
+}
+
+/* The last 16 bytes, or all of a shorter text, with some of them twice. */
+FFS_INLINE ffs_sixteen_bytes tail_of(struct ffs_bytes text)
+{
+	const uint8_t *end = text.data + text.len;
+	uint64_t __attribute__((vector_size(16))) halves = { 0 };
+	if (text.len >= 8) {
+		halves[0] = ffs_load_u64(end - FFS_MIN(text.len, 16));
+		halves[1] = ffs_load_u64(end - 8);
+	} else if (text.len >= 4) {
+		halves[0] = ffs_load_u32(text.data);
+		halves[1] = ffs_load_u32(end - 4);
+	} else {
+		halves[0] = (uint32_t)(text.data[0] | text.data[text.len / 2] << 8 | end[-1] << 16);
+	}
+	return (ffs_sixteen_bytes)halves;
+}
+
+/* Whether it has either byte or a line end. */
 FFS_INLINE bool has_any(struct ffs_bytes text, uint8_t a, uint8_t b)
 {
-	uint8_t found = 0;
-	for (size_t i = 0; i < text.len; i++)
-		found |= (uint8_t)((text.data[i] == a) | (text.data[i] == b) | (text.data[i] == '\n') |
-				   (text.data[i] == '\r'));
-	return found;
+	if (!text.len)
+		return false;
+	ffs_sixteen_bytes marks = marks_of(tail_of(text), a, b), bytes;
+	for (size_t at = 0; at + 16 < text.len; at += 16) {
+		memcpy(&bytes, text.data + at, sizeof(bytes));
+		marks |= marks_of(bytes, a, b);
+	}
+	return ffs_load_u64(&marks) | ffs_load_u64((const uint8_t *)&marks + 8);
 }
 
 static void quote_csv(struct ffs_buffer *out, struct ffs_bytes text, bool guard)
@@ -109,15 +132,60 @@ void ffs_quote_text(struct ffs_buffer *out, struct ffs_style style, struct ffs_b
 		quote_tsv(out, text, guard);
 }
 
+/* Whether each part of the text is a cell as it stands, or in JSON between quotes. May use `out`'s room. */
+static bool is_plain(struct ffs_buffer *out, struct ffs_style style, struct ffs_bytes text)
+{
+	if (style.spelling != FFS_JSONL)
+		return !style.spreadsheet &&
+		       !(style.spelling == FFS_CSV ? has_any(text, ',', '"') : has_any(text, '\t', '\\'));
+	uint8_t *room = ffs_buffer_reserve(out, text.len);
+	return room && ffs_kernels()->json_copy_plain(text, room) == text.len;
+}
+
+static void add_plain(struct ffs_buffer *out, bool quoted, struct ffs_bytes text, uint32_t *lens,
+		      size_t count)
+{
+	if (!quoted) {
+		ffs_buffer_add_bytes(out, text);
+		return;
+	}
+	uint8_t *at = ffs_buffer_reserve(out, text.len + 2 * count + FFS_CELL_SLACK);
+	for (size_t i = 0; at && i < count; text.data += lens[i], lens[i++] += 2) {
+		*at = '"';
+		at = ffs_copy_cell(at + 1, text.data, lens[i], SIZE_MAX);
+		*at++ = '"';
+	}
+	out->len += at ? text.len + 2 * count : 0;
+}
+
+void ffs_quote_texts(struct ffs_buffer *out, struct ffs_style style, enum ffs_type type,
+		     struct ffs_bytes text, uint32_t *lens, size_t count)
+{
+	uint32_t shortest = UINT32_MAX;
+	for (size_t i = 0; i < count; i++)
+		shortest = FFS_MIN(shortest, lens[i]);
+	if (type == FFS_STR && shortest && is_plain(out, style, text)) {
+		add_plain(out, style.spelling == FFS_JSONL, text, lens, count);
+		return;
+	}
+	struct ffs_buffer spelled = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		size_t before = out->len;
+		struct ffs_value value = { type, .bytes = ffs_bytes_at(text.data, lens[i]) };
+		text.data += lens[i];
+		spelled.len = 0;
+		if (type != FFS_STR)
+			ffs_value_spell(&spelled, &value);
+		ffs_quote_text(out, style, type == FFS_STR ? value.bytes : ffs_buffer_bytes(&spelled));
+		lens[i] = (uint32_t)(out->len - before);
+	}
+	out->failed |= spelled.failed;
+	ffs_buffer_free(&spelled);
+}
+
 uint8_t *ffs_quote_scalar(uint8_t *out, enum ffs_spelling spelling, const struct ffs_value *value)
 {
-	if (spelling != FFS_JSONL || !(value->type == FFS_DATE || value->type == FFS_IP ||
-				       (value->type == FFS_F64 && !isfinite(ffs_code_to_f64(value->code)))))
-		return ffs_print_scalar(out, value);
-	*out = '"';
-	out = ffs_print_scalar(out + 1, value);
-	*out = '"';
-	return out + 1;
+	return spelling == FFS_JSONL ? ffs_print_json_scalar(out, value) : ffs_print_scalar(out, value);
 }
 
 void ffs_quote_value(struct ffs_buffer *out, struct ffs_style style, const struct ffs_value *value)

@@ -7,8 +7,6 @@
 #include "tree/files/files.h"
 
 #define DOCS_PER_PART 16384
-/* Batches for more columns than this would outgrow the core's cache. */
-#define MAX_BATCHED 64
 /* Rows that may be longer are printed one by one, so that a pause can come between them. */
 #define MAX_BATCHED_ROW 8192
 /* Past this, a piece ends inside a batch too. */
@@ -32,61 +30,11 @@ struct printer {
 	struct ffs_out *out;
 };
 
-/* In CSV and TSV, one byte follows each cell. */
-static uint8_t *join_delimited(uint8_t *at, const struct ffs_cell_batch *const *batches, size_t width,
-			       const struct ffs_cells *numbers, size_t count, uint8_t separator)
-{
-	for (size_t row = 0; row < count; row++) {
-		at = ffs_copy_cell(at, numbers->room + numbers->start[row], numbers->len[row]);
-		for (size_t column = 0; column < width; column++) {
-			*at++ = separator;
-			at = ffs_copy_cell(at, batches[column]->text[row], batches[column]->len[row]);
-		}
-		*at++ = '\n';
-	}
-	return at;
-}
-
-static uint8_t *join_glued(uint8_t *at, const struct ffs_cell_batch *const *batches, size_t width,
-			   const struct ffs_cells *numbers, size_t count, const struct ffs_frame *frame)
-{
-	struct ffs_bytes glue[MAX_BATCHED + 2];
-	for (size_t i = 0; i < width + 2; i++)
-		glue[i] = ffs_frame_glue(frame, i);
-	for (size_t row = 0; row < count; row++) {
-		at = ffs_copy_cell(at, glue[0].data, glue[0].len);
-		at = ffs_copy_cell(at, numbers->room + numbers->start[row], numbers->len[row]);
-		for (size_t column = 0; column < width; column++) {
-			at = ffs_copy_cell(at, glue[column + 1].data, glue[column + 1].len);
-			at = ffs_copy_cell(at, batches[column]->text[row], batches[column]->len[row]);
-		}
-		at = ffs_copy_cell(at, glue[width + 1].data, glue[width + 1].len);
-	}
-	return at;
-}
-
-static void spell_docs(const struct printer *p, const uint32_t *docs, size_t count, struct ffs_cells *numbers)
-{
-	/* A leading 1 keeps the zeros of padded numbers, and is then left off. */
-	uint64_t first = p->run->reader->first_doc, wide[FFS_BATCH],
-		 one = ffs_powers_of_ten[FFS_PADDED_DIGITS];
-	bool pad = p->out->frame->style.pad;
-	for (size_t i = 0; i < count; i++)
-		wide[i] = first + docs[i];
-	for (size_t i = 0; pad && i < count; i++)
-		wide[i] += wide[i] < one ? one : 0;
-	ffs_cells_codes(&(struct ffs_out){ .frame = p->out->frame }, numbers, FFS_U64, wide, count);
-	for (size_t i = 0; pad && i < count; i++) {
-		numbers->start[i] += first + docs[i] < one;
-		numbers->len[i] -= first + docs[i] < one;
-	}
-}
-
 /* False, with nothing printed, unless every cell is in a batch and rows are short. */
 static bool print_batch(struct printer *p, const uint32_t *docs, size_t count)
 {
 	const struct ffs_frame *frame = p->out->frame;
-	const struct ffs_cell_batch *batches[MAX_BATCHED];
+	const struct ffs_cells *batches[FFS_MAX_JOINED];
 	size_t width = p->selection->width, longest = frame->glue.len + FFS_PRINT_ROOM;
 	for (size_t column = 0; column < width; column++) {
 		if (!p->sources[column].filled)
@@ -96,14 +44,7 @@ static bool print_batch(struct printer *p, const uint32_t *docs, size_t count)
 	}
 	if (longest > MAX_BATCHED_ROW)
 		return false;
-	struct ffs_cells numbers;
-	spell_docs(p, docs, count, &numbers);
-	uint8_t *start = ffs_buffer_reserve(p->out->text, count * longest + FFS_CELL_SLACK), *end = start;
-	if (start && frame->style.spelling == FFS_JSONL)
-		end = join_glued(start, batches, width, &numbers, count, frame);
-	else if (start)
-		end = join_delimited(start, batches, width, &numbers, count, *ffs_frame_glue(frame, 1).data);
-	p->out->text->len += start ? (size_t)(end - start) : 0;
+	ffs_out_rows(p->out, (struct ffs_docs){ p->run->reader->first_doc, docs, count, true }, batches);
 	return true;
 }
 
@@ -120,7 +61,8 @@ static void print_row(struct printer *p, uint32_t doc, size_t row)
 	     source++) {
 		ffs_cell_begin(out);
 		if (source->filled)
-			ffs_buffer_add(out->text, source->batch->text[row], source->batch->len[row]);
+			ffs_buffer_add(out->text, source->batch->text + source->batch->start[row],
+				       source->batch->len[row]);
 		else
 			ffs_cell_source_add(source, doc, &p->stored, &p->scratch, out);
 		ffs_cell_end(out);
@@ -154,7 +96,7 @@ static bool open_sources(const struct ffs_text *text, struct printer *p, uint64_
 		struct ffs_cell_source *source = &p->sources[place.column];
 		source->choice = &FFS_ITEMS(&selection->choices, struct ffs_choice)[place.column];
 		source->multivalued = selection->multivalued[place.column];
-		place.batched = place.column < MAX_BATCHED;
+		place.batched = place.column < FFS_MAX_JOINED;
 		ffs_cell_source_open(source, &place, p->out);
 	}
 	return ffs_ok(p->out->err) &&

@@ -8,8 +8,6 @@
 /* A batch of arrays is copied, so its texts must be short. */
 #define LONGEST_BATCHED_ITEM 128
 
-static const uint8_t null_cell[4 + FFS_CELL_SLACK] = "null";
-
 static bool can_batch(const struct ffs_cell_source *source)
 {
 	if (source->types != 1)
@@ -61,88 +59,21 @@ void ffs_cell_source_open(struct ffs_cell_source *source, const struct ffs_cell_
 		ffs_unstored_open(&source->object, place->node, place->run, field, place->dictionaries, out);
 }
 
-static void look_up(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
-		    struct ffs_cell_batch *batch, struct ffs_error *err)
-{
-	const struct ffs_cell_table table = *formatter->quoted;
-	batch->bound = table.longest;
-	for (size_t i = 0; i < count; i++) {
-		uint64_t index = codes[i] - table.first_code;
-		if (index >= table.count) {
-			/* It fails, and says why. */
-			ffs_formatter_add(formatter, codes[i], NULL, err);
-			return;
-		}
-		batch->text[i] = table.text + table.starts[index];
-		batch->len[i] = table.starts[index + 1] - table.starts[index];
-	}
-}
-
-static void spell_dates(const uint64_t *codes, size_t count, size_t quotes, struct ffs_cell_batch *batch)
-{
-	struct ffs_date_printer printer = { 0 };
-	uint8_t *at = batch->spelled.room;
-	for (size_t i = 0; i < count; i++) {
-		batch->text[i] = at;
-		*at = '"';
-		uint8_t *end = ffs_print_next_date(&printer, at + quotes, ffs_code_to_i64(codes[i]));
-		*end = '"';
-		batch->len[i] = (uint32_t)(end + quotes - at);
-		at = end + quotes;
-	}
-	batch->bound = 32;
-}
-
-static void spell_addresses(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
-			    struct ffs_cell_batch *batch, struct ffs_error *err)
-{
-	uint8_t *at = batch->spelled.room;
-	struct ffs_value value;
-	for (size_t i = 0; i < count && ffs_column_value(formatter->column, codes[i], NULL, &value, err);
-	     i++) {
-		batch->text[i] = at;
-		at = ffs_quote_scalar(at, formatter->style.spelling, &value);
-		batch->len[i] = (uint32_t)(at - batch->text[i]);
-	}
-	batch->bound = FFS_PRINT_ROOM;
-}
-
-static void spell(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
-		  struct ffs_cell_batch *batch, struct ffs_error *err)
-{
-	if (formatter->quoted) {
-		look_up(formatter, codes, count, batch, err);
-	} else if (formatter->type == FFS_DATE) {
-		spell_dates(codes, count, formatter->style.spelling == FFS_JSONL, batch);
-	} else if (formatter->type == FFS_IP) {
-		spell_addresses(formatter, codes, count, batch, err);
-	} else {
-		struct ffs_cells *cells = &batch->spelled;
-		ffs_cells_codes(
-			&(struct ffs_out){ .frame = &(struct ffs_frame){ .style = formatter->style } }, cells,
-			formatter->type, codes, count);
-		const uint8_t *text = cells->text;
-		for (size_t i = 0; i < count; i++)
-			batch->text[i] = text + cells->start[i];
-		memcpy(batch->len, cells->len, count * sizeof(*batch->len));
-		batch->bound = cells->bound;
-	}
-}
-
 /* Puts each value and a comma into source->items, and replaces its code by where that ends. */
 static bool spell_items(struct ffs_cell_source *source, uint64_t *codes, size_t total, struct ffs_error *err)
 {
-	struct ffs_cell_batch *batch = source->batch;
+	struct ffs_cells *batch = source->batch;
 	struct ffs_buffer *items = &source->items;
 	items->len = 0;
 	ffs_buffer_add_byte(items, ',');
 	for (size_t done = 0; done < total; done += FFS_BATCH) {
 		size_t count = FFS_MIN(total - done, FFS_BATCH), len = items->len;
-		spell(source->listed, codes + done, count, batch, err);
-		if (!ffs_ok(err) || !ffs_buffer_reserve(items, count * (batch->bound + 1) + FFS_CELL_SLACK))
+		if (!ffs_formatter_spell(source->listed, codes + done, count, batch, err) ||
+		    !ffs_buffer_reserve(items, count * (batch->bound + 1) + FFS_CELL_SLACK))
 			break;
 		for (size_t i = 0; i < count; i++) {
-			ffs_copy_cell(items->data + len, batch->text[i], batch->len[i]);
+			ffs_copy_cell(items->data + len, batch->text + batch->start[i], batch->len[i],
+				      batch->bound);
 			len += batch->len[i];
 			items->data[len] = ',';
 			codes[done + i] = len++;
@@ -155,7 +86,7 @@ static bool spell_items(struct ffs_cell_source *source, uint64_t *codes, size_t 
 static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
 		       struct ffs_out *out)
 {
-	struct ffs_cell_batch *batch = source->batch;
+	struct ffs_cells *batch = source->batch;
 	struct ffs_buffer *lists = &source->lists;
 	struct ffs_style style = out->frame->style;
 	struct ffs_row_codes rows;
@@ -174,39 +105,42 @@ static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, siz
 			ffs_buffer_add_bytes(lists, to > from ? list : ffs_bytes_of("null"));
 		else if (to > from)
 			ffs_quote_text(lists, style, list);
+		batch->start[row] = (uint32_t)before;
 		batch->len[row] = (uint32_t)(lists->len - before);
 		batch->bound = FFS_MAX(batch->bound, batch->len[row]);
 		from = to;
 	}
 	ffs_buffer_reserve(lists, FFS_CELL_SLACK);
-	for (size_t row = 0, at = 0; !lists->failed && row < count; at += batch->len[row++])
-		batch->text[row] = lists->data + at;
+	batch->text = lists->data;
 	return ffs_buffer_ok(lists, out->err);
 }
 
 static void fill_values(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
 			struct ffs_out *out)
 {
-	struct ffs_cell_batch *batch = source->batch;
+	struct ffs_cells *batch = source->batch;
 	uint64_t codes[FFS_BATCH];
 	uint16_t places[FFS_BATCH];
 	size_t found = source->types
 			       ? ffs_gather_codes(source->alone->column, docs, count, codes, places, out->err)
 			       : 0;
-	batch->bound = 0;
-	if (found)
-		spell(source->alone, codes, found, batch, out->err);
-	if (found == count || !ffs_ok(out->err))
+	if (!ffs_ok(out->err) ||
+	    (found && !ffs_formatter_spell(source->alone, codes, found, batch, out->err)) || found == count)
 		return;
-	/* From the end, each cell moves to its row. */
-	uint32_t none = out->frame->style.spelling == FFS_JSONL ? 4 : 0;
-	batch->bound = FFS_MAX(batch->bound, none);
-	for (size_t row = count; row--;) {
-		size_t last = found - (found > 0);
-		bool has = found && places[last] == row;
-		batch->text[row] = has ? batch->text[last] : null_cell;
-		batch->len[row] = has ? batch->len[last] : none;
-		found -= has;
+	uint32_t none = found ? ffs_formatter_null(source->alone, batch) : 0;
+	uint32_t none_len = out->frame->style.spelling == FFS_JSONL ? 4 : 0, start[FFS_BATCH], len[FFS_BATCH];
+	if (!found)
+		memcpy(ffs_cells_room(batch), "null", 4);
+	batch->bound = FFS_MAX(found ? batch->bound : 0, none_len);
+	memcpy(start, batch->start, found * sizeof(*start));
+	memcpy(len, batch->len, found * sizeof(*len));
+	for (size_t row = 0; row < count; row++) {
+		batch->start[row] = none;
+		batch->len[row] = none_len;
+	}
+	for (size_t i = 0; i < found; i++) {
+		batch->start[places[i]] = start[i];
+		batch->len[places[i]] = len[i];
 	}
 }
 

@@ -5,26 +5,6 @@
 #include "tree/files/columns/choice.h"
 #include "tree/render/unstored.h"
 
-/* The cells of a batch of documents, each with FFS_CELL_SLACK readable after it. */
-struct ffs_cell_batch {
-	const uint8_t *text[FFS_BATCH];
-	uint32_t len[FFS_BATCH];
-	uint32_t bound; /* none is longer */
-	struct ffs_cells spelled;
-};
-
-/* It may write FFS_CELL_SLACK bytes further. */
-FFS_INLINE uint8_t *ffs_copy_cell(uint8_t *to, const uint8_t *from, size_t len)
-{
-	memcpy(to, from, 16);
-	if (len > 16) {
-		memcpy(to + 16, from + 16, 16);
-		if (len > 32)
-			memcpy(to + 32, from + 32, len - 32);
-	}
-	return to + len;
-}
-
 struct ffs_cell_source {
 	const struct ffs_choice *choice;
 	bool multivalued; /* in any segment */
@@ -32,7 +12,7 @@ struct ffs_cell_source {
 	struct ffs_formatter *alone, *listed; /* for each type: as a cell, and inside a JSON array */
 	bool filled;                          /* whether `batch` has the cells of the documents at hand */
 	struct ffs_buffer items, lists;       /* for a batch of arrays: their members, and then the cells */
-	struct ffs_cell_batch *batch;         /* NULL if its cells are spelled one by one */
+	struct ffs_cells *batch;              /* NULL if its cells are spelled one by one */
 	const struct ffs_field *stored;       /* the segment's own entry for a stored field */
 	struct ffs_unstored object;           /* of a JSON field that is not stored */
 };

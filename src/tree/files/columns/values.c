@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "codec/group_varint.h"
+#include "codec/simd/kernels.h"
 #include "codec/text/date.h"
 #include "tree/engine/selection.h"
 #include "tree/files/files.h"
@@ -10,6 +11,7 @@
 
 /* A part's text then stays in its core's cache while it waits for its turn. */
 #define DOCS_PER_PART 16384
+#define WHOLE_DATE_LEN 20
 
 /* One type's values in a window of documents, without those of deleted ones. */
 struct feed {
@@ -25,12 +27,8 @@ static bool refill(struct feed *feed, struct ffs_error *err)
 	size_t kept = 0;
 	feed->at = 0;
 	while (!kept && ffs_column_scan_next(scan, err) && scan->count && feed->alive) {
-		for (size_t i = 0; i < scan->count; i++) {
-			scan->rows[kept] = scan->rows[i];
-			scan->codes[kept] = scan->codes[i];
-			kept += ffs_is_alive(feed->alive, scan->rows[i]);
-		}
-		scan->count = kept;
+		struct ffs_bytes alive = ffs_bytes_at(feed->alive, ffs_div_ceil(scan->column->rows, 8));
+		kept = scan->count = ffs_kernels()->keep_alive(scan->rows, scan->codes, scan->count, alive);
 	}
 	return ffs_ok(err);
 }
@@ -94,31 +92,27 @@ static void merge_window(const struct ffs_column_set *set, struct feed *feeds, s
 struct printer {
 	uint64_t first_doc;
 	struct ffs_formatter formatters[FFS_COLUMN_TYPES];
-	struct ffs_buffer spelled;
 	struct ffs_cells cells;
 };
-
-static bool cells_one_by_one(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,
-			     struct ffs_buffer *spelled, struct ffs_cells *cells, struct ffs_error *err)
-{
-	spelled->len = 0;
-	for (size_t i = 0; i < count; i++) {
-		cells->start[i] = (uint32_t)spelled->len;
-		if (!ffs_formatter_add(formatter, codes[i], spelled, err))
-			return false;
-		cells->len[i] = (uint32_t)spelled->len - cells->start[i];
-	}
-	ffs_buffer_reserve(spelled, FFS_CELL_SLACK);
-	cells->text = spelled->data;
-	ffs_cells_measure(cells, count);
-	return ffs_buffer_ok(spelled, err);
-}
 
 /* Every value is the least plus a multiple of the gcd, except under Linear. */
 static bool has_whole_seconds(const struct ffs_values *values)
 {
 	return values->codec != FFS_LINEAR && values->gcd % FFS_NANOS_PER_SECOND == 0 &&
 	       ffs_code_to_i64(values->min) % FFS_NANOS_PER_SECOND == 0;
+}
+
+/* The length of all the values' cells, where that is known without spelling them; else 0. */
+static uint64_t length_of(const struct ffs_formatter *formatter, const uint64_t *codes, size_t count)
+{
+	const struct ffs_cell_table *table = formatter->quoted;
+	if (table && table->shortest == table->longest)
+		return count * table->longest;
+	if (formatter->type == FFS_U64 || formatter->type == FFS_I64)
+		return ffs_integers_length(formatter->type, codes, count);
+	if (formatter->type == FFS_DATE && has_whole_seconds(&formatter->column->values))
+		return count * (WHOLE_DATE_LEN + (formatter->style.spelling == FFS_JSONL ? 2 : 0));
+	return 0;
 }
 
 static void print_values(void *context, size_t type, const struct feed *feed, size_t end, struct ffs_out *out)
@@ -128,23 +122,12 @@ static void print_values(void *context, size_t type, const struct feed *feed, si
 	const uint64_t *codes = feed->scan.codes + feed->at;
 	struct ffs_docs docs = { printer->first_doc, feed->scan.rows + feed->at, end - feed->at,
 				 formatter->column->cardinality != FFS_MULTIVALUED };
-	if (formatter->quoted) {
-		if (!ffs_out_looked_up(out, docs, codes, formatter->quoted))
-			for (size_t i = 0; i < docs.count && ffs_formatter_add(formatter, codes[i],
-									       &printer->spelled, out->err);)
-				i++;
-		return;
-	}
-	if (formatter->type == FFS_DATE) {
-		ffs_out_dates(out, docs, codes, has_whole_seconds(&formatter->column->values));
-		return;
-	}
-	if (formatter->type != FFS_IP && !ffs_type_is_text(formatter->type))
-		ffs_cells_codes(out, &printer->cells, formatter->type, codes, docs.count);
-	else if (!cells_one_by_one(formatter, codes, docs.count, &printer->spelled, &printer->cells,
-				   out->err))
-		return;
-	ffs_out_cells(out, docs, &printer->cells);
+	uint64_t length = out->counting ? length_of(formatter, codes, docs.count) : 0;
+	if (length)
+		ffs_out_count_rows(out, docs, length);
+	else if (!(formatter->quoted && ffs_out_looked_up(out, docs, codes, formatter->quoted)) &&
+		 ffs_formatter_spell(formatter, codes, docs.count, &printer->cells, out->err))
+		ffs_out_cells(out, docs, &printer->cells);
 }
 
 static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
@@ -155,7 +138,6 @@ static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct
 	struct feed feeds[FFS_COLUMN_TYPES];
 	struct printer printer;
 	printer.first_doc = run->reader->first_doc;
-	printer.spelled = (struct ffs_buffer){ 0 };
 	uint32_t widest = 32;
 	for (size_t i = 0; i < set.count; i++) {
 		struct ffs_formatter *formatter = &printer.formatters[i];
@@ -170,9 +152,11 @@ static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct
 	uint32_t window = window_for(&set, (size_t)4 * FFS_BATCH * 32 / widest);
 	while (run->first < run->end && ffs_out_ok(out) && !ffs_out_pause(out))
 		merge_window(&set, feeds, run, window, print_values, &printer, out);
-	for (size_t i = 0; i < set.count; i++)
+	for (size_t i = 0; i < set.count; i++) {
+		if (!out->counting && run->first == run->reader->segment->info.max_doc)
+			ffs_formatter_leave(&printer.formatters[i], text->state);
 		ffs_formatter_free(&printer.formatters[i]);
-	ffs_buffer_free(&printer.spelled);
+	}
 }
 
 static bool open_values(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
