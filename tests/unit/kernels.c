@@ -70,6 +70,36 @@ static void test_scores(const struct ffs_kernels *set, uint64_t *seed)
 	free(tfs);
 }
 
+static void test_vints(const struct ffs_kernels *set, uint64_t *seed)
+{
+	for (size_t longest = 1; longest <= 5; longest++) {
+		size_t count = 1 + next_random(seed) % FFS_BLOCK_LEN, len = next_random(seed) % (5 * count);
+		uint8_t *bytes = random_bytes(seed, len);
+		for (size_t i = 0, run = 0; i < len; run = bytes[i++] < 0x80 ? run + 1 : 0)
+			bytes[i] |= run + 1 == longest ? 0x80 : 0;
+		uint32_t got[FFS_BLOCK_LEN], want[FFS_BLOCK_LEN];
+		size_t used = scalar->read_vints(ffs_bytes_at(bytes, len), count, want);
+		CHECK(set->read_vints(ffs_bytes_at(bytes, len), count, got) == used);
+		CHECK(!used || memcmp(got, want, count * sizeof(*got)) == 0);
+		free(bytes);
+	}
+}
+
+static void test_eights(const struct ffs_kernels *set, uint64_t *seed)
+{
+	size_t count = next_random(seed) % MOST;
+	uint32_t *values = (uint32_t *)(void *)random_bytes(seed, count * sizeof(*values));
+	uint64_t *text = (uint64_t *)(void *)random_bytes(seed, count * sizeof(*text));
+	uint32_t base = (uint32_t)next_random(seed);
+	for (size_t i = 0; i < count; i++)
+		values[i] = (i % 3 ? values[i] % FFS_1E8 : (uint32_t)ffs_powers_of_ten[i % 8 + 1] - 1) - base;
+	set->print_eights(values, count, base, text);
+	for (size_t i = 0; i < count; i++)
+		CHECK(text[i] == ffs_eight_digits(values[i] + base));
+	free(values);
+	free(text);
+}
+
 static void test_streams(const struct ffs_kernels *set, uint64_t *seed)
 {
 	for (unsigned bits = 0; bits <= 64; bits += bits == 56 ? 8 : 1) {
@@ -155,6 +185,8 @@ static void test_set(const struct ffs_kernels *set)
 		test_blocks(set, &seed);
 		test_locate(set, &seed);
 		test_scores(set, &seed);
+		test_vints(set, &seed);
+		test_eights(set, &seed);
 		test_streams(set, &seed);
 		test_keeping(set, &seed);
 		test_json_scan(set, &seed);

@@ -34,6 +34,13 @@ struct ffs_kernels {
 	 * overwrite the rest. Returns a bit for each score above the floor.
 	 */
 	uint64_t (*score)(const uint32_t *tfs, float *scores, size_t count, float weight, float floor);
+	/*
+	 * The first `count` of tantivy's VInts, 1 to FFS_BLOCK_LEN, and may overwrite the rest. Returns their
+	 * length; 0 if they are not all there, or one is over four bytes.
+	 */
+	size_t (*read_vints)(struct ffs_bytes bytes, size_t count, uint32_t out[FFS_BLOCK_LEN]);
+	/* text[i] = ffs_eight_digits(values[i] + base), or anything for a sum that is not below 10^8. */
+	void (*print_eights)(const uint32_t *values, size_t count, uint32_t base, uint64_t *text);
 	/* Values `first` onwards of a bit stream, as ffs_bits_at() reads them. */
 	void (*unpack_stream)(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count,
 			      uint64_t *out);

@@ -19,7 +19,7 @@ static void find_sets(void)
 {
 	*--best = &ffs_scalar_kernels;
 #ifdef __x86_64__
-	static struct ffs_kernels avx2;
+	static struct ffs_kernels avx2, avx512;
 	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
 	    !__builtin_cpu_supports("fma"))
 		return;
@@ -31,6 +31,14 @@ static void find_sets(void)
 	ffs_add_avx2_dates(&avx2);
 	ffs_add_avx2_text(&avx2);
 	ffs_add_avx2_group_varint(&avx2);
+	if (!ffs_has_avx512())
+		return;
+	begin_set(&avx512, "avx512");
+	ffs_add_avx512(&avx512);
+#elif defined(__aarch64__)
+	static struct ffs_kernels neon;
+	begin_set(&neon, "neon");
+	ffs_add_neon(&neon);
 #endif
 }
 

@@ -54,6 +54,28 @@ static uint64_t score(const uint32_t *tfs, float *scores, size_t count, float we
 	return strong;
 }
 
+static size_t read_vints(struct ffs_bytes bytes, size_t count, uint32_t out[FFS_BLOCK_LEN])
+{
+	size_t at = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t value = 0;
+		for (unsigned shift = 0, byte = 0; byte < 0x80; shift += 7) {
+			if (at == bytes.len || shift == 28)
+				return 0;
+			byte = bytes.data[at++];
+			value |= (byte & 0x7f) << shift;
+		}
+		out[i] = value;
+	}
+	return at;
+}
+
+static void print_eights(const uint32_t *values, size_t count, uint32_t base, uint64_t *text)
+{
+	for (size_t i = 0; i < count; i++)
+		text[i] = ffs_eight_digits(values[i] + base);
+}
+
 static void unpack_stream(struct ffs_bytes stream, unsigned bits, uint64_t first, size_t count, uint64_t *out)
 {
 	for (size_t i = 0; i < count; i++)
@@ -172,6 +194,8 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.prefix_sum = prefix_sum,
 	.locate = locate,
 	.score = score,
+	.read_vints = read_vints,
+	.print_eights = print_eights,
 	.unpack_stream = unpack_stream,
 	.add_line = add_line,
 	.keep_alive = keep_alive,

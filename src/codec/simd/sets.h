@@ -11,5 +11,8 @@ void ffs_add_avx2_floats(struct ffs_kernels *set);
 void ffs_add_avx2_dates(struct ffs_kernels *set);
 void ffs_add_avx2_text(struct ffs_kernels *set);
 void ffs_add_avx2_group_varint(struct ffs_kernels *set);
+bool ffs_has_avx512(void);
+void ffs_add_avx512(struct ffs_kernels *set);
+void ffs_add_neon(struct ffs_kernels *set);
 
 #endif
