@@ -1,15 +1,20 @@
-"""Measures fastfs beside tantivy, after checking that both print the same, and shows each ratio with its target.
+"""Measures fastfs beside tantivy, core for core, on data drawn from a seed, after checking that both print the same.
 
-The environment names the programs: FASTFS and ORACLE, and for some figures BY_HAND, CONSTFS, GROUP_VARINT and
-PRUNING. The exit status is 1 if a command fails or outputs differ; a missed target is only marked.
+FASTFS and ORACLE name the two programs, and PROGRAMS the folder where those of bench/ were built. The exit status is 1
+if a command fails or outputs differ; a missed target is only marked.
 """
 
 import argparse
 import os
+import random
 import shutil
 import sys
 import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import analyzers
 import columns
@@ -18,50 +23,62 @@ import growth
 import indexing
 import kernels
 import logs
+import measure
 import merging
+import mounts
+import results
+import searching
 import tables
-from measure import Failure
+from figures import Figure
 from setting import Setting
 
+
+class Group(NamedTuple):
+    figures: Callable[[Setting], Iterator[Figure]]
+    # Generates its data ahead of time.
+    prepare: Callable[[Setting], object] = Setting.logs
+    # Both sides of each race are confined to this many.
+    cores: int = 1
+
+
 GROUPS = {
-    "cat": columns.cat,
-    "mount": columns.mount,
-    "footprint": columns.footprint,
-    "alternatives": columns.alternatives,
-    "shapes": columns.shapes,
-    "counts": tables.counts,
-    "select": tables.select,
-    "postings": logs.postings,
-    "store": logs.store,
-    "check": logs.check,
-    "document": logs.document,
-    "search": logs.search,
-    "pruning": logs.pruning,
-    "inference": analyzers.inference,
-    "find": logs.find,
-    "kernels": kernels.group_varint,
-    "by_hand": kernels.by_hand,
-    "ingest": indexing.ingest,
-    "merge": merging.merge,
-    "growth": growth.growth,
+    "ordinary": Group(columns.ordinary, columns.layouts),
+    "simple": Group(columns.simple, Setting.columns),
+    "segments": Group(columns.segments, columns.in_many_and_one),
+    "alternatives": Group(columns.alternatives, Setting.ordinary),
+    "mount": Group(mounts.reading, Setting.ordinary, cores=2),
+    "footprint": Group(mounts.footprint, cores=2),
+    "counts": Group(tables.counts, Setting.columns),
+    "select": Group(tables.select, Setting.ordinary),
+    "logs": Group(logs.printing),
+    "scripts": Group(logs.scripts, logs.in_each_script),
+    "search": Group(searching.queries),
+    "pruning": Group(searching.pruning),
+    "analyzers": Group(analyzers.indexing, analyzers.lines, cores=2),
+    "inference": Group(analyzers.inference),
+    "ingest": Group(indexing.ingest, cores=2),
+    "merge": Group(merging.merge),
+    "kernels": Group(kernels.sets),
+    "by_hand": Group(kernels.by_hand),
+    "growth": Group(growth.growth, growth.prepare),
 }
-# Its data takes minutes and gigabytes.
-ONLY_ON_REQUEST = "growth"
-OPTIONAL_PROGRAMS = ("BY_HAND", "CONSTFS", "GROUP_VARINT", "PRUNING")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, metavar="DIR", help="keep the generated data here for the next run")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**8), help="draws the data (at random)")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="keep the data here, for another run with this seed")
+    parser.add_argument("--generate", action="store_true", help="only generate the data, into --data")
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of rows (1)")
-    parser.add_argument("--runs", type=int, default=5, help="take the best of at least this many (5)")
-    groups = f"run this group, and others given so: {', '.join(GROUPS)} (all but {ONLY_ON_REQUEST})"
+    parser.add_argument("--runs", type=int, default=3, help="take the best of at least this many (3)")
+    groups = f"run this group, and others given so: {', '.join(GROUPS)} (all)"
     parser.add_argument("--only", action="append", choices=GROUPS, metavar="GROUP", help=groups)
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write every figure here")
-    parser.add_argument("--svg", type=Path, metavar="FILE", help="also draw the headline figures here")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write every figure here, for manual.py")
     arguments = parser.parse_args()
-    if arguments.runs < 1 or arguments.scale <= 0:
-        parser.error("--runs and --scale must be above 0")
+    if arguments.runs < 1 or arguments.scale <= 0 or not 0 <= arguments.seed < 2**64:
+        parser.error("--runs and --scale must be above 0, and --seed a number of 64 bits")
+    if arguments.generate and not arguments.data:
+        parser.error("--generate needs --data")
     return arguments
 
 
@@ -72,37 +89,51 @@ def program(variable: str) -> str:
     return os.path.abspath(found)
 
 
-def run_groups(setting: Setting, names: list[str]) -> tuple[list[figures.Figure], bool]:
-    """Prints figures as they come. Returns them, and whether every group ran to its end."""
-    results, complete = [], True
+def run_group(setting: Setting, name: str, found: list[Figure]) -> bool:
+    """Prints figures as they come, and adds them to `found`. Returns whether the group ran to its end."""
+    print(f"\n[{name}]")
+    start = time.monotonic()
+    try:
+        with measure.on_cores(GROUPS[name].cores):
+            for figure in GROUPS[name].figures(setting):
+                found.append(replace(figure, group=name, cores=len(os.sched_getaffinity(0))))
+                print(figures.table_row(found[-1]), flush=True)
+    except (measure.Failure, OSError) as failure:
+        print(f"{name} FAILED: {failure}", flush=True)
+        return False
+    print(f"[{name} took {time.monotonic() - start:.0f} s]", flush=True)
+    return True
+
+
+def run_groups(setting: Setting, names: list[str], json_file: Path | None) -> bool:
+    found: list[Figure] = []
+    complete = True
     print(figures.TABLE_HEADER)
     for name in names:
-        print()
-        try:
-            for figure in GROUPS[name](setting):
-                print(figures.table_row(figure), flush=True)
-                results.append(figure)
-        except (Failure, OSError) as failure:
-            print(f"{name} FAILED: {failure}", flush=True)
-            complete = False
-    return results, complete
+        complete &= run_group(setting, name, found)
+        if json_file:
+            results.save(json_file, setting, found)
+    verdicts = [figure.met for figure in found if figure.met is not None]
+    print(f"\n{sum(verdicts)} of {len(verdicts)} targets met with seed {setting.seed}")
+    return complete
 
 
 def main() -> int:
     arguments = parse_arguments()
-    programs = [program("FASTFS"), program("ORACLE")]
-    programs += [program(name) if name in os.environ else None for name in OPTIONAL_PROGRAMS]
+    programs = program("FASTFS"), program("ORACLE"), Path(os.environ.get("PROGRAMS", "bench")).resolve()
+    names = arguments.only or list(GROUPS)
+    print(f"seed {arguments.seed}", flush=True)
     with tempfile.TemporaryDirectory(prefix="fastfs-bench-") as scratch:
-        data = (arguments.data or Path(scratch)).resolve()
+        data = (arguments.data or Path(scratch)).resolve() / f"seed-{arguments.seed}"
         data.mkdir(parents=True, exist_ok=True)
-        setting = Setting(*programs, data, arguments.scale, arguments.runs)
-        results, complete = run_groups(setting, arguments.only or [name for name in GROUPS if name != ONLY_ON_REQUEST])
-    verdicts = [figure.met for figure in results if figure.met is not None]
-    print(f"\n{sum(verdicts)} of {len(verdicts)} targets met")
-    for path, render in ((arguments.json, figures.as_json), (arguments.svg, figures.as_svg)):
-        if path:
-            path.write_text(render(results))
-    return 0 if complete else 1
+        setting = Setting(*programs, data, arguments.seed, arguments.scale, arguments.runs)
+        for name in names:
+            GROUPS[name].prepare(setting)
+        if arguments.generate:
+            return 0
+        # Writing the data back in the background would disturb the times.
+        os.sync()
+        return 0 if run_groups(setting, names, arguments.json) else 1
 
 
 if __name__ == "__main__":

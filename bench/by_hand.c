@@ -50,16 +50,6 @@ static bool their_integer(struct tools *tools, uint64_t noise)
 	return snprintf((char *)tools->text, FFS_PRINT_ROOM, "%" PRIu64, noise >> 32) > 0;
 }
 
-static bool our_float(struct tools *tools, uint64_t noise)
-{
-	return ffs_print_f64(tools->text, (double)noise * 0x1p-64) > tools->text;
-}
-
-static bool their_float(struct tools *tools, uint64_t noise)
-{
-	return snprintf((char *)tools->text, FFS_PRINT_ROOM, "%.17g", (double)noise * 0x1p-64) > 0;
-}
-
 static bool our_date(struct tools *tools, uint64_t noise)
 {
 	return ffs_print_date(tools->text, (int64_t)(noise >> 33) * FFS_NANOS_PER_SECOND) > tools->text;
@@ -92,10 +82,9 @@ int main(void)
 		const char *name, *library;
 		job_fn *ours, *theirs;
 	} races[] = {
-		{ "parsing a JSON record", "json-c", our_json, their_json },
-		{ "printing an integer", "snprintf", our_integer, their_integer },
-		{ "printing a float", "snprintf", our_float, their_float },
-		{ "printing a date", "strftime", our_date, their_date },
+		{ "Parse JSON records", "json-c", our_json, their_json },
+		{ "Print integers", "`snprintf`", our_integer, their_integer },
+		{ "Print dates", "`strftime`", our_date, their_date },
 	};
 	struct tools tools = { .tokener = json_tokener_new() };
 	CHECK(tools.tokener);

@@ -1,15 +1,14 @@
-"""A measured figure beside its target, and the table, JSON and chart that show many."""
+"""A measured figure, the summary of many, and their lines on the terminal."""
 
-import json
-import math
-from dataclasses import asdict, dataclass
-from html import escape
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from statistics import geometric_mean
 from typing import Literal
 
 # faster: the other's time over ours, at least the target. within: ours over the other's, at most the target.
 # under: ours alone, at most the target.
 Kind = Literal["faster", "within", "under"]
+MEAN, WORST = "Geometric mean", "Worst case"
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,12 @@ class Figure:
     against: str = ""
     target: float | None = None
     unit: str = "s"
-    charted: bool = False
+    # Figures that have one share a row of the manual's table with those of the same name.
+    column: str = ""
+    note: str = ""
+    # The runner fills these in.
+    group: str = ""
+    cores: int = 0
 
     @property
     def value(self) -> float:
@@ -35,11 +39,14 @@ class Figure:
             return None
         return self.value >= self.target if self.kind == "faster" else self.value <= self.target
 
+    def under_heading(self, column: str) -> "Figure":
+        return replace(self, column=column)
+
 
 def faster(
     name: str, times: list[float], target: float | None, against: str = "tantivy", charted: bool = False
 ) -> Figure:
-    return Figure(name, "faster", times[0], times[1], against, target, charted=charted)
+    return Figure(name, "faster", times[0], times[1], against, target)
 
 
 def within(name: str, amounts: list[float], target: float | None, against: str, unit: str = "s") -> Figure:
@@ -50,66 +57,48 @@ def under(name: str, amount: float, target: float | None, unit: str) -> Figure:
     return Figure(name, "under", amount, target=target, unit=unit)
 
 
-def mean(name: str, parts: list[Figure], target: float | None, charted: bool = False) -> Figure:
+def mean(parts: list[Figure], target: float | None = None) -> Figure:
     ours = geometric_mean(part.ours for part in parts)
     theirs = geometric_mean(part.theirs for part in parts if part.theirs)
-    return Figure(f"{name}, geometric mean", parts[0].kind, ours, theirs, parts[0].against, target, charted=charted)
+    return replace(parts[0], name=MEAN, ours=ours, theirs=theirs, target=target, note="")
+
+
+def worst(parts: list[Figure]) -> Figure:
+    least = min(parts, key=lambda part: part.value if part.kind == "faster" else -part.value)
+    return replace(least, name=WORST, target=None, note="")
+
+
+def summed_up(figures: Iterable[Figure], target: float | None = None) -> Iterator[Figure]:
+    """The figures as they come, and then the geometric mean and the worst case under each heading."""
+    by_column: dict[str, list[Figure]] = {}
+    for figure in figures:
+        by_column.setdefault(figure.column, []).append(figure)
+        yield figure
+    for parts in by_column.values():
+        yield from (mean(parts, target), worst(parts))
+
+
+def amount(number: float | None, unit: str) -> str:
+    if number is None:
+        return ""
+    if unit == "s" and number < 1:
+        number, unit = 1000 * number, "ms"
+    digits = f"{number:,.0f}" if number >= 100 or number == int(number) else f"{number:.3g}"
+    return digits + unit if unit == "%" else f"{digits} {unit}"
 
 
 def table_line(*cells: str) -> str:
-    return "{:<46} {:>10} {:>10}  {:<15} {:>15} {:>11}  {}".format(*cells).rstrip()
+    return "{:<58} {:>5} {:>10} {:>10}  {:<18} {:>15} {:>11}  {}".format(*cells).rstrip()
 
 
-TABLE_HEADER = table_line("job", "fastfs", "other", "which is", "ratio", "target", "")
+TABLE_HEADER = table_line("job", "cores", "fastfs", "other", "which is", "ratio", "target", "")
 
 
 def table_row(figure: Figure) -> str:
-    def amount(number: float | None) -> str:
-        if number is None:
-            return ""
-        return f"{1000 * number:.1f} ms" if figure.unit == "s" else f"{number:.1f} {figure.unit}"
-
     ratio = {"faster": f"{figure.value:.2f}x as fast", "within": f"{figure.value:.2f}x as much", "under": ""}
     bound, unit = ">=" if figure.kind == "faster" else "<=", f" {figure.unit}" if figure.kind == "under" else ""
     target = "" if figure.target is None else f"{bound} {figure.target:g}{unit}"
     verdict = {True: "met", False: "MISSED", None: ""}[figure.met]
-    amounts = amount(figure.ours), amount(figure.theirs)
-    return table_line(figure.name, *amounts, figure.against, ratio[figure.kind], target, verdict)
-
-
-def as_json(figures: list[Figure]) -> str:
-    rows = [{**asdict(figure), "value": figure.value, "met": figure.met} for figure in figures]
-    return json.dumps(rows, indent=1) + "\n"
-
-
-def as_svg(figures: list[Figure]) -> str:
-    """A bar for each headline figure, with a tick at its target and a line at tantivy's speed."""
-    bars = [figure for figure in figures if figure.charted]
-    width, left, right, top, pitch = 780, 290, 60, 46, 26
-    bottom = top + pitch * len(bars)
-    longest = math.ceil(max((max(bar.value, bar.target or 0) for bar in bars), default=1))
-
-    def x(ratio: float) -> float:
-        return round(left + (width - left - right) * ratio / longest, 1)
-
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 32}" font-family="sans-serif"'
-        ' font-size="13" fill="#222">',
-        '<rect width="100%" height="100%" fill="#fff"/>',
-        '<text x="12" y="24" font-weight="bold">Times as fast as tantivy (a black tick is the target)</text>',
-    ]
-    for number, bar in enumerate(bars):
-        y = top + pitch * number
-        parts += [
-            f'<text x="{left - 8}" y="{y + 14}" text-anchor="end">{escape(bar.name)}</text>',
-            f'<rect x="{left}" y="{y}" width="{x(bar.value) - left:.1f}" height="18" fill="#4a86c5"/>',
-            f'<text x="{x(max(bar.value, bar.target or 0)) + 6}" y="{y + 14}">{bar.value:.1f}</text>',
-        ]
-        if bar.target:
-            parts.append(f'<path d="M{x(bar.target)} {y - 2}v22" stroke="#000" stroke-width="2"/>')
-    parts += [
-        f'<path d="M{x(1)} {top - 6}V{bottom}" stroke="#b4451f" stroke-dasharray="4 3"/>',
-        f'<text x="{x(1)}" y="{bottom + 16}" text-anchor="middle" fill="#b4451f">tantivy</text>',
-        "</svg>",
-    ]
-    return "\n".join(parts) + "\n"
+    name = f"{figure.name}: {figure.column}" if figure.column else figure.name
+    amounts = amount(figure.ours, figure.unit), amount(figure.theirs, figure.unit)
+    return table_line(name, str(figure.cores), *amounts, figure.against, ratio[figure.kind], target, verdict)

@@ -1,4 +1,4 @@
-/* Prints, as key=value lines, how fast the best 32-bit GroupVarint decoder is beside its scalar twin. */
+/* Prints the name of each set of kernels that this CPU runs, and the seconds of its GroupVarint decoder. */
 #include "codec/group_varint.h"
 
 #include <time.h>
@@ -30,16 +30,14 @@ int main(void)
 		ffs_gv_write(&writer, (uint32_t)noise >> (noise >> 59), &stream);
 	}
 	CHECK(!stream.failed);
-	const struct ffs_kernels *best = ffs_kernels_select(NULL);
-	double simd = 1, scalar = 1;
-	for (size_t round = 0; round < ROUNDS; round++) {
-		double one = seconds_to_decode(best, ffs_buffer_bytes(&stream));
-		double other = seconds_to_decode(&ffs_scalar_kernels, ffs_buffer_bytes(&stream));
-		simd = FFS_MIN(simd, one);
-		scalar = FFS_MIN(scalar, other);
+	for (const struct ffs_kernels *const *set = ffs_kernel_sets(); *set; set++) {
+		double best = 1;
+		for (size_t round = 0; round < ROUNDS; round++) {
+			double seconds = seconds_to_decode(*set, ffs_buffer_bytes(&stream));
+			best = FFS_MIN(best, seconds);
+		}
+		printf("%s,%.6f\n", (*set)->name, best);
 	}
-	printf("kernels=%s\nvalues=%d\nseconds=%.6f\nscalar_seconds=%.6f\nratio=%.2f\n", best->name, VALUES,
-	       simd, scalar, scalar / simd);
 	ffs_buffer_free(&stream);
 	return 0;
 }

@@ -1,28 +1,71 @@
-"""Ten times the data: the time per row, the mount's footprint and the memory of ingest."""
+"""Ten times the data: the time for each row, and the memory of reading and of ingest."""
 
-from collections.abc import Iterator
+import tempfile
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
-import columns
-import indexing
+import measure
+import mounts
+import searching
+from columns import ONE_OF_EACH, values
 from figures import Figure, under, within
-from setting import Setting
+from logs import DOCUMENTS, POSTINGS
+from measure import Command
+from setting import LOGS_SCHEMA, Setting
 
 FACTOR = 10
+COLUMN_ROWS = 1_000_000
 DEFAULT_INGEST_MIB = 512
 
 
+def both_sizes(setting: Setting) -> tuple[Setting, Setting]:
+    return replace(setting, scale=FACTOR * setting.scale), setting
+
+
+def columns(setting: Setting) -> Path:
+    return setting.generated("ordinary", COLUMN_ROWS, draws=1)
+
+
+def prepare(setting: Setting) -> None:
+    for size in both_sizes(setting):
+        columns(size)
+        size.logs()
+
+
+READS: dict[str, Callable[[Setting], Command]] = {
+    "Print a column of each family": lambda size: size.cat(columns(size), *map(values, ONE_OF_EACH)),
+    "Print them side by side": lambda size: size.cat(columns(size), f"select/{','.join(ONE_OF_EACH)}.csv"),
+    "Count by hour and status": lambda size: size.cat(size.logs(), "counts/ts@1h,status.csv"),
+    "Print postings": lambda size: size.cat(size.logs(), POSTINGS),
+    "Print documents": lambda size: size.cat(size.logs(), DOCUMENTS),
+    "Count the hits of AND": lambda size: searching.asking(size, searching.KINDS["AND"], "count"),
+}
+
+
 def per_row(name: str, large_seconds: float, small_seconds: float) -> Figure:
-    return within(f"{name}, a tenth of 10x", [large_seconds / FACTOR, small_seconds], 1.3, "the usual size")
+    return within(f"{name}, for a tenth of the rows", [large_seconds / FACTOR, small_seconds], 1.2, "the usual size")
+
+
+def ingest_cost(setting: Setting) -> tuple[float, float]:
+    """Seconds and MiB."""
+    with tempfile.TemporaryDirectory(dir=setting.data) as index:
+        command = [setting.fastfs, "ingest", "--schema", LOGS_SCHEMA, index, setting.log_lines()]
+        start = time.perf_counter()
+        with measure.running(command) as process, measure.watching_memory(process.pid) as peak:
+            process.wait()
+            return time.perf_counter() - start, peak.mib
 
 
 def growth(setting: Setting) -> Iterator[Figure]:
-    sizes = large, _ = replace(setting, scale=FACTOR * setting.scale), setting
-    paths = [columns.values(column) for column in columns.COLUMNS]
-    yield per_row("cat of all columns", *setting.race(*(size.cat(size.columns(), *paths) for size in sizes)))
-    for path in ("fields/body/postings.csv", "store/docs.jsonl"):
-        yield per_row(path, *setting.race(*(size.cat(size.logs(), path) for size in sizes)))
-    yield from columns.footprint(large, ", 10x", 256)
-    large_cost, small_cost = (indexing.run_once(size, indexing.by_command) for size in sizes)
-    yield per_row("ingest", large_cost.seconds, small_cost.seconds)
-    yield under("ingest, peak memory, 10x", large_cost.mib, DEFAULT_INGEST_MIB, "MiB")
+    sizes = large, _ = both_sizes(setting)
+    for name, command in READS.items():
+        yield per_row(name, *setting.race(*map(command, sizes)))
+    with measure.on_cores(2):
+        # Once each, as it is the longest job of all.
+        (large_seconds, large_mib), (small_seconds, _) = map(ingest_cost, sizes)
+        yield per_row("Ingest", large_seconds, small_seconds)
+        yield under("Memory of that ingest", large_mib, DEFAULT_INGEST_MIB, "MiB")
+        reading = mounts.peak_mib(large, large.logs(), [POSTINGS, DOCUMENTS])
+        yield under("Memory of a mount that reads postings and documents", reading, 256, "MiB")

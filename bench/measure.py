@@ -18,6 +18,7 @@ TIMEOUT_SECONDS = 3600
 MOUNT_SECONDS = 30
 SAMPLE_SECONDS = 0.01
 SECONDS_PER_RUN = 0.2
+CORES = sorted(os.sched_getaffinity(0))
 
 
 class Failure(Exception):
@@ -27,6 +28,17 @@ class Failure(Exception):
 def require(holds: bool, complaint: str) -> None:
     if not holds:
         raise Failure(complaint)
+
+
+@contextlib.contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Confines this thread, and whatever it starts, to the last `count` of the cores."""
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, CORES[-count:])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
 
 
 @contextlib.contextmanager
@@ -72,6 +84,11 @@ def reading(command: Command, **options: Any) -> Iterator[IO[bytes]]:
 def output(command: Command, **options: Any) -> bytes:
     with reading(command, **options) as stream:
         return stream.read()
+
+
+def output_size(command: Command) -> int:
+    with reading(command) as stream:
+        return sum(map(len, iter(lambda: stream.read(1 << 20), b"")))
 
 
 def facts(command: Command) -> dict[str, str]:

@@ -3,10 +3,12 @@
 import datetime
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import measure
-from figures import Figure, faster, mean, within
+from columns import ONE_OF_EACH, values
+from figures import Figure, faster, summed_up, within
 from setting import Setting
 
 Counts = dict[tuple[str | float, ...], int]
@@ -47,29 +49,25 @@ def our_counts(text: bytes, names: list[str]) -> Counts:
     return {tuple(key(name, row[name]) for name in names): row["count"] for row in rows}
 
 
+def race_aggregation(setting: Setting, index: Path, query: str, listed: str) -> Figure:
+    names = listed.split(",")
+    path = ("" if query == "*" else f"search/{query}/") + f"counts/{listed}.jsonl"
+    ours, theirs = setting.cat(index, path), setting.peer("aggregate", index, query, json.dumps(request(names)))
+    same = our_counts(measure.output(ours), names) == their_counts(json.loads(measure.output(theirs)))
+    measure.require(same, f"{path} differs from tantivy's aggregation")
+    return faster(f"`{path}`", setting.race(ours, theirs), None)
+
+
 def counts(setting: Setting) -> Iterator[Figure]:
-    """On one core, as tantivy collects."""
-    parts = []
-    for index, jobs in ((setting.columns(), COUNTS_OF_COLUMNS), (setting.logs(), COUNTS_OF_LOGS)):
-        for query, listed in jobs:
-            names = listed.split(",")
-            path = ("" if query == "*" else f"search/{query}/") + f"counts/{listed}"
-            ours = [*setting.cat(index, f"{path}.jsonl"), "--threads=1"]
-            theirs = setting.peer("aggregate", index, query, json.dumps(request(names)))
-            same = our_counts(measure.output(ours), names) == their_counts(json.loads(measure.output(theirs)))
-            measure.require(same, f"{path} differs from tantivy's aggregation")
-            parts.append(faster(path, setting.race(ours, theirs), None))
-            yield parts[-1]
-    yield mean("counts", parts, 2)
+    jobs = ((setting.columns(), COUNTS_OF_COLUMNS), (setting.logs(), COUNTS_OF_LOGS))
+    return summed_up((race_aggregation(setting, index, *job) for index, listed in jobs for job in listed), 2)
 
 
 def select(setting: Setting) -> Iterator[Figure]:
-    """The time for each gigabyte of text, on one core."""
-    paths = ([f"select/{','.join(SELECTED)}.csv"], [f"fast/{column}/values.csv" for column in SELECTED])
-    commands = [[*setting.cat(setting.columns(), *group), "--threads=1"] for group in paths]
-    sizes = []
-    for command in commands:
-        with measure.reading(command) as stream:
-            sizes.append(sum(map(len, iter(lambda stream=stream: stream.read(1 << 20), b""))))
-    times = [seconds * 1e9 / size for seconds, size in zip(setting.race(*commands), sizes, strict=True)]
-    yield within("select, for each GB", times, 1.5, "values.csv")
+    for name, index, columns in (
+        ("simple", setting.columns(), SELECTED),
+        ("ordinary", setting.ordinary(), ONE_OF_EACH),
+    ):
+        commands = setting.cat(index, f"select/{','.join(columns)}.csv"), setting.cat(index, *map(values, columns))
+        times = setting.race_per_gigabyte(*commands)
+        yield within(f"`select/` of {len(columns)} {name} columns, for each GB", times, 1.5, "`values.csv`")

@@ -38,6 +38,11 @@ fn run(mut args: Args) -> Result<ExitCode> {
             args.finish()?;
             dump::dump(path(source), sample)?
         }
+        ["generate", kind, rows, target] => {
+            let options = cases::bench::Options::take(&mut args)?;
+            args.finish()?;
+            cases::bench::generate(kind, rows.parse()?, path(target), &options)?
+        }
         _ if args.has_options() => return Ok(usage()),
         ["merge", dir] => writing::merge(path(dir))?,
         ["delete", dir, field, text] => writing::delete(path(dir), field, text)?,
@@ -48,9 +53,6 @@ fn run(mut args: Args) -> Result<ExitCode> {
         ["cases"] => cases::list(),
         ["make", case, dir] => cases::make(case, path(dir))?,
         ["random", seed, dir] => cases::random::recipe(seed.parse()?).write(path(dir))?,
-        ["generate", kind, rows, target] => {
-            cases::bench::generate(kind, rows.parse()?, path(target))?
-        }
         ["validate", source] => validate::validate(path(source))?,
         ["search", source] => search::answer_lines(path(source))?,
         ["peer", job, dir, ref operands @ ..] => peer::run(job, path(dir), operands)?,

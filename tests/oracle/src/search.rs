@@ -40,7 +40,10 @@ impl Search {
     }
 
     pub fn parse(&self, text: &str) -> Result<Box<dyn Query>> {
-        Ok(self.parser.parse_query(text)?)
+        match text.strip_prefix("json ") {
+            Some(request) => self.parse_request(&serde_json::from_str(request)?),
+            None => Ok(self.parser.parse_query(text)?),
+        }
     }
 
     fn number(&self, address: DocAddress) -> DocId {
@@ -81,10 +84,7 @@ impl Search {
     }
 
     fn answer(&self, line: &str) -> Result<Value> {
-        let query = match line.strip_prefix("json ") {
-            Some(request) => self.parse_request(&serde_json::from_str(request)?)?,
-            None => self.parse(line)?,
-        };
+        let query = self.parse(line)?;
         // Beside a ranking, since without scores tantivy lets a long phrase overspend its slop.
         // And a ranking beside a count is not pruned, which in tantivy can lose hits.
         let collectors = (Count, DocSetCollector, TopDocs::with_limit(10).order_by_score());

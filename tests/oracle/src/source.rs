@@ -35,11 +35,12 @@ impl Source {
                 source.segments.push(Segment {
                     id: segment.id().uuid_string(),
                     first_doc,
+                    // First, so that the peer does not map each file twice.
+                    reader: SegmentReader::open(&segment)?,
                     bytes: live_files(segment.meta())
                         .filter_map(|name| directory.open_read(&name).ok())
                         .map(|file| file.len())
                         .sum(),
-                    reader: SegmentReader::open(&segment)?,
                 });
                 first_doc += segment.meta().max_doc();
             }

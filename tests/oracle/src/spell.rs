@@ -32,7 +32,7 @@ macro_rules! spell_integers {
         }
     )*};
 }
-spell_integers!(u32, u64, usize, i64);
+spell_integers!(u8, u32, u64, usize, i64);
 
 impl Spell for f64 {
     fn spell(self, out: &mut Vec<u8>) {
@@ -98,7 +98,7 @@ impl Spell for Ipv6Addr {
             return write!(out, "{self}").expect("a vector takes any bytes");
         };
         for octet in v4.octets() {
-            u32::from(octet).spell(out);
+            octet.spell(out);
             out.push(b'.');
         }
         out.pop();
@@ -123,15 +123,17 @@ pub fn facet(encoded: &[u8]) -> Vec<u8> {
 }
 
 pub fn csv_cell(text: &[u8], out: &mut Vec<u8>) {
-    if !text.is_empty() && !text.iter().any(|byte| matches!(byte, b',' | b'"' | b'\r' | b'\n')) {
+    // With no early exit, the compiler tests many bytes at once.
+    let special = |byte| (byte == b',') | (byte == b'"') | (byte == b'\r') | (byte == b'\n');
+    if !text.is_empty() && !text.iter().fold(false, |found, &byte| found | special(byte)) {
         return out.extend_from_slice(text);
     }
     out.push(b'"');
-    for &byte in text {
-        if byte == b'"' {
+    for piece in text.split_inclusive(|&byte| byte == b'"') {
+        out.extend_from_slice(piece);
+        if piece.ends_with(b"\"") {
             out.push(b'"');
         }
-        out.push(byte);
     }
     out.push(b'"');
 }

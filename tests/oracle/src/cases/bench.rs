@@ -1,17 +1,36 @@
 //! The data of the benchmarks.
 
-use std::net::Ipv4Addr;
+use std::fs;
 use std::path::Path;
 
+use fastrand::Rng;
 use tantivy::DateTime;
 
-use super::logs;
+use super::logs::{self, Script};
+use super::ordinary;
 use super::recipe::{column, with, Recipe};
+use crate::args::Args;
 use crate::Result;
 
-fn columns(segments: &[u64]) -> Recipe {
+pub struct Options {
+    seed: u64,
+    segments: u64,
+    draws: usize,
+}
+
+impl Options {
+    pub fn take(args: &mut Args) -> Result<Options> {
+        Ok(Options {
+            seed: args.take("seed")?.unwrap_or(1),
+            segments: args.take("segments")?.unwrap_or(1).max(1),
+            draws: args.take("draws")?.unwrap_or(3),
+        })
+    }
+}
+
+fn simple_columns(recipe: Recipe) -> Recipe {
     let mut seconds = logs::START_SECONDS;
-    Recipe::new(50, segments)
+    recipe
         .one(column("seq", "u64"), |_, row| row)
         .one(column("small", "u64"), |rng, _| rng.u64(..1000))
         .one(column("wide", "u64"), |rng, _| rng.u64(..))
@@ -25,35 +44,26 @@ fn columns(segments: &[u64]) -> Recipe {
         .many(column("multi", "u64"), |_, row| 10 * row..10 * row + row % 3)
 }
 
-fn shapes(rows: u64) -> Recipe {
-    Recipe::new(51, &[rows])
-        .one(column("float_bits", "f64"), |rng, _| f64::from_bits(rng.u64(..)))
-        .one(column("fractions", "f64"), |rng, _| rng.f64())
-        .one(column("negative", "i64"), |rng, _| rng.i64(-1_000_000_000..1_000_000))
-        .one(column("ip", "ip_addr"), |rng, _| Ipv4Addr::from(rng.u32(..)).to_ipv6_mapped())
-        .one(with(column("nanos", "date"), "precision", "nanoseconds"), |rng, _| {
-            DateTime::from_timestamp_nanos(rng.i64(0..1 << 61))
-        })
-        .one(column("strings", "text"), move |rng, row| {
-            let distinct = rows.div_ceil(2);
-            let number = if row < distinct { row } else { rng.u64(..distinct) };
-            format!("user-{:016x}", number.wrapping_mul(0x9e37_79b9_7f4a_7c15))
-        })
-}
-
-/// About a tenth of the documents, scattered, through few delete operations.
-fn with_deletes(rows: u64) -> Recipe {
+/// From 2% to 30% of the documents, scattered, through few delete operations.
+fn with_deletes(recipe: Recipe, seed: u64) -> Recipe {
     let group = with(with(column("group", "u64"), "indexed", true), "fast", false);
-    columns(&[rows]).one(group, |rng, _| rng.u64(..1000)).deleting_terms(1000, 0.1)
+    let share = 0.02 + 0.28 * Rng::with_seed(seed).f64();
+    recipe.one(group, |rng, _| rng.u64(..1000)).deleting_terms(1000, share)
 }
 
-pub fn generate(kind: &str, rows: u64, target: &Path) -> Result<()> {
+pub fn generate(kind: &str, rows: u64, target: &Path, options: &Options) -> Result<()> {
+    let &Options { seed, segments, draws } = options;
+    let empty = Recipe::new(seed, &vec![rows.div_ceil(segments); segments as usize]);
     match kind {
-        "columns" => columns(&[rows]).write(target),
-        "shapes" => shapes(rows).write(target),
-        "deletes" => with_deletes(rows).write(target),
-        "segments" => columns(&[rows.div_ceil(1000); 1000]).write(target),
-        "logs" => logs::write_lines(rows, target),
+        "columns" => simple_columns(empty).write(target),
+        "ordinary" | "ordinary-deletes" => {
+            let (recipe, listing) = ordinary::columns(empty, seed, draws);
+            if kind == "ordinary" { recipe } else { with_deletes(recipe, seed) }.write(target)?;
+            Ok(fs::write(target.join("shapes.tsv"), listing)?)
+        }
+        "logs" => logs::write_lines(rows, seed, Script::Latin, target),
+        "logs-greek" => logs::write_lines(rows, seed, Script::Greek, target),
+        "logs-korean" => logs::write_lines(rows, seed, Script::Korean, target),
         _ => Err(format!("no benchmark data {kind}; see oracle --help").into()),
     }
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use tantivy::DateTime;
 
 use super::recipe::Recipe;
-use super::values::{pick, sentence, zipf};
+use super::values::{pick, word, zipf};
 use crate::spell::Spell;
 use crate::Result;
 
@@ -83,17 +83,50 @@ pub fn demo() -> Recipe {
         .deleting_word("healthz")
 }
 
-pub fn write_lines(rows: u64, path: &Path) -> Result<()> {
+#[derive(Clone, Copy)]
+pub enum Script {
+    Latin,
+    Greek,
+    Korean,
+}
+
+/// The same made-up word in each script: two bytes a letter in Greek, three a syllable in Korean.
+fn word_in(script: Script, rank: usize) -> String {
+    let latin = word(rank);
+    let place = |letter: u8| b"tnsrldmpbkeaoi".iter().position(|&known| known == letter);
+    let places: Vec<usize> = latin.bytes().filter_map(place).collect();
+    match script {
+        Script::Latin => latin,
+        Script::Greek => {
+            let letters = |at| {
+                if at == 1 {
+                    "τνσρλδμπβκέάόί"
+                } else {
+                    "τνσρλδμπβκεαοι"
+                }
+                .chars()
+            };
+            places.iter().enumerate().filter_map(|(at, &place)| letters(at).nth(place)).collect()
+        }
+        Script::Korean => {
+            let syllable = |pair: &[usize]| 0xac00 + 588 * pair[0] + 28 * pair.get(1).unwrap_or(&0);
+            places.chunks(2).filter_map(|pair| char::from_u32(syllable(pair) as u32)).collect()
+        }
+    }
+}
+
+pub fn write_lines(rows: u64, seed: u64, script: Script, path: &Path) -> Result<()> {
     let mut out = BufWriter::new(File::create(path)?);
-    let rng = &mut Rng::with_seed(41);
+    let vocabulary: Vec<String> = (0..VOCABULARY).map(|rank| word_in(script, rank)).collect();
+    let rng = &mut Rng::with_seed(seed);
     let mut seconds = START_SECONDS;
     for row in 0..rows {
         seconds += rng.i64(0..=2);
         let ts = String::from_utf8(DateTime::from_timestamp_secs(seconds).spelled())?;
         let status = pick(rng, &[200, 200, 200, 200, 200, 200, 304, 404, 404, 500]);
         let (level, host, bytes) = (level(status), host(rng.usize(..5000)), rng.u32(..100_000));
-        let words = rng.usize(5..40);
-        let body = sentence(rng, words, VOCABULARY);
+        let words = (0..rng.usize(5..40)).map(|_| vocabulary[zipf(rng, VOCABULARY)].as_str());
+        let body = words.collect::<Vec<_>>().join(" ");
         // An odd multiplier gives every row another id.
         let request = row.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         writeln!(

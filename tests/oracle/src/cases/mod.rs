@@ -4,6 +4,7 @@ pub mod bench;
 mod edges;
 mod kinds;
 mod logs;
+mod ordinary;
 pub mod random;
 mod recipe;
 mod reference;

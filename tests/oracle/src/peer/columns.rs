@@ -1,8 +1,9 @@
 //! values.csv: `get_range` in blocks, and each dictionary decoded and quoted once.
 
 use std::fmt::Debug;
+use std::net::Ipv6Addr;
 
-use tantivy::columnar::column_index::{MultiValueIndex, Set};
+use tantivy::columnar::column_index::{MultiValueIndex, OptionalIndex, Set};
 use tantivy::columnar::{BytesColumn, Column, ColumnIndex, DynamicColumn};
 use tantivy::DocId;
 
@@ -40,6 +41,47 @@ fn print_rows<T: PartialOrd + Copy + Debug + Send + Sync + 'static>(
     Ok(())
 }
 
+/// Where many documents have a value, a test of each beats a select.
+fn present_docs(index: &OptionalIndex) -> Vec<DocId> {
+    if index.num_non_nulls() < index.num_docs() / 6 {
+        return index.iter_non_null_docs().collect();
+    }
+    let (mut docs, mut count) = (vec![0; index.num_non_nulls() as usize + 1], 0);
+    for doc in 0..index.num_docs() {
+        docs[count] = doc;
+        count += usize::from(index.contains(doc));
+    }
+    docs.truncate(count);
+    docs
+}
+
+/// The standard library's formatting of IPv6 is several times slower than this.
+fn spell_address(address: Ipv6Addr, text: &mut Vec<u8>) {
+    if address.to_ipv4_mapped().is_some() {
+        return address.spell(text);
+    }
+    let groups = address.segments();
+    let (mut gap, mut zeros) = (0..0, 0);
+    for (at, &group) in groups.iter().enumerate() {
+        zeros = if group == 0 { zeros + 1 } else { 0 };
+        if zeros > gap.len().max(1) {
+            gap = at + 1 - zeros..at + 1;
+        }
+    }
+    for (at, &group) in groups.iter().enumerate() {
+        if gap.contains(&at) {
+            text.extend_from_slice(if at == gap.start { b"::" } else { b"" });
+            continue;
+        }
+        if at != 0 && at != gap.end {
+            text.push(b':');
+        }
+        let digits =
+            [12, 8, 4, 0].map(|shift| b"0123456789abcdef"[usize::from(group >> shift & 15)]);
+        text.extend_from_slice(&digits[(group | 1).leading_zeros() as usize / 4..]);
+    }
+}
+
 /// Each document as often as it has values.
 fn multivalued_docs(index: &MultiValueIndex) -> Result<impl Iterator<Item = DocId> + '_> {
     let MultiValueIndex::MultiValueIndexV2(index) = index else {
@@ -47,9 +89,7 @@ fn multivalued_docs(index: &MultiValueIndex) -> Result<impl Iterator<Item = DocI
     };
     let mut offsets = vec![0; index.start_index_column.num_vals() as usize];
     index.start_index_column.get_range(0, &mut offsets);
-    // In the dense blocks of the benchmark's column, a test of each document beats a select.
-    let present = &index.optional_index;
-    let mut docs = (0..present.num_docs()).filter(|&doc| present.contains(doc));
+    let mut docs = present_docs(&index.optional_index).into_iter();
     let (mut doc, mut rank) = (0, 0);
     Ok((0..).map_while(move |value| {
         if value == offsets[rank] {
@@ -70,7 +110,7 @@ fn print_column<T: PartialOrd + Copy + Debug + Send + Sync + 'static>(
         ColumnIndex::Empty { .. } => Ok(()),
         ColumnIndex::Full => print_rows(segment, column, 0.., spell, out),
         ColumnIndex::Optional(index) => {
-            print_rows(segment, column, index.iter_non_null_docs(), spell, out)
+            print_rows(segment, column, present_docs(index).into_iter(), spell, out)
         }
         ColumnIndex::Multivalued(index) => {
             print_rows(segment, column, multivalued_docs(index)?, spell, out)
@@ -100,7 +140,7 @@ pub fn print(source: &Source, name: &str, out: &mut Output) -> Result<()> {
                 DynamicColumn::I64(column) => print_column(segment, &column, Spell::spell, out),
                 DynamicColumn::U64(column) => print_column(segment, &column, Spell::spell, out),
                 DynamicColumn::F64(column) => print_column(segment, &column, Spell::spell, out),
-                DynamicColumn::IpAddr(column) => print_column(segment, &column, Spell::spell, out),
+                DynamicColumn::IpAddr(column) => print_column(segment, &column, spell_address, out),
                 DynamicColumn::DateTime(column) => {
                     print_column(segment, &column, Spell::spell, out)
                 }
