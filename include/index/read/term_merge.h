@@ -11,7 +11,8 @@ struct ffs_term_merge {
 
 	struct ffs_buffer key;
 	size_t *holders, holder_count; /* the cursors that are at `key`, rising; none past the end */
-	size_t *heap, heap_len;
+	struct ffs_term_match *matches;
+	size_t leaves;
 };
 
 /* Free it also after a failure. */
