@@ -23,7 +23,10 @@ static inline bool ffs_positions_empty(const struct ffs_positions *positions)
 	return !positions->widths.len && !positions->data.len;
 }
 
-/* Replaces `out` with one document's `tf` positions, as uint32_t. `first` counts gaps; rising is cheapest. */
+/*
+ * Replaces `out` with the running sums of `tf` gaps, as uint32_t: the positions, if the gaps are one
+ * document's. `first` counts gaps; rising is cheapest.
+ */
 bool ffs_positions_read(struct ffs_positions *positions, uint64_t first, uint32_t tf, struct ffs_buffer *out,
 			struct ffs_error *err);
 /* How many gaps the term has. */

@@ -7,6 +7,7 @@
 
 /* Set in a skip entry's document width: gaps and frequencies are stored minus one. */
 #define FFS_MINUS_ONE_FLAG 0x40
+#define FFS_FEW_DOCS 7
 
 /* Enough to return to a block. */
 struct ffs_postings_place {
@@ -69,5 +70,13 @@ bool ffs_postings_resume(struct ffs_postings *postings, struct ffs_postings_plac
 bool ffs_postings_unpack_docs(struct ffs_postings *postings, struct ffs_error *err);
 /* Fills tfs[], with 1 where none is recorded. Call it after ffs_postings_unpack_docs(). */
 bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *err);
+/* Both. */
+bool ffs_postings_unpack(struct ffs_postings *postings, struct ffs_error *err);
+/*
+ * A short cut for a term in 1 to FFS_FEW_DOCS documents, as most terms are: it gives the only block,
+ * unpacked, from which it cannot move. False for anything unusual, which is left to ffs_postings_open().
+ */
+bool ffs_postings_read_few(struct ffs_postings *postings, struct ffs_bytes bytes, uint32_t doc_freq,
+			   enum ffs_record record, uint32_t max_doc);
 
 #endif

@@ -115,11 +115,92 @@ AVX2 static uint64_t score(const uint32_t *tfs, float *scores, size_t count, flo
 	return strong & ffs_low_mask((unsigned)count);
 }
 
+/* The four bytes at the start of each VInt, and perhaps more. Returns where the last ends, or 0. */
+AVX2 FFS_INLINE size_t gather_vints(const uint8_t *bytes, size_t len, size_t count, uint32_t *words)
+{
+	size_t found = 1;
+	words[0] = ffs_load_u32(bytes);
+	for (size_t at = 0; at < len; at += 32) {
+		uint32_t ends = _bzhi_u32((uint32_t)_mm256_movemask_epi8(LOAD(bytes + at)),
+					  (unsigned)FFS_MIN(len - at, 32));
+		for (; ends; ends = _blsr_u32(ends)) {
+			size_t next = at + _tzcnt_u32(ends) + 1;
+			if (found == count)
+				return next;
+			words[found++] = ffs_load_u32(bytes + next);
+		}
+	}
+	return 0;
+}
+
+AVX2 static size_t read_vints(struct ffs_bytes bytes, size_t count, uint32_t out[FFS_BLOCK_LEN])
+{
+	uint8_t padded[4 * FFS_BLOCK_LEN + 32];
+	size_t len = FFS_MIN(bytes.len, 4 * count);
+	if (len < count)
+		return 0;
+	memcpy(padded, bytes.data, len);
+	STORE(padded + len, _mm256_setzero_si256());
+	const __m256i marks = _mm256_set1_epi8(INT8_MIN);
+	STORE(out + (count - 1) / 8 * 8, marks);
+	len = gather_vints(padded, len, count, out);
+	__m256i endless = _mm256_setzero_si256();
+	for (size_t i = 0; len && i < count; i += 8) {
+		__m256i words = LOAD(out + i), ends = _mm256_and_si256(words, marks);
+		__m256i own = _mm256_xor_si256(ends, _mm256_add_epi32(ends, _mm256_set1_epi32(-1)));
+		endless = _mm256_or_si256(endless, _mm256_cmpeq_epi32(ends, _mm256_setzero_si256()));
+		words = _mm256_and_si256(_mm256_andnot_si256(marks, words), own);
+		words = _mm256_maddubs_epi16(_mm256_set1_epi16(INT16_MIN + 1), words);
+		STORE(out + i, _mm256_madd_epi16(words, _mm256_set1_epi32(1 << 30 | 1)));
+	}
+	return _mm256_testz_si256(endless, endless) ? len : 0;
+}
+
+/* Numbers below 100, in 16 bits each, as text. */
+AVX2 FFS_INLINE __m256i two_digits(__m256i twos)
+{
+	__m256i tens = _mm256_mulhi_epu16(twos, _mm256_set1_epi16(6554)), factor = _mm256_set1_epi16(2559);
+	/* Left to itself, the compiler turns a multiplication by a constant into a longer chain of shifts. */
+	__asm__("" : "+x"(factor));
+	return _mm256_or_si256(_mm256_sub_epi16(_mm256_slli_epi16(twos, 8), _mm256_mullo_epi16(tens, factor)),
+			       _mm256_set1_epi8('0'));
+}
+
+AVX2 FFS_INLINE void print_eight_eights(__m256i values, uint64_t *text)
+{
+	const __m256i magic = _mm256_set1_epi32(109951163);
+	values = _mm256_permute4x64_epi64(values, 0xd8);
+	__m256i even = _mm256_srli_epi64(_mm256_mul_epu32(values, magic), 40);
+	__m256i odd = _mm256_srli_epi32(_mm256_mul_epu32(_mm256_srli_epi64(values, 32), magic), 8);
+	__m256i high = _mm256_blend_epi32(even, odd, 0xaa);
+	__m256i low = _mm256_sub_epi32(values, _mm256_madd_epi16(high, _mm256_set1_epi32(10000)));
+	__m256i fours = _mm256_or_si256(high, _mm256_slli_epi32(low, 16)), hundred = _mm256_set1_epi16(100);
+	__asm__("" : "+x"(hundred));
+	high = _mm256_srli_epi16(_mm256_mulhi_epu16(fours, _mm256_set1_epi16(5243)), 3);
+	low = _mm256_sub_epi16(fours, _mm256_mullo_epi16(high, hundred));
+	STORE(text, two_digits(_mm256_unpacklo_epi16(high, low)));
+	STORE(text + 4, two_digits(_mm256_unpackhi_epi16(high, low)));
+}
+
+AVX2 static void print_eights(const uint32_t *values, size_t count, uint32_t base, uint64_t *text)
+{
+	if (count < 8) {
+		ffs_scalar_kernels.print_eights(values, count, base, text);
+		return;
+	}
+	const __m256i bases = _mm256_set1_epi32((int)base);
+	for (size_t i = 0; i + 8 < count; i += 8)
+		print_eight_eights(_mm256_add_epi32(LOAD(values + i), bases), text + i);
+	print_eight_eights(_mm256_add_epi32(LOAD(values + count - 8), bases), text + count - 8);
+}
+
 void ffs_add_avx2_postings(struct ffs_kernels *set)
 {
 	set->unpack_block = unpack_block;
 	set->prefix_sum = prefix_sum;
 	set->locate = locate;
 	set->score = score;
+	set->read_vints = read_vints;
+	set->print_eights = print_eights;
 }
 #endif

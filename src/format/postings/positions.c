@@ -4,7 +4,7 @@
  */
 #include "format/postings/positions.h"
 
-#include "codec/varint.h"
+#include "format/postings/tail.h"
 
 bool ffs_positions_open(struct ffs_positions *positions, struct ffs_slice bytes, struct ffs_error *err)
 {
@@ -14,6 +14,19 @@ bool ffs_positions_open(struct ffs_positions *positions, struct ffs_slice bytes,
 	positions->data = c.rest;
 	positions->block = positions->offset = positions->count = 0;
 	return ffs_ok(err);
+}
+
+static bool unpack_tail(struct ffs_positions *positions, struct ffs_cursor *c)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < FFS_MIN(c->rest.len, FFS_BLOCK_LEN * (size_t)10); i++)
+		count += c->rest.data[i] >> 7;
+	if (count < FFS_BLOCK_LEN)
+		ffs_read_vints(c, count, positions->gaps, "a position");
+	if (c->rest.len || !ffs_ok(c->err))
+		return ffs_corrupt(c->rest, c->err, "the tail of a term's positions is too long");
+	positions->count = (uint32_t)count;
+	return true;
 }
 
 static bool unpack(struct ffs_positions *positions, uint64_t block, struct ffs_error *err)
@@ -28,13 +41,8 @@ static bool unpack(struct ffs_positions *positions, uint64_t block, struct ffs_e
 	positions->count = 0;
 	struct ffs_cursor c = ffs_cursor_on(positions->data, err);
 	ffs_take(&c, positions->offset, "a block of positions");
-	if (block == positions->widths.len) {
-		while (c.rest.len && positions->count < FFS_BLOCK_LEN)
-			positions->gaps[positions->count++] = ffs_read_vint32(&c, "a position");
-		return ffs_ok(err) &&
-		       (positions->count < FFS_BLOCK_LEN ||
-			ffs_corrupt(c.rest, err, "the tail of a term's positions is too long"));
-	}
+	if (block == positions->widths.len)
+		return unpack_tail(positions, &c);
 	unsigned width = positions->widths.data[block];
 	if (width > 32)
 		return ffs_corrupt(ffs_slice_from(positions->widths, block), err, "bit width above 32");
@@ -64,13 +72,15 @@ bool ffs_positions_read(struct ffs_positions *positions, uint64_t first, uint32_
 	if (!ffs_buffer_reserve(out, tf * sizeof(uint32_t)))
 		return ffs_fail_nomem(err);
 	uint32_t *values = FFS_ITEMS(out, uint32_t), position = 0;
-	for (uint32_t i = 0; i < tf; i++) {
-		uint64_t block = (first + i) / FFS_BLOCK_LEN, at = (first + i) % FFS_BLOCK_LEN;
+	for (uint64_t next = first, end = first + tf; next < end;) {
+		uint64_t block = next / FFS_BLOCK_LEN;
+		size_t at = next % FFS_BLOCK_LEN, stop = FFS_MIN(at + (end - next), FFS_BLOCK_LEN);
 		if ((block != positions->block || !positions->count) && !unpack(positions, block, err))
 			return false;
-		if (at >= positions->count)
+		if (stop > positions->count)
 			return too_few(positions, err);
-		values[i] = position += positions->gaps[at];
+		for (next += stop - at; at < stop; at++)
+			*values++ = position += positions->gaps[at];
 	}
 	out->len = tf * sizeof(uint32_t);
 	return true;

@@ -5,7 +5,7 @@
  */
 #include "format/postings/postings.h"
 
-#include "codec/varint.h"
+#include "format/postings/tail.h"
 
 FFS_INLINE bool read_skip_entry(struct ffs_postings *restrict postings, struct ffs_error *err)
 {
@@ -50,7 +50,10 @@ bool ffs_postings_open(struct ffs_postings *postings, struct ffs_slice bytes, ui
 		       enum ffs_record record, uint32_t max_doc, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(bytes, err);
-	memset(postings, 0, offsetof(struct ffs_postings, docs));
+	postings->skip = (struct ffs_slice){ 0 };
+	postings->place = (struct ffs_postings_place){ 0 };
+	postings->count = postings->previous_doc = postings->last_doc = postings->zero_tfs = 0;
+	postings->tf_sum = 0;
 	if (doc_freq > max_doc || max_doc > INT32_MAX)
 		return ffs_corrupt(bytes, err, "a term is in %u of %u documents", doc_freq, max_doc);
 	postings->doc_freq = doc_freq;
@@ -133,55 +136,120 @@ static bool unpack_packed_docs(struct ffs_postings *postings, struct ffs_slice b
 
 static bool unpack_tail_docs(struct ffs_postings *postings, struct ffs_slice bytes, struct ffs_error *err)
 {
+	const uint32_t count = postings->count;
+	uint32_t *docs = postings->docs;
 	struct ffs_cursor c = ffs_cursor_on(bytes, err);
+	ffs_read_vints(&c, count, docs, "a document");
 	uint64_t doc = postings->previous_doc;
-	for (uint32_t i = 0; i < postings->count; i++) {
-		uint32_t gap = ffs_read_vint32(&c, "a document");
-		doc += gap;
-		if (doc >= postings->max_doc || (!gap && (i || postings->place.block)))
-			return ffs_corrupt(c.rest, err, "a term's documents do not rise within the segment");
-		postings->docs[i] = (uint32_t)doc;
+	bool repeats = count && postings->place.block && !docs[0];
+	for (uint32_t i = 0; i < count; i++) {
+		repeats |= i && !docs[i];
+		docs[i] = (uint32_t)(doc += docs[i]);
 	}
-	if (postings->count) {
-		postings->last_doc = (uint32_t)doc;
-		postings->doc_bytes = bytes.len - c.rest.len;
-		postings->tf_bytes = c.rest.len;
-		if (!postings->packed_blocks && !c.rest.len)
-			postings->record = FFS_RECORD_BASIC;
-	}
-	return ffs_ok(err);
+	if (!count || !ffs_ok(err))
+		return ffs_ok(err);
+	if (repeats || doc >= postings->max_doc)
+		return ffs_corrupt(bytes, err, "a term's documents do not rise within the segment");
+	postings->last_doc = (uint32_t)doc;
+	postings->doc_bytes = bytes.len - c.rest.len;
+	postings->tf_bytes = c.rest.len;
+	if (!postings->packed_blocks && !c.rest.len)
+		postings->record = FFS_RECORD_BASIC;
+	return true;
 }
 
-bool ffs_postings_unpack_docs(struct ffs_postings *postings, struct ffs_error *err)
+FFS_INLINE bool unpack_docs(struct ffs_postings *postings, struct ffs_error *err)
 {
 	struct ffs_slice bytes = ffs_slice_from(postings->data, postings->place.offset);
 	return postings->packed ? unpack_packed_docs(postings, bytes, err)
 				: unpack_tail_docs(postings, bytes, err);
 }
 
-bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *err)
+/* Before 0.22, a JSON number was written with a frequency of 0, for none. */
+static void mend_zero_tfs(struct ffs_postings *postings)
+{
+	uint32_t *tfs = postings->tfs, zeros = 0;
+	for (size_t i = 0, count = postings->count; i < count; i++)
+		zeros += !tfs[i];
+	for (size_t i = 0; zeros && i < postings->count; i++)
+		tfs[i] += !tfs[i];
+	postings->zero_tfs = zeros;
+}
+
+static void unpack_packed_tfs(struct ffs_postings *postings, const uint8_t *packed)
+{
+	ffs_kernels()->unpack_block(packed, postings->tf_bits, postings->tfs);
+	if (!postings->minus_one) {
+		mend_zero_tfs(postings);
+		return;
+	}
+	for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
+		postings->tfs[i]++;
+}
+
+FFS_INLINE bool unpack_tfs(struct ffs_postings *postings, struct ffs_error *err)
 {
 	struct ffs_cursor c = ffs_cursor_on(
 		ffs_slice_from(postings->data, postings->place.offset + postings->doc_bytes), err);
+	postings->zero_tfs = 0;
 	if (postings->record == FFS_RECORD_BASIC) {
-		for (uint32_t i = 0; i < postings->count; i++)
-			postings->tfs[i] = 1;
+		for (size_t i = 0, count = postings->count; i < count; i += 4)
+			memcpy(postings->tfs + i, (const uint32_t[]){ 1, 1, 1, 1 }, 4 * sizeof(uint32_t));
 	} else if (postings->packed) {
-		uint32_t missing = postings->minus_one;
-		ffs_kernels()->unpack_block(c.rest.data, postings->tf_bits, postings->tfs);
-		for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
-			postings->tfs[i] += missing;
+		unpack_packed_tfs(postings, c.rest.data);
 	} else {
-		for (uint32_t i = 0; i < postings->count; i++)
-			postings->tfs[i] = ffs_read_vint32(&c, "a frequency");
+		ffs_read_vints(&c, postings->count, postings->tfs, "a frequency");
+		mend_zero_tfs(postings);
 	}
-	/* Before 0.22, a JSON number was written with a frequency of 0, for none. */
-	uint32_t zeros = 0;
-	for (uint32_t i = 0; !(postings->packed && postings->minus_one) && i < postings->count; i++) {
-		zeros += !postings->tfs[i];
-		postings->tfs[i] += !postings->tfs[i];
-	}
-	postings->zero_tfs = zeros;
 	return ffs_ok(err) && (postings->packed || !c.rest.len ||
 			       ffs_corrupt(c.rest, err, "bytes follow a term's postings"));
+}
+
+bool ffs_postings_unpack_docs(struct ffs_postings *postings, struct ffs_error *err)
+{
+	return unpack_docs(postings, err);
+}
+
+bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *err)
+{
+	return unpack_tfs(postings, err);
+}
+
+bool ffs_postings_unpack(struct ffs_postings *postings, struct ffs_error *err)
+{
+	return unpack_docs(postings, err) && unpack_tfs(postings, err);
+}
+
+bool ffs_postings_read_few(struct ffs_postings *postings, struct ffs_bytes bytes, uint32_t doc_freq,
+			   enum ffs_record record, uint32_t max_doc)
+{
+	const uint8_t *at = bytes.data, *end = at + bytes.len;
+	uint32_t doc = 0;
+	for (uint32_t i = 0; i < doc_freq; i++) {
+		uint32_t gap = 0, shift = 0;
+		for (; at < end && *at < 0x80 && shift < 21; shift += 7)
+			gap |= (uint32_t)*at++ << shift;
+		if (at == end || *at < 0x80)
+			return false;
+		gap |= (*at++ & 0x7fU) << shift;
+		postings->docs[i] = doc += gap;
+		if (!gap && i)
+			return false;
+	}
+	postings->record = at == end ? FFS_RECORD_BASIC : record;
+	postings->doc_bytes = (size_t)(at - bytes.data);
+	postings->tf_bytes = (size_t)(end - at);
+	if (doc >= max_doc || postings->tf_bytes != (postings->record == FFS_RECORD_BASIC ? 0 : doc_freq))
+		return false;
+	for (uint32_t i = 0; i < doc_freq; i++) {
+		uint8_t byte = at == end ? 0x81 : at[i];
+		if (byte <= 0x80)
+			return false;
+		postings->tfs[i] = byte & 0x7fU;
+	}
+	postings->place = (struct ffs_postings_place){ 0 };
+	postings->count = doc_freq;
+	postings->packed = false;
+	postings->last_doc = doc;
+	return true;
 }

@@ -11,6 +11,11 @@
 #include "codec/bits.h"
 
 #define HEADER_BYTES 16
+#define LONGEST_SINGLE 19
+
+/* By a one-transition node's state byte. */
+#define INPUTS "?" FFS_FST_COMMON_INPUTS
+static const char input_of_state[] = INPUTS INPUTS INPUTS INPUTS;
 
 struct node {
 	uint64_t first;                    /* its first byte */
@@ -56,7 +61,7 @@ FFS_INLINE bool read_node(const struct ffs_fst *fst, uint64_t address, struct no
 	node->single = state >= 0x80;
 	if (node->single) {
 		node->count = 1;
-		node->only_input = low ? (uint8_t)FFS_FST_COMMON_INPUTS[low - 1] : data[--at];
+		node->only_input = low ? (uint8_t)input_of_state[state] : data[--at];
 	} else {
 		node->final = state & 0x40;
 		node->count = low ? low : data[--at];
@@ -93,14 +98,18 @@ FFS_INLINE uint64_t output_of(const struct ffs_fst *fst, const struct node *node
 	return number_before(fst, node->outputs - i * node->output_size, node->output_size);
 }
 
+/* A distance that leaves the file leads to an address in the header, which read_node() refuses. */
+FFS_INLINE uint64_t target_of(uint64_t first, uint64_t distance)
+{
+	return !distance ? 0 : distance < first ? first - distance : 1;
+}
+
 FFS_INLINE struct step follow(const struct ffs_fst *fst, const struct node *node, size_t i, uint64_t output)
 {
 	uint64_t distance = node->target_size ? number_before(fst, node->targets - i * node->target_size,
 							      node->target_size)
 					      : 1;
-	/* A distance that leaves the file leads to an address in the header, which read_node() refuses. */
-	uint64_t address = !distance ? 0 : distance < node->first ? node->first - distance : 1;
-	return (struct step){ address, output + output_of(fst, node, i) };
+	return (struct step){ target_of(node->first, distance), output + output_of(fst, node, i) };
 }
 
 /* The first transition whose input is not below `byte`. */
@@ -177,10 +186,24 @@ bool ffs_fst_verify(const struct ffs_fst *fst, struct ffs_error *err)
 FFS_INLINE void push_fork(struct ffs_fst_cursor *cursor, const struct node *node, size_t next,
 			  uint64_t output)
 {
-	if (next < node->count) {
-		struct fork fork = { *node, output, (uint32_t)cursor->key.len, (uint32_t)next };
-		ffs_buffer_add(&cursor->forks, &fork, sizeof(fork));
-	}
+	struct fork *fork =
+		next < node->count ? (void *)ffs_buffer_reserve(&cursor->forks, sizeof(struct fork)) : NULL;
+	if (!fork)
+		return;
+	/* Member by member, as a struct that is stored in pieces and then copied whole stalls the CPU. */
+	fork->node.first = node->first;
+	fork->node.inputs = node->inputs;
+	fork->node.targets = node->targets;
+	fork->node.outputs = node->outputs;
+	fork->node.count = node->count;
+	fork->node.only_input = node->only_input;
+	fork->node.target_size = node->target_size;
+	fork->node.output_size = node->output_size;
+	fork->node.single = node->single;
+	fork->output = output;
+	fork->key_len = (uint32_t)cursor->key.len;
+	fork->next = (uint32_t)next;
+	cursor->forks.len += sizeof(*fork);
 }
 
 FFS_INLINE struct step take(struct ffs_fst_cursor *cursor, const struct node *node, size_t i, uint64_t output)
@@ -190,38 +213,90 @@ FFS_INLINE struct step take(struct ffs_fst_cursor *cursor, const struct node *no
 	return follow(&cursor->fst, node, i, output);
 }
 
-/* Runs through nodes that only lead to the one before them: the unshared tails of keys, and most nodes. */
-FFS_INLINE uint64_t skip_chain(struct ffs_fst_cursor *cursor, uint64_t address)
+/* Each such node is a byte: a common input that leads to the node before. Takes up to eight of them. */
+FFS_INLINE size_t skip_chain(const uint8_t *node, uint8_t *key)
 {
-	const size_t most = 64;
-	const uint8_t *data = cursor->fst.bytes.data;
-	uint8_t *room = address <= cursor->fst.root ? ffs_buffer_reserve(&cursor->key, most) : NULL;
-	size_t len = 0;
-	for (uint8_t state;
-	     room && len < most && address > HEADER_BYTES + 1 && (state = data[address]) >= 0xc0; address--)
-		room[len++] = state & 63 ? (uint8_t)FFS_FST_COMMON_INPUTS[(state & 63) - 1] : data[--address];
-	cursor->key.len += len;
-	return address;
+	const uint64_t ones = 0x0101010101010101, states = ffs_load_u64(node - 7);
+	const uint64_t chained = states & states << 1 & ((states & 63 * ones) + 127 * ones);
+#pragma GCC unroll 8
+	for (ptrdiff_t i = 0; i < 8; i++)
+		key[i] = (uint8_t)input_of_state[node[-i]];
+	return (64 - ffs_bit_length(~chained & 128 * ones)) / 8;
 }
 
-/* Down to the first key under a node. */
-static bool descend(struct ffs_fst_cursor *cursor, struct step at, struct ffs_error *err)
+/* Runs through nodes of one transition: the tails of keys, and most nodes. Leaves any doubt to read_node().
+ */
+FFS_INLINE struct step skip_singles(struct ffs_fst_cursor *cursor, struct step at)
 {
-	struct node node;
-	for (;; at = take(cursor, &node, 0, at.output)) {
-		at.address = skip_chain(cursor, at.address);
-		if (!read_node(&cursor->fst, at.address, &node, err))
-			return false;
-		if (node.final)
+	const size_t most = 64, lowest = HEADER_BYTES + LONGEST_SINGLE;
+	const uint8_t *data = cursor->fst.bytes.data;
+	uint8_t *start = at.address <= cursor->fst.root ? ffs_buffer_reserve(&cursor->key, most + 8) : NULL;
+	if (!start)
+		return at;
+	uint8_t *key = start;
+	while (key < start + most && at.address >= lowest && data[at.address] >= 0x80) {
+		uint64_t end = at.address - 1;
+		size_t state = data[at.address];
+		if (state > 0xc0) {
+			size_t len = skip_chain(data + at.address, key);
+			at.address -= len;
+			key += len;
+			continue;
+		}
+		if (state & 63)
+			*key = (uint8_t)input_of_state[state];
+		else
+			*key = data[end--];
+		if (state == 0xc0) {
+			at.address = end;
+			key++;
+			continue;
+		}
+		size_t target_size = data[end] >> 4, output_size = data[end] & 15;
+		if (target_size - 1 >= 8 || output_size > 8)
 			break;
-		if (!node.count || cursor->key.len > FFS_MAX_KEY_LEN)
-			return bad_node(&cursor->fst, at.address, err);
+		uint64_t first = end - target_size - output_size;
+		uint64_t distance = ffs_load_u64(data + end - 8) >> (64 - 8 * target_size);
+		if (output_size)
+			at.output += number_before(&cursor->fst, first + output_size, output_size);
+		at.address = target_of(first, distance);
+		key++;
 	}
-	push_fork(cursor, &node, 0, at.output);
-	cursor->ordinal = at.output + node.final_output;
+	cursor->key.len += (size_t)(key - start);
+	return at;
+}
+
+FFS_INLINE bool arrive(struct ffs_fst_cursor *cursor, struct step at, struct ffs_error *err)
+{
+	cursor->ordinal = at.output;
 	if (cursor->ordinal >= cursor->fst.count)
 		return bad_node(&cursor->fst, at.address, err);
 	return ffs_buffer_ok(&cursor->key, err) && ffs_buffer_ok(&cursor->forks, err);
+}
+
+/* Down to the first key under a node. */
+FFS_INLINE bool descend(struct ffs_fst_cursor *cursor, struct step at, struct ffs_error *err)
+{
+	for (struct node node;; at = take(cursor, &node, 0, at.output)) {
+		at = skip_singles(cursor, at);
+		if (!at.address)
+			return arrive(cursor, at, err);
+		if (!read_node(&cursor->fst, at.address, &node, err))
+			return false;
+		if (node.final) {
+			push_fork(cursor, &node, 0, at.output);
+			return arrive(cursor, (struct step){ at.address, at.output + node.final_output },
+				      err);
+		}
+		if (!node.count || cursor->key.len > FFS_MAX_KEY_LEN)
+			return bad_node(&cursor->fst, at.address, err);
+	}
+}
+
+/* Out of line, for seeks. */
+static bool descend_once(struct ffs_fst_cursor *cursor, struct step at, struct ffs_error *err)
+{
+	return descend(cursor, at, err);
 }
 
 static bool take_last_fork(struct ffs_fst_cursor *cursor, struct ffs_error *err)
@@ -233,11 +308,13 @@ static bool take_last_fork(struct ffs_fst_cursor *cursor, struct ffs_error *err)
 	struct fork *fork =
 		&FFS_ITEMS(&cursor->forks, struct fork)[FFS_ITEM_COUNT(&cursor->forks, struct fork) - 1];
 	size_t i = fork->next++;
-	if (fork->next == fork->node.count)
-		cursor->forks.len -= sizeof(*fork);
+	cursor->forks.len -= fork->next == fork->node.count ? sizeof(*fork) : 0;
 	cursor->key.len = fork->key_len;
 	ffs_buffer_add_byte(&cursor->key, input_of(&cursor->fst, &fork->node, i));
-	return descend(cursor, follow(&cursor->fst, &fork->node, i, fork->output), err);
+	struct step at = follow(&cursor->fst, &fork->node, i, fork->output);
+	/* The next keys' own nodes lie after this one's. */
+	__builtin_prefetch(cursor->fst.bytes.data + FFS_MIN(at.address + 512, cursor->fst.root));
+	return descend(cursor, at, err);
 }
 
 static bool is_at(const struct ffs_fst_cursor *cursor, uint64_t ordinal, struct ffs_error *err)
@@ -270,7 +347,7 @@ bool ffs_fst_seek_key(struct ffs_fst_cursor *cursor, struct ffs_bytes key, struc
 		}
 		at = take(cursor, &node, i, at.output);
 	}
-	return descend(cursor, at, err);
+	return descend_once(cursor, at, err);
 }
 
 bool ffs_fst_seek_ordinal(struct ffs_fst_cursor *cursor, uint64_t ordinal, struct ffs_error *err)
@@ -282,7 +359,7 @@ bool ffs_fst_seek_ordinal(struct ffs_fst_cursor *cursor, uint64_t ordinal, struc
 	for (struct node node; read_node(&cursor->fst, at.address, &node, err);) {
 		if (!node.count || cursor->key.len > FFS_MAX_KEY_LEN ||
 		    (node.final && at.output + node.final_output == ordinal))
-			return descend(cursor, at, err) && is_at(cursor, ordinal, err);
+			return descend_once(cursor, at, err) && is_at(cursor, ordinal, err);
 		size_t i = 0;
 		while (i + 1 < node.count && at.output + output_of(&cursor->fst, &node, i + 1) <= ordinal)
 			i++;

@@ -10,6 +10,7 @@
 #include "io/range.h"
 
 #define RECORD_BYTES 39
+#define AHEAD_BYTES 1024
 
 static bool open_fst_kind(struct ffs_cursor *c, struct ffs_termdict *dict)
 {
@@ -55,12 +56,11 @@ struct ffs_termdict ffs_termdict_of_sstable(const struct ffs_sstable *table)
 	return (struct ffs_termdict){ .kind = FFS_TERMDICT_SSTABLE, .count = table->count, .table = *table };
 }
 
-static bool stored_info(const struct ffs_termdict *dict, uint64_t ordinal, struct ffs_term_info *info,
-			struct ffs_error *err)
+FFS_INLINE bool stored_info(const struct ffs_termdict *dict, uint64_t ordinal, struct ffs_term_info *info,
+			    struct ffs_error *err)
 {
-	struct ffs_slice record =
-		ffs_slice_from(dict->info_records, ordinal / FFS_TERM_INFO_BLOCK_LEN * RECORD_BYTES);
-	const uint8_t *at = record.data;
+	const size_t offset = ordinal / FFS_TERM_INFO_BLOCK_LEN * RECORD_BYTES;
+	const uint8_t *at = dict->info_records.data + offset;
 	uint64_t postings = ffs_load_u64(at + 12), positions = ffs_load_u64(at + 24),
 		 index = ordinal % FFS_TERM_INFO_BLOCK_LEN;
 	if (!index) {
@@ -74,22 +74,32 @@ static bool stored_info(const struct ffs_termdict *dict, uint64_t ordinal, struc
 	uint64_t width = freq_bits + postings_bits + positions_bits, bit = (index - 1) * width;
 	if (freq_bits > 32 || postings_bits > 56 || positions_bits > 56 ||
 	    bit + width + postings_bits + positions_bits > bits.len * 8)
-		return ffs_corrupt(record, err, "bad record of term infos");
-	*info = (struct ffs_term_info){
-		.doc_freq = (uint32_t)ffs_bits_at(bits, bit + postings_bits + positions_bits, freq_bits),
-		.postings_start = postings + ffs_bits_at(bits, bit, postings_bits),
-		.postings_end = postings + ffs_bits_at(bits, bit + width, postings_bits),
-		.positions_start = positions + ffs_bits_at(bits, bit + postings_bits, positions_bits),
-		.positions_end = positions + ffs_bits_at(bits, bit + width + postings_bits, positions_bits),
-	};
+		return ffs_corrupt(ffs_slice_from(dict->info_records, offset), err,
+				   "bad record of term infos");
+	/* Its own three numbers, and the next term's starts. One load mostly holds all. */
+	const unsigned widths[] = { postings_bits, positions_bits, freq_bits, postings_bits, positions_bits };
+	uint64_t numbers[FFS_COUNT(widths)];
+	if (width + postings_bits + positions_bits <= 56) {
+		uint64_t word = ffs_bits_at(bits, bit, 56);
+#pragma GCC unroll 5
+		for (size_t i = 0; i < FFS_COUNT(widths); word >>= widths[i++])
+			numbers[i] = word & ((UINT64_C(1) << widths[i]) - 1);
+	} else {
+#pragma GCC unroll 5
+		for (size_t i = 0; i < FFS_COUNT(widths); bit += widths[i++])
+			numbers[i] = ffs_bits_at(bits, bit, widths[i]);
+	}
+	*info = (struct ffs_term_info){ (uint32_t)numbers[2], postings + numbers[0], postings + numbers[3],
+					positions + numbers[1], positions + numbers[4] };
 	return true;
 }
 
-static bool is_sound(const struct ffs_term_info *info, struct ffs_slice where, struct ffs_error *err)
+FFS_INLINE bool is_sound(const struct ffs_term_info *info, const struct ffs_slice *where,
+			 struct ffs_error *err)
 {
 	return (info->doc_freq && info->postings_start < info->postings_end &&
 		info->positions_start <= info->positions_end) ||
-	       ffs_corrupt(where, err, "a term has no documents or ends before it starts");
+	       ffs_corrupt(*where, err, "a term has no documents or ends before it starts");
 }
 
 bool ffs_termdict_get(const struct ffs_termdict *dict, struct ffs_bytes key, struct ffs_term_info *info,
@@ -100,7 +110,7 @@ bool ffs_termdict_get(const struct ffs_termdict *dict, struct ffs_bytes key, str
 		uint64_t ordinal;
 		return ffs_fst_get(&dict->fst, key, &ordinal, err) &&
 		       (ordinal == dict->count ||
-			(stored_info(dict, ordinal, info, err) && is_sound(info, dict->info_records, err)));
+			(stored_info(dict, ordinal, info, err) && is_sound(info, &dict->info_records, err)));
 	}
 	struct ffs_term_cursor cursor;
 	ffs_term_cursor_init(&cursor, dict);
@@ -125,6 +135,7 @@ static bool is_fst(const struct ffs_term_cursor *cursor)
 
 static bool moved(struct ffs_term_cursor *cursor, bool ok)
 {
+	cursor->ahead_at = cursor->ahead.len = 0;
 	cursor->ordinal = !ok              ? cursor->dict.count
 			  : is_fst(cursor) ? cursor->fst.ordinal
 					   : cursor->table.ordinal;
@@ -144,8 +155,31 @@ bool ffs_term_cursor_seek_ordinal(struct ffs_term_cursor *cursor, uint64_t ordin
 					    : ffs_sstable_seek_ordinal(&cursor->table, ordinal, err));
 }
 
+/* In a batch an FST's nodes stay in the cache, and its branches do not hold up the work on each term. */
+static bool read_ahead(struct ffs_term_cursor *cursor, struct ffs_error *err)
+{
+	struct ffs_fst_cursor *fst = &cursor->fst;
+	cursor->ahead_at = cursor->ahead.len = 0;
+	while (cursor->ahead.len < AHEAD_BYTES && fst->ordinal + 1 < cursor->dict.count) {
+		if (!ffs_fst_next(fst, err) || !ffs_buffer_ok(&cursor->ahead, err))
+			return false;
+		ffs_buffer_add(&cursor->ahead, &(uint32_t){ (uint32_t)fst->key.len }, sizeof(uint32_t));
+		ffs_buffer_add_bytes(&cursor->ahead, ffs_buffer_bytes(&fst->key));
+	}
+	return ffs_buffer_ok(&cursor->ahead, err);
+}
+
 bool ffs_term_cursor_next(struct ffs_term_cursor *cursor, struct ffs_error *err)
 {
+	if (cursor->reads_ahead && is_fst(cursor) && cursor->ordinal + 1 < cursor->dict.count) {
+		if (cursor->ahead_at == cursor->ahead.len && !read_ahead(cursor, err))
+			return moved(cursor, false);
+		const uint8_t *at = cursor->ahead.data + cursor->ahead_at;
+		cursor->key = ffs_bytes_at(at + sizeof(uint32_t), ffs_load_u32(at));
+		cursor->ahead_at += sizeof(uint32_t) + cursor->key.len;
+		cursor->ordinal++;
+		return true;
+	}
 	return moved(cursor, is_fst(cursor) ? ffs_fst_next(&cursor->fst, err)
 					    : ffs_sstable_next(&cursor->table, err));
 }
@@ -155,9 +189,9 @@ bool ffs_term_cursor_info(const struct ffs_term_cursor *cursor, struct ffs_term_
 {
 	if (is_fst(cursor))
 		return stored_info(&cursor->dict, cursor->ordinal, info, err) &&
-		       is_sound(info, cursor->dict.info_records, err);
+		       is_sound(info, &cursor->dict.info_records, err);
 	*info = cursor->table.value;
-	return is_sound(info, cursor->table.values, err);
+	return is_sound(info, &cursor->table.values, err);
 }
 
 struct ffs_slice ffs_termdict_place(const struct ffs_termdict *dict)
@@ -167,6 +201,7 @@ struct ffs_slice ffs_termdict_place(const struct ffs_termdict *dict)
 
 void ffs_term_cursor_free(struct ffs_term_cursor *cursor)
 {
+	ffs_buffer_free(&cursor->ahead);
 	ffs_fst_cursor_free(&cursor->fst);
 	ffs_sstable_cursor_free(&cursor->table);
 }
