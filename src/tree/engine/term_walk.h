@@ -6,6 +6,8 @@
 #include "index/read/term_merge.h"
 #include "tree/engine/file.h"
 
+#define FFS_PARKED_WALKS 8
+
 struct ffs_term_plan {
 	size_t count;
 	struct ffs_termdict *dicts;
@@ -13,6 +15,12 @@ struct ffs_term_plan {
 	/* Parts start at evenly spaced terms of the dictionary that has the most. */
 	size_t lead;
 	uint64_t lead_first, lead_count;
+	/* Starting a walk seeks in every dictionary. So one that pauses waits here, if the tree's cache has
+	 * room. */
+	struct ffs_tree *tree; /* may be NULL */
+	pthread_mutex_t lock;
+	struct ffs_term_walk *parked[FFS_PARKED_WALKS];
+	size_t next_evicted;
 };
 
 /* Fill its `dicts`, then cut it. */
@@ -29,8 +37,11 @@ void ffs_close_field_terms(struct ffs_text *text);
 
 struct ffs_term_walk {
 	struct ffs_term_merge merge;
-	bool bounded;
-	struct ffs_buffer end; /* the next part's first key */
+	struct ffs_term_plan *plan;
+	const struct ffs_term_cursor *lead;
+	uint64_t end;    /* the next part starts at this ordinal of the lead */
+	void *kept;      /* the caller's own, which goes with the walk to free() */
+	uint64_t charge; /* to the cache */
 };
 
 /* Names a term by its ordinal in one of the dictionaries that hold it. */
@@ -40,21 +51,22 @@ struct ffs_term_resume {
 	uint64_t ordinal;
 };
 
-/* At that term of the part. Free it also after a failure. */
-bool ffs_term_walk_start(struct ffs_term_walk *walk, const struct ffs_term_plan *plan, uint64_t part,
-			 struct ffs_term_resume from, struct ffs_error *err);
+/* At that term of the part. NULL after a failure. */
+struct ffs_term_walk *ffs_term_walk_start(struct ffs_term_plan *plan, uint64_t part,
+					  struct ffs_term_resume from, struct ffs_error *err);
 struct ffs_term_resume ffs_term_walk_save(const struct ffs_term_walk *walk);
-void ffs_term_walk_free(struct ffs_term_walk *walk);
+/* `outcome` tells whether it failed. The walk may be NULL. */
+void ffs_term_walk_end(struct ffs_term_walk *walk, const struct ffs_error *outcome);
 
 static inline bool ffs_term_walk_valid(const struct ffs_term_walk *walk)
 {
 	return walk->merge.holder_count &&
-	       (!walk->bounded ||
-		ffs_bytes_compare(ffs_buffer_bytes(&walk->merge.key), ffs_buffer_bytes(&walk->end)) < 0);
+	       (walk->lead->ordinal < walk->end ||
+		ffs_bytes_compare(ffs_buffer_bytes(&walk->merge.key), walk->lead->key) < 0);
 }
 
 /* For `produce`: calls `row` for each term of the mark's part, pausing between terms. */
-void ffs_produce_terms(const struct ffs_text *text, const struct ffs_term_plan *plan, struct ffs_mark *mark,
+void ffs_produce_terms(const struct ffs_text *text, struct ffs_term_plan *plan, struct ffs_mark *mark,
 		       struct ffs_out *out,
 		       void (*row)(const struct ffs_text *text, const struct ffs_term_merge *term,
 				   struct ffs_out *out));

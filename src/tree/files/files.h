@@ -37,13 +37,6 @@ void ffs_out_field_list(const struct ffs_schema *schema, const char *key,
 /* For a file that exports documents. Fails only for lack of memory. */
 bool ffs_warn_of_lost_fields(const struct ffs_node *node, struct ffs_error *err);
 
-#define FFS_BLOCK_COLUMNS                                                                                    \
-	"segment,block,kind,docs,last_doc,doc_bits,strict,tf_bits,tf_sum,max_fieldnorm_id,max_tf,"           \
-	"doc_bytes,tf_bytes,doc_ids,tfs"
-/* Those cells, of a block that is unpacked. */
-void ffs_out_posting_block(const struct ffs_segment_reader *reader, const struct ffs_postings *postings,
-			   struct ffs_out *out);
-
 /* The node's term in one segment. */
 bool ffs_node_term(const struct ffs_node *node, size_t segment_ord, struct ffs_inverted *inverted,
 		   struct ffs_term_info *info, struct ffs_error *err);

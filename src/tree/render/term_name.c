@@ -22,8 +22,10 @@ bool ffs_term_value(const struct ffs_field *field, const struct ffs_term_cursor 
 		    struct ffs_value *value, struct ffs_error *err)
 {
 	struct ffs_bytes key = term->key;
-	bool ok;
-	if (field->type == FFS_JSON) {
+	bool ok = true;
+	if (field->type == FFS_STR) {
+		*value = (struct ffs_value){ .type = FFS_STR, .bytes = key };
+	} else if (field->type == FFS_JSON) {
 		const uint8_t *path_end = key.len ? memchr(key.data, FFS_PATH_END, key.len) : NULL;
 		ok = path_end &&
 		     ffs_json_term_read(ffs_bytes_after(key, (size_t)(path_end - key.data) + 1), value);
@@ -79,8 +81,10 @@ void ffs_term_name(const struct ffs_field *field, const struct ffs_value *value,
 	} else {
 		ffs_value_spell(name, value);
 	}
-	if (field->type == FFS_JSON && value->type != FFS_STR)
-		ffs_buffer_printf(name, "@%s", ffs_type_name(value->type));
+	if (field->type == FFS_JSON && value->type != FFS_STR) {
+		ffs_buffer_add_byte(name, '@');
+		ffs_buffer_add_string(name, ffs_type_name(value->type));
+	}
 	ffs_name_finish(name);
 }
 

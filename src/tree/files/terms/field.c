@@ -1,5 +1,6 @@
 /* The files of fields/<field>/, but for postings.csv. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "codec/text/name.h"
 #include "format/postings/fieldnorm.h"
@@ -7,6 +8,7 @@
 #include "tree/engine/selection.h"
 #include "tree/engine/term_walk.h"
 #include "tree/files/files.h"
+#include "tree/files/terms/plain_term.h"
 #include "tree/render/batch.h"
 #include "tree/render/term_name.h"
 
@@ -79,13 +81,49 @@ static void produce_info(const struct ffs_text *text, struct ffs_mark *mark, str
 		add_analyzer(&text->node, out);
 }
 
-/* The first cell of a term's row. */
-static bool add_term(const struct ffs_text *text, const struct ffs_term_merge *term, struct ffs_value *value,
-		     struct ffs_out *out)
+static bool read_term(const struct ffs_text *text, const struct ffs_term_merge *term, struct ffs_value *value,
+		      struct ffs_out *out)
 {
-	if (!ffs_term_value(text->node.named->field, &term->cursors[term->holders[0]], value, out->err))
+	return ffs_term_value(text->node.named->field, &term->cursors[term->holders[0]], value, out->err);
+}
+
+FFS_INLINE uint8_t *add_glue(uint8_t *at, const struct ffs_frame *frame, size_t column)
+{
+	struct ffs_bytes glue = ffs_frame_glue(frame, column);
+	memcpy(at, glue.data, FFS_GLUE_SLACK);
+	return at + glue.len;
+}
+
+/* Whether a folder is named by the term's plain spelling, with its type in a JSON field. */
+static bool is_plain_scalar(const struct ffs_value *term)
+{
+	return !ffs_type_is_text(term->type) && term->type != FFS_BOOL &&
+	       (term->type != FFS_F64 || !isnan(ffs_code_to_f64(term->code)));
+}
+
+/* Spells the term once, for its own cell and its name's. False, with nothing added, if they differ more. */
+static bool add_plain_row(const struct ffs_field *field, const struct ffs_value *term, uint64_t doc_freq,
+			  struct ffs_out *out)
+{
+	const struct ffs_frame *frame = out->frame;
+	uint8_t *cell = ffs_buffer_reserve(out->text, frame->glue.len + 4 * (size_t)FFS_LONGEST_PLAIN_TERM);
+	if (!cell || frame->style.spreadsheet)
 		return false;
-	ffs_cell_value(out, value);
+	cell = add_glue(cell, frame, 0);
+	uint8_t *end = is_plain_scalar(term) ? ffs_quote_scalar(cell, frame->style.spelling, term)
+					     : ffs_add_plain_term(cell, &frame->style, term, true);
+	if (!end)
+		return false;
+	uint8_t *at = add_glue(ffs_print_u64(add_glue(end, frame, 1), doc_freq), frame, 2);
+	size_t had_quotes = *cell == '"', needs_quotes = frame->style.spelling == FFS_JSONL;
+	*at = '"';
+	at = mempcpy(at + needs_quotes, cell + had_quotes, (size_t)(end - cell) - 2 * had_quotes);
+	if (field->type == FFS_JSON && term->type != FFS_STR) {
+		*at = '@';
+		at = (uint8_t *)stpcpy((char *)at + 1, ffs_type_name(term->type));
+	}
+	*at = '"';
+	out->text->len = (size_t)(add_glue(at + needs_quotes, frame, 3) - out->text->data);
 	return true;
 }
 
@@ -94,14 +132,17 @@ static void add_terms_row(const struct ffs_text *text, const struct ffs_term_mer
 	struct ffs_value value;
 	struct ffs_term_info info;
 	uint64_t doc_freq = 0;
-	if (!add_term(text, term, &value, out))
+	if (!read_term(text, term, &value, out))
 		return;
 	for (size_t i = 0; i < term->holder_count &&
 			   ffs_term_cursor_info(&term->cursors[term->holders[i]], &info, out->err);
 	     i++)
 		doc_freq += info.doc_freq;
+	if (add_plain_row(text->node.named->field, &value, doc_freq, out))
+		return;
 	struct ffs_buffer name = { 0 };
 	ffs_term_name(text->node.named->field, &value, &name);
+	ffs_cell_value(out, &value);
 	ffs_cell_u64(out, doc_freq);
 	ffs_cell_text(out, ffs_buffer_bytes(&name));
 	ffs_buffer_ok(&name, out->err);
@@ -125,8 +166,9 @@ static void add_sizes_row(const struct ffs_text *text, const struct ffs_term_mer
 	struct ffs_value value;
 	struct ffs_term_info info;
 	uint64_t postings = 0, skip = 0, positions = 0;
-	if (!add_term(text, term, &value, out))
+	if (!read_term(text, term, &value, out))
 		return;
+	ffs_cell_value(out, &value);
 	for (size_t i = 0; i < term->holder_count &&
 			   ffs_term_cursor_info(&term->cursors[term->holders[i]], &info, out->err);
 	     i++) {

@@ -3,7 +3,7 @@
 #include "index/read/prefetch.h"
 #include "tree/engine/selection.h"
 #include "tree/files/files.h"
-#include "tree/render/batch.h"
+#include "tree/files/terms/posting_rows.h"
 
 #define DOCS_PER_PART (1U << 20)
 
@@ -26,13 +26,16 @@ static bool open_term(const struct ffs_text *text, size_t segment_ord, struct ff
 /* False at the end. */
 static bool unpack(struct ffs_postings *postings, struct ffs_error *err)
 {
-	return ffs_ok(err) && postings->count && ffs_postings_unpack_docs(postings, err) &&
-	       ffs_postings_unpack_tfs(postings, err);
+	return ffs_ok(err) && postings->count && ffs_postings_unpack(postings, err);
 }
 
-static bool is_shown(const struct ffs_run *run, uint32_t doc)
+/* How many of the block's documents are below `doc`. */
+static uint32_t count_below(const struct ffs_postings *postings, uint32_t doc)
 {
-	return doc >= run->first && doc < run->end && ffs_is_alive(run->alive, doc);
+	uint32_t count = doc > postings->last_doc ? postings->count : 0;
+	while (count < postings->count && postings->docs[count] < doc)
+		count++;
+	return count;
 }
 
 /* Moves to the run's next block; false if there is none, or after a pause. */
@@ -47,56 +50,45 @@ static bool advance(struct ffs_postings *postings, struct ffs_run *run, struct f
 	return !ffs_out_pause(out);
 }
 
+static bool start_run(const struct ffs_text *text, const struct ffs_run *run, struct term *term,
+		      struct ffs_posting_rows *rows, struct ffs_out *out)
+{
+	bool ok = ffs_posting_rows_start(rows, out);
+	rows->reader = run->reader;
+	rows->alive = run->alive;
+	return ok && open_term(text, run->index, *run->block, term, out->err) &&
+	       ffs_postings_skip_to(&term->postings, run->first, out->err);
+}
+
 static void emit_postings(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
 	struct term term;
+	struct ffs_posting_rows rows;
 	struct ffs_postings *postings = &term.postings;
-
-	bool more = open_term(text, run->index, *run->block, &term, out->err) &&
-		    ffs_postings_skip_to(postings, run->first, out->err);
-	for (; more && unpack(postings, out->err); more = advance(postings, run, out)) {
-		size_t kept = 0;
-		for (size_t i = 0; i < postings->count; i++) {
-			postings->docs[kept] = postings->docs[i];
-			postings->tfs[kept] = postings->tfs[i];
-			kept += is_shown(run, postings->docs[i]);
-		}
-		ffs_out_postings(out, ffs_frame_glue(out->frame, 0),
-				 (struct ffs_docs){ run->reader->first_doc, postings->docs, kept },
-				 postings->tfs);
-	}
-}
-
-static void add_block_positions(const struct ffs_postings *postings, struct ffs_positions *positions,
-				struct ffs_run *run, struct ffs_buffer *list, struct ffs_out *out)
-{
-	uint64_t first = postings->place.positions_before;
-	for (size_t i = 0; i < postings->count && ffs_out_ok(out); first += postings->tfs[i++]) {
-		if (!is_shown(run, postings->docs[i]))
-			continue;
-		run->first = postings->docs[i];
-		if (ffs_out_pause(out) ||
-		    !ffs_positions_read(positions, first, postings->tfs[i], list, out->err))
-			return;
-		for (size_t k = 0; k < postings->tfs[i]; k++) {
-			ffs_cell_doc(out, run->reader->first_doc + postings->docs[i]);
-			ffs_cell_u64(out, FFS_ITEMS(list, uint32_t)[k]);
-		}
-	}
+	for (bool more = start_run(text, run, &term, &rows, out); more && unpack(postings, out->err);
+	     more = advance(postings, run, out))
+		ffs_rows_of_postings(&rows, postings, count_below(postings, run->first),
+				     count_below(postings, run->end));
+	ffs_posting_rows_free(&rows);
 }
 
 static void emit_positions(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
 	struct term term;
+	struct ffs_posting_rows rows;
 	struct ffs_positions positions;
-	struct ffs_buffer list = { 0 };
-	bool more = open_term(text, run->index, *run->block, &term, out->err) &&
+	struct ffs_postings *postings = &term.postings;
+	bool more = start_run(text, run, &term, &rows, out) &&
 		    ffs_inverted_positions(&term.inverted, &term.info, &positions, out->err) &&
-		    !ffs_positions_empty(&positions) &&
-		    ffs_postings_skip_to(&term.postings, run->first, out->err);
-	for (; more && unpack(&term.postings, out->err); more = advance(&term.postings, run, out))
-		add_block_positions(&term.postings, &positions, run, &list, out);
-	ffs_buffer_free(&list);
+		    !ffs_positions_empty(&positions);
+	for (; more && unpack(postings, out->err); more = advance(postings, run, out)) {
+		uint32_t to = count_below(postings, run->end);
+		uint32_t left = ffs_rows_of_positions(&rows, postings, &positions,
+						      count_below(postings, run->first), to);
+		if (left < to)
+			run->first = postings->docs[left];
+	}
+	ffs_posting_rows_free(&rows);
 }
 
 static bool is_rare(const struct ffs_node *node)
@@ -142,68 +134,33 @@ struct blocks_resume {
 };
 
 typedef void block_fn(const struct ffs_text *text, const struct ffs_postings *postings,
-		      struct blocks_resume *resume, struct ffs_out *out);
+		      struct blocks_resume *resume, struct ffs_posting_rows *rows);
 
 /* Every stored block in turn; true once all are done. */
 static bool for_each_block(const struct ffs_text *text, struct blocks_resume *resume, struct ffs_out *out,
 			   block_fn *visit)
 {
-	for (; resume->segment < text->node.searcher->count && ffs_ok(out->err); resume->segment++) {
+	struct ffs_posting_rows rows;
+	ffs_posting_rows_start(&rows, out);
+	while (resume->segment < text->node.searcher->count && ffs_ok(out->err) && !out->paused) {
 		struct term term;
+		rows.reader = &text->node.searcher->readers[resume->segment];
 		for (bool more = open_term(text, resume->segment, resume->block, &term, out->err);
-		     more && unpack(&term.postings, out->err);
-		     more = ffs_postings_next_block(&term.postings, out->err)) {
-			if (ffs_out_pause(out)) {
-				resume->block = term.postings.place;
-				return false;
-			}
-			visit(text, &term.postings, resume, out);
-		}
-		resume->block = (struct ffs_postings_place){ 0 };
+		     more && unpack(&term.postings, out->err) && !ffs_out_pause(out);
+		     more = ffs_postings_next_block(&term.postings, out->err))
+			visit(text, &term.postings, resume, &rows);
+		resume->block = out->paused ? term.postings.place : (struct ffs_postings_place){ 0 };
+		resume->segment += !out->paused;
 	}
-	return ffs_ok(out->err);
-}
-
-void ffs_out_posting_block(const struct ffs_segment_reader *reader, const struct ffs_postings *postings,
-			   struct ffs_out *out)
-{
-	bool packed = postings->packed, has_tfs = postings->record != FFS_RECORD_BASIC;
-	ffs_cell_string(out, reader->segment->info.id);
-	ffs_cell_u64(out, postings->place.block);
-	ffs_cell_string(out, packed ? "packed" : "vint");
-	ffs_cell_u64(out, postings->count);
-	ffs_cell_doc(out, reader->first_doc + postings->last_doc);
-	ffs_cell_if(out, packed, postings->doc_bits);
-	if (packed)
-		ffs_cell_bool(out, postings->minus_one);
-	else
-		ffs_cell_if(out, false, 0);
-	ffs_cell_if(out, packed && has_tfs, postings->tf_bits);
-	ffs_cell_if(out, packed && postings->record == FFS_RECORD_POSITION, postings->tf_sum);
-	ffs_cell_if(out, packed && has_tfs, postings->max_fieldnorm_id);
-	ffs_cell_if(out, packed && has_tfs, postings->max_tf);
-	ffs_cell_u64(out, postings->doc_bytes);
-	ffs_cell_if(out, has_tfs, postings->tf_bytes);
-
-	ffs_cell_begin(out);
-	for (size_t i = 0; i < postings->count; i++) {
-		ffs_buffer_add(out->text, ",", i > 0);
-		ffs_out_doc(out, reader->first_doc + postings->docs[i]);
-	}
-	ffs_cell_end(out);
-	ffs_cell_begin(out);
-	for (size_t i = 0; has_tfs && i < postings->count; i++) {
-		ffs_buffer_add(out->text, ",", i > 0);
-		ffs_out_number(out, postings->tfs[i]);
-	}
-	ffs_buffer_add(out->text, "-", !has_tfs);
-	ffs_cell_end(out);
+	ffs_posting_rows_free(&rows);
+	return ffs_ok(out->err) && !out->paused;
 }
 
 static void describe_block(const struct ffs_text *text, const struct ffs_postings *postings,
-			   struct blocks_resume *resume, struct ffs_out *out)
+			   struct blocks_resume *resume, struct ffs_posting_rows *rows)
 {
-	ffs_out_posting_block(&text->node.searcher->readers[resume->segment], postings, out);
+	(void)text, (void)resume;
+	ffs_row_of_block(rows, postings);
 }
 
 static void produce_blocks(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
@@ -215,9 +172,10 @@ const struct ffs_file ffs_term_blocks_file = { FFS_TABBED, FFS_BLOCK_COLUMNS, .i
 					       .produce = produce_blocks };
 
 static void encode_block(const struct ffs_text *text, const struct ffs_postings *postings,
-			 struct blocks_resume *resume, struct ffs_out *out)
+			 struct blocks_resume *resume, struct ffs_posting_rows *rows)
 {
-	const struct ffs_segment_reader *reader = &text->node.searcher->readers[resume->segment];
+	const struct ffs_segment_reader *reader = rows->reader;
+	struct ffs_out *out = rows->out;
 	const uint8_t *alive;
 	if (!ffs_shown_docs(&text->node, reader->segment, &alive, out->err))
 		return;
