@@ -25,7 +25,8 @@ static const struct ffs_option options[] = {
 	  "check a file's checksum at its first use" },
 	{ "snapshot", NULL, FFS_OPTION_FLAG, FFS_ARGUMENT(opening.snapshot),
 	  "stay at the present commit, read-only" },
-	{ "cache", "SIZE", FFS_OPTION_SIZE, FFS_ARGUMENT(tree.cache), "memory for reading (192M)" },
+	{ "cache", "SIZE", FFS_OPTION_SIZE, FFS_ARGUMENT(tree.cache),
+	  "memory for reading, and room for bytes from S3 (192M)" },
 	{ "default-fields", "LIST", FFS_OPTION_CUSTOM, FFS_ARGUMENT(tree.default_fields),
 	  "search bare words in these, such as title^2,body", .set = add_default_fields },
 	{ 0 },
@@ -35,6 +36,7 @@ static bool finish(struct ffs_arguments *arguments, struct ffs_error *err)
 {
 	(void)err;
 	arguments->opening.by_range = true;
+	arguments->opening.cache = arguments->tree.cache;
 	return true;
 }
 

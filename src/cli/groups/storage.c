@@ -44,6 +44,8 @@ static const struct ffs_option options[] = {
 	  "leave out splits that start at it or later", .set = set_instant },
 	{ "cache-dir", "DIR", FFS_OPTION_TEXT, FFS_ARGUMENT(opening.cache_dir),
 	  "keep what is fetched from S3 here" },
+	{ "cache-dir-size", "SIZE", FFS_OPTION_SIZE, FFS_ARGUMENT(opening.cache_dir_bytes),
+	  "trim --cache-dir to this (10G)" },
 	{ 0 },
 };
 
