@@ -4,21 +4,17 @@
 
 #include "cli/options.h"
 #include "codec/simd/kernels.h"
+#include "ingest/publish/publisher.h"
 
 enum { WRONG_USAGE = 2 };
 
-/* A verb that reads from S3 has the options for it. */
 static bool may_take_source(const struct ffs_arguments *arguments, struct ffs_error *err)
 {
-	if (!arguments->source || !ffs_is_remote_path(arguments->source))
-		return true;
-	for (size_t i = 0; i < FFS_MAX_OPTION_GROUPS; i++)
-		if (arguments->verb->groups[i] == &ffs_storage_options)
-			return true;
-	return ffs_fail(
-		err, FFS_UNSUPPORTED,
-		"fastfs only reads from S3: Quickwit adds, merges and collects its splits itself, and fastfs "
-		"rewrite makes a local index of them");
+	const struct ffs_verb *verb = arguments->verb;
+	return !verb->in_quickwit || !ffs_needs_publisher(arguments->source) ||
+	       ffs_fail(err, FFS_UNSUPPORTED,
+			"%s does not apply to a Quickwit index, or to anything in S3: %s", verb->name,
+			verb->in_quickwit);
 }
 
 static int run(struct ffs_arguments *arguments, int argc, char **argv, struct ffs_error *err)

@@ -55,9 +55,10 @@ struct ffs_option_group {
 };
 
 extern const struct ffs_option_group ffs_common_options, ffs_reading_options, ffs_input_options,
-	ffs_writing_options, ffs_memory_options, ffs_dry_run_options, ffs_storage_options;
+	ffs_writing_options, ffs_memory_options, ffs_dry_run_options, ffs_storage_options,
+	ffs_publishing_options;
 
-#define FFS_MAX_OPTION_GROUPS 7
+#define FFS_MAX_OPTION_GROUPS 8
 
 struct ffs_verb {
 	const char *name; /* "" for the mount */
@@ -69,6 +70,8 @@ struct ffs_verb {
 	size_t own_size;
 	/* Optional. Takes a word of -o that is no option of fastfs; false if it is unknown here too. */
 	bool (*take_word)(struct ffs_arguments *arguments, const char *word);
+	/* For a verb that cannot change a Quickwit index: what Quickwit does in its place. */
+	const char *in_quickwit;
 	/* Returns the exit status. An error that it leaves set is printed. */
 	int (*run)(struct ffs_arguments *arguments, struct ffs_error *err);
 };

@@ -31,7 +31,7 @@ static struct ffs_drop_handle *open_handle(fuse_req_t request, struct ffs_drop_p
 					       &new_file, err);
 		handle->fd = handle->drop ? ffs_drop_descriptor(handle->drop) : -1;
 	} else if (handle) {
-		handle->fd = ffs_spool_open(daemon->tree->source->dir, path.name, O_RDONLY, err);
+		handle->fd = ffs_spool_open(daemon->drop_folder->home, path.name, O_RDONLY, err);
 	}
 	if (!handle || handle->fd < 0) {
 		free(handle);

@@ -89,29 +89,64 @@ void ffs_drop_handle_free(struct ffs_drop_handle *handle)
 	free(handle);
 }
 
-static void report(void *tree, const char *name, const struct ffs_error *err)
+/* S3 is otherwise asked only now and then, and the next command must see the rows. */
+static void report(void *context, const char *name, const struct ffs_error *err)
 {
+	struct ffs_tree *tree = context;
 	char path[sizeof(FFS_DROP_FOLDER "/") + NAME_MAX];
 	snprintf(path, sizeof(path), FFS_DROP_FOLDER "/%s", name);
+	if (*name && ffs_ok(err))
+		ffs_source_refresh(tree->source);
 	ffs_tree_report(tree, path, err);
+}
+
+static bool may_publish(const struct ffs_daemon *daemon)
+{
+	struct ffs_source *source = daemon->tree->source;
+	if (source->split_list != FFS_SPLITS_OF_METASTORE)
+		return false;
+	struct ffs_commit *commit = ffs_source_commit(source, &(struct ffs_error){ 0 });
+	bool may = commit->splits.by_fastfs || daemon->options->drops.no_quickwit_writer;
+	ffs_commit_release(commit);
+	return may;
+}
+
+/* The index stays readable where its home cannot be made, and `errors` says why it takes no drops. */
+static void find_home(const struct ffs_daemon *daemon, struct ffs_error *err)
+{
+	const struct ffs_source *source = daemon->tree->source;
+	struct ffs_drop_folder *folder = daemon->drop_folder;
+	struct ffs_error trouble = { 0 };
+	bool wanted = !source->options.snapshot && !daemon->options->read_only;
+	if (wanted && may_publish(daemon))
+		folder->publisher = ffs_publisher_open(source->path, &daemon->options->drops, err);
+	if (folder->publisher)
+		folder->home = ffs_publisher_home(folder->publisher, true, &trouble);
+	if (source->bucket)
+		report(daemon->tree, "", &trouble);
+	folder->writable =
+		folder->home >= 0 || (wanted && source->kind == FFS_SOURCE_INDEX &&
+				      ffs_destination_check(source->dir, &(struct ffs_error){ 0 }));
+	if (folder->home < 0)
+		folder->home = ffs_home_of(source, err);
 }
 
 bool ffs_drop_folder_open(struct ffs_daemon *daemon, struct ffs_error *err)
 {
-	const struct ffs_source *source = daemon->tree->source;
 	struct ffs_drop_folder *folder = daemon->drop_folder = ffs_alloc(1, sizeof(*folder), err);
 	if (!folder)
 		return false;
 	pthread_mutex_init(&folder->lock, NULL);
 	daemon->drop_folder_number = ffs_inode_number(daemon->inodes.root, FFS_DROP_FOLDER);
 	daemon->options_folder_number = ffs_inode_number(daemon->inodes.root, FFS_OPTIONS_FOLDER);
-	folder->writable = source->kind == FFS_SOURCE_INDEX && !source->options.snapshot &&
-			   !daemon->options->read_only &&
-			   ffs_destination_check(source->dir, &(struct ffs_error){ 0 });
-	const struct ffs_drops_setup setup = { source->dir,    folder->writable,
-					       daemon->ingest, daemon->options->drops,
-					       report,         daemon->tree };
-	if (source->dir >= 0)
+	folder->home = -1;
+	find_home(daemon, err);
+	const struct ffs_drops_setup setup = { folder->home,   folder->publisher,      folder->writable,
+					       daemon->ingest, daemon->options->drops, report,
+					       daemon->tree };
+	if (folder->writable && daemon->options->allow_group)
+		daemon->permissions.owner.mode |= S_IWUSR;
+	if (folder->home >= 0 && ffs_ok(err))
 		folder->drops = ffs_drops_open(&setup, err);
 	return ffs_ok(err);
 }
@@ -126,6 +161,8 @@ void ffs_drop_folder_close(struct ffs_daemon *daemon)
 		next = handle->next;
 		ffs_drop_handle_free(handle);
 	}
+	ffs_publisher_close(folder->publisher);
+	ffs_close(folder->home);
 	pthread_mutex_destroy(&folder->lock);
 	free(folder);
 	daemon->drop_folder = NULL;

@@ -15,7 +15,9 @@ struct ffs_drop_handle {
 };
 
 struct ffs_drop_folder {
-	struct ffs_drops *drops; /* NULL where the source is one file */
+	int home;                        /* the folder that holds the state folder, or -1 */
+	struct ffs_publisher *publisher; /* NULL unless drops become splits */
+	struct ffs_drops *drops;         /* NULL where the source is one file */
 	bool writable;
 	pthread_mutex_t lock; /* of the handles; held while one is used by a request that does not name it */
 	struct ffs_drop_handle *handles; /* the newest first */

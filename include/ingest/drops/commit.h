@@ -6,6 +6,7 @@
 
 struct ffs_drop_commit {
 	int dir;
+	struct ffs_publisher *publisher; /* NULL unless it is a Quickwit index */
 	const char *name;
 	const struct ffs_spooled *file; /* which is discarded once it is in; NULL for a file of the user's */
 	struct ffs_job *job;

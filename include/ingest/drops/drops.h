@@ -8,12 +8,13 @@
 
 #include <sys/stat.h>
 
-#include "ingest/drops/options.h"
-#include "ingest/ingest.h"
+#include "ingest/publish/publisher.h"
 
 struct ffs_drops_setup {
-	int dir;       /* the index's, borrowed */
-	bool writable; /* else only ffs_drops_stat() and ffs_drops_settle() may be used */
+	int dir; /* the index's, borrowed */
+	struct ffs_publisher
+		*publisher; /* borrowed; NULL unless it is a Quickwit index, whose home is `dir` */
+	bool writable;      /* else only ffs_drops_stat() and ffs_drops_settle() may be used */
 	const struct ffs_ingest_options *options;
 	struct ffs_drop_options drop_options;
 	/* Called after each drop, before anyone is told of it. `result` is set if it failed. */

@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "ingest/job.h"
+#include "ingest/publish/publisher.h"
 #include "io/folder.h"
 
 #define FFS_ERROR_SUFFIX ".error"
@@ -41,8 +41,8 @@ void ffs_spool_discard(const struct ffs_spooled *file);
 /* Closes it. What is still in its folder is left to recovery. */
 void ffs_spool_end(struct ffs_spooled *file);
 
-/* Settles the drops of processes that died: each was committed, or is now kept. */
-bool ffs_spool_recover(int dir, struct ffs_error *err);
+/* Settles the drops of processes that died: each was committed, or is now kept. `publisher` may be NULL. */
+bool ffs_spool_recover(int dir, struct ffs_publisher *publisher, struct ffs_error *err);
 
 /* The names of the kept files and of the drops not yet committed. Free them also after a failure. */
 bool ffs_spool_list(int dir, struct ffs_names *names, struct ffs_error *err);

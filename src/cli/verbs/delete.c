@@ -120,5 +120,6 @@ const struct ffs_verb ffs_delete_verb = {
 	.groups = { &ffs_memory_options, &ffs_dry_run_options },
 	.own_options = options,
 	.own_size = sizeof(struct delete_options),
+	.in_quickwit = "Quickwit's janitor carries out the delete tasks that its API is given",
 	.run = run,
 };

@@ -24,6 +24,7 @@
 struct command {
 	const struct ffs_ingest_options *options;
 	struct ffs_drop_options drop_options;
+	struct ffs_publisher *publisher; /* NULL unless it is a Quickwit index, whose home is `dir` */
 	int dir;
 	struct ffs_buffer schema;
 	char name[PATH_MAX]; /* of the file in hand, safe to print */
@@ -65,8 +66,8 @@ static void show_summary(struct command *command, const struct ffs_drop_commit *
 	if (command->options->dry_run)
 		fputs(" checked, nothing written\n", out);
 	else
-		fprintf(out, " in %zu segment%s%s\n", segments, segments == 1 ? "" : "s",
-			outcome->inferred ? ", with the inferred schema" : "");
+		fprintf(out, " in %zu %s%s%s\n", segments, command->publisher ? "split" : "segment",
+			segments == 1 ? "" : "s", outcome->inferred ? ", with the inferred schema" : "");
 	if (outcome->inferred && !command->options->dry_run)
 		fwrite(outcome->schema.data, 1, outcome->schema.len, stdout);
 }
@@ -117,13 +118,17 @@ static bool ingest_descriptor(struct command *command, const char *file, int fd,
 		.dir = command->dir,
 		.input = { file, whole_file ? fd : copy, fd == STDIN_FILENO || !whole_file },
 		.options = command->options,
-		.schema = ffs_buffer_bytes(&command->schema),
+		.schema = command->publisher ? ffs_bytes_at(NULL, 0) : ffs_buffer_bytes(&command->schema),
 		.on_progress = command->shows_progress ? show_progress : NULL,
 		.context = command,
 	};
 	uint64_t size = command->size = whole_file ? (uint64_t)status.st_size : 0;
+	if (command->publisher && ffs_ok(err))
+		ffs_publisher_direct(command->publisher, &request, err);
 	struct ffs_job *job = drop->job = ffs_ok(err) ? ffs_job_new(&request, err) : NULL;
-	bool ok = job && (command->options->dry_run || ffs_writer_lock_is_free(command->dir, err)) &&
+	bool ok = job &&
+		  (command->options->dry_run || command->publisher ||
+		   ffs_writer_lock_is_free(command->dir, err)) &&
 		  (whole_file || copy_pipe(job, fd, copy, &size, err)) &&
 		  ffs_job_prepare(job, size, drop->outcome, err) &&
 		  (command->options->dry_run ? ffs_drop_check_repeat(drop, err)
@@ -157,6 +162,7 @@ static bool ingest_file(struct command *command, const char *file)
 	struct ffs_error err = { 0 }, log_err = { 0 };
 	struct ffs_outcome outcome = { 0 };
 	struct ffs_drop_commit drop = { .dir = command->dir,
+					.publisher = command->publisher,
 					.name = basename(file),
 					.outcome = &outcome,
 					.once = command->drop_options.once };
@@ -175,7 +181,8 @@ static bool ingest_file(struct command *command, const char *file)
 		ffs_journal_append_failure(command->dir, drop.name, &err, &log_err);
 	/* The rows are in, so a log that cannot be written must not make a script add them again. */
 	report(command->name, &log_err);
-	if (ok && !drop.skipped && outcome.commit.segments.len && !command->drop_options.no_merge)
+	if (ok && !drop.skipped && outcome.commit.segments.len && !command->drop_options.no_merge &&
+	    !command->publisher)
 		merge_earlier(command, &outcome);
 	if (ok && command->options->dry_run && outcome.schema.len) {
 		/* The next file is checked against the schema that this one would have set. */
@@ -200,8 +207,36 @@ static bool open_source(struct command *command, const char *source, struct ffs_
 		return ffs_fail_system(err, errno, "cannot open the index's folder%s",
 				       errno == ENOENT ? " (mkdir makes an empty one)" : "");
 	return (options->dry_run ||
-		(ffs_destination_check(command->dir, err) && ffs_spool_recover(command->dir, err))) &&
+		(ffs_destination_check(command->dir, err) && ffs_spool_recover(command->dir, NULL, err))) &&
 	       ffs_ingest_read_schema(options, &command->schema, err);
+}
+
+static bool open_quickwit(struct command *command, const char *source, struct ffs_error *err)
+{
+	bool writes = !command->options->dry_run;
+	command->dir = -1;
+	command->publisher = ffs_publisher_open(source, &command->drop_options, err);
+	if (command->publisher && ffs_publisher_prepare(command->publisher, err))
+		command->dir = ffs_publisher_home(command->publisher, writes, err);
+	return ffs_ok(err) && (!writes || ffs_spool_recover(command->dir, command->publisher, err));
+}
+
+/* Each run with the config does it, in case the one that created the index was cut off. */
+static void enlist(struct command *command, const char *source)
+{
+	struct ffs_buffer note = { 0 };
+	ffs_publisher_enlist(command->publisher, &note);
+	fflush(stdout);
+	if (note.len)
+		fprintf(stderr, "fastfs: %s: note: %s",
+			ffs_printable(ffs_bytes_of(source), command->name, sizeof(command->name)),
+			ffs_buffer_string(&note));
+	ffs_buffer_free(&note);
+}
+
+static bool makes_splits(const char *source, const struct ffs_drop_options *drop_options)
+{
+	return drop_options->quickwit || ffs_needs_publisher(source);
 }
 
 static int ingest_files(const struct ffs_ingest_options *options, struct ffs_drop_options drop_options,
@@ -212,7 +247,7 @@ static int ingest_files(const struct ffs_ingest_options *options, struct ffs_dro
 				   .shows_progress = isatty(STDERR_FILENO) };
 	struct ffs_error err = { 0 };
 	ffs_printable(ffs_bytes_of(source), command.name, sizeof(command.name));
-	open_source(&command, source, &err);
+	(makes_splits(source, &drop_options) ? open_quickwit : open_source)(&command, source, &err);
 	bool opened = report(command.name, &err), ok = opened;
 	/* As with cp, a refused file does not hold up the others; but they must not set a schema in its
 	 * place. */
@@ -223,6 +258,9 @@ static int ingest_files(const struct ffs_ingest_options *options, struct ffs_dro
 	}
 	if (options->dry_run && ok && command.schema.len)
 		fwrite(command.schema.data, 1, command.schema.len, stdout);
+	if (opened && drop_options.quickwit && !options->dry_run)
+		enlist(&command, source);
+	ffs_publisher_close(command.publisher);
 	ffs_buffer_free(&command.schema);
 	ffs_close(command.dir);
 	return !ok;
@@ -246,13 +284,27 @@ static const struct ffs_option dropping_options[] = {
 /* A mount has them too. */
 const struct ffs_option_group ffs_dropping_options = { dropping_options };
 
+static const struct ffs_option creating[] = {
+	{ "quickwit", "FILE", FFS_OPTION_TEXT, FFS_ARGUMENT(mount.drops.quickwit),
+	  "create a Quickwit index from this config" },
+	{ 0 },
+};
+
+static bool finish(struct ffs_arguments *arguments, struct ffs_error *err)
+{
+	return !makes_splits(arguments->source, &arguments->mount.drops) ||
+	       ffs_publisher_takes_options(&arguments->ingest, err);
+}
+
+static const struct ffs_option_group creating_options = { creating, finish };
+
 const struct ffs_verb ffs_ingest_verb = {
 	"ingest",
 	"SOURCE FILE...",
 	"add each file's rows; - is standard input",
 	.fewest = 1,
 	.most = SIZE_MAX,
-	.groups = { &ffs_input_options, &ffs_dropping_options, &ffs_writing_options, &ffs_memory_options,
-		    &ffs_dry_run_options },
+	.groups = { &ffs_input_options, &ffs_dropping_options, &ffs_publishing_options, &ffs_writing_options,
+		    &ffs_memory_options, &ffs_dry_run_options, &creating_options },
 	.run = run,
 };

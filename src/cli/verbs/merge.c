@@ -60,7 +60,7 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 					     .context = &progress };
 	int dir = open(arguments->source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (dir < 0) {
-		if (errno == ENOTDIR || ffs_is_remote_path(arguments->source))
+		if (errno == ENOTDIR)
 			ffs_error_set(err, FFS_UNSUPPORTED,
 				      "only an index in a local folder can be merged; Quickwit merges its "
 				      "splits itself");
@@ -102,5 +102,7 @@ const struct ffs_verb ffs_merge_verb = {
 	.groups = { &ffs_memory_options, &ffs_dry_run_options },
 	.own_options = options,
 	.own_size = sizeof(struct merge_options),
+	.in_quickwit = "Quickwit merges the splits that it made itself, and fastfs rewrite makes one local "
+		       "index of them all",
 	.run = run,
 };

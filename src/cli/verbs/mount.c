@@ -113,7 +113,7 @@ const struct ffs_verb ffs_mount_verb = {
 	.fewest = 1,
 	.most = 1,
 	.groups = { &ffs_reading_options, &ffs_storage_options, &ffs_input_options, &ffs_dropping_options,
-		    &ffs_writing_options, &ffs_memory_options, &mounting_options },
+		    &ffs_publishing_options, &ffs_writing_options, &ffs_memory_options, &mounting_options },
 	.take_word = take_word,
 	.run = run,
 };

@@ -32,5 +32,7 @@ const struct ffs_verb ffs_repair_verb = {
 	.groups = { &ffs_memory_options, &ffs_dry_run_options },
 	.own_options = options,
 	.own_size = sizeof(struct repair_options),
+	.in_quickwit = "Quickwit mends no split either, but quickwit split mark-for-deletion takes a bad one "
+		       "out, and its rows can be loaded again",
 	.run = run,
 };

@@ -42,7 +42,13 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *unused)
 }
 
 const struct ffs_verb ffs_undo_verb = {
-	"undo",      "SOURCE DROP", "remove a drop's rows; DROP is its number or name",
-	.fewest = 1, .most = 1,     .groups = { &ffs_memory_options, &ffs_dry_run_options },
+	"undo",
+	"SOURCE DROP",
+	"remove a drop's rows; DROP is its number or name",
+	.fewest = 1,
+	.most = 1,
+	.groups = { &ffs_memory_options, &ffs_dry_run_options },
+	.in_quickwit =
+		"quickwit split mark-for-deletion takes out the splits that ingest.csv names for a drop",
 	.run = run,
 };

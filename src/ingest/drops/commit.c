@@ -40,8 +40,36 @@ static void note_repeat(struct ffs_drop_commit *drop, const struct ffs_buffer *s
 	}
 }
 
+static struct ffs_publication publication_of(const struct ffs_drop_commit *drop)
+{
+	return (struct ffs_publication){ drop->job, drop->outcome->content, drop->once };
+}
+
+static void note_earlier_split(struct ffs_drop_commit *drop, const char *id)
+{
+	char safe[4 * FFS_ULID_SIZE];
+	drop->skipped = drop->once;
+	if (drop->skipped)
+		drop->outcome->notes.len = 0;
+	ffs_buffer_printf(&drop->outcome->notes, "the same content was loaded before, as split %s%s\n",
+			  ffs_printable(ffs_bytes_of(id), safe, sizeof(safe)),
+			  drop->once ? "" : "; --once skips such a file");
+}
+
+/* The metastore knows the files of every machine, and the log only those of this one. */
+static bool check_published(struct ffs_drop_commit *drop, struct ffs_error *err)
+{
+	struct ffs_publication publication = publication_of(drop);
+	if (drop->outcome->commit.docs && ffs_publisher_find_earlier(drop->publisher, &publication, err) &&
+	    *publication.earlier)
+		note_earlier_split(drop, publication.earlier);
+	return ffs_ok(err) && ffs_buffer_ok(&drop->outcome->notes, err);
+}
+
 bool ffs_drop_check_repeat(struct ffs_drop_commit *drop, struct ffs_error *err)
 {
+	if (drop->publisher)
+		return check_published(drop, err);
 	const char *content = drop->outcome->content;
 	struct ffs_buffer log = { 0 }, standing = { 0 };
 	struct ffs_error trial = { 0 };
@@ -79,6 +107,15 @@ static bool commit_when_free(const struct ffs_drop_commit *drop, struct ffs_erro
 	return ffs_ok(err);
 }
 
+/* Another writer may publish the same content first. */
+static bool publish(struct ffs_drop_commit *drop, struct ffs_error *err)
+{
+	struct ffs_publication publication = publication_of(drop);
+	if (ffs_publisher_publish(drop->publisher, &publication, err) && drop->once && *publication.earlier)
+		note_earlier_split(drop, publication.earlier);
+	return ffs_ok(err);
+}
+
 static struct ffs_journal_entry entry_for(const struct ffs_drop_commit *drop)
 {
 	const struct ffs_outcome *outcome = drop->outcome;
@@ -86,7 +123,7 @@ static struct ffs_journal_entry entry_for(const struct ffs_drop_commit *drop)
 					   .state = drop->skipped ? FFS_DROP_SKIPPED : FFS_DROP_DONE,
 					   .reason = ffs_buffer_bytes(&outcome->notes),
 					   .content = ffs_bytes_of(outcome->content),
-					   .new_index = !has_index(drop->dir) };
+					   .new_index = !drop->publisher && !has_index(drop->dir) };
 	if (!drop->skipped) {
 		entry.docs = outcome->commit.docs;
 		entry.segments = ffs_buffer_bytes(&outcome->commit.segments);
@@ -112,11 +149,16 @@ static bool commit_and_log(struct ffs_drop_commit *drop, const struct ffs_spoole
 {
 	char aside[NAME_MAX + 1] = "";
 	bool ok = ffs_drop_check_repeat(drop, err) && (drop->skipped || set_aside(drop, aside, err));
-	const struct ffs_journal_entry entry = entry_for(drop);
-	if (ok && (drop->skipped ||
-		   ((!file || ffs_spool_write_note(file, &entry, err)) && commit_when_free(drop, err))))
+	struct ffs_journal_entry entry = entry_for(drop);
+	if (ok && !drop->skipped) {
+		ok = (!file || ffs_spool_write_note(file, &entry, err)) &&
+		     (drop->publisher ? publish(drop, err) : commit_when_free(drop, err));
+		if (drop->skipped)
+			entry = entry_for(drop);
+	}
+	if (ok)
 		log_and_discard(drop, file, &entry, log_err);
-	else if (*aside)
+	if (*aside && (!ok || drop->skipped))
 		ffs_spool_remove(drop->dir, aside, &(struct ffs_error){ 0 });
 	return ffs_ok(err);
 }
@@ -131,7 +173,7 @@ static bool commit_once(struct ffs_drop_commit *drop, struct ffs_error *err, str
 	int turn = ffs_spool_area(drop->dir, ".", true, err);
 	if (turn >= 0 && TEMP_FAILURE_RETRY(flock(turn, LOCK_EX)) != 0)
 		ffs_error_set_system(err, errno, "cannot lock the drops");
-	if (ffs_ok(err) && ffs_spool_recover(drop->dir, err) &&
+	if (ffs_ok(err) && ffs_spool_recover(drop->dir, NULL, err) &&
 	    (drop->file || ffs_spool_begin_note(drop->dir, &note_only, err)))
 		commit_and_log(drop, drop->file ? drop->file : &note_only, err, log_err);
 	if (note_only.folder >= 0)
@@ -143,5 +185,6 @@ static bool commit_once(struct ffs_drop_commit *drop, struct ffs_error *err, str
 
 bool ffs_drop_commit(struct ffs_drop_commit *drop, struct ffs_error *err, struct ffs_error *log_err)
 {
-	return drop->once ? commit_once(drop, err, log_err) : commit_and_log(drop, drop->file, err, log_err);
+	return drop->once && !drop->publisher ? commit_once(drop, err, log_err)
+					      : commit_and_log(drop, drop->file, err, log_err);
 }

@@ -89,7 +89,8 @@ static bool ensure_job(struct ffs_drop *drop, struct ffs_error *err)
 					   .options = &drop->job_options.own.options,
 					   .schema = ffs_buffer_bytes(&drops->schema) };
 	if (!drop->job &&
-	    ffs_folder_options_parse(drop->job_folder, drops->setup.options, &drop->job_options, err))
+	    ffs_folder_options_parse(drop->job_folder, drops->setup.options, &drop->job_options, err) &&
+	    (!drops->setup.publisher || ffs_publisher_direct(drops->setup.publisher, &request, err)))
 		drop->job = ffs_job_new(&request, err);
 	return drop->job != NULL;
 }
@@ -209,6 +210,7 @@ static bool commit(struct ffs_drop *drop, const struct snapshot *now, struct ffs
 	if (!drop->prepared && !prepare(drop, now->size, err))
 		return false;
 	struct ffs_drop_commit step = { .dir = drop->drops->setup.dir,
+					.publisher = drop->drops->setup.publisher,
 					.name = drop->job_name,
 					.file = &drop->file,
 					.job = drop->job,
@@ -264,7 +266,7 @@ static int finish(struct ffs_drop *drop, const struct snapshot *now)
 	bool temporary = ffs_file_name_is_temporary(drop->job_name), wanted = !now->removed && !temporary;
 	bool added = wanted && ffs_ok(&result) && commit(drop, now, &result, &trouble);
 	drop_job(drop);
-	if (added && !setup->drop_options.no_merge)
+	if (added && !setup->drop_options.no_merge && !setup->publisher)
 		merge(drop->drops, false);
 	if (!ffs_ok(&result) && drop->renamed_from[0])
 		ffs_spool_link_back(&drop->file, drop->renamed_from);
@@ -421,7 +423,7 @@ struct ffs_drops *ffs_drops_open(const struct ffs_drops_setup *setup, struct ffs
 		return NULL;
 	}
 	/* The index stays readable whatever is wrong with the spool. */
-	if (!ffs_spool_recover(setup->dir, &trouble))
+	if (!ffs_spool_recover(setup->dir, setup->publisher, &trouble))
 		setup->on_finish(setup->context, "", &trouble);
 	return drops;
 }

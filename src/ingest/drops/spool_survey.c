@@ -13,6 +13,7 @@
 struct survey {
 	int dir, area;
 	bool abandoned_only;
+	struct ffs_publisher *publisher;
 	/* Gets each drop in progress. Its `name` is empty if only the folder is left. */
 	bool (*visit)(struct survey *survey, struct ffs_spooled *file, struct ffs_error *err);
 	struct ffs_buffer *names; /* char *, each allocated */
@@ -81,11 +82,20 @@ static void keep_interrupted(const struct ffs_spooled *file, const struct ffs_sp
 	ffs_spool_keep(file, &why, err);
 }
 
+/* Only the metastore knows whether a Quickwit index took them. */
+static bool ask_publisher(struct ffs_publisher *publisher, struct ffs_spool_note *note, struct ffs_error *err)
+{
+	bool published = false;
+	if (publisher && note->fate == FFS_SPOOL_COMMIT_NOT_FOUND && note->entry.segments.len &&
+	    ffs_publisher_settle(publisher, note->entry.segments, &published, err) && published)
+		note->fate = FFS_SPOOL_COMMITTED;
+	return ffs_ok(err);
+}
+
 static bool recover(struct survey *survey, struct ffs_spooled *file, struct ffs_error *err)
 {
 	struct ffs_spool_note note;
-	(void)survey;
-	if (ffs_spool_read_note(file, &note, err)) {
+	if (ffs_spool_read_note(file, &note, err) && ask_publisher(survey->publisher, &note, err)) {
 		if (note.fate != FFS_SPOOL_COMMITTED && file->name[0])
 			keep_interrupted(file, &note, err);
 		else if (note.fate != FFS_SPOOL_COMMITTED || ffs_spool_log_once(file->dir, &note.entry, err))
@@ -96,9 +106,12 @@ static bool recover(struct survey *survey, struct ffs_spooled *file, struct ffs_
 	return ffs_ok(err);
 }
 
-bool ffs_spool_recover(int dir, struct ffs_error *err)
+bool ffs_spool_recover(int dir, struct ffs_publisher *publisher, struct ffs_error *err)
 {
-	return run_survey(&(struct survey){ .dir = dir, .visit = recover, .abandoned_only = true }, err);
+	return run_survey(
+		&(struct survey){
+			.dir = dir, .visit = recover, .abandoned_only = true, .publisher = publisher },
+		err);
 }
 
 static bool is_uncommitted(const struct ffs_spooled *file)

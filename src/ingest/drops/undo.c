@@ -191,7 +191,7 @@ bool ffs_drop_undo(int dir, const char *which, bool dry_run, struct ffs_undo *re
 	struct undoing u = { .dir = dir, .result = result };
 	*result = (struct ffs_undo){ 0 };
 	/* The first look keeps a mistyped command from leaving a state folder behind. */
-	if ((dry_run || ffs_spool_recover(dir, err)) && choose_drop(&u, which, err) && !dry_run) {
+	if ((dry_run || ffs_spool_recover(dir, NULL, err)) && choose_drop(&u, which, err) && !dry_run) {
 		u.transaction =
 			ffs_transaction_begin(dir, &(struct ffs_transaction_options){ .lock = true }, err);
 		u.log.len = 0;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,10 +15,14 @@
 
 #define READ_BYTES ((size_t)64 << 10)
 
-/* -1 for a source that is one file. */
-static int source_folder(const struct ffs_node *node)
+static int open_spooled(const struct ffs_node *node, const char *name, struct ffs_error *err)
 {
-	return FFS_MAX(node->tree->source->dir, -1);
+	int home = ffs_home_of(node->tree->source, err);
+	int fd = home >= 0 ? ffs_spool_open(home, name, O_RDONLY, err) : -1;
+	if (home < 0)
+		ffs_error_set_system(err, ENOENT, "cannot open %s", name);
+	ffs_close(home);
+	return fd;
 }
 
 static void cell_unless_empty(struct ffs_out *out, struct ffs_bytes text)
@@ -46,11 +51,28 @@ static void print_ranges(const struct ffs_searcher *searcher, const struct ffs_b
 	}
 }
 
+/* In a Quickwit index a drop is known by its splits. */
+static bool find_splits(const struct ffs_searcher *searcher, struct ffs_bytes ids, struct ffs_buffer *found)
+{
+	for (struct ffs_bytes id; ffs_journal_next_segment(&ids, &id);) {
+		char file[NAME_MAX + 1];
+		snprintf(file, sizeof(file), "%.*s" FFS_SPLIT_SUFFIX, (int)id.len, (const char *)id.data);
+		const struct ffs_split_info *split = ffs_metastore_find(&searcher->commit->splits, file);
+		if (!split || split->segments != 1 || searcher != &searcher->commit->all)
+			return false;
+		struct ffs_drop_range range = { .origin.docs = (uint32_t)split->docs,
+						.segment_ord = split->first_segment };
+		ffs_buffer_add(found, &range, sizeof(range));
+	}
+	return true;
+}
+
 static void cell_ranges(const struct ffs_searcher *searcher, const struct ffs_buffer *all,
 			struct ffs_bytes segments, struct ffs_out *out)
 {
 	struct ffs_buffer found = { 0 }, text = { 0 };
-	if (ffs_ranges_find(all, segments, &found))
+	if (ffs_split_count(&searcher->commit->splits) ? find_splits(searcher, segments, &found)
+						       : ffs_ranges_find(all, segments, &found))
 		print_ranges(searcher, &found, &text);
 	if (ffs_buffer_ok(&found, out->err) && ffs_buffer_ok(&text, out->err))
 		cell_unless_empty(out, ffs_buffer_bytes(&text));
@@ -78,7 +100,7 @@ static void produce_log(const struct ffs_text *text, struct ffs_mark *mark, stru
 	const struct ffs_meta *meta = searcher->commit->meta;
 	struct ffs_buffer log = { 0 }, ranges = { 0 };
 	struct ffs_journal_entry entry;
-	int dir = source_folder(&text->node);
+	int dir = ffs_home_of(text->node.tree->source, out->err);
 	if (dir >= 0 && ffs_journal_read(dir, &log, out->err) && log.len &&
 	    text->node.tree->source->kind == FFS_SOURCE_INDEX && meta->segment_count == searcher->count)
 		ffs_ranges_read(dir, meta, &ranges, out->err);
@@ -90,6 +112,7 @@ static void produce_log(const struct ffs_text *text, struct ffs_mark *mark, stru
 	}
 	ffs_buffer_free(&ranges);
 	ffs_buffer_free(&log);
+	ffs_close(dir);
 }
 
 const struct ffs_file ffs_ingest_log_file = { FFS_TABLE, "time,name,state,docs,segment,reason,drop,ranges",
@@ -100,8 +123,7 @@ static bool open_dropped(struct ffs_text *text, const struct ffs_cancel *cancel,
 	(void)cancel;
 	int *fd = text->state = ffs_alloc(1, sizeof(*fd), err);
 	if (fd)
-		*fd = ffs_spool_open(source_folder(&text->node), ffs_buffer_string(&text->node.key), O_RDONLY,
-				     err);
+		*fd = open_spooled(&text->node, ffs_buffer_string(&text->node.key), err);
 	return ffs_ok(err);
 }
 
@@ -132,10 +154,8 @@ static const struct ffs_file dropped_file = { .open = open_dropped,
 static bool find_dropped(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
 {
 	struct ffs_error trial = { 0 };
-	if (source_folder(node) < 0)
-		return false;
 	ffs_buffer_add_bytes(&node->key, name);
-	ffs_close(ffs_spool_open(source_folder(node), ffs_buffer_string(&node->key), O_RDONLY, &trial));
+	ffs_close(open_spooled(node, ffs_buffer_string(&node->key), &trial));
 	node->folder = NULL;
 	node->file = &dropped_file;
 	return !ffs_is_missing(&trial) && ffs_error_merge(err, &trial);
@@ -143,11 +163,12 @@ static bool find_dropped(struct ffs_node *node, struct ffs_bytes name, struct ff
 
 static bool list_dropped(struct ffs_listing *listing, struct ffs_error *err)
 {
-	if (!listing->state && source_folder(listing->node) >= 0) {
-		listing->state = ffs_alloc(1, sizeof(struct ffs_names), err);
-		if (!listing->state || !ffs_spool_list(source_folder(listing->node), listing->state, err))
-			return false;
-	}
+	int home = listing->state ? -1 : ffs_home_of(listing->node->tree->source, err);
+	if (home >= 0 && (listing->state = ffs_alloc(1, sizeof(struct ffs_names), err)))
+		ffs_spool_list(home, listing->state, err);
+	ffs_close(home);
+	if (!ffs_ok(err))
+		return false;
 	const struct ffs_names *names = listing->state;
 	if (names && listing->index < names->count)
 		ffs_buffer_add_string(&listing->name, names->names[listing->index]);
