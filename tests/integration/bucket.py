@@ -1,13 +1,17 @@
 """A small S3 on loopback that serves a folder, notes every request, and misbehaves on demand."""
 
+import base64
 import contextlib
 import functools
 import hashlib
 import http.server
+import os
 import re
 import tempfile
 import threading
+import time
 import urllib.parse
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -21,6 +25,7 @@ class Request(NamedTuple):
     method: str
     key: str
     headers: dict
+    body: bytes = b""
 
 
 class Reply(NamedTuple):
@@ -28,6 +33,10 @@ class Reply(NamedTuple):
     headers: dict
     body: bytes
     cut: bool = False
+
+
+# The connection is closed in place of a reply.
+LOST = Reply(0, {}, b"", cut=True)
 
 
 def error(status, code):
@@ -74,6 +83,27 @@ def part_of(file, headers):
     return Reply(206, {"ETag": tag, "Content-Range": f"bytes {start}-{end - 1}/{len(contents)}"}, contents[start:end])
 
 
+def refusal_of_put(file, request, conditions):
+    """`conditions` is whose rules to follow: "amazon", "minio", or "none" for a server that ignores them."""
+    wanted, exists = request.headers.get("If-Match"), file.is_file()
+    if request.headers["x-amz-checksum-crc32"] != base64.b64encode(zlib.crc32(request.body).to_bytes(4)).decode():
+        return error(400, "BadDigest")
+    if conditions == "amazon" and wanted and not exists:
+        return error(404, "NoSuchKey")
+    if conditions != "none" and exists and ("If-None-Match" in request.headers or wanted not in (None, read(file)[1])):
+        return error(412, "PreconditionFailed")
+    return None
+
+
+def put(file, contents):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    (new := file.with_name(".upload")).write_bytes(contents)
+    # The file system's own clock is too coarse to tell two versions apart.
+    os.utime(new, ns=(time.time_ns(),) * 2)
+    new.rename(file)
+    return Reply(200, {"ETag": read(file)[1]}, b"")
+
+
 class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -81,26 +111,30 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         url = urllib.parse.urlsplit(self.path)
         _, name, key = urllib.parse.unquote(url.path).split("/", 2)
-        request = Request(self.command, key, dict(self.headers))
+        size = int(self.headers.get("Content-Length", 0))
+        request = Request(self.command, key, dict(self.headers), self.rfile.read(size))
         self.server.requests.append(request)
         if name != "bucket":
             reply = error(404, "NoSuchBucket")
         elif key:
-            reply = part_of(self.server.root / key, request.headers)
+            reply = self.server.intercept(request) or self.server.answer(request)
         else:
-            reply = listing(self.server.root, urllib.parse.parse_qs(url.query, keep_blank_values=True))
+            with self.server.lock:
+                reply = listing(self.server.root, urllib.parse.parse_qs(url.query, keep_blank_values=True))
         self.send(self.server.tamper(request, reply))
 
-    do_HEAD = do_GET
+    do_HEAD = do_PUT = do_DELETE = do_GET
 
     def send(self, reply):
+        self.close_connection = reply.cut
+        if reply is LOST:
+            return
         self.send_response(reply.status)
         for name, value in {**reply.headers, "Content-Length": len(reply.body)}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        if self.command == "GET":
+        if self.command != "HEAD":
             self.wfile.write(reply.body[: len(reply.body) // 2] if reply.cut else reply.body)
-        self.close_connection = reply.cut
 
     def log_message(self, *_):
         pass
@@ -112,7 +146,20 @@ class Server(http.server.ThreadingHTTPServer):
     def __init__(self, root):
         super().__init__(("127.0.0.1", 0), Handler)
         self.root, self.requests = root, []
+        self.lock, self.conditions = threading.Lock(), "amazon"
+        # The first may answer in the server's place, and the second changes a reply once the request took effect.
+        self.intercept = lambda _request: None
         self.tamper = lambda _request, reply: reply
+
+    def answer(self, request):
+        file = self.root / request.key
+        with self.lock:
+            if request.method == "PUT":
+                return refusal_of_put(file, request, self.conditions) or put(file, request.body)
+            if request.method == "DELETE":
+                file.unlink(missing_ok=True)
+                return Reply(204, {}, b"")
+            return part_of(file, request.headers)
 
     def handle_error(self, *_):
         """A client may hang up at any time."""
@@ -131,6 +178,7 @@ def account(endpoint):
             AWS_SHARED_CREDENTIALS_FILE=f"{home}/credentials",
             AWS_CONFIG_FILE=f"{home}/config",
             TMPDIR=home,
+            XDG_STATE_HOME=f"{home}/state",
             no_proxy="*",
         )
         yield
