@@ -34,13 +34,19 @@ struct node {
 	bool final;
 };
 
+struct kept_node {
+	uint32_t count;
+	bool final;
+	struct arc arcs[];
+};
+
+/* Most nodes are a mere link: one arc with no output, and not final. Those need no memory beside the cache.
+ */
 struct ffs_fst_known {
 	uint64_t address;
-	uint32_t count; /* 0 if unused */
-	bool final;
 	union {
-		struct arc one;
-		struct arc *many;
+		uint64_t link;          /* the target, the input and a 1, which no pointer ends in */
+		struct kept_node *node; /* NULL if unused */
 	};
 };
 
@@ -54,16 +60,14 @@ static uint64_t distance(uint64_t from, const struct arc *arc)
 	return arc->target ? from - arc->target : 0;
 }
 
-FFS_INLINE void write_one_arc(struct ffs_fst_writer *writer, const struct arc *arc, uint64_t at)
+FFS_INLINE void write_link(struct ffs_fst_writer *writer, const struct arc *arc, uint64_t at)
 {
 	struct ffs_buffer *out = &writer->out->buffer;
 	unsigned state = ONE_ARC_TO_PREVIOUS, code = writer->input_codes[arc->input];
-	if (arc->target != writer->last_address || arc->output) {
-		unsigned output_size = byte_length(arc->output),
-			 target_size = byte_length(distance(at, arc) | 1);
-		ffs_write_uint(out, arc->output, output_size);
+	if (arc->target != writer->last_address) {
+		unsigned target_size = byte_length(distance(at, arc) | 1);
 		ffs_write_uint(out, distance(at, arc), target_size);
-		ffs_write_uint(out, target_size << 4 | output_size, 1);
+		ffs_write_uint(out, target_size << 4, 1);
 		state = ONE_ARC;
 	}
 	ffs_write_uint(out, code ? state | code : state << 8 | arc->input, code ? 1 : 2);
@@ -110,44 +114,54 @@ FFS_INLINE struct ffs_fst_known *bucket_of(const struct ffs_fst_writer *writer, 
 	return writer->known + hash % BUCKETS * WAYS;
 }
 
-FFS_INLINE bool is_same(const struct ffs_fst_known *known, struct node node)
+FFS_INLINE bool is_link(struct node node)
 {
-	if (known->count != node.count || known->final != node.final)
-		return false;
-	return node.count == 1
-		       ? known->one.target == node.arcs->target && known->one.input == node.arcs->input &&
-				 known->one.output == node.arcs->output
-		       : memcmp(known->many, node.arcs, node.count * sizeof(struct arc)) == 0;
+	return node.count == 1 && !node.final;
 }
 
-static void forget(struct ffs_fst_known *known)
+FFS_INLINE uint64_t link_of(const struct arc *arc)
 {
-	if (known->count > 1)
-		free(known->many);
+	return arc->target << 9 | arc->input << 1 | 1;
+}
+
+FFS_INLINE bool is_same(const struct ffs_fst_known *known, struct node node)
+{
+	if (is_link(node))
+		return known->link == link_of(node.arcs);
+	return !(known->link & 1) && known->node && known->node->count == node.count &&
+	       known->node->final == node.final &&
+	       memcmp(known->node->arcs, node.arcs, node.count * sizeof(struct arc)) == 0;
+}
+
+FFS_INLINE void forget(struct ffs_fst_known *known)
+{
+	if (!(known->link & 1) && known->node)
+		free(known->node);
 }
 
 FFS_INLINE bool remember(struct ffs_fst_known *bucket, struct node node, uint64_t address)
 {
-	struct arc *many = node.count > 1 ? malloc(node.count * sizeof(*many)) : NULL;
-	if (node.count > 1 && !many)
-		return false;
+	struct ffs_fst_known known = { address, { 0 } };
+	if (is_link(node)) {
+		known.link = link_of(node.arcs);
+	} else {
+		known.node = malloc(sizeof(*known.node) + node.count * sizeof(struct arc));
+		if (!known.node)
+			return false;
+		*known.node = (struct kept_node){ node.count, node.final };
+		memcpy(known.node->arcs, node.arcs, node.count * sizeof(struct arc));
+	}
 	forget(&bucket[1]);
 	bucket[1] = bucket[0];
-	bucket->address = address;
-	bucket->count = node.count;
-	bucket->final = node.final;
-	if (many)
-		bucket->many = memcpy(many, node.arcs, node.count * sizeof(*many));
-	else
-		bucket->one = *node.arcs;
+	bucket[0] = known;
 	return true;
 }
 
 FFS_INLINE uint64_t write_node(struct ffs_fst_writer *writer, struct node node)
 {
 	uint64_t at = ffs_sink_offset(writer->out) - writer->start;
-	if (node.count == 1 && !node.final)
-		write_one_arc(writer, node.arcs, at);
+	if (is_link(node))
+		write_link(writer, node.arcs, at);
 	else
 		write_any_arcs(&writer->out->buffer, node, at);
 	return writer->last_address = ffs_sink_offset(writer->out) - writer->start - 1;
