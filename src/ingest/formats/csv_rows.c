@@ -14,7 +14,7 @@ static bool ends_cell(uint8_t byte, uint8_t separator)
 }
 
 /* The first separator or line end, or `end`. Looks at eight bytes at a time for one that may be either. */
-static const uint8_t *cell_end(const uint8_t *at, const uint8_t *end, uint8_t separator)
+FFS_INLINE const uint8_t *cell_end(const uint8_t *at, const uint8_t *end, uint8_t separator)
 {
 	while (end - at >= 8) {
 		uint64_t word = ffs_load_u64(at), same = word ^ FFS_EACH_BYTE(separator);
@@ -51,7 +51,8 @@ static struct ffs_bytes undo_backslashes(struct ffs_scan *scan, struct ffs_bytes
 	return ffs_bytes_at(start, (size_t)(scan->spare - start));
 }
 
-static enum ffs_step read_bare(struct ffs_scan *scan, struct ffs_csv_dialect dialect, struct ffs_bytes *cell)
+FFS_INLINE enum ffs_step read_bare(struct ffs_scan *scan, struct ffs_csv_dialect dialect,
+				   struct ffs_bytes *cell)
 {
 	const uint8_t *start = scan->at, *at = cell_end(start, scan->end, dialect.separator);
 	scan->at = at;
@@ -73,11 +74,25 @@ static const uint8_t *closing_quote(const uint8_t *at, const uint8_t *end)
 	return at ? at : end;
 }
 
-static enum ffs_step read_cell(struct ffs_scan *scan, struct ffs_csv_dialect dialect, struct ffs_bytes *cell)
+/* What lies between a cell's quotes, with doubled ones made single. Counts its lines. */
+static struct ffs_bytes unquote(struct ffs_scan *scan, const uint8_t *at, const uint8_t *close)
 {
-	const uint8_t *open = after_spaces(scan->at, scan->end);
-	if (open == scan->end || *open != '"' || dialect.escaped)
-		return read_bare(scan, dialect, cell);
+	const uint8_t *stop = cell_end(at, scan->end, '"');
+	if (stop == close)
+		return ffs_bytes_at(at, (size_t)(close - at));
+	uint8_t *start = scan->spare, *out = start;
+	for (; stop < close; stop = cell_end(at, scan->end, '"')) {
+		scan->line += *stop == '\n' || (*stop == '\r' && stop[1] != '\n');
+		out = mempcpy(out, at, (size_t)(stop + 1 - at));
+		at = stop + 1 + (*stop == '"');
+	}
+	scan->spare = mempcpy(out, at, (size_t)(close - at));
+	return ffs_bytes_at(start, (size_t)(scan->spare - start));
+}
+
+static enum ffs_step read_quoted(struct ffs_scan *scan, struct ffs_csv_dialect dialect, const uint8_t *open,
+				 struct ffs_bytes *cell)
+{
 	const uint8_t *close = closing_quote(open + 1, scan->end);
 	const uint8_t *next = close < scan->end ? after_spaces(close + 1, scan->end) : close;
 	if (next == scan->end && !scan->final)
@@ -92,15 +107,18 @@ static enum ffs_step read_cell(struct ffs_scan *scan, struct ffs_csv_dialect dia
 					   : "expected a separator after the closing quote",
 			ffs_excerpt(ffs_bytes_at(open, (size_t)(next - open) + (next < scan->end))).text);
 	}
-	uint8_t *start = scan->spare, *out = start;
-	for (const uint8_t *at = open + 1; at < close; at += 1 + (*at == '"')) {
-		scan->line += *at == '\n' || (*at == '\r' && at[1] != '\n');
-		*out++ = *at;
-	}
-	*cell = ffs_bytes_at(start, (size_t)(out - start));
-	scan->spare = out;
+	*cell = unquote(scan, open + 1, close);
 	scan->at = next;
 	return FFS_STEP_DONE;
+}
+
+FFS_INLINE enum ffs_step read_cell(struct ffs_scan *scan, struct ffs_csv_dialect dialect,
+				   struct ffs_bytes *cell)
+{
+	const uint8_t *open = after_spaces(scan->at, scan->end);
+	if (open == scan->end || *open != '"' || dialect.escaped)
+		return read_bare(scan, dialect, cell);
+	return read_quoted(scan, dialect, open, cell);
 }
 
 enum ffs_step ffs_csv_row(struct ffs_scan *scan, struct ffs_csv_dialect dialect)

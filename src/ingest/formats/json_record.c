@@ -10,9 +10,12 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <unistr.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "format/store/document.h"
+
+#define FEW_NODES 8
 
 static enum ffs_step cut_short(struct ffs_scan *scan)
 {
@@ -62,6 +65,40 @@ FFS_INLINE const uint8_t *plain_text_end(const uint8_t *at, const uint8_t *end)
 	return at;
 }
 
+/* Four hex digits as a number, or over 0xffff if they are not that. */
+FFS_INLINE uint32_t hex_number(const uint8_t *digits)
+{
+	/* One more than each digit's value. */
+	static const uint8_t values[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+		12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16
+	};
+	return (values[digits[0]] - 1U) << 12 | (values[digits[1]] - 1U) << 8 |
+	       (values[digits[2]] - 1U) << 4 | (values[digits[3]] - 1U);
+}
+
+/* Many programs spell every character beyond ASCII as \uXXXX. Takes a run of those that need no second half.
+ */
+static void read_escaped_letters(struct ffs_scan *scan)
+{
+	const uint8_t *at = scan->at, *end = scan->end;
+	uint8_t *out = scan->spare;
+	for (; end - at >= 6 && at[0] == '\\' && at[1] == 'u'; at += 6) {
+		uint32_t c = hex_number(at + 2);
+		if (c < 0x80 || c > 0xffff || c >> 11 == 0xd800 >> 11)
+			break;
+		if (c < 0x800) {
+			*out++ = (uint8_t)(0xc0 | c >> 6);
+		} else {
+			*out++ = (uint8_t)(0xe0 | c >> 12);
+			*out++ = (uint8_t)(0x80 | (c >> 6 & 0x3f));
+		}
+		*out++ = (uint8_t)(0x80 | (c & 0x3f));
+	}
+	scan->at = at;
+	scan->spare = out;
+}
+
 /* \uXXXX */
 static enum ffs_step read_code_unit(struct ffs_scan *scan, uint32_t *unit)
 {
@@ -73,9 +110,8 @@ static enum ffs_step read_code_unit(struct ffs_scan *scan, uint32_t *unit)
 		if (i < 2 ? byte != (uint8_t) "\\u"[i] : !isxdigit(byte))
 			return unexpected(scan, i < 2 ? "the second half of a surrogate pair"
 						      : "\\u and four hex digits");
-		if (i >= 2)
-			*unit = *unit << 4 | (byte <= '9' ? byte - '0' : (byte | 0x20) - 'a' + 10);
 	}
+	*unit = hex_number(scan->at + 2);
 	scan->at += 6;
 	return FFS_STEP_DONE;
 }
@@ -94,6 +130,9 @@ static enum ffs_step read_escape(struct ffs_scan *scan)
 		scan->at += 2;
 		return FFS_STEP_DONE;
 	}
+	read_escaped_letters(scan);
+	if (scan->at > start)
+		return FFS_STEP_DONE;
 	uint32_t character, low;
 	enum ffs_step step = read_code_unit(scan, &character);
 	if (step == FFS_STEP_DONE && character >> 10 == 0xd800 >> 10) {
@@ -197,9 +236,20 @@ FFS_INLINE enum ffs_step read_word(struct ffs_scan *scan, enum ffs_node_kind *ki
 	return FFS_STEP_DONE;
 }
 
+static bool repeats(const struct ffs_input_node *nodes, size_t count)
+{
+	for (size_t i = 0; i < count; i += nodes[i].span)
+		for (size_t later = i + nodes[i].span; later < count; later += nodes[later].span)
+			if (ffs_bytes_equal(nodes[i].key, nodes[later].key))
+				return true;
+	return false;
+}
+
 /* False if no two of the members in `nodes` can have one key. */
 static bool may_repeat(const struct ffs_input_node *nodes, size_t count)
 {
+	if (count <= FEW_NODES)
+		return repeats(nodes, count);
 	uint64_t seen[64] = { 0 };
 	for (size_t i = 0; i < count; i += nodes[i].span) {
 		uint64_t hash = XXH3_64bits(nodes[i].key.data, nodes[i].key.len);

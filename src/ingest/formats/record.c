@@ -43,11 +43,8 @@ static size_t space_length(const uint8_t *last, size_t available)
 	return available > 1 && last[-1] == 0xc2 && *last == 0xa0 ? 2 : 0;
 }
 
-struct ffs_bytes ffs_trim(struct ffs_bytes text)
+struct ffs_bytes ffs_trim_spaces(struct ffs_bytes text)
 {
-	/* Most text starts and ends with a printing ASCII character. */
-	if (text.len && (int8_t)text.data[0] > ' ' && (int8_t)text.data[text.len - 1] > ' ')
-		return text;
 	for (size_t len = 1; len && text.len; text.len -= len)
 		len = space_length(text.data + text.len - 1, text.len);
 	for (size_t len = 1; len && text.len; text = ffs_bytes_after(text, len)) {

@@ -96,7 +96,14 @@ struct ffs_excerpt {
 struct ffs_excerpt ffs_excerpt(struct ffs_bytes text);
 
 /* Without the spaces, tabs and no-break spaces at its ends. */
-struct ffs_bytes ffs_trim(struct ffs_bytes text);
+struct ffs_bytes ffs_trim_spaces(struct ffs_bytes text);
+/* The same, and quick where the text starts and ends with a printing ASCII character, as most does. */
+static inline struct ffs_bytes ffs_trim(struct ffs_bytes text)
+{
+	bool trim = text.len && (int8_t)text.data[0] > ' ' && (int8_t)text.data[text.len - 1] > ' ';
+	return trim ? text : ffs_trim_spaces(text);
+}
+
 bool ffs_equal_ignoring_case(struct ffs_bytes text, const char *word);
 
 /* The next line that is not blank, without its `terminator`. It starts the record. */

@@ -32,11 +32,24 @@ void ffs_conversion_free(struct ffs_conversion *conversion)
 	ffs_buffer_free(&conversion->inner.nodes);
 }
 
-static void add_item(struct ffs_conversion *conversion, uint32_t field, struct ffs_bytes key,
-		     struct ffs_value value)
+FFS_INLINE struct ffs_item *next_item(struct ffs_conversion *conversion, uint32_t field, struct ffs_bytes key)
 {
-	struct ffs_item item = { field, key, value };
-	ffs_buffer_add(&conversion->items, &item, sizeof(item));
+	struct ffs_item *item = (void *)ffs_buffer_reserve(&conversion->items, sizeof(*item));
+	if (item) {
+		item->field = field;
+		item->key = key;
+	}
+	return item;
+}
+
+FFS_INLINE void add_item(struct ffs_conversion *conversion, uint32_t field, struct ffs_bytes key,
+			 struct ffs_value value)
+{
+	struct ffs_item *item = next_item(conversion, field, key);
+	if (item) {
+		item->value = value;
+		conversion->items.len += sizeof(*item);
+	}
 }
 
 static struct ffs_value text_value(struct ffs_bytes text)
@@ -135,21 +148,25 @@ static bool convert_to_json(struct ffs_conversion *conversion, uint32_t field, s
 	return true;
 }
 
+/* The value is read in place, as a copy of what was just written piece by piece stalls the processor. */
 static bool convert_value(struct ffs_conversion *conversion, struct ffs_converter *converter, uint32_t field,
 			  const struct ffs_input_node *node)
 {
-	struct ffs_value value;
 	if (node->kind == FFS_NODE_NULL)
 		return true;
 	if (converter->as.type == FFS_JSON)
 		return convert_to_json(conversion, field, NO_KEY, node);
-	if (!ffs_converter_read(converter, conversion->record, node, &conversion->scratch, &value))
+	struct ffs_item *item = next_item(conversion, field, NO_KEY);
+	if (!item)
+		return true; /* ffs_conversion_ok() tells */
+	struct ffs_value *value = &item->value;
+	if (!ffs_converter_read(converter, conversion->record, node, &conversion->scratch, value))
 		return !ffs_trim(node->text).len;
-	if ((value.type == FFS_BYTES || value.type == FFS_FACET) && value.bytes.len) {
-		value.bytes.data = memcpy(conversion->spare, value.bytes.data, value.bytes.len);
-		conversion->spare += value.bytes.len;
+	if ((value->type == FFS_BYTES || value->type == FFS_FACET) && value->bytes.len) {
+		value->bytes.data = memcpy(conversion->spare, value->bytes.data, value->bytes.len);
+		conversion->spare += value->bytes.len;
 	}
-	add_item(conversion, field, NO_KEY, value);
+	conversion->items.len += sizeof(*item);
 	return true;
 }
 

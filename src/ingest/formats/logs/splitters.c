@@ -17,6 +17,12 @@ bool ffs_cut_quoted(struct ffs_scan *scan, struct ffs_bytes *rest, bool controls
 	static const char letters[5] = "\"\\nrt", meanings[5] = "\"\\\n\r\t";
 	if (!rest->len || rest->data[0] != '"')
 		return false;
+	const uint8_t *close = memchr(rest->data + 1, '"', rest->len - 1);
+	*part = ffs_bytes_at(rest->data + 1, close ? (size_t)(close - rest->data) - 1 : 0);
+	if (close && !memchr(part->data, '\\', part->len)) {
+		*rest = ffs_trim(ffs_bytes_after(*rest, part->len + 2));
+		return true;
+	}
 	*part = ffs_bytes_at(scan->spare, 0);
 	size_t at = 1;
 	for (; at < rest->len && rest->data[at] != '"'; at++) {

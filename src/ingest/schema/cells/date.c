@@ -1,7 +1,6 @@
 /* Other spellings of a date are rewritten as RFC 3339, which has the one parser. */
 #include "ingest/schema/cells/date.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <time.h>
@@ -19,16 +18,28 @@ struct moment {
 	struct ffs_bytes fraction;
 };
 
-/* Takes one of `choices` and returns it, or returns 0. */
-static int take_one_of(struct ffs_bytes *text, const char *choices)
+static inline bool is_digit(uint8_t byte)
 {
-	if (!text->len || !text->data[0] || !strchr(choices, text->data[0]))
-		return 0;
-	*text = ffs_bytes_after(*text, 1);
-	return text->data[-1];
+	return byte - (unsigned)'0' <= 9;
 }
 
-static struct ffs_bytes take_run(struct ffs_bytes *text, int (*belongs)(int))
+static inline bool is_letter(uint8_t byte)
+{
+	return (byte | 0x20U) - 'a' < 26;
+}
+
+/* Takes one of `choices` and returns it, or returns 0. */
+FFS_INLINE int take_one_of(struct ffs_bytes *text, const char *choices)
+{
+	while (text->len && *choices && (uint8_t)*choices != text->data[0])
+		choices++;
+	if (!text->len || !*choices)
+		return 0;
+	*text = ffs_bytes_after(*text, 1);
+	return *choices;
+}
+
+FFS_INLINE struct ffs_bytes take_run(struct ffs_bytes *text, bool (*belongs)(uint8_t byte))
 {
 	struct ffs_bytes run = ffs_bytes_at(text->data, 0);
 	while (run.len < text->len && belongs(run.data[run.len]))
@@ -38,15 +49,16 @@ static struct ffs_bytes take_run(struct ffs_bytes *text, int (*belongs)(int))
 }
 
 /* Leaves `text` alone unless it starts with a number of that many digits. */
-static bool take_number(struct ffs_bytes *text, size_t least, size_t most, int *number)
+FFS_INLINE bool take_number(struct ffs_bytes *text, size_t least, size_t most, int *number)
 {
-	struct ffs_bytes rest = *text, digits = take_run(&rest, isdigit);
-	if (digits.len < least || digits.len > most)
+	size_t len = 0;
+	int value = 0;
+	for (; len <= most && len < text->len && is_digit(text->data[len]); len++)
+		value = value * 10 + text->data[len] - '0';
+	if (len < least || len > most)
 		return false;
-	*number = 0;
-	for (size_t i = 0; i < digits.len; i++)
-		*number = *number * 10 + digits.data[i] - '0';
-	*text = rest;
+	*number = value;
+	*text = ffs_bytes_after(*text, len);
 	return true;
 }
 
@@ -55,9 +67,10 @@ static bool take_month_name(struct ffs_bytes *text, int *month)
 	static const char *const names[] = { "january",   "february", "march",    "april",
 					     "may",       "june",     "july",     "august",
 					     "september", "october",  "november", "december" };
-	struct ffs_bytes rest = *text, word = take_run(&rest, isalpha);
+	struct ffs_bytes rest = *text, word = take_run(&rest, is_letter);
 	for (*month = 1; word.len >= 3 && *month <= 12; ++*month) {
-		if (strncasecmp((const char *)word.data, names[*month - 1], word.len) == 0) {
+		if ((word.data[0] | 0x20) == names[*month - 1][0] &&
+		    strncasecmp((const char *)word.data, names[*month - 1], word.len) == 0) {
 			*text = rest;
 			return true;
 		}
@@ -96,7 +109,8 @@ static bool take_word(struct ffs_bytes *text, const char *word)
 {
 	struct ffs_bytes rest = *text;
 	take_one_of(&rest, " ");
-	if (!ffs_equal_ignoring_case(take_run(&rest, isalpha), word))
+	struct ffs_bytes letters = take_run(&rest, is_letter);
+	if (!letters.len || !ffs_equal_ignoring_case(letters, word))
 		return false;
 	*text = rest;
 	return true;
@@ -111,7 +125,7 @@ static bool take_clock(struct ffs_bytes *text, struct moment *at)
 		if (!take_number(text, 2, 2, &at->second))
 			return false;
 		if (take_one_of(text, ".,")) {
-			at->fraction = take_run(text, isdigit);
+			at->fraction = take_run(text, is_digit);
 			if (!at->fraction.len)
 				return false;
 		}
@@ -198,10 +212,8 @@ bool ffs_epoch_read(struct ffs_bytes text, int shift, struct ffs_date *date)
 		return false;
 	number.exponent += number.count ? shift : 0;
 	*date = (struct ffs_date){ .exact = number.exponent >= 0, .zoned = true };
-	if (!date->exact) {
-		number.count = FFS_MAX(number.count + number.exponent, 0);
-		number.exponent = 0;
-	}
+	if (!date->exact)
+		ffs_number_cut_fraction(&number);
 	if (!ffs_number_value(&number, FFS_I64, &value))
 		return false;
 	date->nanos = ffs_code_to_i64(value.code);
@@ -277,8 +289,8 @@ bool ffs_json_date_read(struct ffs_bytes text, int64_t *nanos)
 	/* Digits past the nanoseconds count for nothing. */
 	size_t head = FFS_MIN(text.len, clock_end + 1 + FRACTION_DIGITS);
 	struct ffs_bytes tail = ffs_bytes_after(text, head);
-	if (isdigit(text.data[head - 1]))
-		take_run(&tail, isdigit);
+	if (is_digit(text.data[head - 1]))
+		take_run(&tail, is_digit);
 	if (head + tail.len > sizeof(copy))
 		return false;
 	memcpy(mempcpy(copy, text.data, head), tail.data, tail.len);

@@ -16,6 +16,9 @@
 #include "codec/text/shortest.h"
 #include "ingest/formats/record.h"
 
+/* Any number of so many digits fits in 64 bits, as does 5 to this power in 63. */
+#define EXACT_DIGITS 19
+#define EXACT_FIVES 27
 #define MAX_EXPONENT 99999
 #define MINUS_SIGN "\xe2\x88\x92"
 
@@ -25,14 +28,43 @@ static bool is_digit_at(struct ffs_bytes text, size_t at)
 }
 
 /* Takes a run of digits off `text`, and returns its length. */
-static size_t take_digits(struct ffs_bytes *text, struct ffs_number *number)
+FFS_INLINE size_t take_digits(struct ffs_bytes *text, struct ffs_number *number)
 {
+	struct ffs_bytes rest = *text;
+	uint64_t significand = number->significand;
+	int count = number->count;
 	size_t len = 0;
-	for (; is_digit_at(*text, len); len++)
-		if (number->count || text->data[len] != '0')
-			number->digits[number->count++] = (char)text->data[len];
-	*text = ffs_bytes_after(*text, len);
+	while (!count && len < rest.len && rest.data[len] == '0')
+		len++;
+	for (; is_digit_at(rest, len); len++) {
+		significand = significand * 10 + (rest.data[len] - (unsigned)'0');
+		number->digits[count++] = (char)rest.data[len];
+	}
+	number->significand = significand;
+	number->count = count;
+	*text = ffs_bytes_after(rest, len);
 	return len;
+}
+
+/* Keeps the first `count` digits. */
+static void shorten(struct ffs_number *number, int count)
+{
+	int dropped = number->count - count;
+	if (number->count <= EXACT_DIGITS)
+		number->significand /= ffs_powers_of_ten[dropped];
+	else
+		for (int i = 0; i < count; i++)
+			number->significand =
+				(i ? number->significand * 10 : 0) + (unsigned)(number->digits[i] - '0');
+	number->significand = count ? number->significand : 0;
+	number->count = count;
+	number->exponent += dropped;
+}
+
+void ffs_number_cut_fraction(struct ffs_number *number)
+{
+	shorten(number, FFS_MAX(number->count + number->exponent, 0));
+	number->exponent = 0;
 }
 
 FFS_INLINE bool take_prefix(struct ffs_bytes *text, const char *prefix)
@@ -44,13 +76,13 @@ FFS_INLINE bool take_prefix(struct ffs_bytes *text, const char *prefix)
 }
 
 /* The marks between thousands: the style's own, and the two no-break spaces. */
-static bool take_group_mark(struct ffs_bytes *text, enum ffs_notation style)
+FFS_INLINE bool take_group_mark(struct ffs_bytes *text, enum ffs_notation style)
 {
 	return take_prefix(text, style == FFS_DECIMAL_POINT ? "," : ".") || take_prefix(text, "\xc2\xa0") ||
 	       take_prefix(text, "\xe2\x80\xaf");
 }
 
-static bool take_exponent(struct ffs_bytes *text, struct ffs_number *number)
+FFS_INLINE bool take_exponent(struct ffs_bytes *text, struct ffs_number *number)
 {
 	bool negative = take_prefix(text, "-");
 	if (!negative)
@@ -68,6 +100,7 @@ bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 {
 	if (text.len > FFS_MAX_DIGITS)
 		return false;
+	number->significand = 0;
 	number->count = number->exponent = 0;
 	number->negative = take_prefix(&text, "-") || take_prefix(&text, MINUS_SIGN);
 	bool plus = !number->negative && take_prefix(&text, "+");
@@ -89,8 +122,11 @@ bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 	}
 	if ((take_prefix(&text, "e") || take_prefix(&text, "E")) && !take_exponent(&text, number))
 		return false;
-	for (; number->count && number->digits[number->count - 1] == '0'; number->count--)
-		number->exponent++;
+	int count = number->count;
+	while (count && number->digits[count - 1] == '0')
+		count--;
+	if (count < number->count)
+		shorten(number, count);
 	if (!number->count)
 		number->exponent = 0;
 	return !text.len && whole + fraction > 0;
@@ -136,23 +172,41 @@ static bool magnitude_of(const struct ffs_number *number, int zeros, uint64_t *m
 	*magnitude = 0;
 	if (zeros < 0 || number->count + zeros > 20)
 		return false;
-	for (int i = 0; i < number->count; i++)
-		if (__builtin_mul_overflow(*magnitude, 10, magnitude) ||
-		    __builtin_add_overflow(*magnitude, number->digits[i] - '0', magnitude))
-			return false;
-	return !__builtin_mul_overflow(*magnitude, ffs_powers_of_ten[zeros], magnitude);
+	/* Of 20 digits, those that fit start with a 1 and have not wrapped around to 19. */
+	if (number->count > EXACT_DIGITS &&
+	    (number->digits[0] != '1' || number->significand < ffs_powers_of_ten[EXACT_DIGITS]))
+		return false;
+	return !__builtin_mul_overflow(number->significand, ffs_powers_of_ten[zeros], magnitude);
+}
+
+/* digits / 10^tens. The quotient has over 60 bits, and its last tells of a remainder, so it rounds rightly.
+ */
+static double divide_exactly(uint64_t digits, int tens)
+{
+	int half = tens / 2;
+	uint64_t fives =
+		(ffs_powers_of_ten[half] >> half) * (ffs_powers_of_ten[tens - half] >> (tens - half));
+	int shift = 62 + __builtin_clzll(digits) - __builtin_clzll(fives);
+	ffs_u128 dividend = (ffs_u128)digits << shift;
+	uint64_t quotient = (uint64_t)(dividend / fives),
+		 scale_bits = (uint64_t)(DBL_MAX_EXP - 1 - shift - tens) << (DBL_MANT_DIG - 1);
+	double scale;
+	memcpy(&scale, &scale_bits, sizeof(scale));
+	return (double)(int64_t)(quotient | ((uint64_t)dividend != quotient * fives)) * scale;
 }
 
 /* Without its sign. */
 static double nearest_double(const struct ffs_number *number)
 {
-	uint64_t digits;
 	/* Both operands are exact, so the one rounding is the right one. */
-	if (number->count <= DBL_DIG && abs(number->exponent) < (int)FFS_COUNT(ffs_powers_of_ten) &&
-	    magnitude_of(number, 0, &digits)) {
-		double scale = (double)ffs_powers_of_ten[abs(number->exponent)];
-		return number->exponent < 0 ? (double)digits / scale : (double)digits * scale;
+	if (number->count <= DBL_DIG && abs(number->exponent) < (int)FFS_COUNT(ffs_powers_of_ten)) {
+		double digits = (double)(int64_t)number->significand,
+		       scale = (double)ffs_powers_of_ten[abs(number->exponent)];
+		return number->exponent < 0 ? digits / scale : digits * scale;
 	}
+	if (number->count <= EXACT_DIGITS && number->exponent <= 0 && number->exponent >= -EXACT_FIVES)
+		return number->exponent ? divide_exactly(number->significand, -number->exponent)
+					: (double)number->significand;
 	uint8_t text[FFS_MAX_DIGITS + FFS_PRINT_ROOM + 2];
 	uint8_t *end = mempcpy(text, number->digits, (size_t)number->count);
 	*end++ = 'e';

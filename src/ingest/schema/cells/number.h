@@ -17,6 +17,7 @@ struct ffs_number {
 	bool dialled; /* written as +123, like a telephone number */
 	bool label;   /* written as 1.10 or 1E5, like a version or a part's number */
 	int count, exponent;
+	uint64_t significand; /* the digits as a number, modulo 2^64 */
 	char digits[FFS_MAX_DIGITS];
 };
 
@@ -24,6 +25,8 @@ bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 /* Also (12), 12- and a currency sign at either end. `currency` is the sign's code point, or 0. */
 bool ffs_amount_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_number *number,
 		     uint32_t *currency);
+/* For a number whose exponent is negative. */
+void ffs_number_cut_fraction(struct ffs_number *number);
 /* An i64 or u64 must be exact. An f64 is the nearest, but must keep an integer's digits. */
 bool ffs_number_value(const struct ffs_number *number, enum ffs_type type, struct ffs_value *value);
 /* The types that hold it without loss. */
