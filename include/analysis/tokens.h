@@ -23,6 +23,11 @@ struct ffs_stage {
 	void *state;
 };
 
+/* A bit at each edge of the words that wait in `word`. 16 bytes can be read at each, however short it is. */
+struct ffs_waiting_words {
+	uint64_t starts, ends;
+};
+
 /* One thread uses it at a time. It must not move. */
 struct ffs_tokens {
 	/* The current token. Its text lasts until the next call. */
@@ -32,14 +37,15 @@ struct ffs_tokens {
 	size_t start, end;      /* of its bytes in the text */
 	const char *dropped_by; /* the name of the filter, or NULL */
 	bool disputed;          /* see struct ffs_chain */
-	bool padded;            /* 16 bytes can be read at each token, however short it is */
+	bool unfiltered;        /* the words that wait are the next tokens as they are */
 
 	struct ffs_bytes text;
 	size_t at;
 	uint32_t next_position;
-	uint64_t starts, ends; /* a bit at each edge of the words that wait in `word` */
+	struct ffs_waiting_words waiting;
 	uint8_t word[FFS_WORD_ROOM];
 	enum ffs_token_detail detail;
+	size_t memory;  /* that its steps have taken for caches */
 	bool fused;     /* the first three steps run as one */
 	unsigned split; /* a bit for each stage that has a rest */
 	struct ffs_chain chain;
@@ -55,17 +61,27 @@ void ffs_tokens_free(struct ffs_tokens *tokens);
 static inline void ffs_tokens_start(struct ffs_tokens *tokens, struct ffs_bytes text)
 {
 	tokens->text = text;
-	tokens->at = tokens->starts = tokens->next_position = tokens->split = 0;
+	tokens->at = tokens->waiting.starts = tokens->next_position = tokens->split = 0;
+}
+
+static inline struct ffs_bytes ffs_first_waiting(const struct ffs_tokens *t, struct ffs_waiting_words waiting)
+{
+	size_t start = (size_t)__builtin_ctzll(waiting.starts), end = (size_t)__builtin_ctzll(waiting.ends);
+	return ffs_bytes_at(t->word + start, end - start);
+}
+
+static inline struct ffs_waiting_words ffs_other_waiting(struct ffs_waiting_words waiting)
+{
+	return (struct ffs_waiting_words){ waiting.starts & (waiting.starts - 1),
+					   waiting.ends & (waiting.ends - 1) };
 }
 
 static inline bool ffs_tokens_take_waiting(struct ffs_tokens *t)
 {
-	if (!t->starts)
+	if (!t->waiting.starts)
 		return false;
-	size_t start = (size_t)__builtin_ctzll(t->starts), end = (size_t)__builtin_ctzll(t->ends);
-	t->starts &= t->starts - 1;
-	t->ends &= t->ends - 1;
-	t->token = ffs_bytes_at(t->word + start, end - start);
+	t->token = ffs_first_waiting(t, t->waiting);
+	t->waiting = ffs_other_waiting(t->waiting);
 	t->position = t->next_position++;
 	return true;
 }
@@ -75,7 +91,7 @@ bool ffs_tokens_read_on(struct ffs_tokens *tokens, struct ffs_error *err);
 /* False at the end, or with the error set. */
 static inline bool ffs_tokens_next(struct ffs_tokens *tokens, struct ffs_error *err)
 {
-	return ffs_tokens_take_waiting(tokens) || ffs_tokens_read_on(tokens, err);
+	return (tokens->unfiltered && ffs_tokens_take_waiting(tokens)) || ffs_tokens_read_on(tokens, err);
 }
 
 #endif

@@ -145,7 +145,8 @@ const struct ffs_step *ffs_chain_find(const struct ffs_chain *chain, const char 
 
 uint32_t ffs_chain_growth(const struct ffs_chain *chain)
 {
-	const struct ffs_step *grams = ffs_chain_find(chain, "ngram");
+	/* It is asked for each value of a document, and few tokenizers have sizes. */
+	const struct ffs_step *grams = chain->steps[0].least ? ffs_chain_find(chain, "ngram") : NULL;
 	return grams ? grams->most - grams->least + 1 : 1;
 }
 

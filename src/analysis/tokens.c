@@ -12,7 +12,7 @@ bool ffs_tokens_open(struct ffs_tokens *t, const struct ffs_chain *chain, enum f
 	assert(chain->count);
 	*t = (struct ffs_tokens){ .span = 1, .detail = detail, .chain = *chain };
 	t->fused = detail == FFS_TOKENS_PLAIN && ffs_words_fit(chain);
-	t->padded = t->fused && chain->count == FFS_FUSED_STEPS;
+	t->unfiltered = t->fused && chain->count == FFS_FUSED_STEPS;
 	for (size_t i = 0; i < chain->count; i++) {
 		const struct ffs_step *step = t->stages[i].step = &t->chain.steps[i];
 		if (step->kind->open && !step->kind->open(&t->stages[i], chain, err))
@@ -36,6 +36,15 @@ static void note_rest(struct ffs_tokens *t, size_t i)
 	t->split = (t->split & ~(1U << i)) | (unsigned)(t->stages[i].rest.len > 0) << i;
 }
 
+static bool next_fused(struct ffs_tokens *t)
+{
+	if (!t->waiting.starts && t->at == t->text.len)
+		return false;
+	if (!t->waiting.starts)
+		ffs_split_window(t);
+	return ffs_tokens_take_waiting(t) || ffs_next_word(t);
+}
+
 /* Takes a part of the token that was split last, or else a new token. Gives the first filter still to come.
  */
 static bool take_token(struct ffs_tokens *t, size_t *filter, struct ffs_error *err)
@@ -49,7 +58,7 @@ static bool take_token(struct ffs_tokens *t, size_t *filter, struct ffs_error *e
 	}
 	*filter = t->fused ? FFS_FUSED_STEPS : 1;
 	if (t->fused)
-		return ffs_next_word(t);
+		return next_fused(t);
 	bool found = t->chain.steps[0].kind->run(t, &t->stages[0], err);
 	t->disputed = t->chain.disputed_length && t->token.len >= t->chain.disputed_length;
 	return found;
@@ -71,10 +80,5 @@ static bool next_filtered(struct ffs_tokens *t, struct ffs_error *err)
 
 bool ffs_tokens_read_on(struct ffs_tokens *t, struct ffs_error *err)
 {
-	if (!t->padded)
-		return next_filtered(t, err);
-	if (t->at == t->text.len)
-		return false;
-	ffs_split_window(t);
-	return ffs_tokens_take_waiting(t) || ffs_next_word(t);
+	return t->unfiltered ? next_fused(t) : next_filtered(t, err);
 }

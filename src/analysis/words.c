@@ -64,40 +64,80 @@ bool ffs_next_word(struct ffs_tokens *t)
 	return len > 0;
 }
 
-/* A bit for each byte that is 1. */
-static uint64_t gather_bits(const uint8_t flags[WINDOW])
+/* The highest bit of each byte. */
+static uint64_t gather_bits(const uint8_t bytes[WINDOW])
 {
 	uint64_t bits = 0;
+#pragma GCC unroll 8
 	for (size_t at = 0; at < WINDOW; at += 8)
-		bits |= (ffs_load_u64(flags + at) * UINT64_C(0x0102040810204080)) >> 56 << at;
+		bits |= ((ffs_load_u64(bytes + at) & UINT64_C(0x8080808080808080)) *
+			 UINT64_C(0x0002040810204081)) >>
+			56 << at;
 	return bits;
+}
+
+/*
+ * Lowers in place the window's characters that are marked in `beyond_ascii`, and adds the bytes of letters
+ * and digits to `words`. Stops at one that is cut off or changes its length, and returns the marks from
+ * there.
+ */
+static uint64_t lower_other_letters(struct ffs_bytes text, uint64_t beyond_ascii, uint8_t *lower,
+				    uint64_t *words)
+{
+	uint64_t letters = 0;
+	while (beyond_ascii) {
+		ucs4_t c;
+		size_t at = (size_t)__builtin_ctzll(beyond_ascii), size = ffs_read_char(text, at, &c);
+		struct ffs_char_facts facts = ffs_char_facts(c);
+		if (at + size > WINDOW || facts.lower_len != size)
+			break;
+		uint16_t front = (uint16_t)facts.lower, back = (uint16_t)(facts.lower >> 8 * (size - 2));
+		memcpy(lower + at, &front, sizeof(front));
+		memcpy(lower + at + size - 2, &back, sizeof(back));
+		uint64_t bytes = ((UINT64_C(1) << size) - 1) << at;
+		letters |= bytes & -(uint64_t)facts.alnum;
+		beyond_ascii &= ~bytes;
+	}
+	*words |= letters;
+	return beyond_ascii;
+}
+
+/* Returns a bit for each ASCII letter or digit. */
+static uint64_t lower_ascii(const uint8_t *restrict text, uint8_t *restrict lower, bool *all_ascii)
+{
+	uint8_t in_word[WINDOW], any = 0;
+	for (size_t i = 0; i < WINDOW; i++) {
+		lower[i] = text[i] | 0x20;
+		in_word[i] = (uint8_t) - (((uint8_t)(lower[i] - 'a') < 26) | ((uint8_t)(text[i] - '0') < 10));
+		any |= text[i];
+	}
+	*all_ascii = any < 0x80;
+	return gather_bits(in_word);
 }
 
 void ffs_split_window(struct ffs_tokens *t)
 {
-	uint8_t text[WINDOW] = { 0 }, in_word[WINDOW], beyond_ascii[WINDOW], any = 0;
-	size_t len = FFS_MIN(t->text.len - t->at, WINDOW);
-	memcpy(text, t->text.data + t->at, len);
-	for (size_t i = 0; i < WINDOW; i++) {
-		uint8_t lower = text[i] | 0x20;
-		in_word[i] = ((uint8_t)(lower - 'a') < 26) | ((uint8_t)(text[i] - '0') < 10);
-		beyond_ascii[i] = text[i] >> 7;
-		any |= text[i];
-		t->word[i] = lower;
-	}
-	uint64_t words = gather_bits(in_word), hard = words;
+	struct ffs_bytes rest = ffs_bytes_after(t->text, t->at);
+	size_t len = FFS_MIN(rest.len, WINDOW);
+	const uint8_t *text = rest.data;
+	uint8_t padded[WINDOW] = { 0 };
+	if (len < WINDOW)
+		text = memcpy(padded, text, len);
+	bool all_ascii;
+	uint64_t words = lower_ascii(text, t->word, &all_ascii);
+	uint64_t hard = all_ascii ? 0 : lower_other_letters(rest, gather_bits(text), t->word, &words);
 	/* Where 32 of them follow one another, the word may be too long. */
+	uint64_t long_runs = words;
 	for (unsigned run = 1; run < SHORTEST_LIMIT; run *= 2)
-		hard &= hard >> run;
-	if (any >> 7)
-		hard |= gather_bits(beyond_ascii);
+		long_runs &= long_runs >> run;
+	hard |= long_runs;
 	uint64_t separators = ~words & (hard - 1) & ~hard;
 	if (!separators)
 		return;
 	size_t last = 63 - (size_t)__builtin_clzll(separators);
 	words &= (UINT64_C(1) << last) - 1;
-	t->starts = words & ~(words << 1);
-	t->ends = ~words & words << 1;
+	t->waiting.starts = words & ~(words << 1);
+	t->waiting.ends = ~words & words << 1;
 	t->disputed = false;
 	t->at += FFS_MIN(last + 1, len);
 }

@@ -8,7 +8,7 @@
 
 bool ffs_words_fit(const struct ffs_chain *chain);
 bool ffs_next_word(struct ffs_tokens *tokens);
-/* Leaves all short ASCII words of the next 64 bytes waiting, with no branch for each byte or word. */
+/* Leaves all short words of the next 64 bytes waiting, with no branch for each byte or word. */
 void ffs_split_window(struct ffs_tokens *tokens);
 
 #endif

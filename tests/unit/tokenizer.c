@@ -1,3 +1,4 @@
+#include "analysis/letters.h"
 #include "analysis/registry.h"
 #include "analysis/tokens.h"
 #include "check.h"
@@ -48,6 +49,79 @@ static void test_every_offset(void)
 	}
 }
 
+/* Letters beyond ASCII are lowered in those 64 bytes too, unless that changes their length. */
+static void test_random_texts_have_the_same_tokens_on_both_paths(void)
+{
+	static const char *const pieces[] = { " ",
+					      " ",
+					      " ",
+					      "a",
+					      "Zing",
+					      "7",
+					      "Σ",
+					      "ώ",
+					      "Я",
+					      "한국어",
+					      "İ",
+					      "Ⱥ",
+					      "K",
+					      "ẞ",
+					      "—",
+					      "、",
+					      "\u00a0",
+					      "𐐀",
+					      "😀",
+					      "\xff",
+					      "\xce",
+					      "\xe2\x80",
+					      "\xed\xa0\x80",
+					      "\xc0\xaf",
+					      "\xf0\x9f\x98",
+					      "\xe0\x80\x80" };
+	static const char *const names[] = { "default", "en_stem" };
+	struct ffs_error err = { 0 };
+	struct ffs_buffer text = { 0 };
+	uint64_t seed = 1;
+	for (size_t n = 0; n < FFS_COUNT(names); n++) {
+		struct ffs_chain chain;
+		struct ffs_tokens fast, slow;
+		CHECK(ffs_analyzers_find(NULL, names[n], older, &chain) == FFS_MEANS_BUILTIN);
+		CHECK(ffs_tokens_open(&fast, &chain, FFS_TOKENS_PLAIN, &err));
+		/* `fast` comes to remember its stems, and `slow` is always new. */
+		for (size_t round = 0; round < 3000; round++) {
+			size_t kinds = 1 + next_random(&seed) % FFS_COUNT(pieces);
+			text.len = 0;
+			for (size_t left = next_random(&seed) % 120; left--;)
+				ffs_buffer_add_string(&text, pieces[next_random(&seed) % kinds]);
+			CHECK(ffs_tokens_open(&slow, &chain, FFS_TOKENS_OFFSETS, &err));
+			ffs_tokens_start(&fast, ffs_buffer_bytes(&text));
+			ffs_tokens_start(&slow, ffs_buffer_bytes(&text));
+			while (ffs_tokens_next(&slow, &err))
+				CHECK(ffs_tokens_next(&fast, &err) &&
+				      ffs_bytes_equal(fast.token, slow.token) &&
+				      fast.position == slow.position);
+			CHECK(!ffs_tokens_next(&fast, &err) && ffs_ok(&err));
+			ffs_tokens_free(&slow);
+		}
+		CHECK((fast.memory > 0) == (n > 0));
+		ffs_tokens_free(&fast);
+	}
+	ffs_buffer_free(&text);
+}
+
+static void test_characters_are_read_as_libunistring_does(void)
+{
+	static const uint8_t thirds[] = { 0, 0x7f, 0x80, 0xbf, 0xc0 };
+	for (uint32_t pair = 0; pair <= UINT16_MAX; pair++) {
+		for (size_t i = 0; i < 4 * FFS_COUNT(thirds); i++) {
+			const uint8_t bytes[] = { (uint8_t)(pair >> 8), (uint8_t)pair, thirds[i / 4], 0x80 };
+			ucs4_t ours, theirs;
+			size_t size = ffs_read_char(ffs_bytes_at(bytes, 1 + i % 4), 0, &ours);
+			CHECK(size == (size_t)u8_mbtouc(&theirs, bytes, 1 + i % 4) && ours == theirs);
+		}
+	}
+}
+
 static void test_tantivy(void)
 {
 	expect("raw", older, "", "@0 ");
@@ -93,6 +167,8 @@ static void test_only_the_user_names_files_and_commands(void)
 int main(void)
 {
 	test_every_offset();
+	test_random_texts_have_the_same_tokens_on_both_paths();
+	test_characters_are_read_as_libunistring_does();
 	test_tantivy();
 	test_quickwit();
 	test_only_the_user_names_files_and_commands();

@@ -4,8 +4,26 @@
  */
 #include <libstemmer.h>
 #include <limits.h>
+#include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "analysis/steps/step.h"
+
+/* Most words come again and again, so a stage that has stemmed this many remembers the latest. */
+#define MEMO_FROM 8192
+#define MEMOS 16384
+
+struct memo {
+	uint8_t word_len, stem_len;
+	uint8_t text[46]; /* the word, and then its stem */
+};
+
+struct stemming {
+	struct sb_stemmer *stemmer; /* NULL for English */
+	size_t words;
+	struct memo *memos;
+};
 
 static const struct language {
 	const char *code, *algorithm;
@@ -94,24 +112,57 @@ bool ffs_stem_is_exact(const struct ffs_step *step, bool new_stems, struct ffs_e
 bool ffs_stem_open(struct ffs_stage *stage, const struct ffs_chain *chain, struct ffs_error *err)
 {
 	const struct language *language = stage->step->data;
-	if (language->algorithm)
-		stage->state = new_stemmer(language, chain->new_stems, err);
+	struct stemming *stemming = stage->state = ffs_alloc(1, sizeof(*stemming), err);
+	if (stemming && language->algorithm)
+		stemming->stemmer = new_stemmer(language, chain->new_stems, err);
 	return ffs_ok(err);
 }
 
 void ffs_stem_close(struct ffs_stage *stage)
 {
-	sb_stemmer_delete(stage->state);
+	struct stemming *stemming = stage->state;
+	sb_stemmer_delete(stemming->stemmer);
+	free(stemming->memos);
+	free(stemming);
 }
 
-bool ffs_stem(struct ffs_tokens *t, struct ffs_stage *stage, struct ffs_error *err)
+static bool stem_anew(struct ffs_tokens *t, struct ffs_stage *stage, struct ffs_error *err)
 {
-	if (!t->token.len || t->token.len > INT_MAX / 2)
-		return true;
-	if (stage->state)
-		return run_stemmer(stage->state, &t->token, err);
+	const struct stemming *stemming = stage->state;
+	if (stemming->stemmer)
+		return run_stemmer(stemming->stemmer, &t->token, err);
 	stage->text.len = 0;
 	ffs_buffer_add_bytes(&stage->text, t->token);
 	stage->text.len = ffs_stem_english(stage->text.data, stage->text.len, t->chain.new_stems);
 	return ffs_give_text(t, stage, err);
+}
+
+/* Where the token's stem is or would be remembered; NULL while nothing is. */
+static struct memo *memo_of(struct ffs_tokens *t, struct stemming *stemming, struct ffs_error *err)
+{
+	if (!stemming->memos && ++stemming->words == MEMO_FROM) {
+		stemming->memos = ffs_alloc(MEMOS, sizeof(struct memo), err);
+		t->memory += MEMOS * sizeof(struct memo);
+	}
+	return stemming->memos ? &stemming->memos[XXH3_64bits(t->token.data, t->token.len) % MEMOS] : NULL;
+}
+
+bool ffs_stem(struct ffs_tokens *t, struct ffs_stage *stage, struct ffs_error *err)
+{
+	struct ffs_bytes word = t->token;
+	if (!word.len || word.len > INT_MAX / 2)
+		return true;
+	struct memo *memo = memo_of(t, stage->state, err);
+	if (memo && ffs_bytes_equal(word, ffs_bytes_at(memo->text, memo->word_len))) {
+		t->token = ffs_bytes_at(memo->text + word.len, memo->stem_len);
+		return true;
+	}
+	if (!ffs_ok(err) || !stem_anew(t, stage, err))
+		return false;
+	if (memo && word.len + t->token.len <= sizeof(memo->text)) {
+		memo->word_len = (uint8_t)word.len;
+		memo->stem_len = (uint8_t)t->token.len;
+		memcpy(mempcpy(memo->text, word.data, word.len), t->token.data, t->token.len);
+	}
+	return true;
 }

@@ -94,7 +94,8 @@ static const struct rule exceptions[] = { RULE("skis", "ski"),
 
 static bool is_vowel(uint8_t c)
 {
-	return c == 'a' || c == 'e' || c == 'i' || c == 'o' || c == 'u' || c == 'y';
+	static const bool vowels[256] = { ['a'] = 1, ['e'] = 1, ['i'] = 1, ['o'] = 1, ['u'] = 1, ['y'] = 1 };
+	return vowels[c];
 }
 
 static bool is_one_of(uint8_t c, const char *letters)
@@ -109,7 +110,7 @@ FFS_INLINE bool ends_with(const struct word *w, const char *suffix)
 	       memcmp(w->text + w->len - len, suffix, len) == 0;
 }
 
-static bool is_word(const struct word *w, const char *text)
+FFS_INLINE bool is_word(const struct word *w, const char *text)
 {
 	return w->len && w->text[0] == (uint8_t)text[0] && w->len == strlen(text) && ends_with(w, text);
 }

@@ -9,6 +9,8 @@
 #include "index/build/inverter.h"
 
 #define MAX_JSON_DEPTH 20
+/* Sorted strings lie all over memory, so each is fetched this many ahead. */
+#define LOOK_AHEAD 8
 /* For each value while its column is written: the row, the code and an offset; for an address, sorting too.
  */
 #define DRAFT_BYTES 20
@@ -88,6 +90,7 @@ void ffs_columns_free(struct ffs_column_builder *builder)
 	free(builder->fields);
 	ffs_keys_free(&builder->columns);
 	ffs_keys_free(&builder->strings);
+	ffs_key_queue_free(&builder->queue);
 	ffs_region_free(&builder->pool.memory);
 	ffs_buffer_free(&builder->leaves.path);
 	ffs_buffer_free(&builder->key);
@@ -95,8 +98,11 @@ void ffs_columns_free(struct ffs_column_builder *builder)
 
 uint64_t ffs_columns_memory(const struct ffs_column_builder *builder)
 {
+	uint64_t tokenizers = 0;
+	for (uint32_t id = 0; id < builder->schema->count; id++)
+		tokenizers += builder->fields[id].tokenizer ? builder->fields[id].tokenizer->memory : 0;
 	/* The directory holds the names again, and a tie-breaker has a value for each document. */
-	return 2 * ffs_keys_memory(&builder->columns) + ffs_keys_memory(&builder->strings) +
+	return tokenizers + 2 * ffs_keys_memory(&builder->columns) + ffs_keys_memory(&builder->strings) +
 	       ffs_word_pool_bytes(&builder->pool) +
 	       FFS_MAX(builder->largest_draft, (uint64_t)builder->doc * DRAFT_BYTES);
 }
@@ -119,14 +125,25 @@ static void add_row(struct ffs_column_builder *builder, struct column *column, s
 	builder->largest_draft = FFS_MAX(builder->largest_draft, draft);
 }
 
+/* A string's group is the handle of its column. */
+static void empty_queue(struct ffs_column_builder *builder, struct ffs_error *err)
+{
+	const struct ffs_key_queue *queue = &builder->queue;
+	size_t count = ffs_key_queue_intern(&builder->queue, &builder->strings, err);
+	for (size_t i = 0; i < count; i++) {
+		struct column *column = ffs_keys_record(&builder->columns, queue->probes[i].entry.group);
+		ffs_words_add(&builder->pool, &column->values, queue->handles[i], err);
+	}
+}
+
 static void add_string(struct ffs_column_builder *builder, uint32_t handle, struct ffs_bytes text,
 		       struct ffs_error *err)
 {
-	struct column *column = ffs_keys_record(&builder->columns, handle);
 	text.len = FFS_MIN(text.len, FFS_MAX_COLUMN_TEXT);
-	ffs_words_add(&builder->pool, &column->values, ffs_keys_intern(&builder->strings, handle, text, err),
-		      err);
-	add_row(builder, column, err);
+	ffs_key_queue_add(&builder->queue, &builder->strings, handle, text);
+	if (ffs_key_queue_is_full(&builder->queue))
+		empty_queue(builder, err);
+	add_row(builder, ffs_keys_record(&builder->columns, handle), err);
 }
 
 static void add_scalar(struct ffs_column_builder *builder, struct column *column,
@@ -213,6 +230,8 @@ static void write_dictionary(struct ffs_column_builder *builder, uint32_t column
 	struct ffs_sstable_writer table;
 	ffs_sstable_writer_start(&table, writer->out, FFS_SSTABLE_KEYS_ONLY, writer->sstable_version);
 	for (uint32_t ordinal = 0; ordinal < count; ordinal++) {
+		if (ordinal + LOOK_AHEAD < count)
+			ffs_keys_prefetch(&builder->strings, sorted[ordinal + LOOK_AHEAD].handle);
 		ffs_sstable_writer_add(&table, ffs_keys_key(&builder->strings, sorted[ordinal].handle), NULL);
 		*(uint32_t *)ffs_keys_record(&builder->strings, sorted[ordinal].handle) = ordinal;
 	}
@@ -304,10 +323,11 @@ bool ffs_columns_write(struct ffs_column_builder *builder, const struct ffs_segm
 		       struct ffs_error *err)
 {
 	struct ffs_sink out;
-	if (!ffs_segment_file_create(files, FFS_FAST, &out, err))
+	empty_queue(builder, err);
+	if (!ffs_ok(err) || !ffs_segment_file_create(files, FFS_FAST, &out, err))
 		return false;
-	ffs_keys_sort(&builder->columns);
-	ffs_keys_sort(&builder->strings);
+	ffs_keys_sort(&builder->columns, 1);
+	ffs_keys_sort(&builder->strings, 1);
 	struct ffs_columnar_writer writer = { .out = &out,
 					      .rows = builder->doc,
 					      .version = files->style->columnar_version,

@@ -3,7 +3,7 @@
 #define FFS_INDEX_BUILD_COLUMN_BUILDER_H
 
 #include "index/build/json_leaves.h"
-#include "index/build/key_table.h"
+#include "index/build/key_queue.h"
 #include "index/build/segment_files.h"
 #include "index/build/word_list.h"
 
@@ -18,6 +18,7 @@ struct ffs_column_builder {
 	} * fields;
 	struct ffs_key_table columns; /* by name, NUL and type code */
 	struct ffs_key_table strings; /* by the handle of their column */
+	struct ffs_key_queue queue;   /* of strings */
 	struct ffs_word_pool pool;
 	bool json_dates_as_text; /* as before tantivy 0.22 */
 	uint32_t doc;

@@ -55,7 +55,7 @@ void ffs_inverter_free(struct ffs_inverter *inverter)
 	ffs_keys_free(&inverter->terms);
 	ffs_region_free(&inverter->pool.memory);
 	ffs_buffer_free(&inverter->leaves.path);
-	ffs_buffer_free(&inverter->tails);
+	ffs_key_queue_free(&inverter->queue);
 	ffs_buffer_free(&inverter->key);
 }
 
@@ -65,7 +65,7 @@ uint64_t ffs_inverter_memory(const struct ffs_inverter *inverter)
 	 * eighth. */
 	uint64_t pool = ffs_word_pool_bytes(&inverter->pool);
 	return ffs_keys_memory(&inverter->paths) + ffs_keys_memory(&inverter->terms) + pool + pool / 8 +
-	       inverter->doc;
+	       inverter->doc + inverter->tokenizer_memory;
 }
 
 FFS_INLINE void add_occurrence(struct ffs_word_pool *pool, struct ffs_occurrences *term, uint32_t doc,
@@ -82,58 +82,50 @@ FFS_INLINE void add_occurrence(struct ffs_word_pool *pool, struct ffs_occurrence
 		ffs_words_add(pool, &term->list, position, err);
 }
 
-/* Each loop asks for the memory that the next one needs: slots, then entries, then the ends of the lists. */
 static void empty_queue(struct ffs_inverter *inverter, struct ffs_error *err)
 {
-	struct ffs_key_table *terms = &inverter->terms;
-	const struct ffs_queued_token *queue = inverter->queue;
-	size_t count = ffs_buffer_ok(&inverter->tails, err) ? inverter->queued : 0, tail = 0;
-	uint32_t handles[FFS_TOKEN_QUEUE];
-	inverter->queued = inverter->tails.len = 0;
+	size_t count = ffs_key_queue_intern(&inverter->queue, &inverter->terms, err);
+	struct ffs_occurrences *terms[FFS_KEY_QUEUE];
 	for (size_t i = 0; i < count; i++) {
-		struct ffs_key_slot slot = *ffs_keys_slot(terms, queue[i].probe.hash);
-		handles[i] = slot.hash == queue[i].probe.hash ? slot.handle : 0;
-		__builtin_prefetch(ffs_keys_entry(terms, handles[i]));
-		__builtin_prefetch(ffs_keys_key(terms, handles[i]).data + FFS_KEY_HEAD - 1);
-	}
-	for (size_t i = 0; i < count; i++) {
-		const struct ffs_key_probe *probe = &queue[i].probe;
-		if (probe->entry.len > FFS_KEY_HEAD) {
-			handles[i] = ffs_keys_search(terms, probe, inverter->tails.data + tail, err);
-			tail += probe->entry.len - FFS_KEY_HEAD;
-		} else if (!handles[i] || !ffs_keys_head_matches(terms, handles[i], probe)) {
-			handles[i] = ffs_keys_search(terms, probe, NULL, err);
-		}
-		if (!handles[i])
-			return;
-		const struct ffs_occurrences *term = ffs_keys_record(terms, handles[i]);
-		if (term->list.at)
-			__builtin_prefetch((uint32_t *)inverter->pool.memory.data + term->list.at);
+		terms[i] = ffs_keys_record(&inverter->terms, inverter->queue.handles[i]);
+		ffs_words_prefetch(&inverter->pool, terms[i]->list.at);
 	}
 	for (size_t i = 0; i < count; i++)
-		add_occurrence(&inverter->pool, ffs_keys_record(terms, handles[i]), queue[i].doc,
-			       queue[i].position, err);
+		add_occurrence(&inverter->pool, terms[i], inverter->places[i].doc,
+			       inverter->places[i].position, err);
 }
 
-/* `padded` says that FFS_KEY_HEAD bytes can be read at the key. */
-FFS_INLINE void add_term(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes key,
-			 bool padded, uint32_t position, struct ffs_error *err)
+static void add_term(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes key,
+		     uint32_t position, struct ffs_error *err)
 {
-	struct ffs_queued_token *token = &inverter->queue[inverter->queued];
-	if (padded && key.len <= FFS_KEY_HEAD) {
-		ffs_keys_probe_short(&inverter->terms, place.path, key, &token->probe);
-	} else {
-		key.len = FFS_MIN(key.len, place.longest_key);
-		ffs_keys_probe(&inverter->terms, place.path, key, &token->probe);
-		if (key.len > FFS_KEY_HEAD)
-			ffs_buffer_add_bytes(&inverter->tails, ffs_bytes_after(key, FFS_KEY_HEAD));
-	}
-	__builtin_prefetch(ffs_keys_slot(&inverter->terms, token->probe.hash));
-	token->doc = inverter->doc;
-	token->position = position;
+	key.len = FFS_MIN(key.len, place.longest_key);
+	inverter->places[inverter->queue.count] = (struct ffs_token_place){ inverter->doc, position };
+	ffs_key_queue_add(&inverter->queue, &inverter->terms, place.path, key);
 	place.field->tokens++;
-	if (++inverter->queued == FFS_TOKEN_QUEUE)
+	if (ffs_key_queue_is_full(&inverter->queue))
 		empty_queue(inverter, err);
+}
+
+/* add_term() for the short words that wait in the tokenizer, as far as they leave room in the queue. */
+FFS_INLINE void add_waiting_words(struct ffs_inverter *inverter, struct value_place place, uint32_t start)
+{
+	struct ffs_tokens *tokenizer = place.field->tokenizer;
+	struct ffs_waiting_words waiting = tokenizer->waiting;
+	struct ffs_token_place at = { inverter->doc, start + tokenizer->next_position };
+	size_t count = inverter->queue.count;
+	for (; waiting.starts && count + 1 < FFS_KEY_QUEUE; count++, at.position++) {
+		struct ffs_bytes word = ffs_first_waiting(tokenizer, waiting);
+		if (word.len > FFS_KEY_HEAD)
+			break;
+		ffs_keys_probe_short(&inverter->terms, place.path, word, &inverter->queue.probes[count]);
+		inverter->places[count] = at;
+		waiting = ffs_other_waiting(waiting);
+	}
+	place.field->tokens += count - inverter->queue.count;
+	inverter->queue.count = count;
+	tokenizer->waiting = waiting;
+	tokenizer->next_position = at.position - start;
+	tokenizer->position = tokenizer->next_position - 1;
 }
 
 static void add_text(struct ffs_inverter *inverter, struct value_place place, struct ffs_bytes text,
@@ -142,13 +134,16 @@ static void add_text(struct ffs_inverter *inverter, struct value_place place, st
 	struct ffs_tokens *tokenizer = place.field->tokenizer;
 	struct path *path = ffs_keys_record(&inverter->paths, place.path);
 	uint32_t start = path->doc == inverter->doc ? path->next_position : 0, end = start;
+	inverter->tokenizer_memory -= tokenizer->memory;
 	for (ffs_tokens_start(tokenizer, text); ffs_tokens_next(tokenizer, err);) {
 		if (tokenizer->token.len > FFS_MAX_TOKEN_LEN)
 			continue;
-		add_term(inverter, place, tokenizer->token, tokenizer->padded, start + tokenizer->position,
-			 err);
+		add_term(inverter, place, tokenizer->token, start + tokenizer->position, err);
+		if (tokenizer->unfiltered)
+			add_waiting_words(inverter, place, start);
 		end = FFS_MAX(end, start + tokenizer->position + tokenizer->span);
 	}
+	inverter->tokenizer_memory += tokenizer->memory;
 	/* A position is left out, so that no phrase spans two values. */
 	*path = (struct path){ inverter->doc, end + 1 };
 }
@@ -159,7 +154,7 @@ static void add_facet(struct ffs_inverter *inverter, struct value_place place, s
 {
 	for (size_t len = 0; len <= FFS_MIN(facet.len, FFS_MAX_TOKEN_LEN); len++)
 		if (!len || len == facet.len || !facet.data[len])
-			add_term(inverter, place, ffs_bytes_at(facet.data, len), false, 0, err);
+			add_term(inverter, place, ffs_bytes_at(facet.data, len), 0, err);
 }
 
 static void add_whole(struct ffs_inverter *inverter, struct value_place place, const struct ffs_value *value,
@@ -168,8 +163,7 @@ static void add_whole(struct ffs_inverter *inverter, struct value_place place, c
 	inverter->key.len = 0;
 	ffs_term_key_write(&inverter->key, value);
 	if (ffs_buffer_ok(&inverter->key, err))
-		add_term(inverter, place, ffs_buffer_bytes(&inverter->key),
-			 inverter->key.capacity >= FFS_KEY_HEAD, 0, err);
+		add_term(inverter, place, ffs_buffer_bytes(&inverter->key), 0, err);
 }
 
 static void add_value(struct ffs_inverter *inverter, struct value_place place, struct ffs_value value,
@@ -266,11 +260,11 @@ void ffs_inverter_add(struct ffs_inverter *inverter, const struct ffs_item *item
 	inverter->doc++;
 }
 
-void ffs_inverter_sort(struct ffs_inverter *inverter, struct ffs_error *err)
+void ffs_inverter_sort(struct ffs_inverter *inverter, unsigned threads, struct ffs_error *err)
 {
 	empty_queue(inverter, err);
 	if (!ffs_ok(err))
 		return;
-	ffs_keys_sort(&inverter->paths);
-	ffs_keys_sort(&inverter->terms);
+	ffs_keys_sort(&inverter->paths, 1);
+	ffs_keys_sort(&inverter->terms, threads);
 }

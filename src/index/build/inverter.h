@@ -3,7 +3,7 @@
 #define FFS_INDEX_BUILD_INVERTER_H
 
 #include "index/build/json_leaves.h"
-#include "index/build/key_table.h"
+#include "index/build/key_queue.h"
 #include "index/build/segment_files.h"
 #include "index/build/word_list.h"
 
@@ -14,9 +14,6 @@
 #define FFS_POSITION_BITS 12
 #define FFS_LONG_POSITION ((1U << FFS_POSITION_BITS) - 1)
 #define FFS_LONG_GAP (UINT32_MAX >> FFS_POSITION_BITS)
-
-/* Tokens wait in a short queue, so that their places in memory can be fetched side by side. */
-#define FFS_TOKEN_QUEUE 64
 
 struct ffs_occurrences {
 	struct ffs_word_list list;
@@ -31,8 +28,7 @@ struct ffs_inverted_field {
 		lengths; /* one for each value, with the number of its tokens as the position */
 };
 
-struct ffs_queued_token {
-	struct ffs_key_probe probe;
+struct ffs_token_place {
 	uint32_t doc, position;
 };
 
@@ -42,12 +38,12 @@ struct ffs_inverter {
 	struct ffs_key_table paths; /* by field, and by the start of a JSON term: its path, NUL and type */
 	struct ffs_key_table terms; /* by the handle of a path and the rest of the key */
 	struct ffs_word_pool pool;
+	uint64_t tokenizer_memory;
 	uint32_t doc;
 
 	struct ffs_json_leaves leaves;
-	size_t queued;
-	struct ffs_queued_token queue[FFS_TOKEN_QUEUE];
-	struct ffs_buffer tails; /* of the queued keys that have one */
+	struct ffs_key_queue queue;
+	struct ffs_token_place places[FFS_KEY_QUEUE]; /* of the terms in the queue */
 	struct ffs_buffer key;
 };
 
@@ -59,7 +55,7 @@ void ffs_inverter_add(struct ffs_inverter *inverter, const struct ffs_item *item
 /* The most that it takes, writing included. */
 uint64_t ffs_inverter_memory(const struct ffs_inverter *inverter);
 /* Follows the last document. */
-void ffs_inverter_sort(struct ffs_inverter *inverter, struct ffs_error *err);
+void ffs_inverter_sort(struct ffs_inverter *inverter, unsigned threads, struct ffs_error *err);
 bool ffs_inverter_write(const struct ffs_inverter *inverter, const struct ffs_segment_files *files,
 			unsigned threads, struct ffs_error *err);
 void ffs_inverter_free(struct ffs_inverter *inverter);

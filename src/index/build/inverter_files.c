@@ -10,6 +10,8 @@
  */
 #define LOOK_AHEAD 16
 
+#define STRETCH 512
+
 /* Fewer tokens are not worth a thread. */
 #define MANY_TOKENS 20000
 
@@ -59,25 +61,50 @@ static const uint8_t *fieldnorms_of(struct output *o, const struct ffs_field *fi
 	return ids;
 }
 
+/* A term's occurrences, a stretch at a time. The last document may go on in the next stretch. */
+struct stretch {
+	uint32_t docs[STRETCH + 1], tfs[STRETCH + 1], gaps[STRETCH];
+	uint32_t whole_docs, gap_count;
+	uint32_t doc, tf, position; /* of the last occurrence */
+};
+
+/* Whether a term comes again in its document cannot be foreseen, so masks take the place of a branch. */
+FFS_INLINE void read_stretch(struct ffs_word_reader *reader, struct stretch *s)
+{
+	uint32_t doc = s->doc, tf = s->tf, position = s->position, last = 0, count = 0;
+	s->docs[0] = doc;
+	s->tfs[0] = tf;
+	for (; count < STRETCH && ffs_words_left(reader); count++) {
+		struct occurrence next = next_occurrence(reader);
+		uint32_t same = -(uint32_t)!next.gap;
+		last += (next.gap != 0) & (tf != 0);
+		s->docs[last] = doc += next.gap;
+		s->tfs[last] = tf = (tf & same) + 1;
+		s->gaps[count] = next.position - (position & same);
+		position = next.position;
+	}
+	s->whole_docs = last + !ffs_words_left(reader);
+	s->gap_count = count;
+	s->doc = doc;
+	s->tf = tf;
+	s->position = position;
+}
+
 static void replay(struct output *o, const struct ffs_occurrences *term)
 {
 	struct ffs_word_reader reader = ffs_words_read(&o->inverter->pool, &term->list);
 	struct ffs_inverted_writer *writer = &o->writer;
-	bool positions = writer->with_positions, counted = writer->counted;
-	uint32_t doc = 0, tf = 0, position = 0;
+	struct stretch stretch;
+	stretch.doc = stretch.tf = stretch.position = 0;
 	while (ffs_words_left(&reader)) {
-		struct occurrence next = next_occurrence(&reader);
-		if (next.gap && tf) {
-			ffs_postings_writer_add(&writer->postings, doc, counted ? tf : 0);
-			tf = position = 0;
-		}
-		if (positions)
-			ffs_positions_writer_add(&writer->positions, next.position - position);
-		doc += next.gap;
-		position = next.position;
-		tf++;
+		read_stretch(&reader, &stretch);
+		if (!writer->counted)
+			memset(stretch.tfs, 0, stretch.whole_docs * sizeof(*stretch.tfs));
+		ffs_postings_writer_add_many(&writer->postings, stretch.docs, stretch.tfs,
+					     stretch.whole_docs);
+		if (writer->with_positions)
+			ffs_positions_writer_add_many(&writer->positions, stretch.gaps, stretch.gap_count);
 	}
-	ffs_postings_writer_add(&writer->postings, doc, counted ? tf : 0);
 }
 
 static void write_path(struct output *o, enum pass pass, uint32_t path, struct ffs_buffer *key)
@@ -92,12 +119,11 @@ static void write_path(struct output *o, enum pass pass, uint32_t path, struct f
 	const struct ffs_sorted_key *sorted = ffs_keys_of_group(terms, path, &count);
 	for (size_t i = 0; i < count && !key->failed; i++) {
 		if (i + LOOK_AHEAD < count) {
-			__builtin_prefetch(ffs_keys_entry(terms, sorted[i + LOOK_AHEAD].handle));
+			ffs_keys_prefetch(terms, sorted[i + LOOK_AHEAD].handle);
 			const struct ffs_occurrences *soon =
 				ffs_keys_record(terms, sorted[i + LOOK_AHEAD / 2].handle);
-			__builtin_prefetch(pass == FST ? (const uint32_t *)(soon + 1) + 3
-						       : (const uint32_t *)o->inverter->pool.memory.data +
-								 soon->list.head);
+			if (pass == POSTINGS && soon->list.end != FFS_LONE_WORD)
+				ffs_words_prefetch(&o->inverter->pool, soon->list.head);
 		}
 		key->len = start.len;
 		ffs_buffer_add_bytes(key, ffs_keys_key(terms, sorted[i].handle));

@@ -68,17 +68,24 @@ FFS_INLINE uint64_t ffs_mix(uint64_t a, uint64_t b)
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+FFS_INLINE void ffs_keys_probe_head(const struct ffs_key_table *table, uint32_t group, const uint64_t head[2],
+				    size_t len, struct ffs_key_probe *probe)
+{
+	uint64_t mixed = ffs_mix(head[0] ^ table->seeds[0], head[1] ^ table->seeds[1]);
+	uint64_t entry = (uint64_t)len << 32 | group;
+	probe->head[0] = head[0];
+	probe->head[1] = head[1];
+	memcpy(&probe->entry, &entry, sizeof(entry));
+	probe->hash = (uint32_t)ffs_mix(mixed ^ entry, table->seeds[2]);
+}
+
 /* ffs_keys_probe() for such a key that is all head. */
 FFS_INLINE void ffs_keys_probe_short(const struct ffs_key_table *table, uint32_t group, struct ffs_bytes key,
 				     struct ffs_key_probe *probe)
 {
 	uint64_t head[2];
 	ffs_key_head(key, head);
-	uint64_t mixed = ffs_mix(head[0] ^ table->seeds[0], head[1] ^ table->seeds[1]);
-	*probe =
-		(struct ffs_key_probe){ { head[0], head[1] },
-					{ group, (uint32_t)key.len },
-					(uint32_t)ffs_mix(mixed ^ (key.len << 32 | group), table->seeds[2]) };
+	ffs_keys_probe_head(table, group, head, key.len, probe);
 }
 
 /* Where the search for a hash starts, for prefetching. */
@@ -92,6 +99,12 @@ static inline struct ffs_key_entry *ffs_keys_entry(const struct ffs_key_table *t
 	return (struct ffs_key_entry *)((uint32_t *)table->entries.data + handle);
 }
 
+static inline uint32_t ffs_keys_entry_words(const struct ffs_key_table *table, size_t key_len)
+{
+	return (uint32_t)ffs_div_ceil(sizeof(struct ffs_key_entry) + table->record_size + key_len,
+				      sizeof(uint32_t));
+}
+
 static inline void *ffs_keys_record(const struct ffs_key_table *table, uint32_t handle)
 {
 	return ffs_keys_entry(table, handle) + 1;
@@ -103,18 +116,28 @@ static inline struct ffs_bytes ffs_keys_key(const struct ffs_key_table *table, u
 			    ffs_keys_entry(table, handle)->len);
 }
 
-/* Whether the entry is the probe's as far as the head tells. */
-FFS_INLINE bool ffs_keys_head_matches(const struct ffs_key_table *table, uint32_t handle,
-				      const struct ffs_key_probe *probe)
+/* Asks for an entry as far as its key's head. */
+FFS_INLINE void ffs_keys_prefetch(const struct ffs_key_table *table, uint32_t handle)
 {
+	__builtin_prefetch(ffs_keys_entry(table, handle));
+	__builtin_prefetch((const uint8_t *)ffs_keys_record(table, handle) + table->record_size +
+			   FFS_KEY_HEAD - 1);
+}
+
+FFS_INLINE bool ffs_keys_match(const struct ffs_key_table *table, uint32_t handle,
+			       const struct ffs_key_probe *probe, const uint8_t *tail)
+{
+	struct ffs_bytes key = ffs_bytes_at(ffs_keys_key(table, handle).data, probe->entry.len);
 	uint64_t head[2];
-	ffs_key_head(ffs_bytes_at(ffs_keys_key(table, handle).data, probe->entry.len), head);
+	ffs_key_head(key, head);
 	return !((head[0] ^ probe->head[0]) | (head[1] ^ probe->head[1]) |
-		 (ffs_load_u64(ffs_keys_entry(table, handle)) ^ ffs_load_u64(&probe->entry)));
+		 (ffs_load_u64(ffs_keys_entry(table, handle)) ^ ffs_load_u64(&probe->entry))) &&
+	       (key.len <= FFS_KEY_HEAD ||
+		memcmp(key.data + FFS_KEY_HEAD, tail, key.len - FFS_KEY_HEAD) == 0);
 }
 
 /* By group, then key. Nothing can be looked up afterwards. */
-void ffs_keys_sort(struct ffs_key_table *table);
+void ffs_keys_sort(struct ffs_key_table *table, unsigned threads);
 /* The sorted keys of one group. */
 const struct ffs_sorted_key *ffs_keys_of_group(const struct ffs_key_table *table, uint32_t group,
 					       size_t *count);

@@ -72,7 +72,7 @@ static void write_lane(struct ffs_segment_builder *b, enum lane lane)
 {
 	struct ffs_error *err = &b->errors[lane];
 	if (lane == INVERTING) {
-		ffs_inverter_sort(&b->inverter, err);
+		ffs_inverter_sort(&b->inverter, b->threads, err);
 		ffs_inverter_write(&b->inverter, &b->files, b->threads, err);
 	} else if (lane == COLUMNS) {
 		ffs_columns_write(&b->columns, &b->files, err);
@@ -171,10 +171,11 @@ bool ffs_builder_has_room(struct ffs_segment_builder *builder, struct ffs_docume
 	return true;
 }
 
-static struct ffs_bytes keep(struct ffs_buffer *text, struct ffs_bytes bytes)
+static struct ffs_bytes keep(uint8_t **room, struct ffs_bytes bytes)
 {
-	struct ffs_bytes kept = ffs_bytes_at(text->data + text->len, bytes.len);
-	ffs_buffer_add_bytes(text, bytes);
+	struct ffs_bytes kept = ffs_bytes_at(*room, bytes.len);
+	if (bytes.len)
+		*room = mempcpy(*room, bytes.data, bytes.len);
 	return kept;
 }
 
@@ -194,12 +195,14 @@ bool ffs_builder_add(struct ffs_segment_builder *builder, const struct ffs_item 
 	struct ffs_item *copies = (void *)ffs_buffer_reserve(&batch->items, count * sizeof(*items));
 	if (!copies || batch->text.failed || !ffs_buffer_reserve(&batch->counts, sizeof(count)))
 		return ffs_fail_nomem(err);
+	uint8_t *room = batch->text.data + batch->text.len;
 	for (size_t i = 0; i < count; i++) {
 		copies[i] = items[i];
-		copies[i].key = keep(&batch->text, items[i].key);
+		copies[i].key = keep(&room, items[i].key);
 		if (ffs_type_is_text(items[i].value.type))
-			copies[i].value.bytes = keep(&batch->text, items[i].value.bytes);
+			copies[i].value.bytes = keep(&room, items[i].value.bytes);
 	}
+	batch->text.len = (size_t)(room - batch->text.data);
 	batch->items.len += count * sizeof(*items);
 	ffs_buffer_add(&batch->counts, &count, sizeof(count));
 	batch->weight += size.weight;

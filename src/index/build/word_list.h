@@ -4,13 +4,17 @@
 
 #include "base/region.h"
 
-/* Zero is empty. Places in it are word numbers, from 1. */
+/* Zero is empty. Places in it are word numbers. */
 struct ffs_word_pool {
 	struct ffs_region memory;
 	uint32_t used;
 };
 
-/* Zero is empty. The word at `end` holds the last chunk's size, and later where the next one starts. */
+/*
+ * Zero is empty. The word at `end` holds the last chunk's size, and later where the next one starts. Most
+ * terms occur once, so a list of one word has no chunk: `head` is that word, and `at` and `end` are
+ * FFS_LONE_WORD.
+ */
 struct ffs_word_list {
 	uint32_t head, at, end;
 };
@@ -20,8 +24,9 @@ struct ffs_word_reader {
 	uint32_t at, end, stop, size;
 };
 
-/* Sizes count the linking word. Most terms occur once, so the first chunk holds one word. */
-#define FFS_FIRST_CHUNK 2U
+#define FFS_LONE_WORD 1U
+/* Sizes count the linking word. */
+#define FFS_FIRST_CHUNK 4U
 #define FFS_LARGEST_CHUNK 256U
 
 static inline uint32_t ffs_next_chunk_size(uint32_t size)
@@ -32,25 +37,37 @@ static inline uint32_t ffs_next_chunk_size(uint32_t size)
 static inline bool ffs_words_extend(struct ffs_word_pool *pool, struct ffs_word_list *list,
 				    struct ffs_error *err)
 {
-	uint32_t *words = pool->memory.data, start = FFS_MAX(pool->used, 1);
-	uint32_t size = list->head ? ffs_next_chunk_size(words[list->end]) : FFS_FIRST_CHUNK;
+	bool first = list->end == FFS_LONE_WORD;
+	uint32_t *words = pool->memory.data, start = pool->used;
+	uint32_t size = first ? FFS_FIRST_CHUNK : ffs_next_chunk_size(words[list->end]);
 	size_t bytes = ((size_t)start + size) * sizeof(*words);
 	if (bytes > pool->memory.capacity && !ffs_region_fit(&pool->memory, bytes, err))
 		return false;
 	words = pool->memory.data;
-	*(list->head ? &words[list->end] : &list->head) = start;
 	list->at = start;
+	if (first)
+		words[list->at++] = list->head;
+	*(first ? &list->head : &words[list->end]) = start;
 	list->end = start + size - 1;
 	words[list->end] = size;
 	pool->used = start + size;
 	return true;
 }
 
-static inline void ffs_words_add(struct ffs_word_pool *pool, struct ffs_word_list *list, uint32_t word,
-				 struct ffs_error *err)
+FFS_INLINE void ffs_words_add(struct ffs_word_pool *pool, struct ffs_word_list *list, uint32_t word,
+			      struct ffs_error *err)
 {
-	if (list->at < list->end || ffs_words_extend(pool, list, err))
+	if (list->at < list->end || (list->end && ffs_words_extend(pool, list, err)))
 		((uint32_t *)pool->memory.data)[list->at++] = word;
+	else if (!list->end)
+		*list = (struct ffs_word_list){ word, FFS_LONE_WORD, FFS_LONE_WORD };
+}
+
+/* Asks for the memory at a place of the pool. */
+FFS_INLINE void ffs_words_prefetch(const struct ffs_word_pool *pool, uint32_t place)
+{
+	if (pool->memory.data)
+		__builtin_prefetch((const uint32_t *)pool->memory.data + place);
 }
 
 static inline uint64_t ffs_word_pool_bytes(const struct ffs_word_pool *pool)
@@ -61,6 +78,8 @@ static inline uint64_t ffs_word_pool_bytes(const struct ffs_word_pool *pool)
 static inline struct ffs_word_reader ffs_words_read(const struct ffs_word_pool *pool,
 						    const struct ffs_word_list *list)
 {
+	if (list->end == FFS_LONE_WORD)
+		return (struct ffs_word_reader){ &list->head, .end = 1, .stop = 1 };
 	return (struct ffs_word_reader){ pool->memory.data, list->head, list->head + FFS_FIRST_CHUNK - 1,
 					 list->at, FFS_FIRST_CHUNK };
 }
@@ -70,12 +89,14 @@ static inline bool ffs_words_left(const struct ffs_word_reader *reader)
 	return reader->at != reader->stop;
 }
 
-static inline uint32_t ffs_words_next(struct ffs_word_reader *reader)
+FFS_INLINE uint32_t ffs_words_next(struct ffs_word_reader *reader)
 {
 	if (reader->at == reader->end) {
 		reader->size = ffs_next_chunk_size(reader->size);
 		reader->at = reader->words[reader->end];
 		reader->end = reader->at + reader->size - 1;
+		/* In the last chunk this is a size, and so a place too. */
+		__builtin_prefetch(reader->words + reader->words[reader->end]);
 	}
 	return reader->words[reader->at++];
 }
