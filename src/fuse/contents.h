@@ -12,6 +12,7 @@ struct ffs_contents {
 	uint64_t version; /* its commit's generation, or a hash of changing text */
 	struct timespec time;
 	bool sized, is_whole;
+	atomic_bool opened; /* ever */
 	uint64_t size;
 	uint8_t *whole;
 	struct ffs_layout *layout;

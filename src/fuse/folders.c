@@ -170,7 +170,10 @@ void ffs_on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t size, off_t of
 	struct ffs_inode *inode = ffs_inode_of(daemon, id);
 	struct folder *folder = folder_of(file);
 	struct ffs_error err = { 0 };
-	char *reply = ffs_alloc(size, 1, &err);
+	/* Not zeroed: a term's folder fills a fiftieth of it. */
+	char *reply = malloc(size);
+	if (!reply)
+		ffs_error_set(&err, FFS_NOMEM, "out of memory");
 	pthread_mutex_lock(&folder->lock);
 	if (!offset || (uint64_t)offset < folder->first || !folder->listing.node)
 		start_listing(daemon, inode, folder);

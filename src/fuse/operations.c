@@ -145,6 +145,20 @@ static void on_access(fuse_req_t request, fuse_ino_t id, int mask)
 	fuse_reply_err(request, mask & W_OK ? EROFS : mask & X_OK && inode->contents ? EACCES : 0);
 }
 
+/*
+ * Puts a short text in the page cache, which spares the request to read it. Only at the first open, before
+ * any read of it. If this fails, the kernel asks as usual.
+ */
+static void hand_over_text(const struct ffs_daemon *daemon, fuse_ino_t id, struct ffs_contents *contents)
+{
+	if (id & FFS_UNSIZED || atomic_exchange(&contents->opened, true) || daemon->options->direct_io ||
+	    !contents->is_whole || !contents->size || contents->size > FFS_BLOCK_BYTES)
+		return;
+	struct fuse_bufvec text = FUSE_BUFVEC_INIT(contents->size);
+	text.buf[0].mem = contents->whole;
+	fuse_lowlevel_notify_store(daemon->session, id, 0, &text, FUSE_BUF_NO_SPLICE);
+}
+
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
 	struct ffs_daemon *daemon = fuse_req_userdata(request);
@@ -164,7 +178,9 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
 		ffs_error_set_system(&err, ESTALE, "newly sized");
 	file->keep_cache = file->noflush = true;
 	file->direct_io = daemon->options->direct_io;
-	if (!ffs_ok(&err))
+	if (ffs_ok(&err))
+		hand_over_text(daemon, id, inode->contents);
+	else
 		ffs_reply_failure(request, inode, NULL, &err);
 	if (!ffs_ok(&err) || fuse_reply_open(request, file) != 0)
 		ffs_contents_leave(daemon, inode, false);

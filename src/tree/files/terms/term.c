@@ -6,6 +6,7 @@
 #include "tree/files/terms/posting_rows.h"
 
 #define DOCS_PER_PART (1U << 20)
+#define FEW_POSITION_BYTES 512
 
 struct term {
 	struct ffs_inverted inverted;
@@ -96,6 +97,23 @@ static bool is_rare(const struct ffs_node *node)
 	return node->doc_freq <= FFS_BLOCK_LEN;
 }
 
+/* A failure is met again when the file is opened. In S3, a lookup must not fetch positions. */
+static bool has_few_positions(const struct ffs_node *node)
+{
+	struct ffs_error err;
+	uint64_t bytes = 0;
+	bool few = is_rare(node) && !node->tree->source->bucket;
+	ffs_error_clear(&err);
+	for (size_t i = 0; few && i < node->searcher->count; i++) {
+		struct ffs_inverted inverted;
+		struct ffs_term_info info;
+		few = ffs_node_term(node, i, &inverted, &info, &err) &&
+		      info.positions_end - info.positions_start <= FEW_POSITION_BYTES - bytes;
+		bytes += few ? info.positions_end - info.positions_start : 0;
+	}
+	return few;
+}
+
 static void rehearse_opening(const void *text, size_t segment_ord, struct ffs_error *err)
 {
 	struct term term;
@@ -121,8 +139,8 @@ static void produce_positions(const struct ffs_text *text, struct ffs_mark *mark
 
 const struct ffs_file ffs_term_postings_file = { FFS_TABLE, "doc,tf", .is_small = is_rare,
 						 .open = open_by_docs, .produce = produce_postings };
-const struct ffs_file ffs_term_positions_file = { FFS_TABLE, "doc,position", .open = open_by_docs,
-						  .produce = produce_positions };
+const struct ffs_file ffs_term_positions_file = { FFS_TABLE, "doc,position", .is_small = has_few_positions,
+						  .open = open_by_docs, .produce = produce_positions };
 
 struct blocks_resume {
 	size_t segment;
