@@ -4,4 +4,5 @@ libfastfs_a_SOURCES += src/ingest/job.c
 include src/ingest/drops/Makefile.inc
 include src/ingest/formats/Makefile.inc
 include src/ingest/mapping/Makefile.inc
+include src/ingest/publish/Makefile.inc
 include src/ingest/schema/Makefile.inc

@@ -50,6 +50,10 @@ bool ffs_destination_schema(int dir, struct ffs_schema *schema, struct ffs_error
 {
 	struct ffs_meta *meta = read_meta(dir, err);
 	*schema = (struct ffs_schema){ 0 };
+	/* A meta.json would hide the splits. */
+	if (!meta && has(dir, "metastore.json"))
+		return ffs_fail(err, FFS_UNSUPPORTED,
+				"the folder became a Quickwit index meanwhile, so run or mount again");
 	if (meta) {
 		ffs_schema_read(meta->schema.json, schema, err);
 		ffs_meta_release(meta);

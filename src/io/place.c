@@ -179,6 +179,9 @@ bool ffs_place_swap(const struct ffs_place *place, const char *name, struct ffs_
 		    const char *version, bool *written, struct ffs_error *err)
 {
 	*written = false;
+	if (text.len > MAX_READ_BYTES)
+		return ffs_fail(err, FFS_LIMIT, "%s would be over the limit of %u MiB", name,
+				MAX_READ_BYTES >> 20);
 	if (place->bucket)
 		return ffs_bucket_swap(place->bucket, name, text, version, written, err);
 	if (TEMP_FAILURE_RETRY(flock(place->dir, LOCK_EX)) != 0)

@@ -8,4 +8,3 @@ libfastfs_a_SOURCES += src/ingest/drops/spool.c
 libfastfs_a_SOURCES += src/ingest/drops/spool_survey.c
 libfastfs_a_SOURCES += src/ingest/drops/tiers.c
 libfastfs_a_SOURCES += src/ingest/drops/undo.c
-include src/ingest/publish/Makefile.inc

@@ -37,7 +37,7 @@ static struct census take_census(const struct attempt *attempt, struct json_obje
 			census.staged += ffs_entry_state(entry) == FFS_SPLIT_STAGED;
 			census.published += ffs_entry_was_published(entry);
 		} else if (!*publication->earlier && ffs_entry_has_content(entry, publication->content) &&
-			   ffs_entry_was_published(entry)) {
+			   ffs_entry_state(entry) == FFS_SPLIT_PUBLISHED) {
 			snprintf(publication->earlier, sizeof(publication->earlier), "%s",
 				 ffs_entry_id(entry));
 		}

@@ -10,13 +10,17 @@
 
 #define METASTORE_FILE "metastore.json"
 
+static bool has_file(int dir, const char *name)
+{
+	return dir >= 0 && faccessat(dir, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 bool ffs_needs_publisher(const char *path)
 {
 	if (ffs_is_remote_path(path))
 		return true;
 	int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	bool needs = dir >= 0 && faccessat(dir, METASTORE_FILE, F_OK, AT_SYMLINK_NOFOLLOW) == 0 &&
-		     faccessat(dir, "meta.json", F_OK, AT_SYMLINK_NOFOLLOW) != 0;
+	bool needs = has_file(dir, METASTORE_FILE) && !has_file(dir, "meta.json");
 	ffs_close(dir);
 	return needs;
 }
@@ -99,7 +103,7 @@ static bool edit_if_allowed(struct ffs_revision *revision, struct ffs_error *err
 	return ffs_ok(err);
 }
 
-/* Nothing is written that fastfs itself could not open, as for being over a limit. */
+/* One that readers refuse is left as it is. */
 static bool is_readable(struct ffs_slice text, struct ffs_error *err)
 {
 	struct ffs_metastore metastore = { 0 };
@@ -113,7 +117,7 @@ bool ffs_change_metastore(struct ffs_metastore_change *change, struct ffs_error 
 	struct ffs_revision revision = { .place = &change->publisher->place,
 					 .name = METASTORE_FILE,
 					 .edit = edit_if_allowed,
-					 .check = is_readable,
+					 .check = change->publisher->existed ? NULL : is_readable,
 					 .context = change };
 	bool ok = ffs_revise(&revision, err);
 	change->sent = revision.sent;
@@ -136,6 +140,8 @@ bool ffs_publisher_fits(struct ffs_publisher *publisher, struct ffs_revision *re
 {
 	if (!revision->json && publisher->existed)
 		return ffs_fail(err, FFS_UNSUPPORTED, METASTORE_FILE " was removed meanwhile");
+	if (!revision->json && has_file(publisher->place.dir, "meta.json"))
+		return ffs_fail(err, FFS_UNSUPPORTED, "the folder became a tantivy index meanwhile");
 	if (!revision->json) {
 		revision->json = ffs_new_metastore(publisher->config, publisher->place.uri, err);
 		revision->changed = true;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <unistr.h>
 
 #include "base/threads.h"
 
@@ -14,45 +15,56 @@
 /* A refusal with no other writer to explain it. Amazon gives a few, for writes that then failed. */
 #define MOST_IDLE_REFUSALS 8
 
-static bool passes(const struct ffs_revision *revision, struct ffs_bytes text, struct ffs_error *err)
+/* Short of memory, json-c prints less in silence. And no writer must be shut out by a limit of the parser. */
+static bool reads_back(const struct ffs_revision *revision, struct ffs_bytes text, struct ffs_error *err)
 {
 	struct ffs_origin origin = { revision->name, text.data, 0 };
-	return !revision->check || revision->check((struct ffs_slice){ text.data, text.len, &origin }, err);
+	struct json_object *again = ffs_json_parse((struct ffs_slice){ text.data, text.len, &origin }, err);
+	if (again && !json_object_equal(again, revision->json))
+		ffs_error_set(err, FFS_NOMEM, "out of memory, or %s holds what is no JSON", revision->name);
+	else if (again && u8_check(text.data, text.len))
+		ffs_error_set(err, FFS_INVALID, "%s would hold text that is not UTF-8", revision->name);
+	else if (err->status == FFS_CORRUPT)
+		ffs_error_prefix(err, "after this change it could not be read");
+	json_object_put(again);
+	return ffs_ok(err);
 }
 
 static bool write_back(struct ffs_revision *revision, const char *version, bool *written,
 		       struct ffs_error *err)
 {
-	size_t len;
-	const char *printed = json_object_to_json_string_length(
-		revision->json, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &len);
-	if (!printed)
+	const char *text = json_object_to_json_string_ext(
+		revision->json, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+	if (!text)
 		return ffs_fail_nomem(err);
-	struct ffs_bytes text = ffs_bytes_at(printed, len);
-	if (!passes(revision, text, err))
+	if (!reads_back(revision, ffs_bytes_of(text), err))
 		return false;
 	revision->sent = true;
-	return ffs_place_swap(revision->place, revision->name, text, version, written, err);
+	return ffs_place_swap(revision->place, revision->name, ffs_bytes_of(text), version, written, err);
+}
+
+static bool read_present(struct ffs_revision *revision, char version[FFS_ETAG_SIZE], struct ffs_error *err)
+{
+	struct ffs_buffer text = { 0 };
+	if (ffs_place_read(revision->place, revision->name, &text, version, err) && *version) {
+		struct ffs_origin origin = { revision->name, text.data, 0 };
+		struct ffs_slice slice = { text.data, text.len, &origin };
+		if (!revision->check || revision->check(slice, err))
+			revision->json = ffs_json_parse(slice, err);
+	}
+	ffs_buffer_free(&text);
+	return ffs_ok(err);
 }
 
 static bool try_once(struct ffs_revision *revision, char version[FFS_ETAG_SIZE], bool *done,
 		     struct ffs_error *err)
 {
-	struct ffs_buffer text = { 0 };
 	revision->changed = false;
-	if (ffs_place_read(revision->place, revision->name, &text, version, err) && *version) {
-		struct ffs_origin origin = { revision->name, text.data, 0 };
-		revision->json = ffs_json_parse((struct ffs_slice){ text.data, text.len, &origin }, err);
-	}
-	if (ffs_ok(err) && revision->edit(revision, err)) {
-		if (revision->changed)
-			write_back(revision, version, done, err);
-		else
-			*done = !*version || passes(revision, ffs_buffer_bytes(&text), err);
-	}
+	*done = read_present(revision, version, err) && revision->edit(revision, err) && !revision->changed;
+	if (ffs_ok(err) && !*done)
+		write_back(revision, version, done, err);
 	json_object_put(revision->json);
 	revision->json = NULL;
-	ffs_buffer_free(&text);
 	return ffs_ok(err);
 }
 

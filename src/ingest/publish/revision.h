@@ -14,7 +14,7 @@ struct ffs_revision {
 	 * whose reply was lost looks like one, so it must tell when its change is already there.
 	 */
 	bool (*edit)(struct ffs_revision *revision, struct ffs_error *err);
-	/* May be NULL. Judges the text that is about to be written, or that was read and needs no change. */
+	/* May be NULL. Judges the text that was read. */
 	bool (*check)(struct ffs_slice text, struct ffs_error *err);
 	void *context;
 
