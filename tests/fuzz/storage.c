@@ -2,6 +2,7 @@
 #include "../unit/check.h"
 #include "format/container/metastore.h"
 #include "format/container/split.h"
+#include "ingest/publish/entries.h"
 #include "io/remote/reply.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -19,6 +20,29 @@ static void read_list(struct ffs_slice text)
 	const char *chain = ok ? ffs_metastore_tokenizer(&metastore, "own") : NULL;
 	CHECK(!chain || *chain);
 	ffs_metastore_free(&metastore);
+}
+
+/* A metastore that can be read still can with one more split, and has the others as before. */
+static void add_split(struct ffs_slice text)
+{
+	const struct ffs_split_facts facts = { "01J00000000000000000000000", .docs = 1, .bytes = 9 };
+	struct ffs_metastore before = { 0 }, after = { 0 };
+	struct ffs_error err = { 0 };
+	struct json_object *json =
+		ffs_metastore_parse(text, &before, &err) ? ffs_json_parse(text, &err) : NULL;
+	if (json && !ffs_metastore_find(&before, "01J00000000000000000000000" FFS_SPLIT_SUFFIX) &&
+	    ffs_entry_stage(json, &facts, "content", &err)) {
+		CHECK(ffs_entry_has_content(ffs_entry_at(json, ffs_entry_count(json) - 1), "content"));
+		struct ffs_bytes printed =
+			ffs_bytes_of(json_object_to_json_string_ext(json, JSON_C_TO_STRING_PLAIN));
+		struct ffs_origin origin = { "printed", printed.data, 0 };
+		CHECK(ffs_metastore_parse((struct ffs_slice){ printed.data, printed.len, &origin }, &after,
+					  &err));
+		CHECK(ffs_split_count(&after) == ffs_split_count(&before) + 1);
+	}
+	json_object_put(json);
+	ffs_metastore_free(&before);
+	ffs_metastore_free(&after);
 }
 
 /* Nothing that goes into a later request or a message can break a line. */
@@ -50,6 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct ffs_error err = { 0 };
 	struct ffs_split split;
 	read_list(bytes);
+	add_split(bytes);
 	read_reply(ffs_slice_bytes(bytes));
 	if (ffs_split_open(bytes, &split, &err))
 		ffs_hotcache_verify(&split, &err);

@@ -1,6 +1,6 @@
 """Each fixture written-by-VERSION was written once, by that release of fastfs, and is never made anew.
 
-test_fixtures.py compares them with what tantivy read there.
+test_fixtures.py compares them with what tantivy read there, and test_publishing.py adds to the Quickwit index.
 """
 
 import json
@@ -20,7 +20,7 @@ class EarlierReleases(IngestCase):
         return index
 
     def test_they_open_whole_and_take_their_own_rows_again(self):
-        fixtures = sorted(FIXTURES.glob("written-by-*"))
+        fixtures = sorted(meta.parents[1] for meta in FIXTURES.glob("written-by-*/index/meta.json"))
         self.assertTrue(fixtures)
         for fixture in fixtures:
             with self.subTest(fixture.name):

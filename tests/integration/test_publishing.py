@@ -10,9 +10,9 @@ import unittest
 import harness
 import publishing
 from harness import cat, run
-from ingesting import parse_documents, table
+from ingesting import documents, parse_documents, table
 from publishing import CONFIG, FLAG, SMALL_MEMORY, BucketCase, FolderCase, lines
-from quickwit import HOUR, START
+from quickwit import START
 
 DAY = 86400
 
@@ -75,6 +75,8 @@ class Ingesting:
             b"loaded before, as split " + self.metastore()["splits"][0]["split_id"].encode(), self.add([1]).stderr
         )
         self.assert_holds([1, 1])
+        self.edit(lambda metastore: [split.update(split_state="MarkedForDeletion") for split in metastore["splits"]])
+        self.assertIn(b"1 row in 1 split", self.add([1], "--once").stdout)
 
     def leave_splits(self):
         """Returns the ids of two that gc is to take."""
@@ -200,7 +202,7 @@ class InFolder(Ingesting, FolderCase):
             ({"version": "1.0"}, "version"),
             ({"splits": {}}, "no list of splits"),
             ({"splits": sound["splits"] * 2}, "listed twice"),
-            ({"index": {}}, "no index_id"),
+            ({"index": {}}, "no doc mapping"),
         ):
             (self.index / "metastore.json").write_text(json.dumps(sound | change))
             self.assert_fails(words, "ingest", self.dest, self.rows_file([1]))
@@ -233,6 +235,17 @@ class InFolder(Ingesting, FolderCase):
         self.assertEqual(
             json.loads(manifest.read_text()), theirs | {"indexes": {"traces": "deleting", "logs": "active"}}
         )
+
+    def test_a_mount_of_the_empty_folder_does_not_hide_it(self):
+        self.index.mkdir()
+        with harness.mounted(self.index) as point:
+            self.create([0])
+            self.assertRaises(OSError, (point / "ingest/a.jsonl").write_text, lines([1]))
+        self.assert_holds([0])
+
+    def test_a_path_that_is_no_text(self):
+        (above := self.root / os.fsdecode(b"\xff")).mkdir()
+        self.assert_fails("not UTF-8", "ingest", "--quickwit", self.config, above / "logs", self.rows_file([1]))
 
     def test_modes_are_kept(self):
         self.create()
@@ -271,19 +284,13 @@ class InBucket(Ingesting, BucketCase):
         self.assert_fails("but no metastore.json", "ingest", "--quickwit", self.config, self.dest, rows)
         self.assert_fails("only for Quickwit indexes", "gc", self.dest)
 
-    def test_one_hour_of_many_writers_costs_only_its_splits(self):
-        def log(host, hour):
-            return self.file("app.jsonl", lines([hour * HOUR + host], "timeout") + lines([hour * HOUR + 60 + host]))
-
-        command = ("ingest", "--quickwit", self.config, self.dest)
-        self.race(*((*command, *(log(host, hour) for hour in range(3))) for host in range(3)))
-        self.server.requests.clear()
-        with harness.mounted(self.dest, f"since={START + HOUR}", f"until={START + 2 * HOUR}") as point:
-            found = parse_documents(harness.shell("grep timeout store/docs.jsonl", point))
-        self.assertEqual(sorted(row["n"] for row in found), [HOUR, HOUR + 1, HOUR + 2])
-        splits = [s for s in self.metastore()["splits"] if (s["time_range"]["start"] - START) // HOUR == 1]
-        wanted = {"logs/metastore.json", *(f"logs/{split['split_id']}.split" for split in splits)}
-        self.assertEqual(({request.key for request in self.server.requests}, len(splits)), (wanted, 3))
+    def test_what_an_earlier_release_wrote_takes_its_rows_again(self):
+        index = shutil.copytree(harness.FIXTURES / "written-by-0.2-quickwit/index", self.root / "index")
+        index.chmod(0o700)
+        rows = [row.pop("_dynamic", {}) | row for row in documents(index)]
+        run("ingest", "s3://bucket/index", self.file("again.jsonl", "\n".join(map(json.dumps, rows))))
+        self.assertEqual([row.pop("_dynamic", {}) | row for row in documents(index)], rows * 2)
+        run("check", index)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from unittest import mock
 import bucket
 import harness
 import publishing
+import test_allocations
 from harness import run
 from ingesting import table
 from publishing import CONFIG, BucketCase, FolderCase, lines, numbers_in, state_written
@@ -234,6 +235,26 @@ class Disk(FolderCase):
         for n, done in self.strike("fsync", "error=EIO"):
             self.assertIn(done.returncode, (0, 1), done.stderr)
             self.assert_holds(range(n + (done.returncode == 0 or b"the rows were added" in done.stderr)))
+
+
+class Memory(FolderCase, test_allocations.Sweep):
+    def reset(self):
+        shutil.rmtree(self.index, ignore_errors=True)
+
+    def judge(self, right, done):
+        splits = self.metastore()["splits"] if (self.index / "metastore.json").exists() else []
+        self.assertEqual([split["split_state"] for split in splits], [] if done.returncode else ["Published"])
+        if splits:
+            self.assertEqual(splits[0].keys(), self.keys)
+            self.assert_holds([1])
+
+    def test_each_allocation_fails(self):
+        self.create([1])
+        self.keys = self.metastore()["splits"][0].keys()
+        rows, self.folder = self.rows_file([1]), self.folder()
+        # As under a sanitizer, only the first from each stack.
+        self.enterContext(mock.patch("harness.is_instrumented"))
+        self.attempts("ingest", "--quickwit", self.config, self.dest, rows, before=self.reset)
 
 
 if __name__ == "__main__":

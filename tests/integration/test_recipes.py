@@ -1,5 +1,6 @@
 """Every `$` line of the manual's console blocks, run in a mount of the demo index, prints what stands below it."""
 
+import json
 import os
 import re
 import shlex
@@ -8,9 +9,12 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import bucket
 import harness
+from quickwit import HOUR, START
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
+BUCKET_PAGE = DOCS / "recipes/bucket.md"
 
 
 def recipes(page):
@@ -46,9 +50,19 @@ class Recipes(unittest.TestCase):
     def test_every_page_that_has_recipes(self):
         pages = [page for page in [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))] if any(recipes(page))]
         self.assertIn(DOCS / "recipes.md", pages)
+        pages.remove(BUCKET_PAGE)
         for page in pages:
             with self.subTest(page.name):
                 self.run_page(page)
+
+    def test_the_hour_of_the_bucket_costs_only_its_splits(self):
+        root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        with bucket.serving(root) as server:
+            self.run_page(BUCKET_PAGE)
+        splits = json.loads((root / "indexes/logs/metastore.json").read_bytes())["splits"]
+        of_hour = {split["split_id"] for split in splits if (split["time_range"]["start"] - START) // HOUR == 1}
+        fetched = {Path(r.key).stem for r in server.requests if r.method != "PUT" and r.key.endswith(".split")}
+        self.assertEqual((fetched, len(of_hour), len(splits)), (of_hour, 4, 12))
 
 
 if __name__ == "__main__":
