@@ -1,6 +1,7 @@
 /* Every kernel set that runs here against the scalar one. Inputs are allocated to the byte, for the
  * sanitizers. */
 #include "codec/simd/kernels.h"
+#include "codec/text/row_run.h"
 
 #include <unistr.h>
 
@@ -108,7 +109,7 @@ static void test_streams(const struct ffs_kernels *set, uint64_t *seed)
 		uint8_t *stream = random_bytes(seed, len);
 		uint64_t got[MOST], want[MOST], base = next_random(seed),
 						factor = bits % 2 ? 1 : next_random(seed);
-		struct ffs_line line = { next_random(seed), next_random(seed) };
+		struct ffs_line line = { bits % 3 ? next_random(seed) : 0, next_random(seed) };
 		set->unpack_stream(ffs_bytes_at(stream, len), bits, first, count, got);
 		scalar->unpack_stream(ffs_bytes_at(stream, len), bits, first, count, want);
 		CHECK(memcmp(got, want, count * sizeof(*got)) == 0);
@@ -135,6 +136,38 @@ static void test_keeping(const struct ffs_kernels *set, uint64_t *seed)
 			CHECK(rows[wanted] == all[i] && codes[wanted++] == i);
 	CHECK(kept == wanted);
 	free(alive);
+}
+
+static void test_joining(const struct ffs_kernels *set, uint64_t *seed, size_t bound)
+{
+	uint32_t docs[MOST], start[MOST + 1] = { FFS_CELL_SLACK }, len[MOST];
+	uint64_t codes[MOST], choices = next_random(seed);
+	struct ffs_row_run run = { .lead_len = 5 + next_random(seed) % (choices & 1 ? 6 : FFS_MAX_LEAD - 4),
+				   .docs = docs,
+				   .base = 7,
+				   .count = MOST,
+				   .consecutive = choices & 2 };
+	run.digits_at = next_random(seed) % (run.lead_len - 3);
+	memset(run.lead, '#', sizeof(run.lead));
+	memset(run.lead + run.digits_at, 0, 3);
+	for (size_t i = 0; i < MOST; i++) {
+		docs[i] = (uint32_t)(i ? docs[i - 1] + (run.consecutive ? 1 : next_random(seed) % 3)
+				       : 7 + next_random(seed) % 990);
+		len[i] = (uint32_t)(next_random(seed) % (bound + 1));
+		start[i + 1] = start[i] + len[i];
+		codes[i] = 3 + next_random(seed) % (MOST + 1);
+	}
+	size_t room = MOST * (run.lead_len + bound) + FFS_CELL_SLACK;
+	uint8_t *text = random_bytes(seed, start[MOST] + FFS_CELL_SLACK), *got = malloc(room),
+		*want = malloc(room);
+	uint8_t *got_end = got, *want_end = want;
+	run.cells = (struct ffs_row_cells){ text, start, len,        bound, choices & 4 ? codes : NULL,
+					    3,    MOST,  choices & 8 };
+	CHECK(got && want && set->join_rows(&run, 1, &got_end) == scalar->join_rows(&run, 1, &want_end));
+	CHECK(got_end - got == want_end - want && memcmp(got, want, (size_t)(got_end - got)) == 0);
+	free(text);
+	free(got);
+	free(want);
 }
 
 static void test_json_scan(const struct ffs_kernels *set, uint64_t *seed)
@@ -189,6 +222,8 @@ static void test_set(const struct ffs_kernels *set)
 		test_eights(set, &seed);
 		test_streams(set, &seed);
 		test_keeping(set, &seed);
+		for (size_t bound = 1; bound < 300; bound += 1 + bound / 2)
+			test_joining(set, &seed, bound);
 		test_json_scan(set, &seed);
 	}
 }

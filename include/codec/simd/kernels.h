@@ -8,6 +8,7 @@
 #define FFS_MAX_TARGETS 64
 
 struct ffs_cells;
+struct ffs_row_run;
 
 /* BM25's last step. */
 static inline float ffs_saturate(float weight, uint32_t tf, float norm)
@@ -54,6 +55,11 @@ struct ffs_kernels {
 	void (*spell_integers)(const uint64_t *codes, size_t count, bool is_signed, struct ffs_cells *cells);
 	void (*spell_floats)(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells);
 	void (*spell_dates)(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells);
+	/*
+	 * Writes the lead and the cell of rows `first` onwards at `*end`, and moves that. Returns the row at
+	 * which it stops: the run's count, one of another thousand, or one whose code has no cell.
+	 */
+	size_t (*join_rows)(const struct ffs_row_run *run, size_t first, uint8_t **end);
 	/* Of all the values together. */
 	uint64_t (*count_digits)(const uint64_t *values, size_t count);
 	/*

@@ -9,12 +9,14 @@
 #define FFS_LOG10_2_SHIFT 22
 
 struct ffs_decimal {
-	uint64_t digits; /* without trailing zeros */
+	uint64_t digits;
 	int exponent;
 };
 
-/* `value` is finite and above zero. */
+/* `value` is finite and above zero. The digits have no trailing zeros. */
 struct ffs_decimal ffs_shortest_decimal(double value);
+/* The same with zeros after the digits, so that they are 17. */
+struct ffs_decimal ffs_seventeen_digits(double value);
 
 /* The leading 128 bits, rounded up, of a power from -293 to 324. */
 ffs_u128 ffs_power_of_ten_bits(int power);

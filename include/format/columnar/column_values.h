@@ -32,7 +32,7 @@ struct ffs_values {
 	/* CompactSpace numbers the addresses of these ranges from 1. */
 	struct ffs_ip_range *ranges;
 	size_t range_count;
-	/* For each multiple of 2^guide_shift, the range of that code; NULL if every range is one address. */
+	/* For each multiple of 2^guide_shift, the range of that code; NULL if none needs a search. */
 	uint32_t *guide;
 	unsigned guide_shift;
 	ffs_u128 min_ip, max_ip;
@@ -48,6 +48,7 @@ void ffs_values_read(const struct ffs_values *values, uint32_t first, size_t cou
 uint64_t ffs_values_get(const struct ffs_values *values, uint32_t index);
 /* The address of a CompactSpace code. Codes are in the order of their addresses. */
 bool ffs_values_ip(const struct ffs_values *values, uint64_t code, ffs_u128 *ip, struct ffs_error *err);
+/* Of up to FFS_VALUE_BLOCK_LEN codes. */
 bool ffs_values_ips(const struct ffs_values *values, const uint64_t *codes, size_t count, ffs_u128 *ips,
 		    struct ffs_error *err);
 

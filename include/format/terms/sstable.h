@@ -6,7 +6,7 @@
 #include "format/terms/term_info.h"
 
 #define FFS_MAX_SSTABLE_BLOCK (16U << 20)
-#define FFS_KEY_SLACK 32
+#define FFS_KEY_SLACK 64
 
 enum ffs_sstable_values {
 	FFS_SSTABLE_KEYS_ONLY,
@@ -43,6 +43,7 @@ struct ffs_sstable_cursor {
 	bool positioned;
 	uint64_t next_block;
 	struct ffs_slice values, keys; /* what is left of the block */
+	const uint8_t *first_key;      /* of the block */
 	struct ffs_buffer unpacked;
 	struct ffs_origin unpacked_origin;
 	struct ZSTD_DCtx_s *zstd;

@@ -4,6 +4,7 @@ libfastfs_a_SOURCES += src/codec/simd/avx2_floats.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_group_varint.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_numbers.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_postings.c
+libfastfs_a_SOURCES += src/codec/simd/avx2_rows.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_text.c
 libfastfs_a_SOURCES += src/codec/simd/avx512.c
 libfastfs_a_SOURCES += src/codec/simd/kernels.c

@@ -8,15 +8,17 @@ struct quad_plan {
 	__m256i shuffle, shift;
 };
 
-AVX2 static struct quad_plan plan_quad(uint64_t bit, unsigned bits)
+AVX2 FFS_INLINE struct quad_plan plan_quad(uint64_t bit, unsigned bits)
 {
-	uint64_t at[4], shuffle[4], shift[4];
-	for (size_t k = 0; k < 4; k++) {
-		at[k] = (bit + k * bits) / 8;
-		shift[k] = (bit + k * bits) % 8;
-		shuffle[k] = 0x0706050403020100 + (at[k] - at[k & 2]) * 0x0101010101010101;
-	}
-	return (struct quad_plan){ at[0], at[2], LOAD(shuffle), LOAD(shift) };
+	__m256i places =
+		_mm256_add_epi64(ALL64(bit), _mm256_mul_epu32(ALL64(bits), _mm256_setr_epi64x(0, 1, 2, 3)));
+	__m256i at = _mm256_srli_epi64(places, 3),
+		further = _mm256_sub_epi64(at, _mm256_unpacklo_epi64(at, at));
+	__m256i spread = _mm256_shuffle_epi8(
+		further, _mm256_setr_epi64x(0, 0x0808080808080808, 0, 0x0808080808080808));
+	return (struct quad_plan){ bit / 8, (bit + (uint64_t)2 * bits) / 8,
+				   _mm256_add_epi8(spread, ALL64(0x0706050403020100)),
+				   _mm256_and_si256(places, ALL64(7)) };
 }
 
 AVX2 static inline __m256i unpack_quad(const uint8_t *group, const struct quad_plan *plan, __m256i mask)
@@ -64,6 +66,10 @@ AVX2 static void add_line(uint64_t *values, size_t count, struct ffs_line line, 
 	__m256i product = multiply64(_mm256_add_epi64(ALL64(x), _mm256_setr_epi64x(0, 1, 2, 3)), line.slope);
 	__m256i offset = ALL64(base + factor * line.intercept), stride = ALL64(4 * line.slope);
 	size_t i = 0;
+	const size_t level = !line.slope && factor == 1 ? count & ~(size_t)3 : 0;
+#pragma GCC unroll 4
+	for (; i < level; i += 4)
+		STORE(values + i, _mm256_add_epi64(LOAD(values + i), offset));
 	for (; i + 4 <= count; i += 4, product = _mm256_add_epi64(product, stride)) {
 		__m256i rise = _mm256_blend_epi32(_mm256_srli_epi64(product, 32),
 						  _mm256_srai_epi32(product, 31), 0xaa);

@@ -163,9 +163,9 @@ AVX2 static bool find_digits(const uint64_t *codes, size_t count, struct floats 
 	unsigned doubts = 0;
 	for (size_t i = 0; i < whole; i += 4) {
 		__m256i code = four_codes(codes, i, count);
+		__m256i positive = _mm256_cmpgt_epi64(_mm256_setzero_si256(), code);
 		STORE(f->magnitude + i,
-		      _mm256_and_si256(_mm256_xor_si256(code, _mm256_cmpgt_epi64(code, ALL64(-1))),
-				       ALL64(INT64_MAX)));
+		      _mm256_andnot_si256(_mm256_xor_si256(code, positive), ALL64(INT64_MAX)));
 	}
 	for (size_t i = 0; i < whole; i += 4)
 		scale_four(f, i);

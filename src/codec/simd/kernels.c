@@ -29,6 +29,7 @@ static void find_sets(void)
 	ffs_add_avx2_numbers(&avx2);
 	ffs_add_avx2_floats(&avx2);
 	ffs_add_avx2_dates(&avx2);
+	ffs_add_avx2_rows(&avx2);
 	ffs_add_avx2_text(&avx2);
 	ffs_add_avx2_group_varint(&avx2);
 	if (!ffs_has_avx512())

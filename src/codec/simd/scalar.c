@@ -3,8 +3,8 @@
 
 #include "codec/group_varint.h"
 #include "codec/simd/kernels.h"
-#include "codec/text/cells.h"
 #include "codec/text/date.h"
+#include "codec/text/row_run.h"
 #include "codec/value.h"
 
 static void unpack_block(const uint8_t *packed, unsigned bits, uint32_t out[FFS_BLOCK_LEN])
@@ -100,6 +100,8 @@ static size_t keep_alive(uint32_t *rows, uint64_t *codes, size_t count, struct f
 	return kept;
 }
 
+#define SLOT 32
+
 static inline void end_cell(struct ffs_cells *cells, size_t i, const uint8_t *start, const uint8_t *end)
 {
 	cells->start[i] = (uint32_t)(start - cells->text);
@@ -110,7 +112,7 @@ static inline void end_cell(struct ffs_cells *cells, size_t i, const uint8_t *st
 static void spell_integers(const uint64_t *codes, size_t count, bool is_signed, struct ffs_cells *cells)
 {
 	uint8_t *slot = ffs_cells_room(cells);
-	for (size_t i = 0; i < count; i++, slot += FFS_CELL_SLACK)
+	for (size_t i = 0; i < count; i++, slot += SLOT)
 		end_cell(cells, i, slot,
 			 is_signed ? ffs_print_i64(slot, ffs_code_to_i64(codes[i]))
 				   : ffs_print_u64(slot, codes[i]));
@@ -119,7 +121,7 @@ static void spell_integers(const uint64_t *codes, size_t count, bool is_signed, 
 static void spell_floats(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells)
 {
 	uint8_t *slot = ffs_cells_room(cells);
-	for (size_t i = 0; i < count; i++, slot += FFS_CELL_SLACK)
+	for (size_t i = 0; i < count; i++, slot += SLOT)
 		end_cell(
 			cells, i, slot,
 			quoted ? ffs_print_json_scalar(slot, &(struct ffs_value){ FFS_F64, .code = codes[i] })
@@ -130,12 +132,33 @@ static void spell_dates(const uint64_t *codes, size_t count, bool quoted, struct
 {
 	struct ffs_date_printer printer = { 0 };
 	uint8_t *slot = ffs_cells_room(cells);
-	for (size_t i = 0; i < count; i++, slot += FFS_CELL_SLACK) {
+	for (size_t i = 0; i < count; i++, slot += SLOT) {
 		*slot = '"';
 		uint8_t *end = ffs_print_next_date(&printer, slot + quoted, ffs_code_to_i64(codes[i]));
 		*end = '"';
 		end_cell(cells, i, slot, end + quoted);
 	}
+}
+
+static size_t join_rows(const struct ffs_row_run *shared, size_t i, uint8_t **end)
+{
+	const struct ffs_row_run run = *shared;
+	const struct ffs_row_cells *cells = &run.cells;
+	const uint32_t after_digits = ffs_load_u32(run.lead + run.digits_at);
+	uint8_t *at = *end;
+	for (; i < run.count && run.docs[i] - run.base < 1000; i++) {
+		size_t cell = cells->codes ? cells->codes[i] - cells->first_code : i;
+		if (cells->codes && cell >= cells->code_count)
+			break;
+		ffs_copy_cell(at, run.lead, run.lead_len, run.lead_len);
+		memcpy(at + run.digits_at,
+		       &(uint32_t){ after_digits | ffs_three_digits[run.docs[i] - run.base] }, 4);
+		at = ffs_copy_cell(at + run.lead_len, cells->text + cells->start[cell],
+				   cells->codes ? cells->start[cell + 1] - cells->start[cell] : cells->len[i],
+				   cells->bound);
+	}
+	*end = at;
+	return i;
 }
 
 static uint64_t count_digits(const uint64_t *values, size_t count)
@@ -202,6 +225,7 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.spell_integers = spell_integers,
 	.spell_floats = spell_floats,
 	.spell_dates = spell_dates,
+	.join_rows = join_rows,
 	.count_digits = count_digits,
 	.json_copy_plain = json_copy_plain,
 	.json_copy_utf8 = json_copy_utf8,

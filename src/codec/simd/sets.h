@@ -9,6 +9,7 @@ void ffs_add_avx2_columns(struct ffs_kernels *set);
 void ffs_add_avx2_numbers(struct ffs_kernels *set);
 void ffs_add_avx2_floats(struct ffs_kernels *set);
 void ffs_add_avx2_dates(struct ffs_kernels *set);
+void ffs_add_avx2_rows(struct ffs_kernels *set);
 void ffs_add_avx2_text(struct ffs_kernels *set);
 void ffs_add_avx2_group_varint(struct ffs_kernels *set);
 bool ffs_has_avx512(void);

@@ -12,9 +12,6 @@
 #include "codec/simd/kernels.h"
 #include "codec/varint.h"
 
-/* So many stay in the cache of a core. */
-#define FEW_RANGES 8192
-
 const char *ffs_codec_name(enum ffs_codec codec)
 {
 	static const char *const names[] = { "Bitpacked", "Linear", "BlockwiseLinear", "CompactSpace" };
@@ -126,7 +123,7 @@ static bool read_ranges(struct ffs_cursor *c, struct ffs_values *values)
 /* About an entry for each range, so that a search is mostly among one or two. */
 static bool make_guide(struct ffs_values *values, struct ffs_error *err)
 {
-	if (values->max == values->range_count)
+	if (values->range_count <= 1 || values->max == values->range_count)
 		return true;
 	values->guide_shift = ffs_bit_length(values->max / values->range_count) - 1;
 	size_t entries = (values->max >> values->guide_shift) + 2;
@@ -218,32 +215,66 @@ uint64_t ffs_values_get(const struct ffs_values *values, uint32_t index)
 	return scaling.base + scaling.factor * (ffs_line_at(block->line, index) + stored);
 }
 
-static inline size_t range_of(const struct ffs_values *values, uint64_t code)
+/* The ranges among which a code lies. */
+struct search {
+	uint32_t first, count;
+};
+
+/* Each range has a code at least, so a range is no further from a known one than its code is. */
+static inline struct search guided(const struct ffs_values *values, uint64_t code)
 {
-	if (!values->guide)
-		return code - 1;
-	const uint32_t *guide = values->guide + (code >> values->guide_shift);
-	size_t range = guide[0], count = guide[1] - range + 1;
-	/* A step among one range changes nothing, so two are taken without asking. */
-#pragma GCC unroll 2
-	for (size_t step = 0; step < 2 || count > 1; step++, count -= count / 2)
-		range += count / 2 & -(size_t)(values->ranges[range + count / 2].first_code <= code);
-	return range;
+	uint64_t entry = code >> values->guide_shift;
+	int64_t next_code = (int64_t)FFS_MIN((entry + 1) << values->guide_shift, values->max);
+	int64_t last = values->guide[entry + 1],
+		first = FFS_MAX((int64_t)values->guide[entry], last - (next_code - (int64_t)code));
+	return (struct search){ (uint32_t)first, (uint32_t)(last - first + 1) };
+}
+
+/* All searches take each step together, so that their misses of the cache overlap and no branch is guessed.
+ */
+static void find_ranges(const struct ffs_values *values, const uint64_t *codes, size_t count,
+			struct search *searches)
+{
+	const struct ffs_ip_range *ranges = values->ranges;
+	uint16_t open[FFS_VALUE_BLOCK_LEN];
+	size_t left = 0;
+	for (size_t i = 0; i < count; i++) {
+		searches[i] = guided(values, codes[i]);
+		open[left] = (uint16_t)i;
+		left += searches[i].count > 1;
+	}
+	/* Where ranges are single addresses the first is right, so the one after it is tried before the
+	 * middle. */
+	for (bool halving = false; left; halving = true) {
+		count = left;
+		left = 0;
+		for (size_t k = 0; k < count; k++) {
+			struct search *search = &searches[open[left] = open[k]];
+			uint32_t step = halving ? search->count / 2 : 1;
+			uint32_t beyond =
+				-(uint32_t)(ranges[search->first + step].first_code <= codes[open[k]]);
+			search->first += step & beyond;
+			search->count = step + ((search->count - 2 * step) & beyond);
+			left += search->count > 1;
+		}
+	}
 }
 
 bool ffs_values_ips(const struct ffs_values *values, const uint64_t *codes, size_t count, ffs_u128 *ips,
 		    struct ffs_error *err)
 {
 	const struct ffs_values own = *values;
-	for (size_t i = 0; i < count; i++)
+	struct search searches[FFS_VALUE_BLOCK_LEN];
+	for (size_t i = 0; i < count; i++) {
 		if (codes[i] - 1 >= own.max)
 			return ffs_corrupt(own.data, err, "the address code %ju lies in no range",
 					   (uintmax_t)codes[i]);
-	for (size_t i = 0; own.guide && own.range_count > FEW_RANGES && i < count; i++)
-		__builtin_prefetch(&own.ranges[own.guide[codes[i] >> own.guide_shift]]);
+		searches[i].first = own.range_count > 1 ? (uint32_t)codes[i] - 1 : 0;
+	}
+	if (own.guide)
+		find_ranges(&own, codes, count, searches);
 	for (size_t i = 0; i < count; i++) {
-		const struct ffs_ip_range *range =
-			&own.ranges[own.range_count > 1 ? range_of(&own, codes[i]) : 0];
+		const struct ffs_ip_range *range = &own.ranges[searches[i].first];
 		ips[i] = range->first + (codes[i] - range->first_code);
 	}
 	return true;

@@ -61,6 +61,7 @@ static bool split_block(struct ffs_sstable_cursor *cursor, struct ffs_slice bloc
 		numbers -= (c.rest.data[len] & 0x80U) == last_mark;
 	cursor->values = ffs_take(&c, len + (numbers > 0), "a block's values");
 	cursor->keys = c.rest;
+	cursor->first_key = c.rest.data;
 	cursor->key.len = 0;
 	return ffs_ok(err);
 }
@@ -128,21 +129,30 @@ bool ffs_sstable_next(struct ffs_sstable_cursor *cursor, struct ffs_error *err)
 }
 
 /* Appends keys to the one in `text`, up to any that needs more care. Returns how many it then has. */
-static size_t add_simple_keys(struct ffs_slice *keys, struct ffs_buffer *text, uint32_t *lens, size_t most)
+static size_t add_simple_keys(struct ffs_slice *keys, const uint8_t *block, struct ffs_buffer *text,
+			      uint32_t *lens, size_t most)
 {
 	const uint8_t *from = keys->data, *end = from + keys->len;
 	uint8_t *last = text->data;
 	size_t count = 1, len = text->len;
+	/* The last key's start stays in a register, as loading what was just stored in pieces stalls the CPU.
+	 */
+	static const uint8_t masks[32] = { [16] = 255, 255, 255, 255, 255, 255, 255, 255,
+					   255,        255, 255, 255, 255, 255, 255, 255 };
+	ffs_sixteen_bytes head = ffs_load_sixteen(last);
 	for (; count < most && end - from >= 3; count++) {
 		bool wide = from[0] == 1;
 		size_t kept = wide ? from[1] : from[0] & 15U, added = wide ? from[2] : from[0] >> 4U;
 		const uint8_t *bytes = from + (wide ? 3 : 1);
 		uint8_t *key = last + len;
-		if ((kept | added) >= 0x80 || kept > len || added + FFS_CELL_SLACK > (size_t)(end - bytes) ||
-		    key - text->data > TAKEN_BYTES)
+		if ((kept | added) >= 0x80 || kept > len || added + FFS_KEY_SLACK > (size_t)(end - bytes) ||
+		    key - text->data > TAKEN_BYTES || kept > (size_t)(bytes - block))
 			break;
-		/* What is kept lies before `key`, so no move reads what an earlier one wrote of it. */
-		for (size_t at = 0; !at || at < kept; at += 16)
+		size_t in_head = FFS_MIN(kept, 16);
+		ffs_sixteen_bytes fresh = ffs_load_sixteen(masks + 16 - in_head);
+		head = (head & ~fresh) | (ffs_load_sixteen(bytes - in_head) & fresh);
+		memcpy(key, &head, sizeof(head));
+		for (size_t at = 16; at < kept; at += 16)
 			memmove(key + at, last + at, 16);
 		ffs_copy_cell(key + kept, bytes, added, SIZE_MAX);
 		from = bytes + added;
@@ -163,7 +173,7 @@ size_t ffs_sstable_take_keys(struct ffs_sstable_cursor *cursor, struct ffs_buffe
 		return ffs_fail_nomem(err);
 	ffs_buffer_add_bytes(text, ffs_buffer_bytes(&cursor->key));
 	lens[0] = (uint32_t)text->len;
-	size_t count = add_simple_keys(&cursor->keys, text, lens,
+	size_t count = add_simple_keys(&cursor->keys, cursor->first_key, text, lens,
 				       FFS_MIN(most, cursor->table.count - cursor->ordinal));
 	cursor->ordinal += count - 1;
 	cursor->key.len = 0;

@@ -24,9 +24,12 @@ static inline uint64_t ffs_cells_bound(const struct ffs_cells *cells, size_t cou
 	return cells->bound <= 64 ? count * cells->bound : ffs_cells_length(cells, count);
 }
 
+/* A table of so many bytes stays in the cache of a core. The cells of a larger one are fetched ahead. */
+#define FFS_NEAR_TABLE (256U << 10)
+
 /* Cells that were spelled ahead. That of code c is from starts[c - first_code] up to the next start. */
 struct ffs_cell_table {
-	const uint8_t *text; /* with FFS_CELL_SLACK after it */
+	const uint8_t *text; /* with FFS_CELL_SLACK before and after it */
 	const uint32_t *starts;
 	uint64_t first_code, count;
 	uint32_t shortest, longest;
@@ -42,18 +45,12 @@ struct ffs_docs {
 void ffs_out_docs(struct ffs_out *out, struct ffs_docs docs);
 /* Counts rows whose cells have this length together. */
 void ffs_out_count_rows(struct ffs_out *out, struct ffs_docs docs, uint64_t cell_bytes);
-/* Rows of a document and a cell. The frame's two names are of at most 5 bytes. */
+/* Rows of a document and a cell. The frame's two names are of at most 10 bytes. */
 void ffs_out_cells(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *cells);
 /* The same in one step. False, with no row given, where that is no gain or a code is not in the table. */
 bool ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
 		       const struct ffs_cell_table *table);
 /* Rows of a document and a cell for each other column of the frame, which are at most FFS_MAX_JOINED. */
 void ffs_out_rows(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *const *columns);
-/*
- * Rows of `lead`, a document and a number that is mostly small. `lead` is what the frame puts before its last
- * two cells, with FFS_CELL_SLACK after it.
- */
-void ffs_out_postings(struct ffs_out *out, struct ffs_bytes lead, struct ffs_docs docs,
-		      const uint32_t *numbers);
 
 #endif

@@ -17,15 +17,13 @@
 
 /* A table of so many bytes is made again in about a millisecond. */
 #define SMALL_TABLE (1U << 20)
-/* One of so many stays in the cache of a core. */
-#define NEAR_TABLE (256U << 10)
 
 #define BUCKETS 256
 /* What a slot takes beside its cells, about. */
 #define SLOT_BYTES 512
 
-/* It follows the last cell of a table. */
-static const uint8_t null_cell[4 + FFS_CELL_SLACK] = "null";
+/* It comes before the first cell of a table, and after the last. */
+static const uint8_t slack[FFS_CELL_SLACK] = "null";
 
 struct ffs_dictionary_slot {
 	struct ffs_dictionary_slot *next; /* in its bucket */
@@ -219,10 +217,11 @@ static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_sl
 	bool text = ffs_type_is_text(formatter->type);
 	*quoted = (struct ffs_cell_table){ .first_code = text ? 0 : formatter->column->values.min,
 					   .shortest = UINT32_MAX };
-	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ 0 }, sizeof(uint32_t));
+	ffs_buffer_add(&slot->text.buffer, slack, sizeof(slack));
+	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ sizeof(slack) }, sizeof(uint32_t));
 	bool fits = text ? add_texts(dictionaries, slot, formatter, cancel, err)
 			 : add_numbers(dictionaries, slot, formatter, err);
-	ffs_buffer_add(&slot->text.buffer, null_cell, sizeof(null_cell));
+	ffs_buffer_add(&slot->text.buffer, slack, sizeof(slack));
 	quoted->text = fits && ffs_ok(err) ? ffs_spill_finish(&slot->text) : NULL;
 	quoted->starts = quoted->text ? ffs_spill_finish(&slot->starts) : NULL;
 	fits = quoted->starts != NULL;
@@ -296,13 +295,12 @@ static bool look_up(struct ffs_cell_table table, const uint64_t *codes, size_t c
 		/* Ids are mostly of one length, which spares a miss of the cache for each. */
 		bool even = table.shortest == table.longest;
 		uint32_t start = cells->start[i] =
-			even ? (uint32_t)index * table.longest : table.starts[index];
+			even ? FFS_CELL_SLACK + (uint32_t)index * table.longest : table.starts[index];
 		cells->len[i] = even ? table.longest : table.starts[index + 1] - start;
 	}
-	for (size_t i = 0; table.starts[table.count] > NEAR_TABLE && i < count; i++) {
-		__builtin_prefetch(table.text + cells->start[i], 0, 2);
-		__builtin_prefetch(table.text + cells->start[i] + (cells->len[i] | 31), 0, 2);
-	}
+	cells->far = table.starts[table.count] > FFS_NEAR_TABLE;
+	for (size_t i = 0; cells->far && i < FFS_MIN(count, FFS_CELLS_AHEAD); i++)
+		ffs_prefetch_cell(table.text + cells->start[i], cells->len[i]);
 	return true;
 }
 
@@ -311,6 +309,7 @@ static bool spell_one_by_one(struct ffs_formatter *formatter, const uint64_t *co
 {
 	struct ffs_buffer *spelled = &formatter->spelled;
 	spelled->len = cells->bound = 0;
+	ffs_buffer_add(spelled, slack, sizeof(slack));
 	for (size_t i = 0; i < count; i++) {
 		cells->start[i] = (uint32_t)spelled->len;
 		if (!ffs_formatter_add(formatter, codes[i], spelled, err))
@@ -318,8 +317,9 @@ static bool spell_one_by_one(struct ffs_formatter *formatter, const uint64_t *co
 		cells->len[i] = (uint32_t)spelled->len - cells->start[i];
 		cells->bound = FFS_MAX(cells->bound, cells->len[i]);
 	}
-	ffs_buffer_add(spelled, null_cell, sizeof(null_cell));
+	ffs_buffer_add(spelled, slack, sizeof(slack));
 	cells->text = spelled->data;
+	cells->far = false;
 	return ffs_buffer_ok(spelled, err);
 }
 
@@ -344,12 +344,10 @@ bool ffs_formatter_spell(struct ffs_formatter *formatter, const uint64_t *codes,
 
 uint32_t ffs_formatter_null(const struct ffs_formatter *formatter, struct ffs_cells *cells)
 {
-	if (formatter->quoted)
-		return formatter->quoted->starts[formatter->quoted->count];
-	if (ffs_type_is_text(formatter->type))
-		return (uint32_t)(formatter->spelled.len - sizeof(null_cell));
+	if (formatter->quoted || ffs_type_is_text(formatter->type))
+		return 0;
 	uint32_t unused = FFS_BATCH * FFS_PRINT_ROOM - 4;
-	memcpy(ffs_cells_room(cells) + unused, null_cell, 4);
+	memcpy(ffs_cells_room(cells) + unused, slack, 4);
 	return unused;
 }
 

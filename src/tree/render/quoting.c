@@ -71,11 +71,9 @@ FFS_INLINE bool has_any(struct ffs_bytes text, uint8_t a, uint8_t b)
 {
 	if (!text.len)
 		return false;
-	ffs_sixteen_bytes marks = marks_of(tail_of(text), a, b), bytes;
-	for (size_t at = 0; at + 16 < text.len; at += 16) {
-		memcpy(&bytes, text.data + at, sizeof(bytes));
-		marks |= marks_of(bytes, a, b);
-	}
+	ffs_sixteen_bytes marks = marks_of(tail_of(text), a, b);
+	for (size_t at = 0; at + 16 < text.len; at += 16)
+		marks |= marks_of(ffs_load_sixteen(text.data + at), a, b);
 	return ffs_load_u64(&marks) | ffs_load_u64((const uint8_t *)&marks + 8);
 }
 

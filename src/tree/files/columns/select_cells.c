@@ -94,6 +94,7 @@ static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, siz
 	    !spell_items(source, rows.codes, rows.starts[count], out->err))
 		return false;
 	lists->len = batch->bound = 0;
+	ffs_buffer_add(lists, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
 	for (size_t row = 0, from = 0; row < count; row++) {
 		size_t before = lists->len,
 		       to = rows.starts[row + 1] ? rows.codes[rows.starts[row + 1] - 1] : 0;
@@ -112,6 +113,7 @@ static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, siz
 	}
 	ffs_buffer_reserve(lists, FFS_CELL_SLACK);
 	batch->text = lists->data;
+	batch->far = false;
 	return ffs_buffer_ok(lists, out->err);
 }
 

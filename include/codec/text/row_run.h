@@ -1,0 +1,33 @@
+/* Rows of a document and a cell, whose documents differ only in their last three digits. */
+#ifndef FFS_CODEC_TEXT_ROW_RUN_H
+#define FFS_CODEC_TEXT_ROW_RUN_H
+
+#include "codec/text/cells.h"
+
+#define FFS_MAX_LEAD 32
+
+/* The cell of each row, or with `codes` that of its code, which ends where the next starts. */
+struct ffs_row_cells {
+	const uint8_t *text;
+	const uint32_t *start, *len;
+	size_t bound;
+	const uint64_t *codes;
+	uint64_t first_code, code_count;
+	bool far;
+};
+
+struct ffs_row_run {
+	/* What comes before each cell, with zero bytes for the three digits. */
+	uint8_t lead[FFS_MAX_LEAD + FFS_PRINT_ROOM];
+	size_t lead_len, digits_at;
+	const uint32_t *docs;
+	uint32_t base; /* the digits are of docs[i] - base */
+	size_t count;
+	bool consecutive;
+	struct ffs_row_cells cells;
+};
+
+/* The first digit is in the lowest byte, and the highest is zero. */
+extern const uint32_t ffs_three_digits[1000];
+
+#endif
