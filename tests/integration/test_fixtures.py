@@ -1,6 +1,7 @@
 """Indexes that tantivy wrote read as tantivy reads them. tests/fixtures/regenerate.py makes both."""
 
 import csv
+import itertools
 import lzma
 import unittest
 
@@ -27,11 +28,16 @@ class Fixtures(unittest.TestCase):
             with self.subTest(name):
                 expected.assert_none(expected.faults(records, expected.Commands(source)))
 
-    def test_scalar_kernels(self):
-        for name, source, records in fixtures():
-            with self.subTest(name):
+    def test_lesser_kernels(self):
+        lesser = (
+            ("avx2", "scalar")
+            if b"kernels=avx512" in harness.cat(harness.FIXTURES / "demo/index", "info")
+            else ("scalar",)
+        )
+        for (name, source, records), kernels in itertools.product(fixtures(), lesser):
+            with self.subTest(name, kernels=kernels):
                 files = [record for record in records if record.kind not in ("list", "absent")]
-                expected.assert_none(expected.faults(files, expected.Commands(source, {"FASTFS_KERNELS": "scalar"})))
+                expected.assert_none(expected.faults(files, expected.Commands(source, {"FASTFS_KERNELS": kernels})))
 
     def test_twins(self):
         for name, source, records in fixtures():
