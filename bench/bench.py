@@ -29,6 +29,7 @@ import mounts
 import results
 import searching
 import tables
+import walking
 from figures import Figure
 from setting import Setting
 
@@ -52,6 +53,7 @@ GROUPS = {
     "select": Group(tables.select, Setting.ordinary),
     "logs": Group(logs.printing),
     "scripts": Group(logs.scripts, logs.in_each_script),
+    "walking": Group(walking.walks, walking.prepare),
     "search": Group(searching.queries),
     "pruning": Group(searching.pruning),
     "analyzers": Group(analyzers.indexing, analyzers.lines, cores=2),
@@ -90,18 +92,19 @@ def program(variable: str) -> str:
 
 
 def run_group(setting: Setting, name: str, found: list[Figure]) -> bool:
-    """Prints figures as they come, and adds them to `found`. Returns whether the group ran to its end."""
+    """Prints figures as they come, and adds them to `found` if the group runs to its end. Returns whether it did."""
     print(f"\n[{name}]")
-    start = time.monotonic()
+    start, own = time.monotonic(), []
     try:
         with measure.on_cores(GROUPS[name].cores):
             for figure in GROUPS[name].figures(setting):
-                found.append(replace(figure, group=name, cores=len(os.sched_getaffinity(0))))
-                print(figures.table_row(found[-1]), flush=True)
+                own.append(replace(figure, group=name, cores=len(os.sched_getaffinity(0))))
+                print(figures.table_row(own[-1]), flush=True)
     except (measure.Failure, OSError) as failure:
         print(f"{name} FAILED: {failure}", flush=True)
         return False
     print(f"[{name} took {time.monotonic() - start:.0f} s]", flush=True)
+    found += own
     return True
 
 

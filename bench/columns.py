@@ -44,11 +44,17 @@ def race_peer(setting: Setting, index: Path, column: str, about: str, target: fl
     return replace(faster(f"`{column}`", times, target), note=about)
 
 
+def segment_count(setting: Setting, full_count: int) -> int:
+    """Each segment costs a commit to generate, so a tiny run has fewer."""
+    return min(full_count, setting.rows(SHAPE_ROWS) // 200)
+
+
 def layouts(setting: Setting) -> dict[str, Path]:
+    many = segment_count(setting, 100)
     return {
         "One segment": setting.ordinary(),
         "With deletes": setting.generated("ordinary-deletes", SHAPE_ROWS),
-        "100 segments": setting.generated("ordinary", SHAPE_ROWS, segments=100),
+        f"{many} segments": setting.generated("ordinary", SHAPE_ROWS, segments=many),
     }
 
 
@@ -67,15 +73,14 @@ def simple(setting: Setting) -> Iterator[Figure]:
 
 
 def in_many_and_one(setting: Setting) -> list[Path]:
-    """Each segment costs a commit to generate, so a small run has fewer."""
-    many = min(1000, max(10, round(1000 * setting.scale)))
+    many = segment_count(setting, 1000)
     return [setting.generated("columns", SHAPE_ROWS, segments=many), setting.generated("columns", SHAPE_ROWS)]
 
 
 def segments(setting: Setting) -> Iterator[Figure]:
     indexes = in_many_and_one(setting)
     times = setting.race(*(setting.cat(index, *map(values, SIMPLE)) for index in indexes))
-    count = len(list(indexes[0].glob("*.fast")))
+    count = segment_count(setting, 1000)
     yield within(f"Print the simple columns from {count:,} segments", times, 2, "one segment")
 
 

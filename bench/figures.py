@@ -82,7 +82,7 @@ def amount(number: float | None, unit: str) -> str:
     if number is None:
         return ""
     if unit == "s" and number < 1:
-        number, unit = 1000 * number, "ms"
+        number, unit = (1e3 * number, "ms") if number >= 1e-3 else (1e6 * number, "µs")
     digits = f"{number:,.0f}" if number >= 100 or number == int(number) else f"{number:.3g}"
     return digits + unit if unit == "%" else f"{digits} {unit}"
 

@@ -45,7 +45,7 @@ READS: dict[str, Callable[[Setting], Command]] = {
 
 
 def per_row(name: str, large_seconds: float, small_seconds: float) -> Figure:
-    return within(f"{name}, for a tenth of the rows", [large_seconds / FACTOR, small_seconds], 1.2, "the usual size")
+    return within(name, [large_seconds / FACTOR, small_seconds], 1.2, "the smaller")
 
 
 def ingest_cost(setting: Setting) -> tuple[float, float]:

@@ -107,10 +107,10 @@ def require_same_bytes(*commands: Command) -> None:
 def best_of(runs: int, *contestants: Callable[[], float]) -> list[float]:
     """Each one's least result. They take turns, so that a slow spell of the machine touches all.
 
-    Short jobs are the noisiest, so they get further rounds until a race has lasted a fifth of a second for each run.
+    Short jobs are the noisiest, so they get further rounds: a fifth of a second for each run after the first.
     """
     rounds: list[list[float]] = []
-    until = time.monotonic() + runs * SECONDS_PER_RUN
+    until = time.monotonic() + (runs - 1) * SECONDS_PER_RUN
     while len(rounds) < runs or time.monotonic() < until:
         rounds.append([contestant() for contestant in contestants])
     return [min(results) for results in zip(*rounds, strict=True)]

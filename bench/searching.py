@@ -9,7 +9,7 @@ from typing import NamedTuple
 import measure
 from figures import Figure, faster, summed_up, under
 from measure import Command
-from setting import Setting
+from setting import LOG_LINES, Setting
 
 QUERIES = 300
 
@@ -55,7 +55,8 @@ def operands(setting: Setting) -> list[tuple[str, str, int]]:
 
 
 def filled(setting: Setting, pattern: str, count: int = QUERIES) -> list[str]:
-    return [pattern.format(*words) for words in operands(setting)[:count]]
+    """A tiny run asks fewer."""
+    return [pattern.format(*words) for words in operands(setting)[: min(count, setting.rows(LOG_LINES) // 200)]]
 
 
 def asking(setting: Setting, kind: Kind, file: str) -> Command:
@@ -75,9 +76,10 @@ def race(setting: Setting, name: str, kind: Kind) -> Iterator[Figure]:
     jobs = ("count", "count", bytes.__eq__, None), ("top10", "top10.csv", same_ranking, kind.ranking_target)
     for job, file, agree, target in jobs:
         ours = asking(setting, kind, file)
-        theirs = setting.peer(job, setting.logs(), *filled(setting, kind.for_peer or kind.pattern, kind.count))
+        asked = filled(setting, kind.for_peer or kind.pattern, kind.count)
+        theirs = setting.peer(job, setting.logs(), *asked)
         measure.require(agree(measure.output(ours), measure.output(theirs)), f"{job} differs for {name}")
-        figure = faster(name, [seconds / kind.count for seconds in setting.race(ours, theirs)], target)
+        figure = faster(name, [seconds / len(asked) for seconds in setting.race(ours, theirs)], target)
         yield replace(figure, column=f"`{file}`", note=f"`{kind.pattern.format('a', 'b', 500)}`")
 
 
