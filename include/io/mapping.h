@@ -30,6 +30,8 @@ struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error
 /* Maps `len` bytes of an open file that may yet be written, from an offset that is a multiple of the page. */
 struct ffs_mapping *ffs_mapping_of_part(int fd, uint64_t offset, uint64_t len, const char *name,
 					struct ffs_error *err);
+/* Puts another part of a file at the addresses of such a mapping. Past that file's end, a read is a fault. */
+bool ffs_mapping_replace(struct ffs_mapping *mapping, int fd, uint64_t offset, struct ffs_error *err);
 /* Fails, naming the limit, if one process cannot hold that many files above FFS_SMALL_FILE_BYTES. */
 bool ffs_mappings_fit(size_t large_files, struct ffs_error *err);
 struct ffs_mapping *ffs_mapping_retain(struct ffs_mapping *mapping);

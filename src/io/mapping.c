@@ -208,6 +208,15 @@ struct ffs_mapping *ffs_mapping_of_part(int fd, uint64_t offset, uint64_t len, c
 	return NULL;
 }
 
+bool ffs_mapping_replace(struct ffs_mapping *mapping, int fd, uint64_t offset, struct ffs_error *err)
+{
+	if (!is_mapped(mapping) || mmap((void *)mapping->bytes.data, mapping->bytes.len, PROT_READ,
+					MAP_SHARED | MAP_FIXED, fd, (off_t)offset) != MAP_FAILED)
+		return true;
+	mapping->changed = true;
+	return ffs_fail_system(err, errno, "%s: cannot be mapped again", mapping->name);
+}
+
 struct ffs_mapping *ffs_mapping_open(int dir, const char *name, struct ffs_error *err)
 {
 	struct ffs_mapping *mapping = new_mapping(name, err);

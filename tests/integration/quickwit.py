@@ -19,6 +19,10 @@ def files_of(split):
     return {name: contents[place["start"] : place["end"]] for name, place in listed.items()}
 
 
+def plain_files(index):
+    return {file.name: file.read_bytes() for file in index.glob("[!.]*")}
+
+
 def under_new_id(files):
     meta = json.loads(files["meta.json"])
     (segment,) = meta["segments"]

@@ -151,7 +151,7 @@ class Timestamps(Case):
         """The metastore is believed, so a false range shows that the split was not read."""
         folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="fastfs-")))
         plain = indexes.build(folder, [indexes.column("at", "date")], [{"at": "2024-05-01T10:00:00Z"}])
-        files = {file.name: file.read_bytes() for file in plain.glob("[!.]*")}
+        files = quickwit.plain_files(plain)
         query = "search/at:[2024-05-01T10:00:00Z TO 2024-05-01T10:00:09.5Z]/count"
         for start, end, count in ((-5, -1, 0), (-5, 0, 1), (9, 20, 1), (10, 20, 0)):
             with mock.patch.object(quickwit, "hot_ranges", return_value=[]):

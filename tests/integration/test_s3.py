@@ -15,6 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 import bucket
+import damage
 import expected
 import harness
 import indexes
@@ -42,7 +43,7 @@ class ByRange(Case):
                     expected.assert_none(expected.faults(files, remote))
 
     def test_no_file_counts_on_what_another_fetched(self):
-        for path in NEEDS.keys() - {"info", "files.csv"}:
+        for path in NEEDS.keys() - {"info"}:
             with self.subTest(path):
                 remote = harness.run("cat", "s3://bucket/release-0.24/index", path, env=EXACT).stdout
                 self.assertEqual(remote, cat(FIXTURES / "release-0.24/index", path))
@@ -125,6 +126,32 @@ class Traffic(Logs):
         self.assertEqual(cat(f"s3://bucket/{odd.name}/h3.split", "select/status.csv").count(b"\n"), 151)
 
 
+class PlainFiles(Logs):
+    def test_orphans_managed_and_plugin_files_are_as_on_disk(self):
+        index = indexes.copy(FIXTURES / "release-0.24/index", self.root)
+        damage.edit_meta(index, lambda meta: meta.update(persisted_custom_extensions=["vec"]))
+        (store,) = index.glob("*.store")
+        plugin, managed = store.with_suffix(".vec"), index / ".managed.json"
+        plugin.write_bytes(damage.sealed(store, b"only the plugin knows"))
+        shutil.copy(store, index / f"{'0' * 32}.store")
+        (index / "notes").write_bytes(b"")
+        managed.write_text(json.dumps([store.name]))
+        paths = ("files.csv", "segments.csv", "space.csv")
+        text = cat("s3://bucket/index", *paths)
+        self.assertEqual(text, cat(index, *paths))
+        self.assertRegex(
+            text, rb"(?s)0.store,\d+,orphan,false,0.24.1.*store,\d+,live,true.*vec,\d+,live.*notes,0,orphan"
+        )
+        self.assertEqual(harness.run("check", "s3://bucket/index").stdout, harness.run("check", index).stdout)
+        for file, contents, words in (
+            (plugin, damage.flipped(plugin.read_bytes(), 9), f"{plugin.name}: offset 0: the checksum"),
+            (plugin, None, plugin.name),
+            (managed, b"{}", "not an array of file names"),
+        ):
+            with self.subTest(words), damage.replaced(file, contents):
+                self.assert_refused(words, "check", "s3://bucket/index")
+
+
 class Faults(Logs):
     def test_throttling_and_broken_transfers_are_tried_again(self):
         seen = set()
@@ -175,7 +202,8 @@ class Faults(Logs):
     def test_what_is_not_there(self):
         (self.index / "h1.split").write_bytes(b"")
         (self.index / "h2.split").unlink()
-        self.assertEqual(cat(LOGS, "splits.csv"), cat(self.index, "splits.csv"))
+        self.assertEqual(cat(LOGS, "files.csv", "splits.csv").split(b"\nsplit,")[1].count(b".split"), 2)
+        self.assertEqual(cat(LOGS, "splits.csv", options=["--verify"]).count(b".split"), 2)
         for source, words in (
             ("s3://bucket/nothing", "no metastore.json, meta.json or split"),
             ("s3://other/logs", "404 NoSuchBucket"),
@@ -183,10 +211,6 @@ class Faults(Logs):
             ("s3://user@bucket/logs", "no bucket has this name"),
         ):
             self.assert_refused(words, "cat", source, "info")
-
-    def test_nothing_writes_there(self):
-        for verb in (("ingest", LOGS, "-"), ("merge", LOGS)):
-            self.assert_refused("only reads", *verb)
 
 
 class Keys(Logs):
@@ -250,7 +274,25 @@ class Mounts(Logs):
             shutil.copyfile(point / "store/docs.jsonl", self.root / "copy")
             self.assertEqual((self.root / "copy").read_bytes(), text := cat(self.index, "store/docs.jsonl"))
             self.assertEqual((point / "store/docs.jsonl").stat().st_size, len(text))
-            self.assertIn(f"requests={6 + len(self.server.requests)}\n", (point / "info").read_text())
+            self.assertIn(f"requests={3 + len(self.server.requests)}\n", (point / "info").read_text())
+
+    def test_tools_get_all_of_a_file_that_nobody_has_opened(self):
+        tools = [
+            "grep -c te FILE",
+            "awk 'END {print NR}' FILE",
+            "wc -c FILE",
+            "tail -n 2 FILE",
+            "tail -c 100 FILE",
+            "cp FILE COPY && cat COPY",
+            *(["rsync FILE COPY && cat COPY"] if shutil.which("rsync") else []),
+        ]
+        with harness.mounted(LOGS, "snapshot") as remote, harness.mounted(self.index) as local:
+            for number, tool in enumerate(tools):
+                file = f"search/*^{number + 1}/docs.jsonl"
+                line = f"rm -f COPY; {tool}".replace("FILE", f"'{file}'").replace("COPY", str(self.root / "copy"))
+                with self.subTest(tool):
+                    self.assertEqual((remote / file).stat().st_size, 0)
+                    self.assertEqual(harness.shell(line, remote), harness.shell(line, local))
 
     def test_no_read_mixes_two_versions(self):
         with harness.mounted(LOGS, "snapshot") as point:

@@ -17,7 +17,8 @@ enum ffs_split_state {
 };
 
 struct ffs_split_info {
-	char *file; /* its id and FFS_SPLIT_SUFFIX */
+	char *file;        /* its id and FFS_SPLIT_SUFFIX */
+	char *mapping_uid; /* its doc_mapping_uid, or NULL */
 	enum ffs_split_state state;
 	bool has_docs, has_times;
 	uint64_t docs;

@@ -13,7 +13,7 @@ struct ffs_named {
 	const struct ffs_field *field; /* NULL for a column that no schema describes */
 	unsigned types;                /* a bit for each type of column seen */
 	const struct ffs_searcher *searcher;
-	_Atomic(struct ffs_column_set *) *opened; /* a column in each segment, from its first use */
+	_Atomic(struct ffs_opened_columns *) *opened; /* a column in each segment, from its first use */
 };
 
 /* The caller frees it. NULL sets FFS_NOT_FOUND, or the damage that may hide the name. */

@@ -40,6 +40,8 @@ struct ffs_segment {
 	bool bare;             /* a lone column file, without a footer */
 	bool by_range;         /* a remote file is fetched as decoders ask, not whole at its first use */
 	atomic_bool docs_confirmed;
+	struct ffs_shelved *shelved; /* NULL if it is always open; see shelf.h */
+	uint64_t *plugin_bytes;      /* in S3, the size of each plugin's file; UINT64_MAX if it is missing */
 	struct ffs_segment_file files[FFS_COMPONENTS];
 };
 
@@ -60,6 +62,15 @@ bool ffs_segment_map(struct ffs_segment *segment, enum ffs_component component, 
 		     struct ffs_error *err);
 struct ffs_segment *ffs_segment_retain(struct ffs_segment *segment);
 void ffs_segment_release(struct ffs_segment *segment);
+
+bool ffs_shelf_take(struct ffs_shelved *shelved, struct ffs_error *err);
+/* Call it before you read `info.id`, `meta` or `files`. The functions that give decoded parts do. */
+static inline bool ffs_segment_open(struct ffs_segment *segment, struct ffs_error *err)
+{
+	return !segment->shelved || ffs_shelf_take(segment->shelved, err);
+}
+/* Frees the decoded parts, which nobody may be using. */
+void ffs_segment_forget_decoded(struct ffs_segment *segment);
 
 /* Fails if the file was cut or rewritten under its mapping. */
 bool ffs_segment_file_intact(const struct ffs_segment_file *file, struct ffs_error *err);

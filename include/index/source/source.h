@@ -42,6 +42,7 @@ struct ffs_source {
 	char *list_path;           /* options.splits, absolute */
 	int dir;                   /* AT_FDCWD where the source is one file or is remote */
 	struct ffs_bucket *bucket; /* NULL unless it is remote */
+	struct ffs_shelf *shelf;   /* NULL unless it is also read by range */
 
 	pthread_mutex_t lock;
 	struct ffs_commit *commit;

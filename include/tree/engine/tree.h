@@ -57,6 +57,7 @@ void ffs_cache_refund(struct ffs_tree *tree, uint64_t bytes);
 struct ffs_node {
 	struct ffs_tree *tree;
 	struct ffs_searcher *searcher;
+	struct ffs_hold *hold;           /* in S3, the segments that it has read; else NULL */
 	char *path;                      /* as it was asked for */
 	const struct ffs_folder *folder; /* NULL at a file */
 	const struct ffs_file *file;

@@ -117,6 +117,12 @@ static bool read_tags(struct json_object *json, struct ffs_split_info *split, st
 	return ffs_buffer_ok(&split->tags, err);
 }
 
+static bool copy_text(const char *text, char **copy, struct ffs_error *err)
+{
+	*copy = text ? strdup(text) : NULL;
+	return *copy || !text || ffs_fail_nomem(err);
+}
+
 static bool read_split(struct ffs_metastore *metastore, struct json_object *json, struct ffs_error *err)
 {
 	struct ffs_split_info *split =
@@ -128,7 +134,8 @@ static bool read_split(struct ffs_metastore *metastore, struct json_object *json
 	if (!split->has_docs || !read_state(json, split) || !read_times(json, split))
 		return ffs_fail(err, FFS_CORRUPT, "%s has a bad split_state, num_docs or time_range",
 				split->file);
-	return read_tags(json, split, err);
+	return copy_text(ffs_json_string(json, "doc_mapping_uid"), &split->mapping_uid, err) &&
+	       read_tags(json, split, err);
 }
 
 static int by_file(const void *a, const void *b)
@@ -219,12 +226,6 @@ static bool read_tokenizers(struct ffs_metastore *metastore, struct json_object 
 			out->len = start;
 	}
 	return ffs_buffer_ok(out, err);
-}
-
-static bool copy_text(const char *text, char **copy, struct ffs_error *err)
-{
-	*copy = text ? strdup(text) : NULL;
-	return *copy || !text || ffs_fail_nomem(err);
 }
 
 static bool read_default_fields(struct ffs_metastore *metastore, struct json_object *array,
@@ -327,6 +328,7 @@ void ffs_metastore_free(struct ffs_metastore *metastore)
 	for (size_t i = 0; i < ffs_split_count(metastore); i++) {
 		struct ffs_split_info *split = ffs_split_at(metastore, i);
 		free(split->file);
+		free(split->mapping_uid);
 		free(split->failure);
 		ffs_buffer_free(&split->tags);
 	}

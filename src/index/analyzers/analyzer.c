@@ -5,6 +5,7 @@
 #include <ctype.h>
 
 #include "index/analyzers/verdict.h"
+#include "index/read/shelf.h"
 
 /* A word of this many bytes is long enough for a limit to matter. */
 #define LONG_WORD 40
@@ -32,8 +33,17 @@ bool ffs_searcher_dialect(const struct ffs_searcher *searcher, struct ffs_dialec
 			  struct ffs_error *err)
 {
 	*dialect = (struct ffs_dialect){ 0 };
-	for (size_t i = 0; i < searcher->count && ffs_ok(err); i++)
-		ffs_segment_dialect(searcher->readers[i].segment, dialect, err);
+	for (size_t i = 0; i < searcher->count && ffs_ok(err); i++) {
+		struct ffs_segment *segment = searcher->readers[i].segment;
+		/* The newest release decides, and the newest splits are never deferred. */
+		if (ffs_segment_is_deferred(segment) && searcher->count > 1)
+			continue;
+		if (segment->shelved && segment->shelved->attached &&
+		    ffs_commit_is_quickwit(searcher->commit))
+			ffs_dialect_learn(dialect, segment->shelved->release, true);
+		else
+			ffs_segment_dialect(segment, dialect, err);
+	}
 	if (!dialect->release.format)
 		*dialect = FFS_NEWEST_DIALECT;
 	dialect->certain = ffs_commit_is_quickwit(searcher->commit);

@@ -12,7 +12,7 @@
 static void check_managed_list(struct ffs_checker *checker)
 {
 	struct ffs_error err = { 0 };
-	json_object_put(ffs_read_managed_list(checker->source->dir, &err));
+	json_object_put(ffs_source_managed_list(checker->source, &err));
 	if (ffs_error_errno(&err) != ENOENT)
 		ffs_check_note_index(checker, FFS_CURE_MANAGED, &err);
 }
@@ -168,7 +168,7 @@ bool ffs_check(const struct ffs_source *source, const struct ffs_commit *commit,
 		      !options->segments_only;
 	if (folder && !commit->meta_text.len)
 		check_meta(&checker);
-	if (folder && !options->quick)
+	if ((folder || source->kind == FFS_SOURCE_REMOTE_INDEX) && !options->quick)
 		check_managed_list(&checker);
 	run_stages(&checker, segments, commit->all.count);
 	for (size_t i = 0; i < commit->all.count; i++)

@@ -4,6 +4,7 @@
 
 #include "index/check/checker.h"
 #include "index/source/inventory.h"
+#include "index/source/loaders.h"
 
 #define PART_BYTES ((size_t)4 << 20)
 
@@ -78,11 +79,11 @@ static void check_plugin_file(struct ffs_check_task *task, struct ffs_error *err
 	const struct ffs_segment *segment = task->checked->segment;
 	char name[NAME_MAX + 1];
 	snprintf(name, sizeof(name), "%s.%s", segment->info.id, ffs_plugin_extension(segment, task->first));
-	struct ffs_mapping *mapping = ffs_mapping_open(checker->source->dir, name, err);
+	struct ffs_mapping *mapping = ffs_source_map(checker->source, name, 0, err);
 	ffs_check_count_file(checker, mapping ? mapping->bytes.len : 0);
 	if (!mapping)
 		return;
-	struct ffs_origin origin = { name, mapping->bytes.data, 0 };
+	struct ffs_origin origin = { name, mapping->bytes.data, 0, mapping->remote };
 	struct ffs_footer footer;
 	if (ffs_footer_read((struct ffs_slice){ mapping->bytes.data, mapping->bytes.len, &origin }, &footer,
 			    err))
@@ -105,8 +106,9 @@ void ffs_plan_checksums(struct ffs_checked *checked)
 							       .bytes = end - first });
 		}
 	}
-	for (size_t i = 0;
-	     checked->checker->source->kind == FFS_SOURCE_INDEX && ffs_plugin_extension(checked->segment, i);
+	enum ffs_source_kind kind = checked->checker->source->kind;
+	for (size_t i = 0; (kind == FFS_SOURCE_INDEX || kind == FFS_SOURCE_REMOTE_INDEX) &&
+			   ffs_plugin_extension(checked->segment, i);
 	     i++)
 		ffs_check_add((struct ffs_check_task){ .run = check_plugin_file,
 						       .checked = checked,

@@ -7,4 +7,5 @@ libfastfs_a_SOURCES += src/index/read/inverted.c
 libfastfs_a_SOURCES += src/index/read/prefetch.c
 libfastfs_a_SOURCES += src/index/read/pruning.c
 libfastfs_a_SOURCES += src/index/read/segment.c
+libfastfs_a_SOURCES += src/index/read/shelf.c
 libfastfs_a_SOURCES += src/index/read/term_merge.c

@@ -4,6 +4,13 @@
 #include "codec/text/name.h"
 #include "format/terms/term_key.h"
 #include "index/read/catalog_paths.h"
+#include "index/read/shelf.h"
+
+struct ffs_opened_columns {
+	struct ffs_column_set set;
+	unsigned closings;                 /* of the segment; the set is good until the next */
+	struct ffs_opened_columns *before; /* another thread may still be looking at its `closings` */
+};
 
 struct lookup {
 	const struct ffs_searcher *searcher;
@@ -87,7 +94,13 @@ static void search_segments(struct lookup *l, const struct ffs_field *field, str
 {
 	ffs_buffer_add(key, "", l->whole);
 	ffs_buffer_ok(key, l->err);
-	for (size_t i = 0; i < l->searcher->count && ffs_ok(l->err) && !(field && l->found); i++)
+	size_t count = l->searcher->count;
+	/* A path that exists is most likely in the newest split, which was opened anyway. */
+	if (field && l->searcher->commit->deferred && ffs_ok(l->err))
+		search_segment(l, field, count - 1, ffs_buffer_bytes(key));
+	if (!l->found && ffs_ok(l->err))
+		ffs_prefetch_paths(l->searcher, field, ffs_buffer_bytes(key), l->err);
+	for (size_t i = 0; i < count && ffs_ok(l->err) && !(field && l->found); i++)
 		search_segment(l, field, i, ffs_buffer_bytes(key));
 }
 
@@ -107,6 +120,17 @@ static void find_schema_column(struct lookup *l)
 		l->found->types = ffs_schema_column_types(l->searcher, l->found->key);
 }
 
+/* Beyond the schema's columns only a JSON field has any, and to make sure of that would open every split. */
+static bool is_worth_a_search(const struct ffs_searcher *searcher, struct ffs_bytes root)
+{
+	const struct ffs_schema *schema = searcher->schema;
+	for (uint32_t id = 0; searcher->commit->deferred && id < schema->count; id++)
+		if (schema->fields[id].fast && schema->fields[id].type == FFS_JSON &&
+		    ffs_bytes_equal(root, ffs_bytes_of(schema->fields[id].name)))
+			return true;
+	return !searcher->commit->deferred;
+}
+
 /* A dot ends the field's name or is part of it, so each is tried. */
 static void find_segments_column(struct lookup *l)
 {
@@ -121,7 +145,8 @@ static void find_segments_column(struct lookup *l)
 			add_parts(l, root + 1, &key);
 		}
 		ffs_name_column(l->searcher, ffs_buffer_bytes(&key), &l->scratch);
-		if (!l->whole || is_asked_for(l, &l->scratch))
+		if (!l->whole || (is_asked_for(l, &l->scratch) &&
+				  is_worth_a_search(l->searcher, ffs_column_root(ffs_buffer_bytes(&key)))))
 			search_segments(l, NULL, &key);
 	}
 	ffs_buffer_ok(&key, l->err);
@@ -201,21 +226,13 @@ struct ffs_named *ffs_find_field(const struct ffs_searcher *searcher, struct ffs
 	return look_up(searcher, name, find_field, err);
 }
 
-static void free_opened(struct ffs_column_set *opened)
+static void free_opened(struct ffs_opened_columns *opened)
 {
-	if (opened)
-		ffs_column_set_free(opened);
-	free(opened);
-}
-
-static struct ffs_column_set *open_columns(const struct ffs_named *named, struct ffs_segment *segment,
-					   struct ffs_error *err)
-{
-	struct ffs_column_set *opened = ffs_alloc(1, sizeof(*opened), err);
-	if (opened && ffs_segment_open_columns(segment, named->key, opened, err))
-		return opened;
-	free_opened(opened);
-	return NULL;
+	for (struct ffs_opened_columns *before; opened; opened = before) {
+		before = opened->before;
+		ffs_column_set_free(&opened->set);
+		free(opened);
+	}
 }
 
 bool ffs_named_columns(const struct ffs_named *named, size_t segment_ord, struct ffs_column_set *set,
@@ -223,17 +240,25 @@ bool ffs_named_columns(const struct ffs_named *named, size_t segment_ord, struct
 {
 	struct ffs_segment *segment = named->searcher->readers[segment_ord].segment;
 	set->count = 0;
-	struct ffs_column_set *opened = named->opened[segment_ord];
-	if (!opened) {
-		struct ffs_column_set *ours = open_columns(named, segment, err);
-		if (!ours)
+	if (!ffs_segment_open(segment, err))
+		return false;
+	struct ffs_opened_columns *opened = named->opened[segment_ord];
+	if (!opened || opened->closings != ffs_segment_closings(segment)) {
+		struct ffs_opened_columns *ours = ffs_alloc(1, sizeof(*ours), err);
+		if (!ours || !ffs_segment_open_columns(segment, named->key, &ours->set, err)) {
+			free(ours);
 			return false;
-		if (atomic_compare_exchange_strong(&named->opened[segment_ord], &opened, ours))
+		}
+		ours->closings = ffs_segment_closings(segment);
+		ours->before = opened;
+		if (atomic_compare_exchange_strong(&named->opened[segment_ord], &opened, ours)) {
 			opened = ours;
-		else
+		} else {
+			ours->before = NULL;
 			free_opened(ours);
+		}
 	}
-	*set = *opened;
+	*set = opened->set;
 	return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include "format/terms/term_key.h"
 #include "index/read/inverted.h"
+#include "index/read/prefetch.h"
 
 bool ffs_schema_names_columns(const struct ffs_searcher *searcher)
 {
@@ -52,10 +53,35 @@ static struct ffs_termdict dictionary_of(const struct ffs_path_walk *walk, struc
 	return columnar ? ffs_termdict_of_sstable(&columnar->directory) : (struct ffs_termdict){ 0 };
 }
 
+struct seeking {
+	struct ffs_path_walk walk;
+	struct ffs_bytes prefix;
+};
+
+static void seek_in(const void *context, size_t segment_ord, struct ffs_error *err)
+{
+	const struct seeking *s = context;
+	struct ffs_termdict dict =
+		dictionary_of(&s->walk, s->walk.searcher->readers[segment_ord].segment, err);
+	struct ffs_term_cursor cursor;
+	ffs_term_cursor_init(&cursor, &dict);
+	if (dict.count)
+		ffs_term_cursor_seek_key(&cursor, s->prefix, err);
+	ffs_term_cursor_free(&cursor);
+}
+
+bool ffs_prefetch_paths(const struct ffs_searcher *searcher, const struct ffs_field *field,
+			struct ffs_bytes prefix, struct ffs_error *err)
+{
+	return ffs_prefetch(searcher, seek_in, &(struct seeking){ { searcher, field }, prefix }, err);
+}
+
 bool ffs_path_walk_start(struct ffs_path_walk *walk, struct ffs_bytes prefix, struct ffs_error *damage,
 			 struct ffs_error *err)
 {
 	struct ffs_termdict *dicts = ffs_alloc(walk->count, sizeof(*dicts), err);
+	if (ffs_ok(err) && walk->count > 1)
+		ffs_prefetch_paths(walk->searcher, walk->field, prefix, err);
 	for (size_t i = 0; ffs_ok(err) && i < walk->count; i++) {
 		struct ffs_error failure;
 		ffs_error_clear(&failure);

@@ -23,6 +23,9 @@ struct ffs_path_walk {
 bool ffs_path_walk_start(struct ffs_path_walk *walk, struct ffs_bytes prefix, struct ffs_error *damage,
 			 struct ffs_error *err);
 bool ffs_path_walk_next(struct ffs_path_walk *walk, struct ffs_error *err);
+/* For a loop that starts such a walk in one segment after another. */
+bool ffs_prefetch_paths(const struct ffs_searcher *searcher, const struct ffs_field *field,
+			struct ffs_bytes prefix, struct ffs_error *err);
 void ffs_path_walk_free(struct ffs_path_walk *walk);
 
 /* Whether the schema names every column, so that no segment need be read. */

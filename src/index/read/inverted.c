@@ -6,8 +6,10 @@
 bool ffs_inverted_open(struct ffs_inverted *inverted, struct ffs_segment *segment,
 		       const struct ffs_field *field, struct ffs_error *err)
 {
-	*inverted = (struct ffs_inverted){ .segment = segment,
-					   .field = ffs_schema_match(&segment->meta->schema, field) };
+	*inverted = (struct ffs_inverted){ .segment = segment };
+	if (!ffs_segment_open(segment, err))
+		return false;
+	inverted->field = ffs_schema_match(&segment->meta->schema, field);
 	if (!inverted->field || !inverted->field->indexed)
 		return true;
 	const struct ffs_composite *composite = ffs_segment_composite(segment, FFS_TERM, err);

@@ -5,10 +5,14 @@
 #include <stdio.h>
 
 #include "codec/text/date.h"
+#include "index/read/shelf.h"
 
 static const struct ffs_split_info *split_of(const struct ffs_commit *commit,
 					     const struct ffs_segment *segment)
 {
+	if (segment->shelved)
+		return segment->shelved->split ? ffs_metastore_find(&commit->splits, segment->shelved->split)
+					       : NULL;
 	for (enum ffs_component component = 0; commit->splits.splits.len && component < FFS_COMPONENTS;
 	     component++)
 		if (segment->files[component].mapping)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "codec/bits.h"
+#include "index/read/shelf.h"
 #include "index/source/loaders.h"
 #include "io/range.h"
 
@@ -81,28 +82,42 @@ struct ffs_segment *ffs_segment_retain(struct ffs_segment *segment)
 	return segment;
 }
 
-void ffs_segment_release(struct ffs_segment *segment)
+void ffs_segment_forget_decoded(struct ffs_segment *segment)
 {
-	if (!segment || --segment->references)
-		return;
 	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
 		struct ffs_segment_file *file = &segment->files[component];
-		void *contents = ffs_lazy_end(&file->contents);
+		void *contents = atomic_exchange(&file->contents.value, NULL);
 		if (component == FFS_FAST)
 			ffs_columnar_free(contents);
 		else
 			free(contents);
-		free(ffs_lazy_end(&file->footer));
+		free(atomic_exchange(&file->footer.value, NULL));
+	}
+}
+
+void ffs_segment_release(struct ffs_segment *segment)
+{
+	if (!segment || --segment->references)
+		return;
+	if (segment->shelved)
+		ffs_shelf_remove(segment);
+	ffs_segment_forget_decoded(segment);
+	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
+		struct ffs_segment_file *file = &segment->files[component];
+		ffs_lazy_end(&file->contents);
+		ffs_lazy_end(&file->footer);
 		free(file->failure);
 		ffs_mapping_release(file->mapping);
 	}
+	free(segment->plugin_bytes);
 	ffs_meta_release(segment->meta);
 	free(segment);
 }
 
 bool ffs_segment_file_intact(const struct ffs_segment_file *file, struct ffs_error *err)
 {
-	return !file->mapping || ffs_mapping_intact(file->mapping) ||
+	return !ffs_segment_is_attached(file->segment) || !file->mapping ||
+	       ffs_mapping_intact(file->mapping) ||
 	       ffs_corrupt(file->bytes, err, "the %s while it was open",
 			   file->mapping->remote ? "object was replaced or deleted"
 						 : "file was cut or rewritten");
@@ -159,7 +174,9 @@ const struct ffs_footer *ffs_segment_footer(struct ffs_segment *segment, enum ff
 					    struct ffs_error *err)
 {
 	struct ffs_segment_file *file = &segment->files[component];
-	return is_readable(file, err) ? ffs_lazy_get(&file->footer, read_footer, file, err) : NULL;
+	return ffs_segment_open(segment, err) && is_readable(file, err)
+		       ? ffs_lazy_get(&file->footer, read_footer, file, err)
+		       : NULL;
 }
 
 /* deletes := u32 max_doc, then a bit for each document in whole u64s, set if it is alive. */
@@ -289,6 +306,8 @@ static bool docs_are_uncontradicted(struct ffs_segment *segment, struct ffs_erro
 {
 	static const enum ffs_component witnesses[] = { FFS_FAST, FFS_STORE, FFS_FIELDNORM, FFS_DEL };
 	struct ffs_error contradiction = { 0 };
+	if (!ffs_segment_open(segment, err))
+		return false;
 	for (size_t i = 0; i < FFS_COUNT(witnesses); i++) {
 		struct ffs_error trial = { 0 };
 		uint32_t docs;
@@ -332,6 +351,8 @@ bool ffs_segment_fieldnorms(struct ffs_segment *segment, const struct ffs_field 
 			    struct ffs_error *err)
 {
 	*ids = NULL;
+	if (!ffs_segment_open(segment, err))
+		return false;
 	field = ffs_schema_match(&segment->meta->schema, field);
 	if (!field || !field->fieldnorms)
 		return true;
@@ -357,6 +378,8 @@ bool ffs_segment_open_columns(struct ffs_segment *segment, struct ffs_bytes name
 
 bool ffs_segment_is_remote(const struct ffs_segment *segment)
 {
+	if (segment->shelved)
+		return true;
 	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
 		if (segment->files[component].origin.remote)
 			return true;

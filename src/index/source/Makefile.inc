@@ -1,3 +1,4 @@
+libfastfs_a_SOURCES += src/index/source/deferred.c
 libfastfs_a_SOURCES += src/index/source/infer_fields.c
 libfastfs_a_SOURCES += src/index/source/inventory.c
 libfastfs_a_SOURCES += src/index/source/load_index.c

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "index/read/shelf.h"
 #include "index/source/loaders.h"
 
 #define MAX_ATTEMPTS 20
@@ -27,6 +28,8 @@ bool ffs_segment_is_current(const struct ffs_segment *segment, int dir)
 {
 	const struct ffs_mapping *checked = NULL;
 	bool current = true;
+	if (!ffs_segment_is_attached(segment))
+		return true;
 	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++) {
 		const struct ffs_segment_file *file = &segment->files[component];
 		if (file->mapping && file->mapping != checked) {
@@ -111,6 +114,25 @@ static bool map_remote_file(void *context, size_t index, struct ffs_error *err)
 	return true;
 }
 
+static bool finish_remote_segment(void *context, size_t index, struct ffs_error *err)
+{
+	const struct remote_files *files = context;
+	struct ffs_segment *segment = files->all->readers[index].segment;
+	if (!ffs_size_remote_plugin_files(files->source, segment, err))
+		return false;
+	return !files->source->shelf || segment->shelved ||
+	       (ffs_shelf_add(segment, &(struct ffs_shelved){ files->source->shelf }, err) &&
+		ffs_shelf_opened(segment, err));
+}
+
+static bool map_remote_files(const struct ffs_source *source, const struct ffs_searcher *all,
+			     struct ffs_error *err)
+{
+	struct remote_files files = { source, all };
+	return ffs_source_spread(source, all->count * FFS_COMPONENTS, map_remote_file, &files, err) &&
+	       ffs_source_spread(source, all->count, finish_remote_segment, &files, err);
+}
+
 static bool add_segments(const struct ffs_source *source, struct ffs_commit *commit, struct ffs_error *err)
 {
 	const struct ffs_commit *before = source->commit;
@@ -133,9 +155,7 @@ static bool add_segments(const struct ffs_source *source, struct ffs_commit *com
 				    err);
 	}
 	ffs_buffer_free(&sorted);
-	return ok && (!source->bucket ||
-		      ffs_source_spread(source, commit->all.count * FFS_COMPONENTS, map_remote_file,
-					&(struct remote_files){ source, &commit->all }, err));
+	return ok && (!source->bucket || map_remote_files(source, &commit->all, err));
 }
 
 static size_t count_large_files(int dir, const struct ffs_segment_meta *segments, size_t count)

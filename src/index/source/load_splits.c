@@ -1,12 +1,9 @@
-/* A commit of Quickwit splits in name order: which ones, opening the new ones together, and the bad ones. */
-#include <errno.h>
+/* A commit of Quickwit splits in name order: which are shown, which are opened now, and the bad ones. */
 #include <fcntl.h>
-#include <inttypes.h>
-#include <libdeflate.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "codec/text/date.h"
+#include "index/read/shelf.h"
 #include "index/source/loaders.h"
 #include "index/source/split_opener.h"
 
@@ -60,19 +57,22 @@ struct loading {
 	struct ffs_split_opener opener;
 	struct ffs_metastore *splits;
 	struct ffs_buffer *segments; /* of each split, as pointers */
+	struct ffs_buffer due;       /* pointers to the splits that are to be opened next */
 };
 
 /* Takes the segments that the commit before has of this split, if nothing has happened to them. */
-static bool carry_over(const struct ffs_source *source, struct ffs_split_info *split,
+static bool carry_over(const struct ffs_source *source, struct ffs_split_info *split, bool may_be_deferred,
 		       struct ffs_buffer *segments)
 {
 	const struct ffs_commit *before = source->commit;
 	const struct ffs_split_info *old = before ? ffs_metastore_find(&before->splits, split->file) : NULL;
 	bool same = old && old->segments && !old->failure && (!split->has_docs || old->docs == split->docs) &&
 		    ffs_buffer_reserve(segments, old->segments * sizeof(struct ffs_segment *));
-	for (size_t i = 0; same && i < old->segments; i++)
-		same = ffs_segment_is_current(before->all.readers[old->first_segment + i].segment,
-					      source->dir);
+	for (size_t i = 0; same && i < old->segments; i++) {
+		const struct ffs_segment *segment = before->all.readers[old->first_segment + i].segment;
+		same = ffs_segment_is_current(segment, source->dir) &&
+		       (!ffs_segment_is_deferred(segment) || (may_be_deferred && !segment->shelved->failure));
+	}
 	for (size_t i = 0; same && i < old->segments; i++) {
 		struct ffs_segment *segment =
 			ffs_segment_retain(before->all.readers[old->first_segment + i].segment);
@@ -87,37 +87,143 @@ static bool carry_over(const struct ffs_source *source, struct ffs_split_info *s
 	return same;
 }
 
-/* As against a failure of the machine or the network, after which the split may well be sound. */
-static bool is_fault_of_split(const struct ffs_error *failure)
+static size_t index_of(const struct loading *loading, const struct ffs_split_info *split)
 {
-	return failure->status == FFS_CORRUPT || failure->status == FFS_UNSUPPORTED ||
-	       (failure->status == FFS_SYSTEM && !ffs_is_shortage(failure) && failure->system != EREMOTEIO);
+	return (size_t)(split - ffs_split_at(loading->splits, 0));
 }
 
-static bool load_one(void *context, size_t index, struct ffs_error *err)
+static struct ffs_buffer *segments_of(const struct loading *loading, const struct ffs_split_info *split)
+{
+	return &loading->segments[index_of(loading, split)];
+}
+
+static bool is_loaded(const struct loading *loading, const struct ffs_split_info *split)
+{
+	return segments_of(loading, split)->len || split->failure;
+}
+
+static bool open_one(void *context, size_t index, struct ffs_error *err)
 {
 	struct loading *loading = context;
 	const struct ffs_source *source = loading->opener.source;
-	struct ffs_split_info *split = ffs_split_at(loading->splits, index);
+	struct ffs_split_info *split = FFS_ITEMS(&loading->due, struct ffs_split_info *)[index];
+	struct ffs_buffer *segments = segments_of(loading, split);
 	struct ffs_error failure = { 0 };
-	if (!split->shown || carry_over(source, split, &loading->segments[index]))
+	if (carry_over(source, split, false, segments))
 		return true;
-	ffs_meta_release(
-		ffs_split_opener_open(&loading->opener, split, &loading->segments[index], NULL, &failure));
+	ffs_meta_release(ffs_split_opener_open(&loading->opener, split, segments, NULL, &failure));
+	if (ffs_ok(&failure))
+		return ffs_split_shelve(source, split, segments, err);
 	/* Without its number of documents, those of the later splits could not be numbered. */
-	if (ffs_ok(&failure) || !is_fault_of_split(&failure) ||
-	    !(split->has_docs || source->options.keep_going))
+	if (!ffs_is_fault_of_split(&failure) || !(split->has_docs || source->options.keep_going))
 		return ffs_error_merge(err, &failure);
 	split->failure = strdup(failure.message);
 	return split->failure || ffs_fail_nomem(err);
 }
 
+static void make_due(struct loading *loading, struct ffs_split_info *split)
+{
+	if (split->shown && !is_loaded(loading, split))
+		ffs_buffer_add(&loading->due, &split, sizeof(struct ffs_split_info *));
+}
+
+static bool open_due(struct loading *loading, struct ffs_error *err)
+{
+	bool ok = ffs_buffer_ok(&loading->due, err) &&
+		  ffs_source_spread(loading->opener.source,
+				    FFS_ITEM_COUNT(&loading->due, struct ffs_split_info *), open_one, loading,
+				    err);
+	loading->due.len = 0;
+	return ok;
+}
+
+static int by_mapping(const struct ffs_split_info *a, const struct ffs_split_info *b)
+{
+	return strcmp(a->mapping_uid ? a->mapping_uid : "", b->mapping_uid ? b->mapping_uid : "");
+}
+
+/* Ids rise with time. */
+static int by_mapping_then_newest(const void *a, const void *b)
+{
+	const struct ffs_split_info *left = *(struct ffs_split_info *const *)a;
+	const struct ffs_split_info *right = *(struct ffs_split_info *const *)b;
+	int order = by_mapping(left, right);
+	return order ? order : (left < right) - (left > right);
+}
+
+/* The shown splits of one doc mapping, newest first. */
+struct family {
+	struct ffs_split_info **splits;
+	size_t count;
+	const struct ffs_buffer *sample; /* the segments of the first that could be opened, or NULL */
+};
+
+/* Takes the next one off `rest`, which is sorted. */
+static struct family next_family(const struct loading *loading, struct family *rest)
+{
+	struct family family = { rest->splits };
+	for (; family.count < rest->count && !by_mapping(rest->splits[0], rest->splits[family.count]);
+	     family.count++) {
+		const struct ffs_split_info *split = rest->splits[family.count];
+		if (!family.sample && !split->failure && is_loaded(loading, split))
+			family.sample = segments_of(loading, split);
+	}
+	rest->splits += family.count;
+	rest->count -= family.count;
+	return family;
+}
+
+/* Opens up to so many of each family that has no sample yet. */
+static bool open_samples(struct loading *loading, struct family all, size_t most, struct ffs_error *err)
+{
+	while (all.count) {
+		struct family family = next_family(loading, &all);
+		for (size_t i = 0; !family.sample && i < FFS_MIN(family.count, most); i++)
+			make_due(loading, family.splits[i]);
+	}
+	return open_due(loading, err);
+}
+
+static bool defer_family(struct loading *loading, struct family family, struct ffs_error *err)
+{
+	const struct ffs_source *source = loading->opener.source;
+	struct ffs_meta *outline = FFS_ITEMS(family.sample, struct ffs_segment *)[0]->meta;
+	for (size_t i = 0; i < family.count; i++) {
+		struct ffs_split_info *split = family.splits[i];
+		struct ffs_buffer *segments = segments_of(loading, split);
+		if (!is_loaded(loading, split) && !carry_over(source, split, true, segments) &&
+		    !ffs_split_defer(source, split, index_of(loading, split), outline, segments, err))
+			return false;
+	}
+	return true;
+}
+
+/* Of each doc mapping it opens only the newest sound split, which tells the fields of the others. */
+static bool defer_most(struct loading *loading, struct ffs_error *err)
+{
+	struct family all = { (struct ffs_split_info **)ffs_alloc(ffs_split_count(loading->splits),
+								  sizeof(struct ffs_split_info *), err) };
+	if (!all.splits)
+		return false;
+	for (size_t i = 0; i < ffs_split_count(loading->splits); i++)
+		if (ffs_split_at(loading->splits, i)->shown && ffs_split_at(loading->splits, i)->has_docs)
+			all.splits[all.count++] = ffs_split_at(loading->splits, i);
+	qsort((void *)all.splits, all.count, sizeof(struct ffs_split_info *), by_mapping_then_newest);
+	bool ok = open_samples(loading, all, 1, err) && open_samples(loading, all, FFS_REMOTE_THREADS, err) &&
+		  open_samples(loading, all, SIZE_MAX, err);
+	for (struct family rest = all; ok && rest.count;) {
+		struct family family = next_family(loading, &rest);
+		ok = !family.sample || !ffs_split_is_plain(family.sample) ||
+		     defer_family(loading, family, err);
+	}
+	free((void *)all.splits);
+	return ok;
+}
+
 /* Keeps the numbers of a bad split's documents, and fails every read of them with the cause. */
 static struct ffs_segment *stand_in(const struct ffs_split_info *split, size_t index, struct ffs_error *err)
 {
-	struct ffs_segment_meta info = { .max_doc = (uint32_t)split->docs };
-	snprintf(info.id, sizeof(info.id), "%016d%08" PRIx32 "%08" PRIx32, 0, (uint32_t)index,
-		 libdeflate_crc32(0, split->file, strlen(split->file)));
+	struct ffs_segment_meta info = ffs_split_made_up_info(split, index);
 	struct ffs_segment *segment = ffs_segment_new(&info, NULL, false, err);
 	for (enum ffs_component component = 0; segment && component < FFS_DEL; component++) {
 		segment->files[component].failure = strdup(split->failure);
@@ -179,6 +285,9 @@ static void finish_meta(struct ffs_commit *commit)
 {
 	for (size_t i = 0; i < ffs_split_count(&commit->splits); i++) {
 		const struct ffs_split_info *split = ffs_split_at(&commit->splits, i);
+		commit->deferred |=
+			split->segments &&
+			ffs_segment_is_deferred(commit->all.readers[split->first_segment].segment);
 		commit->meta->opstamp = FFS_MAX(commit->meta->opstamp, split->opstamp);
 		if (split->failure && split->segments)
 			commit->all.readers[split->first_segment].segment->meta =
@@ -194,12 +303,16 @@ static bool load_chosen(const struct ffs_source *source, struct ffs_commit *comm
 	if (!loading.segments)
 		return false;
 	ffs_split_opener_init(&loading.opener, source);
-	bool ok = ffs_source_spread(source, count, load_one, &loading, err);
+	bool ok = !source->shelf || source->options.verify || defer_most(&loading, err);
+	for (size_t i = 0; i < count; i++)
+		make_due(&loading, ffs_split_at(&commit->splits, i));
+	ok = ok && open_due(&loading, err);
 	for (size_t i = 0; i < count; i++) {
 		ok = ok && add_split(commit, i, &loading.segments[i], err);
 		ffs_segments_release(&loading.segments[i]);
 	}
 	ffs_split_opener_end(&loading.opener);
+	ffs_buffer_free(&loading.due);
 	free(loading.segments);
 	return ok;
 }
@@ -225,7 +338,8 @@ bool ffs_load_split(const struct ffs_source *source, struct ffs_commit *commit, 
 	split->shown = true;
 	ffs_split_opener_init(&opener, source);
 	commit->meta = ffs_split_opener_open(&opener, split, &segments, &commit->meta_text, err);
-	bool ok = commit->meta && add_split(commit, 0, &segments, err);
+	bool ok = commit->meta && ffs_split_shelve(source, split, &segments, err) &&
+		  add_split(commit, 0, &segments, err);
 	ffs_split_opener_end(&opener);
 	ffs_segments_release(&segments);
 	return ok;

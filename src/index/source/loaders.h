@@ -42,7 +42,11 @@ bool ffs_segment_is_current(const struct ffs_segment *segment, int dir);
 bool ffs_segment_trusts(const struct ffs_segment *segment, const struct ffs_footer *footer,
 			struct ffs_error *err);
 /* .managed.json, an array of strings. */
+struct json_object *ffs_source_managed_list(const struct ffs_source *source, struct ffs_error *err);
 struct json_object *ffs_read_managed_list(int dir, struct ffs_error *err);
+/* Fills segment->plugin_bytes, unless it is. */
+bool ffs_size_remote_plugin_files(const struct ffs_source *source, struct ffs_segment *segment,
+				  struct ffs_error *err);
 /* Whether a file's name is a segment's id, a dot and more. */
 bool ffs_is_segment_file(const char *name);
 /* Whether a fastfs writer has put that file in `dir` for a commit, and has not ended since. */

@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "base/threads.h"
+#include "index/read/shelf.h"
 #include "index/source/loaders.h"
 #include "io/folder.h"
+#include "io/remote/object.h"
 
 /*
  * Times and inode numbers can repeat, and a file can be overwritten, so the files themselves are compared
@@ -93,6 +95,7 @@ static struct ffs_commit *load(const struct ffs_source *source, struct ffs_error
 		return NULL;
 	}
 	commit->remote = source->bucket != NULL;
+	commit->shelf = source->shelf;
 	commit->generation = source->commit ? source->commit->generation + 1 : 1;
 	commit->time = source->watched.st_mtim;
 	if (!commit->time.tv_sec)
@@ -131,6 +134,19 @@ static bool load_first(struct ffs_source *source, struct ffs_error *err)
 	return reload(source, err);
 }
 
+static bool bound_fetched_bytes(struct ffs_source *source, struct ffs_error *err)
+{
+	if (!source->bucket)
+		return true;
+	/* The files of open segments cannot be trimmed. */
+	uint64_t folder_bytes = ffs_bucket_trim_to(source->bucket, source->options.cache_dir_bytes);
+	if (source->options.by_range && (source->shelf = ffs_alloc(1, sizeof(*source->shelf), err)))
+		*source->shelf =
+			(struct ffs_shelf){ source->bucket, FFS_MIN(source->options.cache, folder_bytes),
+					    PTHREAD_MUTEX_INITIALIZER };
+	return ffs_ok(err);
+}
+
 struct ffs_source *ffs_source_open(const char *path, const struct ffs_source_options *options,
 				   struct ffs_error *err)
 {
@@ -141,7 +157,8 @@ struct ffs_source *ffs_source_open(const char *path, const struct ffs_source_opt
 	source->dir = AT_FDCWD;
 	pthread_mutex_init(&source->lock, NULL);
 	pthread_cond_init(&source->polled, NULL);
-	if (ffs_source_classify(source, path, err) && load_first(source, err)) {
+	if (ffs_source_classify(source, path, err) && bound_fetched_bytes(source, err) &&
+	    load_first(source, err)) {
 		source->checked_at = ffs_now_ms();
 		return source;
 	}
@@ -160,6 +177,7 @@ void ffs_source_close(struct ffs_source *source)
 	pthread_cond_destroy(&source->polled);
 	pthread_mutex_destroy(&source->lock);
 	ffs_bucket_release(source->bucket);
+	free(source->shelf);
 	free(source->path);
 	free(source->list_path);
 	free(source);
@@ -291,8 +309,12 @@ static bool is_supported(struct ffs_segment *segment, struct ffs_error *first)
 bool ffs_commit_supported(struct ffs_commit *commit, struct ffs_error *err)
 {
 	struct ffs_error first = { 0 };
-	for (size_t i = 0; i < commit->all.count; i++)
-		if (is_supported(commit->all.readers[i].segment, &first))
-			return true;
-	return ffs_error_merge(err, &first);
+	struct ffs_hold hold = { commit }, *before = ffs_hold_use(&hold);
+	bool found = false;
+	for (size_t i = 0; !found && i < commit->all.count; i++)
+		found = !ffs_segment_is_deferred(commit->all.readers[i].segment) &&
+			is_supported(commit->all.readers[i].segment, &first);
+	ffs_hold_use(before);
+	ffs_hold_end(&hold);
+	return found || ffs_error_merge(err, &first);
 }

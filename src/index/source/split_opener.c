@@ -2,6 +2,7 @@
  * ends. */
 #include "index/source/split_opener.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "format/container/split.h"
@@ -143,6 +144,14 @@ static struct ffs_slice whole_split(const struct ffs_mapping *mapping, struct ff
 	return (struct ffs_slice){ mapping->bytes.data, mapping->bytes.len, origin };
 }
 
+/* Free the bundle also after a failure. */
+static bool open_bundle(const struct ffs_source *source, struct ffs_slice bytes, struct ffs_split *bundle,
+			struct ffs_error *err)
+{
+	return ffs_split_open(bytes, bundle, err) && (!bytes.origin->remote || !source->options.by_range ||
+						      source->options.verify || use_hotcache(bundle, err));
+}
+
 struct ffs_meta *ffs_split_opener_open(struct ffs_split_opener *opener, struct ffs_split_info *split,
 				       struct ffs_buffer *segments, struct ffs_buffer *meta_text,
 				       struct ffs_error *err)
@@ -156,9 +165,7 @@ struct ffs_meta *ffs_split_opener_open(struct ffs_split_opener *opener, struct f
 	split->bytes = mapping->bytes.len;
 	struct ffs_origin origin;
 	struct ffs_split bundle;
-	bool ok = ffs_split_open(whole_split(mapping, &origin), &bundle, err) &&
-		  (!mapping->remote || !source->options.by_range || source->options.verify ||
-		   use_hotcache(&bundle, err));
+	bool ok = open_bundle(source, whole_split(mapping, &origin), &bundle, err);
 	struct ffs_meta *meta = ok ? read_meta(&bundle, split->file, meta_text, err) : NULL;
 	if (meta &&
 	    !(count_docs(split, meta, err) && add_segments(opener, meta, &bundle, mapping, segments, err))) {
@@ -170,11 +177,39 @@ struct ffs_meta *ffs_split_opener_open(struct ffs_split_opener *opener, struct f
 	return meta;
 }
 
-bool ffs_split_check_hotcache(const struct ffs_segment *segment, struct ffs_error *err)
+bool ffs_is_fault_of_split(const struct ffs_error *failure)
+{
+	return failure->status == FFS_CORRUPT || failure->status == FFS_UNSUPPORTED ||
+	       (failure->status == FFS_SYSTEM && !ffs_is_shortage(failure) && failure->system != EREMOTEIO);
+}
+
+/* NULL if it has none of its files. */
+static const struct ffs_mapping *mapping_of(const struct ffs_segment *segment)
 {
 	const struct ffs_mapping *mapping = NULL;
 	for (enum ffs_component component = 0; !mapping && component < FFS_COMPONENTS; component++)
 		mapping = segment->files[component].mapping;
+	return mapping;
+}
+
+bool ffs_split_fetch_hotcache(const struct ffs_source *source, const struct ffs_segment *segment,
+			      uint64_t footer_bytes, struct ffs_error *err)
+{
+	const struct ffs_mapping *mapping = mapping_of(segment);
+	if (!mapping)
+		return true;
+	struct ffs_origin origin;
+	struct ffs_slice bytes = whole_split(mapping, &origin);
+	struct ffs_split bundle = { 0 };
+	bool ok = ffs_fetch(ffs_slice_from(bytes, bytes.len - FFS_MIN(footer_bytes, bytes.len)), err) &&
+		  open_bundle(source, bytes, &bundle, err);
+	ffs_split_free(&bundle);
+	return ok;
+}
+
+bool ffs_split_check_hotcache(const struct ffs_segment *segment, struct ffs_error *err)
+{
+	const struct ffs_mapping *mapping = mapping_of(segment);
 	if (!mapping)
 		return true;
 	struct ffs_origin origin;

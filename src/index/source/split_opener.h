@@ -21,5 +21,21 @@ struct ffs_meta *ffs_split_opener_open(struct ffs_split_opener *opener, struct f
 				       struct ffs_error *err);
 /* Releases them, and frees the buffer. */
 void ffs_segments_release(struct ffs_buffer *segments);
+/* Fetches again what opens the split that holds the segment. */
+bool ffs_split_fetch_hotcache(const struct ffs_source *source, const struct ffs_segment *segment,
+			      uint64_t footer_bytes, struct ffs_error *err);
+/* As against a failure of the machine or the network, after which the split may well be sound. */
+bool ffs_is_fault_of_split(const struct ffs_error *failure);
+
+/* Of a split that has not been opened, as the metastore's `index`th. */
+struct ffs_segment_meta ffs_split_made_up_info(const struct ffs_split_info *split, size_t index);
+/* Whether it is one segment without deletes, so that its documents can be numbered from the metastore. */
+bool ffs_split_is_plain(const struct ffs_buffer *segments);
+/* Lets a split that was just opened be closed when idle, if it is in S3. */
+bool ffs_split_shelve(const struct ffs_source *source, const struct ffs_split_info *split,
+		      const struct ffs_buffer *segments, struct ffs_error *err);
+/* Appends its segment without a request. `outline` is the meta of another split of its doc mapping. */
+bool ffs_split_defer(const struct ffs_source *source, const struct ffs_split_info *split, size_t index,
+		     struct ffs_meta *outline, struct ffs_buffer *segments, struct ffs_error *err);
 
 #endif

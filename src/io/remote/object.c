@@ -1,4 +1,6 @@
 /* One version of an object behind a mapping: which ranges are there, and fetching those that are not. */
+#include "io/remote/object.h"
+
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,6 +29,8 @@ struct object {
 	pthread_mutex_t lock; /* never held during a request */
 	pthread_cond_t landed;
 	struct ffs_buffer present; /* struct ffs_range: rising, and none touches the next */
+	uint64_t occupied;         /* by those */
+	bool vacant;
 	struct flight *flights;
 };
 
@@ -57,9 +61,14 @@ static bool mark_present(struct object *object, struct ffs_range range, struct f
 	}
 	struct ffs_range *ranges = FFS_ITEMS(&object->present, struct ffs_range);
 	size_t count = range_count(object), first = first_reaching(object, range.start), end = first;
-	for (; end < count && ranges[end].start <= range.end; end++)
+	uint64_t joined = 0;
+	for (; end < count && ranges[end].start <= range.end; end++) {
+		joined += ffs_range_room(ranges[end]);
 		range = (struct ffs_range){ FFS_MIN(range.start, ranges[end].start),
 					    FFS_MAX(range.end, ranges[end].end) };
+	}
+	object->occupied += ffs_range_room(range) - joined;
+	object->bucket->cache.occupied += ffs_range_room(range) - joined;
 	memmove(ranges + first + 1, ranges + end, (count - end) * sizeof(range));
 	ranges[first] = range;
 	object->present.len = (count - (end - first) + 1) * sizeof(range);
@@ -219,8 +228,8 @@ static bool fetch(struct ffs_remote_file *file, struct ffs_bytes bytes, struct f
 	struct object *object = (struct object *)file;
 	struct ffs_range wanted = range_of(object, bytes), section = range_of(object, around);
 	assert(section.start <= wanted.start && wanted.end <= section.end);
-	bool ok = true;
 	pthread_mutex_lock(&object->lock);
+	bool ok = !object->vacant || ffs_fail_remote(err, object->mapping->name, "it was read while closed");
 	for (struct hole hole; ok && find_hole(object, wanted, &hole);) {
 		struct ffs_range range = plan(object, hole, wanted, section);
 		ok = avoid_flights(object, FFS_MAX(wanted.start, hole.range.start), &range)
@@ -231,12 +240,19 @@ static bool fetch(struct ffs_remote_file *file, struct ffs_bytes bytes, struct f
 	return ok;
 }
 
+static void forget_ranges(struct object *object)
+{
+	object->bucket->cache.occupied -= object->occupied;
+	object->occupied = 0;
+	ffs_buffer_free(&object->present);
+}
+
 static void close_object(struct ffs_remote_file *file)
 {
 	struct object *object = (struct object *)file;
 	ffs_room_free(&object->room);
+	forget_ranges(object);
 	ffs_bucket_release(object->bucket);
-	ffs_buffer_free(&object->present);
 	pthread_cond_destroy(&object->landed);
 	pthread_mutex_destroy(&object->lock);
 	free(object);
@@ -285,18 +301,18 @@ static bool first_request(struct ffs_bucket *bucket, struct ffs_request *request
 	       ffs_fail_remote(err, request->name, "the reply has no ETag, or an impossible size");
 }
 
-static bool open_room(struct object *object, const struct ffs_request *reply, struct ffs_error *err)
+static bool open_room(struct object *object, const char *name, struct ffs_error *err)
 {
 	struct ffs_bucket *bucket = object->bucket;
 	struct ffs_buffer identity = { 0 }, kept = { 0 };
 	struct ffs_error failure = { 0 };
 	ffs_buffer_add_bytes(&identity, ffs_buffer_bytes(&bucket->client.url));
 	ffs_buffer_add_bytes(&identity, ffs_buffer_bytes(&bucket->prefix));
-	ffs_buffer_printf(&identity, "%s %s %" PRIu64 "\n", reply->name, reply->etag, reply->size);
-	if (ffs_buffer_ok(&identity, &failure))
-		object->mapping = ffs_room_open(&object->room, &bucket->cache, reply->name,
-						ffs_buffer_bytes(&identity), reply->size, &kept, &failure);
-	bool ok = object->mapping || cache_failed(reply->name, &failure, err);
+	ffs_buffer_printf(&identity, "%s %s %" PRIu64 "\n", name, object->etag, object->room.size);
+	bool ok = (ffs_buffer_ok(&identity, &failure) &&
+		   ffs_room_open(&object->room, &object->mapping, name, ffs_buffer_bytes(&identity), &kept,
+				 &failure)) ||
+		  cache_failed(name, &failure, err);
 	for (size_t i = 0; ok && i < FFS_ITEM_COUNT(&kept, struct ffs_range); i++)
 		ok = mark_present(object, FFS_ITEMS(&kept, struct ffs_range)[i], err);
 	ffs_buffer_free(&identity);
@@ -324,11 +340,12 @@ static struct ffs_mapping *open_object(struct ffs_bucket *bucket, const struct f
 		return NULL;
 	object->file = (struct ffs_remote_file){ fetch, close_object };
 	object->bucket = bucket;
+	object->room = (struct ffs_room){ &bucket->cache, reply->size };
 	bucket->references++;
 	memcpy(object->etag, reply->etag, sizeof(object->etag));
 	pthread_mutex_init(&object->lock, NULL);
 	pthread_cond_init(&object->landed, NULL);
-	if (open_room(object, reply, err) && take_tail(object, reply, tail, err)) {
+	if (open_room(object, reply->name, err) && take_tail(object, reply, tail, err)) {
 		object->mapping->remote = &object->file;
 		return object->mapping;
 	}
@@ -348,4 +365,40 @@ struct ffs_mapping *ffs_bucket_map(struct ffs_bucket *bucket, const char *name, 
 		first_request(bucket, &request, tail, err) ? open_object(bucket, &request, tail, err) : NULL;
 	ffs_buffer_free(&body);
 	return mapping;
+}
+
+void ffs_object_vacate(struct ffs_mapping *mapping)
+{
+	struct object *object = (struct object *)mapping->remote;
+	pthread_mutex_lock(&object->lock);
+	assert(!object->flights);
+	if (!object->vacant)
+		ffs_room_vacate(&object->room, mapping);
+	forget_ranges(object);
+	object->vacant = true;
+	pthread_mutex_unlock(&object->lock);
+}
+
+bool ffs_object_occupy(struct ffs_mapping *mapping, struct ffs_error *err)
+{
+	struct object *object = (struct object *)mapping->remote;
+	pthread_mutex_lock(&object->lock);
+	bool ok = !object->vacant || open_room(object, mapping->name, err);
+	object->vacant = false;
+	pthread_mutex_unlock(&object->lock);
+	if (!ok)
+		ffs_object_vacate(mapping);
+	return ok;
+}
+
+uint64_t ffs_bucket_occupied(const struct ffs_bucket *bucket)
+{
+	return bucket->cache.occupied;
+}
+
+uint64_t ffs_bucket_trim_to(struct ffs_bucket *bucket, uint64_t bytes)
+{
+	if (bytes)
+		bucket->cache.folder_bytes = bytes;
+	return bucket->cache.trims ? bucket->cache.folder_bytes : UINT64_MAX;
 }

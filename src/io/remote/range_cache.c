@@ -1,7 +1,8 @@
 /*
  * A file of --cache-dir := the object's bytes where they were fetched, its identity, a record for each range.
  * record := u64 start, u64 end, u64 a check of both.
- * A record is appended once its bytes are on disk, so several processes can share the file without a lock.
+ * A record is appended once its bytes are on disk, so several processes can share the file.
+ * Each has a shared flock() on it, which lasts as long as its mapping. Only a file without one is removed.
  */
 #include "io/remote/range_cache.h"
 
@@ -10,15 +11,22 @@
 #include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "io/files.h"
+#include "io/folder.h"
 
 /* Offsets are not used again, so a new file is begun long before they reach a file system's limit. */
 #define SCRATCH_BYTES (UINT64_C(1) << 38)
 /* A multiple of every page size. */
 #define ALIGNMENT 65536
 #define MAX_RECORDS (1U << 20)
+#define SUFFIX ".ranges"
+#define DEFAULT_FOLDER_BYTES (UINT64_C(10) << 30)
+/* The folder is trimmed each time that so small a part of its limit was written. */
+#define TRIM_PARTS 8
 #define WHAT "the cache of fetched bytes"
 
 /* Objects share one descriptor, as there may be more of them than a process has. */
@@ -35,7 +43,7 @@ struct record {
 
 void ffs_range_cache_init(struct ffs_range_cache *cache)
 {
-	*cache = (struct ffs_range_cache){ .dir = -1 };
+	*cache = (struct ffs_range_cache){ .dir = -1, .nothing = -1, .folder_bytes = DEFAULT_FOLDER_BYTES };
 	pthread_mutex_init(&cache->lock, NULL);
 }
 
@@ -46,7 +54,8 @@ bool ffs_range_cache_keep_in(struct ffs_range_cache *cache, const char *path, st
 		cache->dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (cache->dir < 0 || fstat(cache->dir, &status) != 0)
 		return ffs_fail_system(err, errno, "--cache-dir %s", path);
-	return (status.st_uid == geteuid() && !(status.st_mode & (S_IRWXG | S_IRWXO))) ||
+	cache->trims = status.st_uid == geteuid() && !(status.st_mode & (S_IRWXG | S_IRWXO));
+	return cache->trims ||
 	       ffs_fail(err, FFS_INVALID, "--cache-dir %s: it must be yours alone (chmod 700)", path);
 }
 
@@ -58,8 +67,78 @@ static void release_scratch(struct ffs_scratch *scratch)
 	free(scratch);
 }
 
+struct kept_file {
+	const char *name;
+	struct timespec used;
+	uint64_t bytes;
+};
+
+static int oldest_first(const void *a, const void *b)
+{
+	struct timespec left = ((const struct kept_file *)a)->used,
+			right = ((const struct kept_file *)b)->used;
+	return left.tv_sec != right.tv_sec ? (left.tv_sec > right.tv_sec) - (left.tv_sec < right.tv_sec)
+					   : (left.tv_nsec > right.tv_nsec) - (left.tv_nsec < right.tv_nsec);
+}
+
+/* Returns the room that they take. */
+static uint64_t find_kept_files(int dir, const struct ffs_names *names, struct ffs_buffer *files)
+{
+	uint64_t total = 0;
+	for (size_t i = 0; i < names->count; i++) {
+		struct stat status;
+		if (!ffs_bytes_end_with(ffs_bytes_of(names->names[i]), ffs_bytes_of(SUFFIX)) ||
+		    fstatat(dir, names->names[i], &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+		    !S_ISREG(status.st_mode))
+			continue;
+		struct kept_file file = { names->names[i], status.st_mtim, (uint64_t)status.st_blocks * 512 };
+		ffs_buffer_add(files, &file, sizeof(file));
+		total += file.bytes;
+	}
+	return total;
+}
+
+static bool remove_if_unused(int dir, const char *name)
+{
+	struct stat status;
+	int fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	/* Once another process has removed it, the name may be a new file's. */
+	bool removed = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 &&
+		       (!status.st_nlink || unlinkat(dir, name, 0) == 0);
+	ffs_close(fd);
+	return removed;
+}
+
+/* What a failure leaves is for the next trimming. */
+static void trim(const struct ffs_range_cache *cache)
+{
+	struct ffs_names names;
+	struct ffs_buffer list = { 0 };
+	ffs_names_read(cache->dir, &names, &(struct ffs_error){ 0 });
+	uint64_t total = find_kept_files(cache->dir, &names, &list);
+	struct kept_file *files = FFS_ITEMS(&list, struct kept_file);
+	size_t count = FFS_ITEM_COUNT(&list, struct kept_file);
+	if (count && total > cache->folder_bytes)
+		qsort(files, count, sizeof(*files), oldest_first);
+	for (size_t i = 0; i < count && total > cache->folder_bytes; i++)
+		total -= remove_if_unused(cache->dir, files[i].name) ? files[i].bytes : 0;
+	ffs_buffer_free(&list);
+	ffs_names_free(&names);
+}
+
+static void note_written(struct ffs_range_cache *cache, uint64_t bytes)
+{
+	uint64_t step = cache->folder_bytes / TRIM_PARTS;
+	if (atomic_fetch_add(&cache->untrimmed, bytes) + bytes > step &&
+	    atomic_exchange(&cache->untrimmed, 0) > step)
+		trim(cache);
+}
+
 void ffs_range_cache_end(struct ffs_range_cache *cache)
 {
+	if (cache->trims)
+		trim(cache);
+	ffs_close(cache->nothing);
 	release_scratch(cache->scratch);
 	ffs_close(cache->dir);
 	pthread_mutex_destroy(&cache->lock);
@@ -105,12 +184,13 @@ static bool extend_scratch(struct ffs_room *room, struct ffs_error *err)
 	return true;
 }
 
-static struct ffs_mapping *open_in_scratch(struct ffs_room *room, const char *name, struct ffs_error *err)
+static bool map_room(const struct ffs_room *room, int fd, struct ffs_mapping **mapping, const char *name,
+		     struct ffs_error *err)
 {
-	pthread_mutex_lock(&room->cache->lock);
-	bool ok = extend_scratch(room, err);
-	pthread_mutex_unlock(&room->cache->lock);
-	return ok ? ffs_mapping_of_part(room->scratch->fd, room->offset, room->size, name, err) : NULL;
+	if (*mapping)
+		return ffs_mapping_replace(*mapping, fd, room->offset, err);
+	*mapping = ffs_mapping_of_part(fd, room->offset, room->size, name, err);
+	return *mapping != NULL;
 }
 
 static uint64_t check_of(struct ffs_range range)
@@ -131,19 +211,23 @@ static bool has_identity(const struct ffs_room *room, int fd, struct ffs_bytes i
 	return true;
 }
 
-/* It gets its name only once it is whole. Where another process was first, that one's file is as good. */
-static bool make_file(const struct ffs_room *room, struct ffs_bytes identity, struct ffs_error *err)
+/* It gets its name only once it is whole and locked. -1 without an error: another process was first. */
+static int make_file(struct ffs_room *room, struct ffs_bytes identity, struct ffs_error *err)
 {
 	int dir = room->cache->dir, fd = openat(dir, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	if (fd < 0)
-		return ffs_fail_system(err, errno, WHAT);
 	char path[32];
+	struct stat status;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	bool ok = ffs_write_at(fd, identity, room->size, WHAT, err) &&
-		  (linkat(AT_FDCWD, path, dir, room->file, AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST ||
-		   ffs_fail_system(err, errno, WHAT));
-	close(fd);
-	return ok;
+	if (fd >= 0 && fstat(fd, &status) == 0 && ffs_write_at(fd, identity, room->size, WHAT, err)) {
+		room->inode = status.st_ino;
+		flock(fd, LOCK_SH);
+		if (linkat(AT_FDCWD, path, dir, room->file, AT_SYMLINK_FOLLOW) == 0)
+			return fd;
+	}
+	if (errno != EEXIST)
+		ffs_error_set_system(err, errno, WHAT);
+	ffs_close(fd);
+	return -1;
 }
 
 static int open_file(const struct ffs_room *room, int flags)
@@ -151,23 +235,38 @@ static int open_file(const struct ffs_room *room, int flags)
 	return openat(room->cache->dir, room->file, flags | O_NOFOLLOW | O_CLOEXEC);
 }
 
-/* The file of this identity. One that a crash or a clash of names left in its place is replaced. */
-static int open_or_make_file(const struct ffs_room *room, struct ffs_bytes identity, struct ffs_error *err)
+/* Keeps trimming away from it. False if that came first. */
+static bool claim(struct ffs_room *room, int fd)
 {
-	for (unsigned attempt = 0; attempt < 2; attempt++) {
+	struct stat status;
+	while (flock(fd, LOCK_SH) != 0 && errno == EINTR)
+		continue;
+	if (fstat(fd, &status) != 0 || !status.st_nlink)
+		return false;
+	room->inode = status.st_ino;
+	futimens(fd, NULL);
+	return true;
+}
+
+/* The file of this identity. One that a crash or a clash of names left in its place is replaced. */
+static int open_or_make_file(struct ffs_room *room, struct ffs_bytes identity, struct ffs_error *err)
+{
+	const unsigned most_attempts = 8;
+	for (unsigned attempt = 0; attempt < most_attempts; attempt++) {
 		int fd = open_file(room, O_RDONLY);
-		if (fd >= 0 && has_identity(room, fd, identity))
+		bool ours = fd >= 0 && has_identity(room, fd, identity);
+		if (ours && claim(room, fd))
 			return fd;
 		if (fd < 0 && errno != ENOENT) {
 			ffs_error_set_system(err, errno, WHAT);
 			return -1;
 		}
-		if (fd >= 0) {
-			close(fd);
+		if (fd >= 0 && !ours)
 			unlinkat(room->cache->dir, room->file, 0);
-		}
-		if (!attempt && !make_file(room, identity, err))
-			return -1;
+		ffs_close(fd);
+		fd = make_file(room, identity, err);
+		if (fd >= 0 || !ffs_ok(err))
+			return fd;
 	}
 	ffs_error_set(err, FFS_LIMIT, WHAT ": %s does not stay", room->file);
 	return -1;
@@ -190,30 +289,31 @@ static bool read_records(const struct ffs_room *room, int fd, uint64_t offset, s
 	return ffs_buffer_ok(kept, err);
 }
 
-static struct ffs_mapping *open_in_folder(struct ffs_room *room, const char *name, struct ffs_bytes identity,
-					  struct ffs_buffer *kept, struct ffs_error *err)
+static bool open_in_folder(struct ffs_room *room, struct ffs_mapping **mapping, const char *name,
+			   struct ffs_bytes identity, struct ffs_buffer *kept, struct ffs_error *err)
 {
-	snprintf(room->file, sizeof(room->file), "%08x%08x.ranges",
+	snprintf(room->file, sizeof(room->file), "%08x%08x" SUFFIX,
 		 libdeflate_crc32(0, identity.data, identity.len),
 		 libdeflate_adler32(1, identity.data, identity.len));
 	int fd = open_or_make_file(room, identity, err);
-	if (fd < 0)
-		return NULL;
-	struct ffs_mapping *mapping = read_records(room, fd, room->size + identity.len, kept, err)
-					      ? ffs_mapping_of_part(fd, 0, room->size, name, err)
-					      : NULL;
-	room->inode = mapping ? mapping->status.st_ino : 0;
-	close(fd);
-	return mapping;
+	bool ok = fd >= 0 && read_records(room, fd, room->size + identity.len, kept, err) &&
+		  map_room(room, fd, mapping, name, err);
+	ffs_close(fd);
+	return ok;
 }
 
-struct ffs_mapping *ffs_room_open(struct ffs_room *room, struct ffs_range_cache *cache, const char *name,
-				  struct ffs_bytes identity, uint64_t size, struct ffs_buffer *kept,
-				  struct ffs_error *err)
+bool ffs_room_open(struct ffs_room *room, struct ffs_mapping **mapping, const char *name,
+		   struct ffs_bytes identity, struct ffs_buffer *kept, struct ffs_error *err)
 {
-	*room = (struct ffs_room){ .cache = cache, .size = size };
-	return cache->dir < 0 ? open_in_scratch(room, name, err)
-			      : open_in_folder(room, name, identity, kept, err);
+	struct ffs_range_cache *cache = room->cache;
+	pthread_mutex_lock(&cache->lock);
+	if (cache->nothing < 0)
+		cache->nothing = memfd_create("fastfs-vacated", MFD_CLOEXEC);
+	bool ok = (cache->nothing >= 0 || ffs_fail_system(err, errno, WHAT)) &&
+		  (cache->dir >= 0 || extend_scratch(room, err));
+	pthread_mutex_unlock(&cache->lock);
+	return ok && (room->scratch ? map_room(room, room->scratch->fd, mapping, name, err)
+				    : open_in_folder(room, mapping, name, identity, kept, err));
 }
 
 /* A record that is lost costs only a request. */
@@ -238,7 +338,14 @@ bool ffs_room_write(const struct ffs_room *room, uint64_t offset, struct ffs_byt
 	if (ok && keep)
 		append_record(fd, (struct ffs_range){ offset, offset + bytes.len });
 	ffs_close(fd);
+	note_written(room->cache, ffs_range_room((struct ffs_range){ offset, offset + bytes.len }));
 	return ok;
+}
+
+void ffs_room_vacate(struct ffs_room *room, struct ffs_mapping *mapping)
+{
+	ffs_mapping_replace(mapping, room->cache->nothing, 0, &(struct ffs_error){ 0 });
+	ffs_room_free(room);
 }
 
 void ffs_room_free(struct ffs_room *room)

@@ -2,6 +2,7 @@
 #include "search/collect/ruled_out.h"
 
 #include "index/read/pruning.h"
+#include "search/parse/clause.h"
 
 static bool may_match(const struct ffs_query *query, const struct ffs_segment *segment,
 		      const struct ffs_clause *clause);

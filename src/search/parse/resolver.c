@@ -134,8 +134,10 @@ bool ffs_add_bitmaps(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct
 {
 	struct ffs_query *query = r->query;
 	const struct ffs_searcher *searcher = query->searcher;
+	/* A deferred split is confirmed when the search enters it, if it ever does. */
 	for (size_t i = 0; !r->bitmap_bytes && i < searcher->count; i++)
-		if (!ffs_segment_confirm_docs(searcher->readers[i].segment, r->err))
+		if (!searcher->commit->deferred &&
+		    !ffs_segment_confirm_docs(searcher->readers[i].segment, r->err))
 			return false;
 	r->bitmap_bytes += searcher->docs / 8 + searcher->count * sizeof(struct ffs_lazy);
 	if (r->bitmap_bytes > MAX_BITMAP_BYTES)

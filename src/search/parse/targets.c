@@ -43,7 +43,9 @@ static bool any_segment_has(struct ffs_resolver *r, const struct ffs_field *fiel
 	const struct ffs_searcher *all = &r->query->searcher->commit->all;
 	struct ffs_bytes key = ffs_buffer_bytes(&r->key);
 	for (size_t i = 0; i < all->count && ffs_buffer_ok(&r->key, r->err) && ffs_ok(r->err); i++) {
-		struct ffs_segment *segment = all->readers[i].segment;
+		/* Of splits in S3 the newest is open already. */
+		struct ffs_segment *segment =
+			all->readers[all->commit->deferred ? (i ? i : all->count) - 1 : i].segment;
 		if (field->indexed ? has_key(segment, field, key, r->err)
 				   : field->fast && has_column(segment, key, type, r->err))
 			return true;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "codec/text/date.h"
+#include "index/read/shelf.h"
 #include "search/parse/dates.h"
 #include "search/parse/resolver.h"
 
@@ -106,7 +107,8 @@ static bool add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struc
 	if (!ffs_ok(r->err))
 		return false;
 	for (size_t i = 0; i < searcher->count; i++) {
-		const struct ffs_field *own = ffs_own_field(&searcher->readers[i], field);
+		const struct ffs_field *own =
+			ffs_schema_match(&ffs_segment_outline(searcher->readers[i].segment)->schema, field);
 		if (own && !ffs_ranges_use_column(own))
 			return ffs_add_bitmaps(r, leaf, clause);
 	}

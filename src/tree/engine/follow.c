@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #include "index/commit/origins.h"
+#include "index/read/prefetch.h"
+#include "index/read/shelf.h"
 #include "tree/engine/dynamic.h"
 
 struct seen {
@@ -99,7 +101,9 @@ static void note_segment(struct step *s, struct ffs_segment *segment, struct ffs
 	if (note_unchanged(s, &origin))
 		return;
 	const uint8_t *alive = NULL;
-	if (!(s->follower->tree->options.deleted ? ffs_segment_confirm_docs(segment, s->err)
+	/* A deferred split has no deletes, and is confirmed by the read that prints it. */
+	if (!ffs_segment_is_deferred(segment) &&
+	    !(s->follower->tree->options.deleted ? ffs_segment_confirm_docs(segment, s->err)
 						 : ffs_segment_alive(segment, &alive, s->err)))
 		return;
 	struct ffs_buffer origins = { 0 };
@@ -234,7 +238,10 @@ static bool print_news(struct ffs_follower *follower, struct ffs_text *text, str
 {
 	size_t count = text->node.searcher->count;
 	struct step s = { follower, text, ffs_alloc(count, sizeof(*s.windows), err), .err = err };
-	if (s.windows && choose_documents(&s) && (s.has_new || !follower->started)) {
+	struct ffs_hold *before = ffs_hold_use(text->node.hold);
+	bool chosen = s.windows && ffs_attach_all(text->node.searcher, err) && choose_documents(&s);
+	ffs_hold_use(before);
+	if (chosen && (s.has_new || !follower->started)) {
 		if (follower->started) {
 			text->windows = s.windows;
 			text->frame.header.len = 0;

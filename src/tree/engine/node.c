@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "index/read/shelf.h"
 #include "search/parse/query.h"
 #include "tree/files/files.h"
 
@@ -62,6 +63,17 @@ static bool node_enter(struct ffs_node *node, struct ffs_bytes name, struct ffs_
 			(const char *)name.data);
 }
 
+static bool follow_path(struct ffs_node *node, const char *path, struct ffs_error *err)
+{
+	while (*(path += strspn(path, "/"))) {
+		struct ffs_bytes name = ffs_bytes_at(path, strcspn(path, "/"));
+		if (!ffs_bytes_equal(name, ffs_bytes_of(".")) && !node_enter(node, name, err))
+			return false;
+		path += name.len;
+	}
+	return true;
+}
+
 bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_commit *commit,
 		      const char *path, struct ffs_error *err)
 {
@@ -71,13 +83,16 @@ bool ffs_node_open_in(struct ffs_node *node, struct ffs_tree *tree, struct ffs_c
 				   .folder = &ffs_root_folder };
 	if (!node->path)
 		return ffs_fail_nomem(err);
-	while (*(path += strspn(path, "/"))) {
-		struct ffs_bytes name = ffs_bytes_at(path, strcspn(path, "/"));
-		if (!ffs_bytes_equal(name, ffs_bytes_of(".")) && !node_enter(node, name, err))
-			return false;
-		path += name.len;
-	}
-	return true;
+	if (!commit->shelf)
+		return follow_path(node, path, err);
+	node->hold = ffs_alloc(1, sizeof(*node->hold), err);
+	if (!node->hold)
+		return false;
+	*node->hold = (struct ffs_hold){ commit, .opens_ahead = true };
+	struct ffs_hold *before = ffs_hold_use(node->hold);
+	bool found = follow_path(node, path, err);
+	ffs_hold_use(before);
+	return found;
 }
 
 bool ffs_node_open(struct ffs_node *node, struct ffs_tree *tree, const char *path, struct ffs_error *err)
@@ -92,6 +107,9 @@ void ffs_node_free(struct ffs_node *node)
 {
 	ffs_query_free(node->query);
 	ffs_named_free(node->named);
+	if (node->hold)
+		ffs_hold_end(node->hold);
+	free(node->hold);
 	if (node->searcher)
 		ffs_commit_release(node->searcher->commit);
 	ffs_buffer_free(&node->key);
@@ -113,7 +131,10 @@ bool ffs_listing_next(struct ffs_listing *listing, struct ffs_error *err)
 		return ffs_buffer_ok(&listing->name, err);
 	}
 	listing->is_folder = true;
-	if (folder->list && !folder->list(listing, err))
+	struct ffs_hold *before = ffs_hold_use(listing->node->hold);
+	bool ok = !folder->list || folder->list(listing, err);
+	ffs_hold_use(before);
+	if (!ok)
 		return false;
 	listing->index += listing->name.len > 0;
 	return ffs_buffer_ok(&listing->name, err);

@@ -1,6 +1,7 @@
 /* Opening a file, and printing one piece or one span of it. */
 #include <stdlib.h>
 
+#include "index/read/shelf.h"
 #include "tree/engine/dynamic.h"
 #include "tree/engine/piece.h"
 
@@ -16,7 +17,9 @@ static void add_columns(struct ffs_frame *frame, const char *columns)
 static bool open_file(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
 {
 	const struct ffs_cancel *heeded = ffs_requests_heed(cancel);
+	struct ffs_hold *before = ffs_hold_use(text->node.hold);
 	bool ok = !text->node.file->open || text->node.file->open(text, cancel, err);
+	ffs_hold_use(before);
 	ffs_requests_heed(heeded);
 	return ok;
 }
@@ -71,6 +74,19 @@ static bool lost_a_file(const struct ffs_text *text, struct ffs_error *err)
 	return false;
 }
 
+/*
+ * A file whose rows go by document keeps nothing of a segment from one piece to the next. So it holds only
+ * the segments of its latest piece, which the next most likely needs, and can be larger than the cache.
+ */
+static void produce_held(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
+{
+	struct ffs_hold piece = { text->node.searcher->commit };
+	struct ffs_hold *before = ffs_hold_use(text->docs_per_part ? &piece : text->node.hold);
+	text->node.file->produce(text, mark, out);
+	ffs_hold_use(before);
+	ffs_hold_hand_over(&piece, text->node.hold);
+}
+
 bool ffs_text_piece(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	if (!ffs_may_continue(out->cancel, out->err))
@@ -80,7 +96,7 @@ bool ffs_text_piece(const struct ffs_text *text, struct ffs_mark *mark, struct f
 	out->frame = &text->frame;
 	out->paused = false;
 	const struct ffs_cancel *heeded = ffs_requests_heed(out->cancel);
-	text->node.file->produce(text, mark, out);
+	(text->node.hold ? produce_held : text->node.file->produce)(text, mark, out);
 	ffs_requests_heed(heeded);
 
 	/* Zeros stand in for what a cut file lost, so neither the text nor a failure can be believed. */

@@ -11,7 +11,7 @@ extern const struct ffs_folder ffs_root_folder, ffs_fast_folder, ffs_idx_folder,
 extern const struct ffs_folder ffs_ingest_folder, ffs_ingest_with_folder;
 
 extern const struct ffs_file ffs_ingest_log_file, ffs_errors_file, ffs_files_file, ffs_space_file,
-	ffs_splits_file;
+	ffs_splits_file, ffs_remote_files_file, ffs_remote_splits_file;
 extern const struct ffs_file ffs_values_file, ffs_values_gv64_file, ffs_dictionary_file;
 extern const struct ffs_file ffs_term_blocks_file, ffs_term_postings_file, ffs_term_positions_file,
 	ffs_term_gv32_file;

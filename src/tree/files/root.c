@@ -4,6 +4,8 @@
 
 #include "codec/simd/kernels.h"
 #include "index/cure/advice.h"
+#include "index/read/prefetch.h"
+#include "index/read/shelf.h"
 #include "index/source/inventory.h"
 #include "tree/engine/selection.h"
 #include "tree/files/files.h"
@@ -53,9 +55,12 @@ static int by_version(const void *a, const void *b)
 	return strverscmp(a, b);
 }
 
-/* Damage is passed over, for the files that read those bytes to report. */
-static const struct ffs_footer *any_footer(struct ffs_segment *segment, struct ffs_error *err)
+/* Damage is passed over, for the files that read those bytes to report. No split is opened for this. */
+static const struct ffs_release *release_of(struct ffs_segment *segment, struct ffs_error *err)
 {
+	const struct ffs_shelved *shelved = segment->shelved;
+	if (shelved)
+		return shelved->attached && shelved->release.format ? &shelved->release : NULL;
 	const struct ffs_footer *footer = NULL;
 	for (enum ffs_component component = 0; !footer && !segment->bare && component < FFS_DEL;
 	     component++) {
@@ -64,7 +69,7 @@ static const struct ffs_footer *any_footer(struct ffs_segment *segment, struct f
 		if (!footer && ffs_is_shortage(&failure))
 			ffs_error_merge(err, &failure);
 	}
-	return footer;
+	return footer ? &footer->release : NULL;
 }
 
 static void add_writer_versions(const struct ffs_searcher *searcher, struct ffs_out *out)
@@ -73,9 +78,9 @@ static void add_writer_versions(const struct ffs_searcher *searcher, struct ffs_
 	if (!versions)
 		return;
 	for (size_t i = 0; i < searcher->count; i++) {
-		const struct ffs_footer *footer = any_footer(searcher->readers[i].segment, out->err);
-		if (footer)
-			ffs_release_name(&footer->release, versions[i]);
+		const struct ffs_release *release = release_of(searcher->readers[i].segment, out->err);
+		if (release)
+			ffs_release_name(release, versions[i]);
 		else
 			memcpy(versions[i], "unknown", sizeof("unknown"));
 	}
@@ -115,6 +120,8 @@ static void produce_segments(const struct ffs_text *text, struct ffs_mark *mark,
 {
 	(void)mark;
 	const struct ffs_searcher *searcher = text->node.searcher;
+	if (!ffs_attach_all(searcher, out->err))
+		return;
 	for (size_t i = 0; i < searcher->count; i++) {
 		const struct ffs_segment *segment = searcher->readers[i].segment;
 		ffs_cell_string(out, segment->info.id);
@@ -147,17 +154,20 @@ static const struct ffs_file advice_file = { .changing = true, .produce = produc
 static const struct ffs_file readme_file = { .is_small = ffs_always, .produce = produce_readme };
 static const struct ffs_file meta_file = { .is_small = ffs_always, .produce = produce_meta };
 static const struct ffs_file info_file = { .changing = true, .produce = produce_info };
-static const struct ffs_file segments_file = { FFS_TABLE, "segment,first_doc,docs,deleted,bytes",
-					       .changing = true, .produce = produce_segments };
+#define SEGMENTS_COLUMNS "segment,first_doc,docs,deleted,bytes"
+static const struct ffs_file segments_file = { FFS_TABLE, SEGMENTS_COLUMNS, .changing = true,
+					       .produce = produce_segments };
+static const struct ffs_file remote_segments_file = { FFS_TABLE, SEGMENTS_COLUMNS,
+						      .produce = produce_segments };
 static const struct ffs_file deleted_file = { FFS_TABLE, "doc", .produce = produce_deleted };
 
-static bool find_segment(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+static bool find_attached(struct ffs_node *node, struct ffs_bytes name)
 {
-	(void)err;
 	struct ffs_commit *commit = node->searcher->commit;
 	for (size_t i = 0; i < commit->all.count; i++) {
-		if (ffs_bytes_equal(name, ffs_bytes_at(commit->all.readers[i].segment->info.id,
-						       FFS_SEGMENT_ID_LEN))) {
+		const struct ffs_segment *segment = commit->all.readers[i].segment;
+		if ((ffs_segment_is_attached(segment) || segment->shelved->failure) &&
+		    ffs_bytes_equal(name, ffs_bytes_at(segment->info.id, FFS_SEGMENT_ID_LEN))) {
 			node->searcher = &commit->single[i].searcher;
 			node->folder = &ffs_root_folder;
 			return true;
@@ -166,10 +176,18 @@ static bool find_segment(struct ffs_node *node, struct ffs_bytes name, struct ff
 	return false;
 }
 
+static bool find_segment(struct ffs_node *node, struct ffs_bytes name, struct ffs_error *err)
+{
+	return name.len == FFS_SEGMENT_ID_LEN &&
+	       (find_attached(node, name) ||
+		(ffs_attach_all(node->searcher, err) && find_attached(node, name)));
+}
+
 static bool list_segments(struct ffs_listing *listing, struct ffs_error *err)
 {
-	(void)err;
 	const struct ffs_searcher *searcher = listing->node->searcher;
+	if (!listing->index && !ffs_attach_all(searcher, err))
+		return false;
 	if (listing->index < searcher->count)
 		ffs_buffer_add_string(&listing->name, searcher->readers[listing->index].segment->info.id);
 	return true;
@@ -192,6 +210,30 @@ static bool has_meta(const struct ffs_node *node)
 	return node->searcher->commit->meta_text.len;
 }
 
+/*
+ * A mount prints a changing file as soon as it is named, even by ls -l. Of splits in S3 that would open them
+ * all, so there segments.csv and files.csv tell only of what never changes.
+ */
+static bool has_remote_splits(const struct ffs_node *node)
+{
+	return node->tree->source->bucket && node->tree->source->kind == FFS_SOURCE_SPLITS;
+}
+
+static bool has_no_remote_splits(const struct ffs_node *node)
+{
+	return !has_remote_splits(node);
+}
+
+static bool has_local_split_list(const struct ffs_node *node)
+{
+	return ffs_has_splits(node) && !has_remote_splits(node);
+}
+
+static bool has_remote_split_list(const struct ffs_node *node)
+{
+	return ffs_has_splits(node) && has_remote_splits(node);
+}
+
 bool ffs_has_store(const struct ffs_node *node)
 {
 	return node->tree->source->kind != FFS_SOURCE_COLUMN_FILE;
@@ -206,9 +248,12 @@ static const struct ffs_entry root_entries[] = {
 	{ "info", .file = &info_file },
 	{ "errors", .file = &ffs_errors_file },
 	{ "meta.json", .file = &meta_file, .exists = has_meta },
-	{ "segments", .file = &segments_file },
-	{ "splits", .file = &ffs_splits_file, .exists = ffs_has_splits },
-	{ "files", .file = &ffs_files_file },
+	{ "segments", .file = &segments_file, .exists = has_no_remote_splits },
+	{ "segments", .file = &remote_segments_file, .exists = has_remote_splits },
+	{ "splits", .file = &ffs_splits_file, .exists = has_local_split_list },
+	{ "splits", .file = &ffs_remote_splits_file, .exists = has_remote_split_list },
+	{ "files", .file = &ffs_files_file, .exists = has_no_remote_splits },
+	{ "files", .file = &ffs_remote_files_file, .exists = has_remote_splits },
 	{ "space", .file = &ffs_space_file },
 	{ "advice", .file = &advice_file, .exists = ffs_is_whole_index },
 	{ "deleted", .file = &deleted_file, .exists = is_one_segment },

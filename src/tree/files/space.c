@@ -25,8 +25,10 @@ static void produce_files(const struct ffs_text *text, struct ffs_mark *mark, st
 	ffs_inventory_free(&inventory);
 }
 
-const struct ffs_file ffs_files_file = { FFS_TABLE, "file,bytes,state,managed,version", .changing = true,
+#define FILES_COLUMNS "file,bytes,state,managed,version"
+const struct ffs_file ffs_files_file = { FFS_TABLE, FILES_COLUMNS, .changing = true,
 					 .produce = produce_files };
+const struct ffs_file ffs_remote_files_file = { FFS_TABLE, FILES_COLUMNS, .produce = produce_files };
 
 /* The rows of one file of one segment. */
 struct account {
@@ -131,7 +133,8 @@ static void produce_space(const struct ffs_text *text, struct ffs_mark *mark, st
 	struct account account = { .searcher = text->node.searcher, .out = out };
 	while (resume->segment < account.searcher->count && ffs_out_ok(out) && !ffs_out_pause(out)) {
 		account.segment = account.searcher->readers[resume->segment].segment;
-		if (!account_for(&account, text->node.tree->source, resume))
+		if (!ffs_segment_open(account.segment, out->err) ||
+		    !account_for(&account, text->node.tree->source, resume))
 			break;
 		*resume = (struct space_resume){ .segment = resume->segment + 1 };
 	}

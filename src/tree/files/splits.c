@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "codec/text/date.h"
+#include "index/read/shelf.h"
 #include "tree/files/files.h"
 
 static void add_second(struct ffs_out *out, bool known, int64_t second)
@@ -50,8 +51,11 @@ static void add_split(const struct ffs_commit *commit, const struct ffs_split_in
 	add_second(out, split->has_times, split->first_second);
 	add_second(out, split->has_times, split->last_second);
 	add_tags(out, &split->tags);
-	if (split->failure)
-		ffs_cell_string(out, split->failure);
+	const struct ffs_shelved *shelved =
+		split->segments ? commit->all.readers[split->first_segment].segment->shelved : NULL;
+	const char *failure = shelved ? atomic_load(&shelved->failure) : split->failure;
+	if (failure)
+		ffs_cell_string(out, failure);
 	else
 		ffs_cell_none(out);
 }
@@ -64,9 +68,11 @@ static void produce_splits(const struct ffs_text *text, struct ffs_mark *mark, s
 		add_split(commit, ffs_split_at(&commit->splits, resume->next), out);
 }
 
-const struct ffs_file ffs_splits_file = { FFS_TABLE,
-					  "split,state,shown,first_doc,docs,bytes,start,end,tags,error",
-					  .produce = produce_splits };
+#define COLUMNS "split,state,shown,first_doc,docs,bytes,start,end,tags,error"
+const struct ffs_file ffs_splits_file = { FFS_TABLE, COLUMNS, .produce = produce_splits };
+/* A split's error appears when a read first meets it. */
+const struct ffs_file ffs_remote_splits_file = { FFS_TABLE, COLUMNS, .changing = true,
+						 .produce = produce_splits };
 
 bool ffs_has_splits(const struct ffs_node *node)
 {

@@ -11,6 +11,7 @@
 /* Keys are copied in one move of this size, where they fit. */
 #define KEY_MOVE 32
 #define BLOCKS_PER_PART 16
+#define REMOTE_DOCS_PER_PART 16384
 
 struct key_place {
 	uint32_t start, len;
@@ -19,11 +20,12 @@ struct key_place {
 bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_searcher *searcher,
 		     struct ffs_segment *segment, struct ffs_error *err)
 {
+	const struct ffs_store *store = ffs_segment_store(segment, err);
 	const struct ffs_schema *schema = &segment->meta->schema;
 	*stored = (struct ffs_stored){ .schema = schema,
 				       .field_limit = searcher->commit->schemaless ? FFS_MAX_INFERRED_FIELDS
 										   : schema->count,
-				       .reader.store = ffs_segment_store(segment, err) };
+				       .reader.store = store };
 	return stored->reader.store != NULL;
 }
 
@@ -280,6 +282,9 @@ void ffs_stored_free(struct ffs_stored *stored)
 
 uint64_t ffs_stored_docs_per_part(const struct ffs_searcher *searcher)
 {
+	/* A request could fail, and every opening of a file must cut it alike. */
+	if (searcher->commit->remote)
+		return REMOTE_DOCS_PER_PART;
 	struct ffs_segment *largest = NULL;
 	for (size_t i = 0; i < searcher->count; i++)
 		if (!largest || searcher->readers[i].segment->info.max_doc > largest->info.max_doc)
