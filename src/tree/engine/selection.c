@@ -132,6 +132,16 @@ void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct
 	ffs_hold_use(own);
 }
 
+void ffs_produce_part(const struct ffs_text *text, uint64_t part, struct ffs_out *out, ffs_emit_fn *emit,
+		      struct ffs_hold *kept, struct ffs_segment *const *carried)
+{
+	struct ffs_hold hold = { kept->commit }, *before = ffs_hold_use(&hold);
+	produce_runs(text, &(struct ffs_mark){ .part = part }, out, emit);
+	bool safe = !carried || !*carried || ffs_segment_open(*carried, out->err);
+	ffs_hold_use(before);
+	ffs_hold_hand_over(&hold, safe ? kept : NULL);
+}
+
 bool ffs_run_docs(const struct ffs_text *text, const struct ffs_run *run, struct ffs_buffer *docs,
 		  struct ffs_out *out)
 {

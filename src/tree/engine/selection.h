@@ -23,6 +23,13 @@ void ffs_cut_by_docs(struct ffs_text *text, uint64_t step);
 void ffs_produce_runs(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out,
 		      ffs_emit_fn *emit);
 
+/*
+ * For a thread that goes through whole parts by itself. In S3 it is left holding only this part's segments,
+ * in `kept`, and the one that `*carried` then points to, if any. End `kept` with ffs_hold_end().
+ */
+void ffs_produce_part(const struct ffs_text *text, uint64_t part, struct ffs_out *out, ffs_emit_fn *emit,
+		      struct ffs_hold *kept, struct ffs_segment *const *carried);
+
 /* What ffs_segment_alive() gives, unless deleted documents are to be shown. */
 bool ffs_shown_docs(const struct ffs_node *node, struct ffs_segment *segment, const uint8_t **alive,
 		    struct ffs_error *err);

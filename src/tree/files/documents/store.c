@@ -5,6 +5,7 @@
 #include "base/printable.h"
 #include "base/threads.h"
 #include "codec/text/name.h"
+#include "index/read/shelf.h"
 #include "tree/engine/selection.h"
 #include "tree/files/files.h"
 #include "tree/render/stored.h"
@@ -156,9 +157,11 @@ static void *count_parts(void *context)
 	struct census *census = context;
 	struct ffs_error err = { 0 };
 	struct ffs_out out = { .text = &(struct ffs_buffer){ 0 }, .err = &err, .budget = UINT64_MAX };
+	struct ffs_hold hold = { census->text->node.searcher->commit };
 	for (uint64_t part; ffs_ok(&err) && ffs_may_continue(census->cancel, &err) &&
 			    (part = census->next_part++) < census->text->parts;)
-		ffs_produce_runs(census->text, &(struct ffs_mark){ .part = part }, &out, count_run);
+		ffs_produce_part(census->text, part, &out, count_run, &hold, NULL);
+	ffs_hold_end(&hold);
 	pthread_mutex_lock(&census->lock);
 	ffs_error_merge(&census->failure, &err);
 	pthread_mutex_unlock(&census->lock);
