@@ -5,10 +5,10 @@ import concurrent.futures
 import contextlib
 import http.client
 import http.server
+import itertools
 import json
 import random
 import signal
-import subprocess
 import threading
 import time
 import unittest
@@ -23,7 +23,9 @@ from publishing import FolderCase, numbers_in
 from test_minio import PREFIX, minio
 
 WRITERS, FILES, ROWS = 8, 4, 5
-FAULTS = {"none": 88, "throttle": 3, "cut the request": 3, "lose the reply": 4, "deliver late": 2}
+# An undisturbed run makes nine requests, and one that meets other writers more.
+KILLED_AT = (3, 16)
+FAULTS = {"none": 91, "throttle": 2, "cut the request": 2, "lose the reply": 3, "deliver late": 2}
 
 
 class Relay(bucket.Handler):
@@ -37,6 +39,7 @@ class Relay(bucket.Handler):
     def do_GET(self):
         size = int(self.headers.get("Content-Length", 0))
         body = self.rfile.read(size)
+        self.server.intercept(None)
         (fault,) = self.server.random.choices(list(FAULTS), FAULTS.values())
         self.server.faults[fault] += 1
         time.sleep(self.server.random.uniform(0, 0.01))
@@ -57,17 +60,16 @@ class Relay(bucket.Handler):
 
 
 @contextlib.contextmanager
-def proxy(endpoint):
-    """Yields its own endpoint and a count of its faults. It ends once its late requests are through."""
+def proxy(endpoint, seed):
+    """It ends once its late requests are through."""
     with bucket.Server(None) as server:
         server.RequestHandlerClass, server.daemon_threads = Relay, False
         server.upstream = endpoint.removeprefix("http://")
-        server.random, server.faults = random.Random(16), collections.Counter()
+        server.random, server.faults = random.Random(seed), collections.Counter()
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         try:
-            with mock.patch.dict("os.environ", AWS_ENDPOINT_URL=f"http://127.0.0.1:{server.server_port}"):
-                yield server.faults
+            yield server
         finally:
             server.shutdown()
             thread.join()
@@ -78,38 +80,45 @@ class Writing(FolderCase):
         self.server = self.enterContext(minio(self.folder(), scheme))
         self.dest = f"s3://bucket/{PREFIX}/logs"
 
-    def write(self, files, seed):
-        """Loads each file, and kills about half of the runs. Returns each file's exit status."""
-        chance, statuses = random.Random(seed), {}
-        for file in files:
-            with publishing.start("ingest", "--quickwit", self.config, self.dest, file) as process:
-                try:
-                    process.communicate(timeout=chance.choice([chance.uniform(0, 0.8), harness.TIMEOUT]))
-                except subprocess.TimeoutExpired:
-                    process.kill()
-            statuses[file] = process.returncode
-        return statuses
+    def load(self, relay, file, options, last_request):
+        """Kills it while that request, counted from 1, is on its way."""
+        words = ("ingest", *options, "--quickwit", self.config, self.dest, file)
+        requests, started = itertools.count(1), concurrent.futures.Future()
+        relay.intercept = lambda _: next(requests) == last_request and started.result().kill()
+        with publishing.start(*words, AWS_ENDPOINT_URL=f"http://127.0.0.1:{relay.server_port}") as process:
+            started.set_result(process)
+            _, said = process.communicate(timeout=harness.TIMEOUT)
+        self.assertIn(process.returncode, (0, -signal.SIGKILL), said)
+        return process.returncode
+
+    def write(self, shares, *options, kill):
+        """A writer for each share, behind a proxy of its own. Returns the exit statuses and the faults."""
+
+        def writer(files, seed):
+            chance = random.Random(seed)
+            with proxy(self.server.endpoint, seed) as relay:
+                statuses = {
+                    file: self.load(relay, file, options, kill and chance.randint(*KILLED_AT)) for file in files
+                }
+            return statuses, relay.faults
+
+        with concurrent.futures.ThreadPoolExecutor(WRITERS) as pool:
+            statuses, faults = zip(*pool.map(writer, shares, range(WRITERS)), strict=True)
+        return collections.ChainMap(*statuses), sum(faults, collections.Counter())
 
     def test_eight_writers_killed_at_random(self):
         self.start_server("http")
         rows = {self.rows_file(range(n, n + ROWS)): range(n, n + ROWS) for n in range(0, WRITERS * FILES * ROWS, ROWS)}
         shares = [list(rows)[writer::WRITERS] for writer in range(WRITERS)]
-        with proxy(self.server.endpoint) as faults, concurrent.futures.ThreadPoolExecutor(WRITERS) as pool:
-            statuses = dict(collections.ChainMap(*pool.map(self.write, shares, range(WRITERS))))
+        statuses, faults = self.write(shares, kill=True)
         self.assertEqual(set(statuses.values()), {0, -signal.SIGKILL})
-        self.assertEqual(set(+faults), {*FAULTS, "conflict"})
+        self.assertEqual(set(faults), {*FAULTS, "conflict"})
         found = collections.Counter(numbers_in(self.dest))
         for file, status in statuses.items():
             self.assertIn({found[n] for n in rows[file]}, [{1}, {0}] if status else [{1}])
 
         # Each job is run again, by two machines at once.
-        with proxy(self.server.endpoint):
-            self.race(
-                *(
-                    ("ingest", "--once", self.dest, *rows_of)
-                    for rows_of in [a + b for a, b in zip(shares[::2], shares[1::2], strict=True)] * 2
-                )
-            )
+        self.write([list(rows)[writer :: WRITERS // 2] for writer in range(WRITERS // 2)] * 2, "--once", kill=False)
         self.assertEqual(numbers_in(self.dest), list(range(WRITERS * FILES * ROWS)))
         self.collect_garbage()
         run("check", self.dest)

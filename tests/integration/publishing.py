@@ -52,8 +52,9 @@ def state_written(request):
     return next((split["split_state"] for split in reversed(json.loads(request.body)["splits"])), "none")
 
 
-def start(*args):
-    return subprocess.Popen([FASTFS, *args], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+def start(*args, **variables):
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([FASTFS, *args], env=os.environ | variables, **pipes)
 
 
 class FolderCase(IngestCase):
