@@ -8,6 +8,10 @@
 #include "ingest/drops/folder_options.h"
 #include "ingest/drops/spool.h"
 
+/* The disk and the job start on each stretch of this size as it is written, which leaves less for the flush.
+ */
+#define FFS_DROP_STRETCH ((uint64_t)8 << 20)
+
 struct ffs_drop_task {
 	struct ffs_drop_task *next;
 	struct ffs_drop *drop;

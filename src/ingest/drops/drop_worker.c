@@ -71,13 +71,18 @@ struct snapshot {
 	struct ffs_error damage;
 };
 
+static void aim_job(struct ffs_drop *drop, uint64_t size)
+{
+	drop->read_size = size;
+	memcpy(drop->job_name, drop->file.name, sizeof(drop->job_name));
+	memcpy(drop->job_folder, drop->options, sizeof(drop->job_folder));
+}
+
 static struct snapshot take_snapshot(struct ffs_drop *drop)
 {
 	struct snapshot now = { drop->size, drop->changes, drop->rewritten, drop->removed, drop->damage };
 	drop->rewritten = false;
-	drop->read_size = drop->size;
-	memcpy(drop->job_name, drop->file.name, sizeof(drop->job_name));
-	memcpy(drop->job_folder, drop->options, sizeof(drop->job_folder));
+	aim_job(drop, drop->size);
 	return now;
 }
 
@@ -312,13 +317,38 @@ static void await_releases(struct ffs_drops *drops, const struct ffs_drop *excep
 }
 
 /*
+ * Indexes one more stretch of a file that is still being written, if it is the only drop. Returns whether it
+ * did. After any failure the first flush starts afresh, and gives the verdict.
+ */
+static bool read_ahead(struct ffs_drops *drops)
+{
+	struct ffs_drop *drop = drops->live;
+	struct ffs_error err = { 0 };
+	if (!drop || drop->next || drop->stage != FFS_DROP_OPEN || drop->flushed_changes || drop->rewritten ||
+	    drop->removed || drop->size < drop->read_size + FFS_DROP_STRETCH ||
+	    ffs_file_name_is_temporary(drop->file.name))
+		return false;
+	uint64_t size = drop->read_size + FFS_DROP_STRETCH;
+	aim_job(drop, size);
+	pthread_mutex_unlock(&drops->lock);
+	if (ensure_job(drop, &err) && ffs_job_read(drop->job, size, true, &err))
+		drops->builder = ffs_job_is_building(drop->job) ? drop : NULL;
+	else
+		drop_job(drop);
+	pthread_mutex_lock(&drops->lock);
+	drop->rewritten |= !ffs_ok(&err);
+	return true;
+}
+
+/*
  * Commits go before flushes: readers wait for them, and each frees the memory in which the next flush can
  * index. At the end, though, no flush may be left without its reply.
  */
 static struct ffs_drop_task *next_task(struct ffs_drops *drops)
 {
 	while (!drops->flushes.first && !drops->commits.first && !drops->closing)
-		pthread_cond_wait(&drops->changed, &drops->lock);
+		if (!read_ahead(drops))
+			pthread_cond_wait(&drops->changed, &drops->lock);
 	if (drops->flushes.first && !drops->commits.first)
 		await_releases(drops, drops->flushes.first->drop);
 	struct ffs_drop_queue *queue = drops->flushes.first && (drops->closing || !drops->commits.first)

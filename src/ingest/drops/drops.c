@@ -10,9 +10,6 @@
 #include "ingest/formats/file_name.h"
 #include "io/files.h"
 
-/* The disk starts on each stretch of this size as it is written, which leaves little for the flush. */
-#define WRITEBACK_BYTES ((uint64_t)8 << 20)
-
 /* The newest of that name that is not finished. */
 static struct ffs_drop *find_live(const struct ffs_drops *drops, const char *name)
 {
@@ -107,6 +104,9 @@ bool ffs_drops_change(struct ffs_drops *drops, struct ffs_drop *drop, const char
 	else if (ffs_error_merge(err, &trial) && change_file(drop ? drop->file.fd : fd, change, err) &&
 		 drop && change->has_size && change->size != drop->size)
 		note_change(drop, change->size, change->size);
+	/* The file's time gives a syslog its year, and `cp -p` sets it after the last byte. */
+	if (drop && !drop->flushed_changes && change->times[1].tv_nsec != UTIME_OMIT)
+		drop->rewritten |= drop->read_size > 0;
 	pthread_mutex_unlock(&drops->lock);
 	ffs_close(fd);
 	return ffs_ok(err);
@@ -276,13 +276,15 @@ bool ffs_drop_write(struct ffs_drop *drop, struct ffs_bytes bytes, uint64_t offs
 		return ffs_fail_system(err, EPERM,
 				       "cannot write to a file after the rename that completed it");
 	if (ffs_write_at(drop->file.fd, bytes, start, "the dropped file", err) &&
-	    start / WRITEBACK_BYTES != end / WRITEBACK_BYTES)
-		sync_file_range(drop->file.fd, (off_t)(start - start % WRITEBACK_BYTES), WRITEBACK_BYTES,
+	    start / FFS_DROP_STRETCH != end / FFS_DROP_STRETCH)
+		sync_file_range(drop->file.fd, (off_t)(start - start % FFS_DROP_STRETCH), FFS_DROP_STRETCH,
 				SYNC_FILE_RANGE_WRITE);
 	pthread_mutex_lock(lock);
 	drop->writes--;
 	note_change(drop, start, FFS_MAX(drop->size, end));
 	ffs_error_merge(&drop->damage, err);
+	if (start / FFS_DROP_STRETCH != end / FFS_DROP_STRETCH)
+		pthread_cond_broadcast(&drop->drops->changed);
 	pthread_mutex_unlock(lock);
 	return ffs_ok(err);
 }
