@@ -39,7 +39,6 @@ struct ffs_store_reader {
 	struct ffs_slice documents, offsets;
 	struct ffs_buffer unpacked;
 	struct ffs_origin unpacked_origin;
-	struct ZSTD_DCtx_s *zstd;
 };
 
 /* The document's bytes, until the next call. */

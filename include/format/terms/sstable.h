@@ -46,7 +46,6 @@ struct ffs_sstable_cursor {
 	const uint8_t *first_key;      /* of the block */
 	struct ffs_buffer unpacked;
 	struct ffs_origin unpacked_origin;
-	struct ZSTD_DCtx_s *zstd;
 };
 
 /* To the first key that is not below `key`. */

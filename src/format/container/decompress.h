@@ -5,11 +5,8 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-struct ZSTD_DCtx_s;
-
-/* `size` is the most that the frame may hold. The context is made at the first use. */
-bool ffs_unpack_zstd(struct ZSTD_DCtx_s **context, struct ffs_slice frame, size_t size,
-		     struct ffs_buffer *out, struct ffs_error *err);
+/* `size` is the most that the frame may hold. */
+bool ffs_unpack_zstd(struct ffs_slice frame, size_t size, struct ffs_buffer *out, struct ffs_error *err);
 /* A raw lz4 block of exactly `size` bytes. */
 bool ffs_unpack_lz4(struct ffs_slice block, size_t size, struct ffs_buffer *out, struct ffs_error *err);
 

@@ -7,7 +7,6 @@
 #include "format/store/store.h"
 
 #include <stdlib.h>
-#include <zstd.h>
 
 #include "codec/varint.h"
 #include "format/container/decompress.h"
@@ -146,7 +145,7 @@ static bool unpack(struct ffs_store_reader *reader, struct ffs_slice *block, str
 				   FFS_MAX_STORE_BLOCK);
 	if (reader->store->compressor == FFS_STORE_LZ4
 		    ? !ffs_unpack_lz4(c.rest, size, &reader->unpacked, err)
-		    : !ffs_unpack_zstd(&reader->zstd, c.rest, size, &reader->unpacked, err))
+		    : !ffs_unpack_zstd(c.rest, size, &reader->unpacked, err))
 		return false;
 	if (reader->unpacked.len != size)
 		return ffs_corrupt(*block, err, "a store block is shorter than it says");
@@ -195,6 +194,4 @@ bool ffs_store_get(struct ffs_store_reader *reader, uint32_t doc, struct ffs_sli
 void ffs_store_reader_free(struct ffs_store_reader *reader)
 {
 	ffs_buffer_free(&reader->unpacked);
-	ZSTD_freeDCtx(reader->zstd);
-	reader->zstd = NULL;
 }

@@ -5,8 +5,6 @@
  */
 #include "format/terms/sstable_block.h"
 
-#include <zstd.h>
-
 #include "codec/text/cells.h"
 #include "codec/varint.h"
 #include "format/container/decompress.h"
@@ -80,7 +78,7 @@ static bool load_block(struct ffs_sstable_cursor *cursor, struct ffs_error *err)
 	if (flag > 1)
 		return ffs_corrupt(c.rest, err, "a block has the unknown flag %u", flag);
 	if (flag) {
-		if (!ffs_unpack_zstd(&cursor->zstd, c.rest, FFS_MAX_SSTABLE_BLOCK, &cursor->unpacked, err))
+		if (!ffs_unpack_zstd(c.rest, FFS_MAX_SSTABLE_BLOCK, &cursor->unpacked, err))
 			return false;
 		cursor->unpacked_origin = ffs_origin_inside(c.rest);
 		c.rest = (struct ffs_slice){ cursor->unpacked.data, cursor->unpacked.len,
@@ -194,7 +192,5 @@ void ffs_sstable_cursor_free(struct ffs_sstable_cursor *cursor)
 {
 	ffs_buffer_free(&cursor->key);
 	ffs_buffer_free(&cursor->unpacked);
-	ZSTD_freeDCtx(cursor->zstd);
-	cursor->zstd = NULL;
 	cursor->positioned = false;
 }
