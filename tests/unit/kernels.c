@@ -1,6 +1,7 @@
 /* Every kernel set that runs here against the scalar one. Inputs are allocated to the byte, for the
  * sanitizers. */
 #include "codec/simd/kernels.h"
+#include "codec/text/decimal.h"
 #include "codec/text/row_run.h"
 
 #include <unistr.h>
@@ -50,6 +51,31 @@ static void test_locate(const struct ffs_kernels *set, uint64_t *seed)
 	for (size_t i = first; i < count; i++, found >>= 1)
 		CHECK(places[i - first] == i && (found & 1) == (block[i] == targets[i]));
 	CHECK(!found);
+}
+
+static void test_probe(const struct ffs_kernels *set, uint64_t *seed)
+{
+	for (unsigned bits = 1; bits <= FFS_MAX_PROBED_BITS; bits++) {
+		uint8_t *packed = random_bytes(seed, (size_t)16 * bits), got[FFS_MAX_TARGETS],
+			want[FFS_MAX_TARGETS];
+		if (next_random(seed) % 8 == 0)
+			memset(packed, 0xff, (size_t)16 * bits);
+		uint32_t block[FFS_BLOCK_LEN], targets[FFS_MAX_TARGETS];
+		uint32_t start = next_random(seed) % 2 ? (uint32_t)next_random(seed) / 3 : 0;
+		scalar->unpack_block(packed, bits, block);
+		scalar->prefix_sum(block, start - 1, 1);
+		uint32_t last = block[FFS_BLOCK_LEN - 1];
+		size_t count = 1 + next_random(seed) % FFS_MAX_TARGETS;
+		for (size_t i = 0; i < count; i++)
+			targets[i] = i % 3 == 0   ? block[next_random(seed) % FFS_BLOCK_LEN]
+				     : i % 3 == 1 ? start + (uint32_t)(next_random(seed) % (last - start))
+						  : (uint32_t)(next_random(seed) % last);
+		uint64_t found;
+		CHECK(set->probe(packed, bits, start, last, targets, count, got, &found));
+		CHECK(found == scalar->locate(block, targets, count, want) && memcmp(got, want, count) == 0);
+		CHECK(!set->probe(packed, bits, start, last + 65536, targets, count, got, &found) && !found);
+		free(packed);
+	}
 }
 
 static void test_scores(const struct ffs_kernels *set, uint64_t *seed)
@@ -217,6 +243,7 @@ static void test_set(const struct ffs_kernels *set)
 	for (size_t round = 0; round < 50; round++) {
 		test_blocks(set, &seed);
 		test_locate(set, &seed);
+		test_probe(set, &seed);
 		test_scores(set, &seed);
 		test_vints(set, &seed);
 		test_eights(set, &seed);

@@ -6,6 +6,7 @@
 
 #define FFS_BLOCK_LEN 128
 #define FFS_MAX_TARGETS 64
+#define FFS_MAX_PROBED_BITS 8
 
 struct ffs_cells;
 struct ffs_row_run;
@@ -30,6 +31,13 @@ struct ffs_kernels {
 	 */
 	uint64_t (*locate)(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targets, size_t count,
 			   uint8_t *places);
+	/*
+	 * locate() in a block that is still packed, as gaps minus one of 1 to FFS_MAX_PROBED_BITS, the first
+	 * from `start` on. No target is above `last`. False, with nothing found, unless the block ends with
+	 * that.
+	 */
+	bool (*probe)(const uint8_t *packed, unsigned bits, uint32_t start, uint32_t last,
+		      const uint32_t *targets, size_t count, uint8_t *places, uint64_t *found);
 	/*
 	 * Turns the first `count` of FFS_MAX_TARGETS norms into scores, as ffs_saturate() does, and may
 	 * overwrite the rest. Returns a bit for each score above the floor.

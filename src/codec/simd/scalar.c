@@ -44,6 +44,18 @@ static uint64_t locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t *targ
 	return found;
 }
 
+static bool probe(const uint8_t *packed, unsigned bits, uint32_t start, uint32_t last,
+		  const uint32_t *targets, size_t count, uint8_t *places, uint64_t *found)
+{
+	/* For a set that has no twin of this, but has of these. */
+	const struct ffs_kernels *kernels = ffs_kernels();
+	uint32_t block[FFS_BLOCK_LEN];
+	kernels->unpack_block(packed, bits, block);
+	kernels->prefix_sum(block, start - 1, 1);
+	*found = block[FFS_BLOCK_LEN - 1] == last ? kernels->locate(block, targets, count, places) : 0;
+	return block[FFS_BLOCK_LEN - 1] == last;
+}
+
 static uint64_t score(const uint32_t *tfs, float *scores, size_t count, float weight, float floor)
 {
 	uint64_t strong = 0;
@@ -216,6 +228,7 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.unpack_block = unpack_block,
 	.prefix_sum = prefix_sum,
 	.locate = locate,
+	.probe = probe,
 	.score = score,
 	.read_vints = read_vints,
 	.print_eights = print_eights,
