@@ -11,7 +11,7 @@ struct ffs_doc_mapper {
 	const struct ffs_index_config *config;
 	const struct ffs_schema *schema;
 	struct ffs_conversion conversion;
-	struct ffs_buffer found, hashes;
+	struct ffs_buffer found, keys, hashes;
 	const struct ffs_field_mapping **mappings; /* in `found`: that of each node that has a key, or NULL */
 	bool has_unmapped;
 	struct ffs_losses losses;
@@ -41,6 +41,7 @@ void ffs_doc_mapper_free(struct ffs_doc_mapper *mapper)
 		return;
 	ffs_conversion_free(&mapper->conversion);
 	ffs_buffer_free(&mapper->found);
+	ffs_buffer_free(&mapper->keys);
 	ffs_buffer_free(&mapper->hashes);
 	free(mapper);
 }
@@ -88,7 +89,8 @@ static bool map_values(struct ffs_doc_mapper *mapper, const struct ffs_field_map
 		return ffs_fail(err, FFS_INVALID, FFS_REPEATED_COLUMN);
 	mapper->last_record[mapping->field] = mapper->records;
 	if (node->kind != FFS_NODE_ARRAY)
-		return ffs_leaf_convert(&mapper->conversion, mapping, node, err);
+		return node->kind == FFS_NODE_NULL ||
+		       ffs_leaf_convert(&mapper->conversion, mapping, node, err);
 	if (!mapping->array)
 		return ffs_fail(err, FFS_INVALID, "found an array, which needs a type such as array<text>");
 	for (size_t i = 1; i < node->span; i += node[i].span)
@@ -129,7 +131,7 @@ static bool map_members(struct ffs_doc_mapper *mapper, const struct ffs_field_ma
 		if (!mapping) {
 			map_unmapped(mapper, node, err);
 		} else if (mapping->type != FFS_OBJECT) {
-			if (node->kind != FFS_NODE_NULL && !map_values(mapper, mapping, node, err))
+			if (!map_values(mapper, mapping, node, err))
 				blame(mapper, ffs_bytes_of(mapper->schema->fields[mapping->field].name), err);
 		} else if (node->kind == FFS_NODE_OBJECT) {
 			map_members(mapper, mapping, members_of(node), err);
@@ -139,6 +141,31 @@ static bool map_members(struct ffs_doc_mapper *mapper, const struct ffs_field_ma
 		}
 	}
 	return ffs_ok(err);
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+	return ffs_bytes_compare(*(const struct ffs_bytes *)a, *(const struct ffs_bytes *)b);
+}
+
+/* The reader settles a repeated key only below the top, and map_values() only one that has a field. */
+static bool has_distinct_keys(struct ffs_doc_mapper *mapper, struct members all, struct ffs_error *err)
+{
+	mapper->keys.len = 0;
+	for (const struct ffs_input_node *node; (node = next_member(mapper, &all));)
+		if (!*mapping_of(mapper, node) || (*mapping_of(mapper, node))->type == FFS_OBJECT)
+			ffs_buffer_add(&mapper->keys, &node->key, sizeof(node->key));
+	struct ffs_bytes *keys = FFS_ITEMS(&mapper->keys, struct ffs_bytes);
+	size_t count = FFS_ITEM_COUNT(&mapper->keys, struct ffs_bytes);
+	if (count > 1)
+		qsort(keys, count, sizeof(*keys), by_bytes);
+	for (size_t i = 1; i < count; i++) {
+		if (ffs_bytes_equal(keys[i - 1], keys[i])) {
+			ffs_error_set(err, FFS_INVALID, FFS_REPEATED_COLUMN);
+			return blame(mapper, keys[i], err);
+		}
+	}
+	return ffs_buffer_ok(&mapper->keys, err);
 }
 
 static size_t add_item(struct ffs_doc_mapper *mapper, uint32_t field, struct ffs_bytes key,
@@ -236,7 +263,8 @@ const struct ffs_buffer *ffs_doc_mapper_map(struct ffs_doc_mapper *mapper,
 	mapper->has_unmapped = false;
 	mapper->losses = *losses;
 	if (!ffs_buffer_ok(&mapper->found, err) || !ffs_conversion_start(&mapper->conversion, record, err) ||
-	    !map_members(mapper, &mapper->config->root, all, err))
+	    !map_members(mapper, &mapper->config->root, all, err) ||
+	    (!record->tabular && !has_distinct_keys(mapper, all, err)))
 		return NULL;
 	add_own_fields(mapper, all);
 	if (!ffs_conversion_ok(&mapper->conversion, err) || !review(mapper, err))
