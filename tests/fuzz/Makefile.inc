@@ -4,6 +4,8 @@ FUZZ_TARGETS =
 # The same targets without libFuzzer, for tests/integration/test_corpus.py.
 check_LIBRARIES = tests/fuzz/libreplay.a
 tests_fuzz_libreplay_a_SOURCES = tests/fuzz/support/replay.c tests/fuzz/support/scratch.c tests/fuzz/support/walk.c
+check_PROGRAMS += tests/fuzz/config
+tests_fuzz_config_LDADD = tests/fuzz/libreplay.a $(LDADD)
 check_PROGRAMS += tests/fuzz/csv
 tests_fuzz_csv_LDADD = tests/fuzz/libreplay.a $(LDADD)
 check_PROGRAMS += tests/fuzz/group_varint

@@ -25,6 +25,7 @@ sys.path.insert(0, str(HERE.parent / "integration"))
 import bucket  # noqa: E402
 import damage  # noqa: E402
 import expected  # noqa: E402
+import mapping  # noqa: E402
 import quickwit  # noqa: E402
 from harness import FIXTURES  # noqa: E402
 
@@ -100,7 +101,17 @@ def storage_seeds() -> Iterator[bytes]:
     yield from (b"a\nb.split", b'ETag: "a"', b"Content-Range: bytes 0-1/2", b"x-amz-bucket-region: a")
 
 
+def config_seeds() -> Iterator[bytes]:
+    times = ["20240501T100000Z", "Wed, 01 May 2024 10:00:00 GMT", "01/05/2024 10:00:00.5", "1714557600.5"]
+    rows = [mapping.lines(mapping.random_rows(2, seed)) for seed in range(4)]
+    rows += [mapping.lines([{"at": time}]) for time in times] + ["at,host.count,extra\n1714557600,1,{}\n"]
+    regex = {"name": "own", "type": "regex", "pattern": "a+"}
+    small = mapping.config(mapping.field("body", "text", tokenizer="own"), mode="lenient", tokenizers=[regex])
+    return (f"{config}\0{text}".encode() for config in (mapping.EVERYTHING, small) for text in rows)
+
+
 SEEDS = {
+    "config": config_seeds,
     "storage": storage_seeds,
     "segment": segment_seeds,
     "split": lambda: (split.read_bytes() for split in FIXTURES.glob("*/index/*.split")),

@@ -64,6 +64,12 @@ class Reading(Sweep):
         self.attempts("ls", FIXTURES / "json-small/index", "idx")
         self.attempts("cat", FIXTURES / "splits/index", "store/docs.jsonl")
 
+    def test_an_index_config_and_its_rows(self):
+        fields = "[&a {name: id, type: u64}, {name: extra, type: object, field_mappings: [*a]}]"
+        config = self.folder / "config.yaml"
+        config.write_text(f"{{version: 0.9, index_id: logs, doc_mapping: {{field_mappings: {fields}}}}}")
+        self.attempts("ingest", "--dry-run", "--quickwit", config, self.folder / "logs", "-", input=JSON)
+
     def test_check(self):
         self.attempts("check", FIXTURES / "written-by-0.1/index")
 

@@ -1,0 +1,286 @@
+"""Rows become documents as Quickwit's doc mapper makes them, and segments become splits."""
+
+import io
+import json
+import struct
+import unittest
+from unittest import mock
+
+
+import mapping
+import quickwit
+from harness import cat, run
+from ingesting import table
+from mapping import EVERYTHING, START, MappingCase, config, field, presence, read_leb128, stored
+
+AT = field("at", "datetime", fast=True)
+
+
+def terms(index, name):
+    return [row["term"] for row in table(cat(index, f"fields/{name}/terms.csv"))]
+
+
+def count(index, query):
+    return int(cat(index, f"search/{query}/count"))
+
+
+class Values(MappingCase):
+    def assert_values(self, entry, good, bad):
+        """`good` has pairs of JSON text and what is stored. Each of `bad` is set aside."""
+        rows = "".join(f'{{"v":{text}}}\n' for text in [*(text for text, _ in good), *bad])
+        index = self.create(config(entry), rows, f"--skip-bad={len(bad)}")
+        self.assertEqual([row.get("v") for row in stored(index)], [value for _, value in good])
+        self.assertIn(f'bad records set aside: {len(bad)}, first line {len(good) + 1}, column "v"', self.said)
+
+    def test_numbers(self):
+        largest = 2**64 - 1
+        self.assert_values(
+            field("v", "u64"),
+            [(largest, largest), ('"+7"', 7), ('"007"', 7), ("null", None)],
+            [-1, 1.0, "1e2", largest + 1, '" 7"', '""', "true", "[1]", "{}"],
+        )
+        self.assert_values(field("v", "i64", coerce=False), [(-(2**63), -(2**63))], [2**63, '"7"'])
+        self.assert_values(field("v", "f64"), [(3, 3.0), ('"1e-2"', 0.01), (2**53 + 1, 2.0**53)], ['"1,5"', '"0x10"'])
+
+    def test_other_types(self):
+        self.assert_values(field("v", "text"), [('""', ""), ('"7"', "7")], [7, "true", '["a"]', "{}"])
+        self.assert_values(field("v", "bool"), [("false", False)], ['"true"', 1])
+        self.assert_values(field("v", "ip"), [('"10.0.0.1"', "10.0.0.1"), ('"0::1"', "::1")], ['"10.0.1"', 1])
+        self.assert_values(field("v", "bytes"), [('"aGk="', "aGk=")], ['"aGk"', 1])
+        self.assert_values(field("v", "bytes", input_format="hex"), [('"4a6B"', "Sms=")], ['"4a6"', '"4g"'])
+        self.assert_values(field("v", "json"), [('{"a":[1,null]}', {"a": [1, None]})], ['"{}"', "[{}]", 1])
+        self.assert_values(field("v", "array<i64>"), [('[1,null,"2"]', [1, 2]), (3, 3), ("[]", None)], ["[[1]]"])
+
+    def test_a_timestamp_tells_its_unit_by_its_size(self):
+        whole, half = "2024-05-01T10:00:00Z", "2024-05-01T10:00:00.500Z"
+        good = [(START * 1000**power, whole) for power in range(4)]
+        good += [(f'" {START} "', whole), (f"{START}.5", half), (f'"{START}.5"', half)]
+        good += [('"2024-05-01T12:00:00.5+02:00"', half), (72057595, "1972-04-13T23:59:55Z")]
+        bad = [72057594, 0, -START, f"{START}000.5", f'"{START}000.5"', '"2024-05-01"', '"2024-05-01T10:00:00"', '""']
+        self.assert_values(field("v", "datetime"), good, bad)
+
+    def test_input_formats(self):
+        whole, half = "2024-05-01T10:00:00Z", "2024-05-01T10:00:00.500Z"
+        for formats, good, bad in [
+            (
+                ["iso8601"],
+                [("20240501T100000Z", whole), ("2024-05-01T12:00+02", whole), ("2024-122T10:00:00,5Z", half)]
+                + [("2024122T1000Z", whole), (half, half)],
+                ["2024-05-01T10:00:00", "2024-05-01", str(START)],
+            ),
+            (
+                ["rfc2822"],
+                [("Wed, 01 May 2024 10:00:00 GMT", whole), ("1 May 2024 06:00 EDT", whole)],
+                ["31 Apr 2024 10:00:00 +0000", whole],
+            ),
+            (
+                ["%d/%m/%Y %I:%M:%S.%f %p", "%m/%d/%Y %T %z"],
+                [("01/05/2024 10:00:00.5 AM", half), ("05/01/2024 07:00:00 -03:00", whole)],
+                ["01/05/2024"],
+            ),
+        ]:
+            with self.subTest(formats):
+                good = [(json.dumps(text), value) for text, value in good]
+                self.assert_values(field("v", "datetime", input_formats=formats), good, [*map(json.dumps, bad), START])
+
+    def test_a_bad_row_refuses_the_file(self):
+        text = config(AT, field("o", "object", field_mappings=[field("n", "u64")]), timestamp_field="at")
+        for row, message in [
+            ({"at": START, "o": {"n": "x"}}, 'line 2, column "o.n": expected a u64, found the string "x"'),
+            ({"at": START, "o": None}, 'line 2, column "o": expected an object, found null'),
+            ({"at": None}, 'line 2, column "at": it has no value, and every row needs the timestamp_field'),
+            ({"at": 5}, "expected a datetime as rfc3339 or unix_timestamp (from 1972 to 2242), found the number"),
+        ]:
+            with self.subTest(message):
+                index = self.assert_fails(text, [{"at": START}, row], message)
+                self.assertEqual(list(index.rglob("*.split")), [])
+
+
+class Shapes(MappingCase):
+    NESTED = field("o", "object", field_mappings=[field("n", "u64"), field("a.b", "text")])
+
+    def test_modes(self):
+        rows = [{"o": {"n": 1, "a.b": "x", "more": {"deep": None}}, "o.n": 2}, {"o": {"n": 3}}, {"o": {}}]
+        mapped = [{"o.n": 1, "o.a\\.b": "x"}, {"o.n": 3}, {}]
+        dynamic = {"_dynamic": {"o": {"more": {"deep": None}}, "o.n": 2}}
+        self.assertEqual(stored(self.create(config(self.NESTED), rows)), [mapped[0] | dynamic, *mapped[1:]])
+        self.assertEqual(stored(self.create(config(self.NESTED, mode="lenient"), rows)), mapped)
+        self.assertIn('lenient leaves out: 2, first "more" on line 1', self.said)
+        self.assert_fails(config(self.NESTED, mode="strict"), rows, 'line 1, column "more"', "strict")
+
+    def test_a_repeated_key(self):
+        text = config(self.NESTED, field("v", "u64"), store_source=True)
+        index = self.create(text, '{"o":{"n":"y","x":1,"n":2,"x":3}}\n')
+        self.assertEqual(stored(index), [{"_dynamic": {"o": {"x": 3}}, "_source": {"o": {"n": 2, "x": 3}}, "o.n": 2}])
+        for row in '{"v":1,"v":null}', '{"o":{"n":1},"o":{}}', '{"x":1,"y":2,"x":3}':
+            self.assert_fails(text, row, f'line 1, column "{row[2]}": the record has this column twice')
+
+    def test_cells_take_their_fields_type(self):
+        text = config(AT, self.NESTED, field("zip", "text"), field("ok", "bool"), field("j", "json"))
+        rows = f'at,o.n,zip,ok,j,n,code\n{START},7,01234,TRUE,"{{""a"":1}}",5,007\n,,,false,,,\n'
+        first = {"at": "2024-05-01T10:00:00Z", "o.n": 7, "zip": "01234", "ok": True, "j": {"a": 1}}
+        index = self.create(text, rows, name="rows.csv")
+        self.assertEqual(stored(index), [first | {"_dynamic": {"n": 5, "code": "007"}}, {"ok": False}])
+
+    def test_a_logs_time_needs_no_format(self):
+        line = '192.0.2.1 - - [01/May/2024:12:00:00 +0200] "GET /a HTTP/1.1" 404 5 "-" "curl"\n'
+        text = config(AT | {"name": "time"}, field("status", "u64"), timestamp_field="time")
+        index = self.create(text, line, name="access.log")
+        self.assertEqual(mapping.splits(index)[0][0]["time_range"], {"start": START, "end": START})
+        self.assertEqual(count(index, "status:404"), 1)
+
+    def test_tokenizers(self):
+        own = [
+            {"name": "starts", "type": "ngram", "min_gram": 1, "max_gram": 2, "prefix_only": True},
+            {"name": "sums", "type": "regex", "pattern": r"\w\+\w", "filters": ["ascii_folding", "lower_caser"]},
+        ]
+        wanted = {
+            "starts": ["É", "É+"],
+            "sums": ["e+b"],
+            "default": ["b", "rpcresult", "x" * 50, "é"],
+            "source_code_default": ["b", "e", "result", "rpc", "x" * 50],
+            "lowercase": [f"é+b rpcresult {'x' * 50}"],
+        }
+        text = config(*(field(name, "text", tokenizer=name) for name in wanted), tokenizers=own)
+        index = self.create(text, [dict.fromkeys(wanted, f"É+b RPCResult {'x' * 50}")])
+        self.assertEqual({name: terms(index, name) for name in wanted}, wanted)
+
+    def test_a_long_text_is_only_stored_and_a_note_says_so(self):
+        rows = [{"v": "a" * 254}, {"v": "b" * 255}]
+        index = self.create(config(field("v", "text", tokenizer="raw", fast=True)), rows)
+        self.assertEqual((stored(index), terms(index, "v")), (rows, ["a" * 254]))
+        self.assertNotIn(b"bbb", cat(index, "fast/v/values.csv"))
+        self.assertIn('columns and raw terms: 1, first in "v" on line 2', self.said)
+
+    def test_field_presence(self):
+        fields = field("t", "array<text>"), field("fast", "u64", fast=True), field("j", "json"), field("no", "text")
+        row = {"t": ["a", "b"], "fast": 1, "j": {"a.b": [1, {"c": 2}], "none": None}}
+        leaves = {presence(1), presence(3, "a", "b"), presence(3, "a", "b", "c")}
+        objects = {presence(3, ""), presence(3, "a", ""), presence(3, "a", "b", "")}
+        for version, wanted in ("0.8", leaves), ("0.9", leaves | objects):
+            index = self.create(config(*fields, version=version, mode="strict", index_field_presence=True), [row])
+            self.assertEqual(set(map(int, terms(index, "_field_presence"))), wanted)
+
+
+def hot_ranges(split):
+    """By file."""
+    contents = split.read_bytes()
+    stream = io.BytesIO(contents[-4 - struct.unpack("<I", contents[-4:])[0] + 12 : -4])
+
+    def entries():
+        return [(stream.read(read_leb128(stream)).decode(), read_leb128(stream)) for _ in range(read_leb128(stream))]
+
+    entries()
+    offsets, blobs, ranges = entries(), stream.read(), {}
+    for (name, start), end in zip(offsets, [*(start for _, start in offsets[1:]), len(blobs)], strict=True):
+        stream = io.BytesIO(blobs[start + struct.unpack("<Q", blobs[end - 8 : end])[0] :])
+        read_leb128(stream)
+        ranges[name] = [[read_leb128(stream) for _ in range(3)][:2] for _ in range(read_leb128(stream))]
+    return ranges
+
+
+def offsets_in(ranges):
+    return [offset for start, stop in ranges for offset in range(start, stop)]
+
+
+def listed_fields(contents):
+    """Each name, type, searchable and aggregatable."""
+    stream, found = io.BytesIO(mapping.unzstd(contents[1:])), []
+    while stream.read(1):
+        entry = stream.read(read_leb128(stream))
+        numbers = dict(zip(entry[2 + entry[1] :: 2], entry[3 + entry[1] :: 2], strict=True))
+        found.append((entry[2 : 2 + entry[1]].decode(), *(numbers.get(number << 3, 0) for number in (2, 4, 5))))
+    return found
+
+
+class Splits(MappingCase):
+    def test_schema_and_formats(self):
+        names = "at body level code count load ok peer trace labels extra host.count host.rack\\.row".split()
+        ((_, file),) = mapping.splits(self.create(EVERYTHING, [{"at": START}]))
+        files = quickwit.files_of(file)
+        meta = json.loads(files["meta.json"])
+        self.assertEqual(
+            [f["name"] for f in meta["schema"]], ["_field_presence", "_dynamic", "_doc_length", "_source", *names]
+        )
+        self.assertEqual(meta["index_settings"]["docstore_compression"], "zstd(compression_level=8)")
+        self.assertIn(b'"minor":26,"patch":0,"index_format_version":7', file.read_bytes())
+        ((_, file),) = mapping.splits(self.create(config(), [{}]))
+        self.assertIn(b'"minor":22,"patch":0,"index_format_version":6', file.read_bytes())
+
+    def test_each_split_has_its_own_facts(self):
+        rows = mapping.random_rows(2500)
+        index = self.create(EVERYTHING.replace("docstore_blocksize: 4000", "split_num_docs_target: 1000"), rows)
+        found = sorted(mapping.splits(index), key=lambda pair: pair[0]["time_range"]["start"])
+        for (split, file), first in zip(found, range(0, 2500, 1000), strict=True):
+            own = rows[first : first + 1000]
+            tags = {f"level:{row['level']}" for row in own if "level" in row} | {"level!", "host.rack\\.row!"}
+            self.assertEqual(split["tags"], sorted(tags | {f"host.rack\\.row:{row}" for row in range(-2, 2)}))
+            self.assertEqual(split["time_range"], {"start": START + first, "end": START + first + len(own) - 1})
+            self.assertEqual(split["num_docs"], len(own))
+            self.assertEqual(split["uncompressed_docs_size_in_bytes"], len(mapping.lines(own)) - len(own))
+            footer = file.read_bytes()[split["footer_offsets"]["start"] :]
+            self.assertEqual(
+                (footer[:4], split["footer_offsets"]["end"]), (quickwit.u32(403881646), file.stat().st_size)
+            )
+        run("check", index)
+
+    def test_splits_that_memory_cuts_hold_their_rows_times(self):
+        rows = [{"at": START + number, "v": f"{number:0200}"} for number in range(30_000)]
+        index = self.create(config(AT, timestamp_field="at"), rows, "--memory=16M")
+        found = sorted(
+            (split["time_range"]["start"], split["time_range"]["end"], file) for split, file in mapping.splits(index)
+        )
+        self.assertGreater(len(found), 1)
+        for start, end, file in found:
+            self.assertEqual(count(file, "*"), end - start + 1)
+
+    def test_tags_are_all_or_none(self):
+        text = config(
+            field("many", "u64"),
+            field("some", "u64"),
+            field("nul", "text", tokenizer="raw"),
+            tag_fields=["many", "some", "nul"],
+        )
+        rows = [{"many": number, "some": number % 1000, "nul": "a\0" * (number % 2)} for number in range(1001)]
+        ((split, _),) = mapping.splits(self.create(text, rows))
+        self.assertEqual(set(split["tags"]), {"some!", *(f"some:{number}" for number in range(1000))})
+
+    def test_split_fields(self):
+        fields = (
+            field("n", "u64", fast=True),
+            field("ip", "ip", indexed=False, fast=True),
+            field("j", "json", expand_dots=False),
+        )
+        rows = [{"j": {"a.b": {"c": True}}, "x": {"y": word}} for word in ("p", "q", 1.5)]
+        ((_, file),) = mapping.splits(self.create(config(*fields, field("s", "text", indexed=False)), rows))
+        contents = quickwit.files_of(file)["split_fields"]
+        wanted = [("_dynamic.x.y", 0, 1, 1), ("_dynamic.x.y", 3, 1, 1), ("_field_presence", 1, 1, 0), ("ip", 8, 0, 1)]
+        self.assertEqual((contents[0], listed_fields(contents)), (2, [*wanted, ("j.a\\.b.c", 4, 1, 0), ("n", 1, 1, 1)]))
+
+    def test_the_hotcache_has_what_quickwit_reads_and_no_more(self):
+        ((_, file),) = mapping.splits(self.create(EVERYTHING, mapping.random_rows(1500)))
+        files, found = quickwit.files_of(file), hot_ranges(file)
+        del files["split_fields"], found[".managed.json"]
+        self.assertEqual(found.keys(), files.keys())
+        for name, contents in files.items():
+            self.assertEqual(offsets_in(found[name]), offsets_in(quickwit.hot_ranges(name, contents)), name)
+
+    def test_check_reports_what_a_hotcache_lacks(self):
+        ((_, file),) = mapping.splits(self.create(EVERYTHING, mapping.random_rows(10)))
+        files, whole = quickwit.files_of(file), quickwit.hot_ranges
+        del files["split_fields"]
+        for extension in ".term", ".idx", ".pos", ".fieldnorm", ".store", ".fast", "meta.json":
+
+            def short(name, contents, extension=extension):
+                (start, stop), *rest = whole(name, contents)
+                return [(start + name.endswith(extension), stop), *rest]
+
+            with self.subTest(extension), mock.patch.object(quickwit, "hot_ranges", short):
+                quickwit.write_split(self.scratch, "short", files)
+                done = run("check", self.scratch / "short.split", check=False)
+                self.assertEqual(done.returncode, 1)
+                self.assertRegex(done.stdout.decode(), rf"the hotcache lacks bytes \d+ to \d+ of \w*{extension}")
+
+
+if __name__ == "__main__":
+    unittest.main()
