@@ -366,17 +366,24 @@ static bool describe(struct ffs_job *job, struct ffs_outcome *outcome, struct ff
 	return ffs_buffer_ok(&outcome->set_aside, err);
 }
 
+static void finish_splits(struct ffs_job *job, struct ffs_outcome *outcome, struct ffs_error *err)
+{
+	if (job->request.options->dry_run) {
+		ffs_buffer_add_bytes(&outcome->schema, ffs_buffer_bytes(&job->packer.plan->schema));
+		ffs_buffer_add_byte(&outcome->schema, '\n');
+	} else if (job->writer) {
+		ffs_packer_finish(&job->packer, job->writer, &outcome->commit, err);
+	}
+}
+
 bool ffs_job_prepare(struct ffs_job *job, uint64_t size, struct ffs_outcome *outcome, struct ffs_error *err)
 {
 	if (!ffs_job_read(job, size, true, err) ||
 	    !(is_schema(job) ? read_schema(job, err)
 			     : read_to_end(job, outcome, err) && describe(job, outcome, err)))
 		return false;
-	if (job->doc_mapper && job->request.options->dry_run) {
-		ffs_buffer_printf(&outcome->schema, "%.*s\n", (int)job->packer.plan->schema.len,
-				  (const char *)job->packer.plan->schema.data);
-	} else if (job->doc_mapper && job->writer) {
-		ffs_packer_finish(&job->packer, job->writer, &outcome->commit, err);
+	if (job->doc_mapper) {
+		finish_splits(job, outcome, err);
 	} else if (job->schema.json && job->request.options->dry_run) {
 		if (!outcome->inferred)
 			print_schema(&job->schema, &outcome->schema);

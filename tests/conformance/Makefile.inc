@@ -20,4 +20,5 @@ distclean-local:
 	rm -rf oracle
 
 EXTRA_DIST += tests/oracle/src tests/oracle/Cargo.lock tests/oracle/Cargo.toml tests/oracle/rustfmt.toml
+EXTRA_DIST += tests/conformance/tantivy4java
 .PHONY: conformance oracles

@@ -6,7 +6,6 @@ import struct
 import unittest
 from unittest import mock
 
-
 import mapping
 import quickwit
 from harness import cat, run

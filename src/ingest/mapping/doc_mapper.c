@@ -239,7 +239,7 @@ static bool review(struct ffs_doc_mapper *mapper, struct ffs_error *err)
 	bool timed = !timestamp;
 	for (size_t i = 0; i < FFS_ITEM_COUNT(&mapper->conversion.items, struct ffs_item); i++) {
 		const struct ffs_field *field = &mapper->schema->fields[items[i].field];
-		timed |= field == timestamp;
+		timed |= timestamp && field->id == timestamp->id;
 		if (items[i].value.type == FFS_STR && items[i].value.bytes.len >= FFS_QUICKWIT_LONG_TEXT &&
 		    keeps_whole_values(field))
 			lose(&mapper->losses.too_long, mapper->conversion.record->line,

@@ -65,13 +65,12 @@ static bool count(struct reading *r, size_t depth, size_t text_bytes)
 			MAX_VALUES, MAX_TEXT_BYTES >> 20);
 }
 
-/* NOLINTBEGIN(performance-no-int-to-ptr): json-c keeps one pointer for its user. */
+/* json-c keeps one pointer in each value for its user. */
 static void set_line(struct json_object *value, size_t line)
 {
 	if (value)
 		json_object_set_userdata(value, (void *)line, NULL);
 }
-/* NOLINTEND(performance-no-int-to-ptr) */
 
 static struct json_object *made(struct reading *r, struct json_object *value, size_t line)
 {
