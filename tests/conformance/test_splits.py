@@ -162,7 +162,7 @@ def jars(scratch):
     folder = Path(os.environ.get("WHEELS") or scratch) / "tantivy4java"
     if len(list(folder.glob("*.jar"))) < 4:
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-        harness.execute(["mvn", "-Bq", "-f", PEER / "pom.xml", goal, f"-DoutputDirectory={folder}"])
+        harness.execute(["mvn", "-B", "-q", "-f", PEER / "pom.xml", goal, f"-DoutputDirectory={folder}"])
     return f"{folder}/*"
 
 
