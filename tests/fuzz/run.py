@@ -97,6 +97,7 @@ def storage_seeds() -> Iterator[bytes]:
         quickwit.write_metastore(index, splits, ["body"], tokenizers=[tokenizer], timestamp_field="at")
         yield from (file.read_bytes() for file in index.iterdir())
         yield bucket.listing(index.parent, {"prefix": ["logs/"]}).body
+    yield from (file.read_bytes() for file in FIXTURES.glob("*/index/metastore.json"))
     yield bucket.error(403, "AccessDenied").body
     yield from (b"a\nb.split", b'ETag: "a"', b"Content-Range: bytes 0-1/2", b"x-amz-bucket-region: a")
 
