@@ -1,21 +1,13 @@
-/* Stored documents as JSON. The common values are printed in place, without a call for each. */
+/* Stored documents as JSON, from the list of their values. */
 #include "tree/render/stored.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "codec/simd/kernels.h"
-#include "codec/text/decimal.h"
 #include "format/terms/term_key.h"
 
-/* Keys are copied in one move of this size, where they fit. */
-#define KEY_MOVE 32
 #define BLOCKS_PER_PART 16
 #define REMOTE_DOCS_PER_PART 16384
-
-struct key_place {
-	uint32_t start, len;
-};
 
 bool ffs_stored_open(struct ffs_stored *stored, const struct ffs_searcher *searcher,
 		     struct ffs_segment *segment, struct ffs_error *err)
@@ -46,71 +38,13 @@ void ffs_stored_field_name(const struct ffs_schema *schema, uint32_t field, stru
 		ffs_buffer_printf(name, "field%" PRIu32, field);
 }
 
-static bool spell_key(struct ffs_stored *stored, uint32_t field)
+static void add_key(struct ffs_stored *stored, uint32_t field, struct ffs_buffer *out)
 {
-	while (FFS_ITEM_COUNT(&stored->key_places, struct key_place) <= field && !stored->key_places.failed)
-		ffs_buffer_add(&stored->key_places, &(struct key_place){ 0 }, sizeof(struct key_place));
-	struct ffs_buffer name = { 0 };
-	size_t start = stored->keys.len;
-	ffs_stored_field_name(stored->schema, field, &name);
-	ffs_buffer_add_byte(&stored->keys, ',');
-	ffs_quote_text(&stored->keys, FFS_JSON_STYLE, ffs_buffer_bytes(&name));
-	ffs_buffer_add_byte(&stored->keys, ':');
-	bool ok = ffs_buffer_reserve(&stored->keys, KEY_MOVE) && !name.failed && !stored->keys.failed &&
-		  !stored->key_places.failed;
-	ffs_buffer_free(&name);
-	if (ok)
-		FFS_ITEMS(&stored->key_places, struct key_place)
-	[field] = (struct key_place){ (uint32_t)start, (uint32_t)(stored->keys.len - start) };
-	return ok;
-}
-
-/* Also leaves room for a separator, and then a number or `extra` bytes in quotes. Returns the key's end. */
-FFS_INLINE uint8_t *add_key(struct ffs_stored *stored, uint32_t field, size_t extra, struct ffs_buffer *out)
-{
-	bool known = field < FFS_ITEM_COUNT(&stored->key_places, struct key_place) &&
-		     FFS_ITEMS(&stored->key_places, struct key_place)[field].len;
-	if (!known && !spell_key(stored, field)) {
-		out->failed = true;
-		return NULL;
-	}
-	struct key_place place = FFS_ITEMS(&stored->key_places, struct key_place)[field];
-	uint8_t *at = ffs_buffer_reserve(out, place.len + extra + KEY_MOVE + FFS_PRINT_ROOM);
-	if (!at)
-		return NULL;
-	if (place.len <= KEY_MOVE)
-		memcpy(at, stored->keys.data + place.start, KEY_MOVE);
-	else
-		memcpy(at, stored->keys.data + place.start, place.len);
-	out->len += place.len;
-	return at + place.len;
-}
-
-/* False unless JSON takes all of it as it is. */
-FFS_INLINE bool copy_text(const struct ffs_kernels *kernels, struct ffs_bytes text, uint8_t *at)
-{
-	size_t ascii = kernels->json_copy_plain(text, at);
-	return ascii == text.len || (text.data[ascii] >= 0x80 &&
-				     kernels->json_copy_utf8(text, at) == text.len && kernels->is_utf8(text));
-}
-
-/* The values that most documents consist of, in the room that add_key() left. NULL for any other. */
-FFS_INLINE uint8_t *add_common_value(struct ffs_stored *stored, const struct ffs_kernels *kernels,
-				     const struct ffs_value *value, uint8_t *at)
-{
-	if (value->type == FFS_U64)
-		return ffs_print_u64(at, value->code);
-	if (value->type == FFS_I64)
-		return ffs_print_i64(at, ffs_code_to_i64(value->code));
-	*at++ = '"';
-	if (value->type == FFS_DATE)
-		at = ffs_print_next_date(&stored->dates, at, ffs_code_to_i64(value->code));
-	else if (value->type == FFS_STR && copy_text(kernels, value->bytes, at))
-		at += value->bytes.len;
-	else
-		return NULL;
-	*at = '"';
-	return at + 1;
+	ffs_stored_field_name(stored->schema, field, &stored->name);
+	ffs_buffer_add_byte(out, ',');
+	ffs_quote_text(out, FFS_JSON_STYLE, ffs_buffer_bytes(&stored->name));
+	ffs_buffer_add_byte(out, ':');
+	out->failed |= stored->name.failed;
 }
 
 /* Returns the item after the value and its members. */
@@ -167,19 +101,12 @@ void ffs_stored_add_fields(struct ffs_stored *stored, struct ffs_buffer *out)
 	const struct ffs_item *items = FFS_ITEMS(&stored->document.items, struct ffs_item);
 	struct ffs_stored_value *values = FFS_ITEMS(&stored->document.values, struct ffs_stored_value);
 	size_t count = FFS_ITEM_COUNT(&stored->document.values, struct ffs_stored_value);
-	const struct ffs_kernels *kernels = ffs_kernels();
 	sort_by_field(values, count);
 	for (size_t i = 0; i < count; i++) {
 		bool first = !i || values[i - 1].field != values[i].field;
 		bool last = i + 1 == count || values[i + 1].field != values[i].field;
-		const struct ffs_value *value = &items[values[i].first_item].value;
-		uint8_t *at = first ? add_key(stored, values[i].field,
-					      value->type == FFS_STR ? value->bytes.len : 0, out)
-				    : NULL;
-		if (at && last && (at = add_common_value(stored, kernels, value, at))) {
-			out->len = (size_t)(at - out->data);
-			continue;
-		}
+		if (first)
+			add_key(stored, values[i].field, out);
 		if (!first || !last)
 			ffs_buffer_add_byte(out, first ? '[' : ',');
 		add_value(items + values[i].first_item, out);
@@ -276,8 +203,7 @@ void ffs_stored_free(struct ffs_stored *stored)
 {
 	ffs_store_reader_free(&stored->reader);
 	ffs_document_free(&stored->document);
-	ffs_buffer_free(&stored->keys);
-	ffs_buffer_free(&stored->key_places);
+	ffs_buffer_free(&stored->name);
 }
 
 uint64_t ffs_stored_docs_per_part(const struct ffs_searcher *searcher)

@@ -2,7 +2,6 @@
 #ifndef FFS_TREE_RENDER_STORED_H
 #define FFS_TREE_RENDER_STORED_H
 
-#include "codec/text/date.h"
 #include "format/store/document.h"
 #include "tree/engine/file.h"
 
@@ -11,8 +10,7 @@ struct ffs_stored {
 	uint32_t field_limit;
 	struct ffs_store_reader reader;
 	struct ffs_document document;
-	struct ffs_date_printer dates;
-	struct ffs_buffer keys, key_places; /* ,"name": of each field met so far */
+	struct ffs_buffer name; /* of a field */
 };
 
 /* Free it also after a failure. */

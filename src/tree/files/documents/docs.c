@@ -2,20 +2,31 @@
 #include <stdlib.h>
 
 #include "tree/engine/selection.h"
+#include "tree/files/documents/direct_json.h"
 #include "tree/files/files.h"
 #include "tree/render/unstored.h"
 
 /* Past this, a piece ends inside a store block too, though the next must then unpack that again. */
 #define LONGEST_PIECE (4U << 20)
 
-static bool add_line(struct ffs_stored *stored, struct ffs_unstored *unstored,
-		     const struct ffs_segment_reader *reader, uint32_t doc, struct ffs_out *out)
+/* `direct` may be NULL. */
+FFS_INLINE bool add_line(struct ffs_stored *stored, struct ffs_direct_json *direct,
+			 struct ffs_unstored *unstored, const struct ffs_segment_reader *reader, uint32_t doc,
+			 struct ffs_out *out)
 {
-	if (!ffs_stored_read(stored, doc, out->err))
+	struct ffs_slice bytes;
+	if (!ffs_store_get(&stored->reader, doc, &bytes, out->err))
 		return false;
+	size_t before = out->text->len;
 	ffs_buffer_add_string(out->text, "{\"_doc\":");
 	ffs_out_number(out, reader->first_doc + doc);
-	ffs_stored_add_fields(stored, out->text);
+	if (!direct || !ffs_direct_json_add(direct, ffs_slice_bytes(bytes), out->text)) {
+		if (!ffs_stored_read(stored, doc, out->err)) {
+			out->text->len = before;
+			return false;
+		}
+		ffs_stored_add_fields(stored, out->text);
+	}
 	if (unstored->count && !ffs_unstored_add_fields(unstored, doc, out->text, out->err))
 		return false;
 	ffs_buffer_add_string(out->text, "}\n");
@@ -28,17 +39,20 @@ static void emit_lines(const struct ffs_text *text, struct ffs_run *run, struct 
 	const struct ffs_searcher *searcher = text->node.searcher;
 	struct ffs_buffer docs = { 0 };
 	struct ffs_stored stored = { 0 };
+	struct ffs_direct_json direct = { 0 };
 	struct ffs_unstored unstored = { 0 };
 	bool ok = ffs_run_docs(text, run, &docs, out) && docs.len &&
 		  ffs_stored_open(&stored, searcher, run->reader->segment, out->err) &&
+		  ffs_direct_json_open(&direct, &stored, out->err) &&
 		  (!dictionaries || ffs_unstored_open(&unstored, &text->node, run, NULL, dictionaries, out));
 	for (size_t i = 0; ok && i < FFS_ITEM_COUNT(&docs, uint32_t); i++) {
 		run->first = FFS_ITEMS(&docs, uint32_t)[i];
 		bool unpacked = run->first - stored.reader.first_doc < stored.reader.doc_count;
 		ok = !((!unpacked || ffs_out_length(out) > LONGEST_PIECE) && ffs_out_pause(out)) &&
-		     add_line(&stored, &unstored, run->reader, run->first, out);
+		     add_line(&stored, &direct, &unstored, run->reader, run->first, out);
 	}
 	ffs_unstored_free(&unstored);
+	ffs_direct_json_free(&direct);
 	ffs_stored_free(&stored);
 	ffs_buffer_free(&docs);
 }
@@ -78,7 +92,7 @@ static void produce_stored(const struct ffs_text *text, struct ffs_mark *mark, s
 	const struct ffs_segment_reader *reader = ffs_searcher_locate(text->node.searcher, text->node.doc);
 	struct ffs_stored stored;
 	if (ffs_stored_open(&stored, text->node.searcher, reader->segment, out->err))
-		add_line(&stored, &(struct ffs_unstored){ 0 }, reader,
+		add_line(&stored, NULL, &(struct ffs_unstored){ 0 }, reader,
 			 (uint32_t)(text->node.doc - reader->first_doc), out);
 	ffs_stored_free(&stored);
 }
