@@ -50,6 +50,25 @@ static unsigned fill_row(struct ffs_fuzzy *fuzzy, size_t i)
 	return least;
 }
 
+/*
+ * The term's character at index i, which is the bytes from `start` up to `end`, leaves it too far away. So
+ * does any other there, but perhaps for one that the word has nearby.
+ */
+static struct ffs_verdict rule_out(struct ffs_fuzzy *fuzzy, size_t i, size_t start, size_t end)
+{
+	const ucs4_t failed = fuzzy->term[i];
+	const size_t reach = fuzzy->edits + 1;
+	ucs4_t next = 0;
+	for (size_t j = i - FFS_MIN(i, reach); j <= i + reach && j < fuzzy->len; j++) {
+		fuzzy->term[i] = fuzzy->word[j];
+		if (fuzzy->word[j] > failed && (!next || fuzzy->word[j] < next) &&
+		    fill_row(fuzzy, i + 1) <= fuzzy->edits)
+			next = fuzzy->word[j];
+	}
+	return start ? (struct ffs_verdict){ .dead_end = start, .until = next }
+		     : (struct ffs_verdict){ .dead_end = end };
+}
+
 struct ffs_verdict ffs_fuzzy_judge(struct ffs_fuzzy *fuzzy, struct ffs_bytes term)
 {
 	size_t i = 0;
@@ -65,7 +84,7 @@ struct ffs_verdict ffs_fuzzy_judge(struct ffs_fuzzy *fuzzy, struct ffs_bytes ter
 		fuzzy->term[i] = character;
 		fuzzy->known = i;
 		if (fill_row(fuzzy, i + 1) > fuzzy->edits)
-			return (struct ffs_verdict){ .dead_end = at };
+			return rule_out(fuzzy, i, at - (size_t)len, at);
 		fuzzy->known++;
 	}
 	return (struct ffs_verdict){ .fits = fuzzy->distance[i][fuzzy->len] <= fuzzy->edits };

@@ -8,8 +8,8 @@
 #include "search/pattern/fuzzy.h"
 #include "search/pattern/regex.h"
 
-/* A seek costs about as much as this many steps. */
-#define FST_STEPS 3
+/* This many steps are tried before a seek. */
+#define FST_STEPS 1
 #define SSTABLE_STEPS 200
 #define TERMS_BETWEEN_POLLS 256
 
@@ -80,22 +80,28 @@ static bool is_below(const struct ffs_term_cursor *cursor, const struct ffs_buff
 	return ffs_term_cursor_valid(cursor) && ffs_bytes_start_with(cursor->key, ffs_buffer_bytes(start));
 }
 
-/* To the first term that does not start with `len` bytes of the current one, which end in a character. */
-static bool leap(struct walk *walk, size_t len, struct ffs_error *err)
+/* Past the terms that a verdict rules out. `len` is its dead end in the key, and ends with a character. */
+static bool leap(struct walk *walk, size_t len, uint32_t until, struct ffs_error *err)
 {
+	const int longest_character = 4;
 	struct ffs_term_cursor *cursor = &walk->cursor;
-	walk->leap.len = 0;
-	ffs_buffer_add(&walk->leap, cursor->key.data, len);
-	if (!ffs_buffer_ok(&walk->leap, err))
-		return false;
+	struct ffs_buffer *goal = &walk->leap;
+	goal->len = 0;
+	if (!ffs_buffer_reserve(goal, len + longest_character))
+		return ffs_fail_nomem(err);
+	ffs_buffer_add(goal, cursor->key.data, len);
+	assert(goal->data[len - 1] < UINT8_MAX);
+	if (until)
+		goal->len += (size_t)u8_uctomb(goal->data + len, until, longest_character);
+	else
+		goal->data[len - 1]++;
 	for (int steps = cursor->dict.kind == FFS_TERMDICT_SSTABLE ? SSTABLE_STEPS : FST_STEPS; steps;
 	     steps--)
-		if (!ffs_term_cursor_next(cursor, err) || !is_below(cursor, &walk->leap))
+		if (!ffs_term_cursor_next(cursor, err) || !ffs_term_cursor_valid(cursor) ||
+		    ffs_bytes_compare(cursor->key, ffs_buffer_bytes(goal)) >= 0)
 			return ffs_ok(err);
 	uint64_t ordinal = cursor->ordinal;
-	assert(walk->leap.data[len - 1] < UINT8_MAX);
-	walk->leap.data[len - 1]++;
-	if (!ffs_term_cursor_seek_key(cursor, ffs_buffer_bytes(&walk->leap), err))
+	if (!ffs_term_cursor_seek_key(cursor, ffs_buffer_bytes(goal), err))
 		return false;
 	if (cursor->ordinal <= ordinal)
 		ffs_slice_error(ffs_termdict_place(&cursor->dict), err, FFS_CORRUPT,
@@ -133,7 +139,7 @@ bool ffs_pattern_walk(const struct ffs_pattern *pattern, const struct ffs_termdi
 		struct ffs_verdict verdict = judge(&walk, ffs_bytes_after(cursor->key, skipped), err);
 		more = ffs_ok(err) && (judged % TERMS_BETWEEN_POLLS || ffs_may_continue(cancel, err)) &&
 		       (!verdict.fits || visitor.visit(visitor.context, cursor, err)) &&
-		       (verdict.dead_end ? leap(&walk, skipped + verdict.dead_end, err)
+		       (verdict.dead_end ? leap(&walk, skipped + verdict.dead_end, verdict.until, err)
 					 : ffs_term_cursor_next(cursor, err));
 	}
 	ffs_regex_end(&walk.regex);

@@ -38,7 +38,8 @@ bool ffs_pattern_walk(const struct ffs_pattern *pattern, const struct ffs_termdi
 /* What an automaton says of one term. */
 struct ffs_verdict {
 	bool fits;
-	size_t dead_end; /* if not 0, no term that starts with this many of its bytes fits */
+	size_t dead_end; /* if not 0, no later term that starts with this many of its bytes fits */
+	uint32_t until;  /* if not 0, that holds only where a character below this one follows them */
 };
 
 #endif
