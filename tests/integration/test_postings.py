@@ -1,0 +1,137 @@
+"""The short cuts in printing terms, postings and documents, and in walking terms, give what Python does."""
+
+import collections
+import json
+import os
+import random
+import tempfile
+import unittest
+from pathlib import Path
+
+import harness
+import indexes
+
+
+def keywords(name):
+    indexing = {"record": "freq", "fieldnorms": False, "tokenizer": "raw"}
+    return {"name": name, "type": "text", "options": {"indexing": indexing, "stored": True, "fast": False}}
+
+
+def json_line(**cells):
+    return json.dumps(cells, ensure_ascii=False, separators=(",", ":")) + "\n"
+
+
+def csv_cell(text):
+    return '"' + text.replace('"', '""') + '"' if set(text) & set(',"\r\n') else text
+
+
+def distance(a, b):
+    """Swapping two neighbours is one edit."""
+    rows = [list(range(len(b) + 1))]
+    for i in range(1, len(a) + 1):
+        row = [i]
+        for j in range(1, len(b) + 1):
+            swapped = i > 1 and j > 1 and a[i - 2 : i] == b[j - 1] + b[j - 2]
+            steps = rows[-1][j] + 1, row[-1] + 1, rows[-1][j - 1] + (a[i - 1] != b[j - 1])
+            row.append(min(*steps, rows[-2][j - 2] + 1 if swapped else i + j))
+        rows.append(row)
+    return rows[-1][-1]
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="fastfs-")))
+
+    def assert_prints(self, index, path, lines, options=()):
+        self.assertTrue(harness.cat(index, path, options=options).decode() == "".join(lines), path)
+
+
+class Postings(Case):
+    def test_documents_of_eight_and_nine_digits(self):
+        size, copies = 110_000, 910
+        bodies = {doc: "often" for doc in range(9_930, 10_070)} | {5: "rare rare", 10_001: "often " * 12 + "rare"}
+        documents = [{"body": bodies[doc]} if doc in bodies else {} for doc in range(size)]
+        index = indexes.build(self.folder, [indexes.words("body")], documents)
+        indexes.repeat_segments(index, copies)
+        positions = [
+            (term, first + doc, at)
+            for term in ("often", "rare")
+            for own in [[(d, at) for d in sorted(bodies) for at, word in enumerate(bodies[d].split()) if word == term]]
+            for first in range(0, size * copies, size)
+            for doc, at in own
+        ]
+        postings = [(*pair, tf) for pair, tf in collections.Counter(row[:2] for row in positions).items()]
+        self.assertIn(("often", 10**8, 1), postings)
+        for file, last, rows in (("postings", "tf", postings), ("positions", "position", positions)):
+            path, header = f"fields/body/{file}", f"term,doc,{last}\n"
+            self.assert_prints(index, f"{path}.csv", [header, *("{},{},{}\n".format(*row) for row in rows)])
+            padded = [header, *("{},{:010},{}\n".format(*row) for row in rows)]
+            self.assert_prints(index, f"{path}.csv", padded, ["--pad"])
+            lines = (f'{{"term":"{term}","doc":{doc},"{last}":{number}}}\n' for term, doc, number in rows)
+            self.assert_prints(index, f"{path}.jsonl", lines)
+        blocks = harness.cat(index, "fields/body/blocks").decode().splitlines()[1:]
+        listed = [int(doc) for line in blocks for doc in line.split("\t")[-2].split(",")]
+        self.assertTrue(listed == [doc for _, doc, _ in postings])
+
+    def test_a_special_character_at_any_place_of_a_term(self):
+        terms = sorted(
+            {"a" * at + mark + "b" * (size - at) for size in range(70) for at in {0, size // 2, 15, 16, size}
+             for mark in 'x,"\\\n/%é' if at <= size},
+            key=str.encode,
+        )  # fmt: skip
+        index = indexes.build(self.folder, [keywords("k")], [{"k": term} for term in terms])
+        names = [term.replace("%", "%25").replace("/", "%2F").replace("\n", "%0A") for term in terms]
+        for path, header, rows in (
+            ("fields/k/postings", "term,doc,tf", [(term, doc, 1) for doc, term in enumerate(terms)]),
+            ("fields/k/terms", "term,doc_freq,name", [(term, 1, name) for term, name in zip(terms, names)]),
+        ):
+            lines = (",".join(csv_cell(str(cell)) for cell in row) + "\n" for row in rows)
+            self.assert_prints(index, f"{path}.csv", [header + "\n", *lines])
+            lines = (json_line(**dict(zip(header.split(","), row))) for row in rows)
+            self.assert_prints(index, f"{path}.jsonl", lines)
+
+    def test_segments_that_share_terms_and_their_starts(self):
+        rng = random.Random(5)
+        starts = ["", "k", "eight888", "a start that is longer than any word/"]
+        pool = [rng.choice(starts) + "".join(rng.choices("\0az", k=rng.randrange(1, 11))) for _ in range(9000)]
+        segments = [rng.choices(pool, k=count) for count in (9000, 1, 3000, 40, 7000)]
+        index = indexes.build(self.folder, [keywords("k")], [{"k": term} for term in segments[0]])
+        for terms in segments[1:]:
+            indexes.append(index, [{"k": term} for term in terms], "--no-merge")
+        stored = map(json.loads, harness.cat(index, "store/docs.jsonl").splitlines())
+        rows = sorted((document["k"], document["_doc"]) for document in stored)
+        lines = ["term,doc,tf\n", *(f"{term},{doc},1\n" for term, doc in rows)]
+        for options in (["--threads=1"], ["--threads=3"]):
+            self.assert_prints(index, "fields/k/postings.csv", lines, options)
+        wanted = "".join(json_line(term=term, doc=doc, tf=1) for term, doc in rows).encode()
+        with harness.mounted(index, "direct_io") as point, open(point / "fields/k/postings.jsonl", "rb") as file:
+            self.assertEqual(os.fstat(file.fileno()).st_size, len(wanted))
+            for at in range(len(wanted), 0, -100_000):
+                self.assertEqual(os.pread(file.fileno(), 5000, at), wanted[at : at + 5000])
+
+
+class Terms(Case):
+    def test_a_fuzzy_word_leaps_over_no_term_that_fits(self):
+        rng = random.Random(9)
+        terms = list({"".join(rng.choices("abcβγ한😀", k=rng.randrange(1, 7))) for _ in range(1500)})
+        index = indexes.build(self.folder, [keywords("k")], [{"k": term} for term in terms])
+        for word in rng.sample(terms, 12):
+            distances = [distance(word, term) for term in terms]
+            for edits in (1, 2):
+                docs = (f"{doc}\n" for doc, away in enumerate(distances) if away <= edits)
+                self.assert_prints(index, f"search/k:{word}~{edits}/hits.csv", ["doc\n", *docs])
+
+
+class Documents(Case):
+    def test_texts_of_each_length_of_length_and_many_fields(self):
+        names = [f"field_{number}" + "_with_a_long_name" * (number % 3) for number in range(1030)]
+        sizes = (0, 1, 127, 128, 16_383, 16_384, 300_000)
+        documents = [{names[0]: letter * size, names[1]: "end"} for size in sizes for letter in "a\x01é"]
+        documents += [{name: ["x", "y"] for name in names[:count:3]} for count in (0, 64, 65, 1024, 1030)]
+        index = indexes.build(self.folder, [keywords(name) for name in names], documents)
+        lines = (json_line(_doc=doc, **document) for doc, document in enumerate(documents))
+        self.assert_prints(index, "store/docs.jsonl", lines)
+
+
+if __name__ == "__main__":
+    unittest.main()
