@@ -58,6 +58,19 @@ static inline struct ffs_skip_entry ffs_postings_entry(const struct ffs_postings
 	return (struct ffs_skip_entry){ ffs_load_u32(entry), entry[5], entry[size - 2], entry[size - 1] };
 }
 
+/* One frequency of a block that is packed with `minus_one`, without unpacking the others. */
+static inline uint32_t ffs_postings_packed_tf(const struct ffs_postings *postings, size_t place)
+{
+	if (!postings->tf_bits)
+		return 1;
+	size_t bit = place / 4 * postings->tf_bits;
+	const uint8_t *lane =
+		postings->data.data + postings->place.offset + postings->doc_bytes + place % 4 * 4;
+	uint64_t pair = ffs_load_u32(lane + bit / 32 * 16) |
+			(uint64_t)ffs_load_u32(lane + (bit + postings->tf_bits - 1) / 32 * 16) << 32;
+	return (uint32_t)(pair >> bit % 32 & ffs_low_mask(postings->tf_bits)) + 1;
+}
+
 /* Leaves it on the first block. `record` is the field's. */
 bool ffs_postings_open(struct ffs_postings *postings, struct ffs_slice bytes, uint32_t doc_freq,
 		       enum ffs_record record, uint32_t max_doc, struct ffs_error *err);

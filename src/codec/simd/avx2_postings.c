@@ -96,6 +96,116 @@ AVX2 static uint64_t locate(const uint32_t block[FFS_BLOCK_LEN], const uint32_t 
 	return found;
 }
 
+/* A block as 32 rows of four 16-bit numbers. One vector has rows 0-7 and 16-23 of a lane, one the others. */
+struct narrow_block {
+	__m256i of[4][2];
+};
+
+/* Each lane's bit stream, from row 0 on in the low half, and from the word of row 16 on in the high one. */
+AVX2 FFS_INLINE void gather_lanes(const uint8_t *packed, size_t bits, __m256i lanes[4])
+{
+	__m256i words[4];
+#pragma GCC unroll 4
+	for (size_t i = 0; i < 4; i++)
+		words[i] = _mm256_setr_m128i(LOAD_HALF(packed + 16 * FFS_MIN(i, bits - 1)),
+					     LOAD_HALF(packed + 16 * FFS_MIN(bits / 2 + i, bits - 1)));
+#pragma GCC unroll 2
+	for (size_t i = 0; i < 4; i += 2) {
+		__m256i front = i ? _mm256_unpackhi_epi32(words[0], words[1])
+				  : _mm256_unpacklo_epi32(words[0], words[1]);
+		__m256i back = i ? _mm256_unpackhi_epi32(words[2], words[3])
+				 : _mm256_unpacklo_epi32(words[2], words[3]);
+		lanes[i] = _mm256_unpacklo_epi64(front, back);
+		lanes[i + 1] = _mm256_unpackhi_epi64(front, back);
+	}
+}
+
+/* No branch depends on the width, as it changes from block to block. */
+AVX2 FFS_INLINE void unpack_narrow(const uint8_t *packed, unsigned bits, struct narrow_block *gaps)
+{
+	const __m256i widths = _mm256_set1_epi16((short)bits);
+	const __m256i powers = _mm256_setr_epi64x(0x0102040810204080, 0, 0x0102040810204080, 0);
+	__m256i bit = _mm256_mullo_epi16(
+		widths, _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23));
+	bit = _mm256_sub_epi16(
+		bit, _mm256_setr_m128i(_mm_setzero_si128(), _mm_set1_epi16((short)(bits / 2 * 32))));
+	__m256i byte = _mm256_srli_epi16(bit, 3);
+	byte = _mm256_add_epi16(_mm256_or_si256(byte, _mm256_slli_epi16(byte, 8)), _mm256_set1_epi16(0x100));
+	const __m256i bytes[2] = { byte, _mm256_add_epi8(byte, _mm256_set1_epi8((char)bits)) };
+	/* Multiplying moves a value up to bit 7, from where one shift takes it down. */
+	const __m256i factors =
+		_mm256_shuffle_epi8(powers, _mm256_or_si256(_mm256_and_si256(bit, _mm256_set1_epi16(7)),
+							    _mm256_set1_epi16(INT16_MIN)));
+	const __m256i mask = _mm256_set1_epi16((short)((1U << bits) - 1));
+	__m256i lanes[4];
+	gather_lanes(packed, bits, lanes);
+#pragma GCC unroll 8
+	for (size_t i = 0; i < 8; i++) {
+		__m256i raised = _mm256_mullo_epi16(_mm256_shuffle_epi8(lanes[i / 2], bytes[i % 2]), factors);
+		gaps->of[i / 2][i % 2] = _mm256_and_si256(_mm256_srli_epi16(raised, 7), mask);
+	}
+}
+
+AVX2 FFS_INLINE __m256i last_of_halves(__m256i numbers)
+{
+	return _mm256_shuffle_epi8(numbers, _mm256_set1_epi16(0x0f0e));
+}
+
+/* Turns gaps minus one into distances from the start. */
+AVX2 FFS_INLINE void sum_narrow(struct narrow_block *block)
+{
+	const __m256i ones = _mm256_set1_epi16(1);
+	__m256i ends[2];
+#pragma GCC unroll 2
+	for (size_t i = 0; i < 2; i++) {
+		__m256i sums = _mm256_add_epi16(_mm256_add_epi16(block->of[0][i], block->of[1][i]),
+						_mm256_add_epi16(block->of[2][i], block->of[3][i]));
+		sums = _mm256_add_epi16(sums, _mm256_set1_epi16(4));
+		sums = _mm256_add_epi16(sums, _mm256_slli_si256(sums, 2));
+		sums = _mm256_add_epi16(sums, _mm256_slli_si256(sums, 4));
+		ends[i] = _mm256_add_epi16(sums, _mm256_slli_si256(sums, 8));
+	}
+	ends[1] = _mm256_add_epi16(ends[1], last_of_halves(ends[0]));
+	__m256i carry = last_of_halves(ends[1]);
+	carry = _mm256_permute2x128_si256(carry, carry, 0x08);
+#pragma GCC unroll 8
+	for (size_t i = 0; i < 8; i++) {
+		__m256i *value = &block->of[3 - i / 2][i % 2], gap = *value;
+		*value = _mm256_sub_epi16(i < 2 ? _mm256_add_epi16(ends[i], carry) : ends[i % 2], ones);
+		ends[i % 2] = _mm256_sub_epi16(*value, gap);
+	}
+}
+
+/* Narrow gaps add up within 15 bits, so this takes a third of the steps that unpacking does. */
+AVX2 static bool probe(const uint8_t *packed, unsigned bits, uint32_t start, uint32_t last,
+		       const uint32_t *targets, size_t count, uint8_t *places, uint64_t *found)
+{
+	union {
+		struct narrow_block block;
+		int16_t of[4][32];
+	} docs;
+	unpack_narrow(packed, bits, &docs.block);
+	sum_narrow(&docs.block);
+	*found = 0;
+	if ((uint32_t)docs.of[3][31] != last - start)
+		return false;
+	uint64_t marks = 0;
+	for (size_t i = count; i--;) {
+		const int32_t target = FFS_MAX((int32_t)(targets[i] - start), -1);
+		const __m256i all = _mm256_set1_epi16((short)target);
+		size_t row = (size_t)_mm_popcnt_u32((uint32_t)_mm256_movemask_epi8(
+			_mm256_packs_epi16(_mm256_cmpgt_epi16(all, docs.block.of[3][0]),
+					   _mm256_cmpgt_epi16(all, docs.block.of[3][1]))));
+		size_t at = (row & 7) | (row & 8) << 1 | (row & 16) >> 1;
+		size_t lane = (size_t)(docs.of[0][at] < target) + (docs.of[1][at] < target) +
+			      (docs.of[2][at] < target);
+		marks = 2 * marks + (docs.of[lane][at] == target);
+		places[i] = (uint8_t)(4 * row + lane);
+	}
+	*found = marks;
+	return true;
+}
+
 AVX2 static uint64_t score(const uint32_t *tfs, float *scores, size_t count, float weight, float floor)
 {
 	uint64_t strong = 0;
@@ -199,6 +309,7 @@ void ffs_add_avx2_postings(struct ffs_kernels *set)
 	set->unpack_block = unpack_block;
 	set->prefix_sum = prefix_sum;
 	set->locate = locate;
+	set->probe = probe;
 	set->score = score;
 	set->read_vints = read_vints;
 	set->print_eights = print_eights;

@@ -89,17 +89,22 @@ bool ffs_postings_skip_to(struct ffs_postings *postings, uint32_t doc, struct ff
 		return true;
 	if (!postings->packed)
 		return ffs_postings_next_block(postings, err);
-	struct ffs_postings_place place = postings->place;
-	size_t size = ffs_skip_entry_size(postings->record);
-	const uint8_t *entry = postings->skip.data + place.block * size;
-	bool has_tfs = postings->record != FFS_RECORD_BASIC,
-	     has_sum = postings->record == FFS_RECORD_POSITION;
-	for (; place.block < postings->packed_blocks && ffs_load_u32(entry) < doc;
-	     place.block++, entry += size) {
-		place.offset += UINT64_C(16) * ((entry[4] & ~FFS_MINUS_ONE_FLAG) + (has_tfs ? entry[5] : 0));
-		place.positions_before += has_sum ? ffs_load_u32(entry + 6) : 0;
-	}
-	return ffs_postings_resume(postings, place, err);
+	const size_t size = ffs_skip_entry_size(postings->record);
+	const uint32_t tf_mask = postings->record != FFS_RECORD_BASIC ? UINT8_MAX : 0;
+	const bool has_sum = postings->record == FFS_RECORD_POSITION;
+	uint32_t block = postings->place.block;
+	uint64_t widths = 0, positions = 0;
+	const uint8_t *entry = postings->skip.data + block * size;
+	do {
+		widths += (entry[4] & ~FFS_MINUS_ONE_FLAG) + (entry[tf_mask ? 5 : 4] & tf_mask);
+		positions += has_sum ? ffs_load_u32(entry + 6) : 0;
+		entry += size;
+	} while (++block < postings->packed_blocks && ffs_load_u32(entry) < doc);
+	postings->place.block = block;
+	postings->place.offset += 16 * widths;
+	postings->place.positions_before += positions;
+	postings->previous_doc = ffs_load_u32(entry - size);
+	return enter_block(postings, err);
 }
 
 bool ffs_postings_resume(struct ffs_postings *postings, struct ffs_postings_place place,

@@ -132,9 +132,15 @@ bool ffs_search_hits(const struct ffs_query *query, const struct ffs_search_opti
 	return ffs_search_end(&walk.search) && ffs_buffer_ok(docs, err);
 }
 
-static bool worse(struct ffs_ranked a, struct ffs_ranked b)
+/* No score is negative, so their bits are in their order. */
+FFS_INLINE ffs_u128 merit_of(struct ffs_ranked hit)
 {
-	return (a.score < b.score) | ((a.score == b.score) & (a.doc > b.doc));
+	return (ffs_u128)ffs_load_u32(&hit.score) << 64 | ~hit.doc;
+}
+
+FFS_INLINE bool worse(struct ffs_ranked a, struct ffs_ranked b)
+{
+	return merit_of(a) < merit_of(b);
 }
 
 /* Puts `hit` at or below `at` in a heap that has its worst on top. */

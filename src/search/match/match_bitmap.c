@@ -25,6 +25,20 @@ struct gathering {
 	struct bitmap *bitmap;
 };
 
+/* Counting as they come spares a pass over a bitmap that is mostly empty. */
+static void add_docs(struct bitmap *bitmap, const uint32_t *docs, size_t count, uint32_t end)
+{
+	uint64_t added = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (docs[i] >= end)
+			continue;
+		uint64_t *word = &bitmap->words[docs[i] / 64], bit = UINT64_C(1) << docs[i] % 64;
+		added += !(*word & bit);
+		*word |= bit;
+	}
+	bitmap->count += added;
+}
+
 static bool add_postings(void *context, const struct ffs_term_cursor *cursor, struct ffs_error *err)
 {
 	struct gathering *g = context;
@@ -36,8 +50,7 @@ static bool add_postings(void *context, const struct ffs_term_cursor *cursor, st
 	while (postings.count) {
 		if (!ffs_postings_unpack_docs(&postings, err))
 			return false;
-		for (size_t i = 0; i < postings.count; i++)
-			g->bitmap->words[postings.docs[i] / 64] |= UINT64_C(1) << postings.docs[i] % 64;
+		add_docs(g->bitmap, postings.docs, postings.count, postings.max_doc);
 		if (!ffs_postings_next_block(&postings, err))
 			return false;
 	}
@@ -85,9 +98,7 @@ static void add_rows(struct gathering *g, const struct ffs_column *column)
 	if (g->bitmap->full_column || !end || !ffs_column_scan_start(&scan, column, 0, end, g->search->err))
 		return;
 	while (ffs_column_scan_next(&scan, g->search->err) && scan.count)
-		for (size_t i = 0; i < scan.count; i++)
-			if (scan.rows[i] < end)
-				g->bitmap->words[scan.rows[i] / 64] |= UINT64_C(1) << scan.rows[i] % 64;
+		add_docs(g->bitmap, scan.rows, scan.count, end);
 }
 
 /* One column is open at a time, since an object may have a million. */
@@ -138,8 +149,6 @@ static void *build_bitmap(void *context, struct ffs_error *err)
 		free(g->bitmap);
 		return NULL;
 	}
-	for (size_t i = 0; i < words; i++)
-		g->bitmap->count += (uint64_t)__builtin_popcountll(g->bitmap->words[i]);
 	return g->bitmap;
 }
 

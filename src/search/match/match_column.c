@@ -46,11 +46,41 @@ static bool row_matches(const struct column_range *range, uint32_t row)
 	return value < end;
 }
 
+/* In a full column a row's value is at its own index, and those of close hits are read together. */
+static void filter_full(const struct column_range *range, struct ffs_hits *hits)
+{
+	const size_t worth_reading = FFS_SCAN_BATCH / 8;
+	const struct ffs_values *values = &range->column->values;
+	const uint64_t lowest = range->lowest, span = range->span;
+	uint64_t codes[FFS_SCAN_BATCH];
+	size_t kept = 0;
+	for (size_t i = 0, count = hits->count; i < count;) {
+		uint32_t first = hits->docs[i];
+		if (i + worth_reading > count ||
+		    hits->docs[i + worth_reading - 1] - first >= FFS_SCAN_BATCH) {
+			kept = ffs_hits_keep(hits, kept, i++, ffs_values_get(values, first) - lowest <= span);
+			continue;
+		}
+		ffs_values_read(values, first, FFS_MIN(hits->docs[count - 1] - first + 1, FFS_SCAN_BATCH),
+				codes);
+		for (uint32_t at; i < count && (at = hits->docs[i] - first) < FFS_SCAN_BATCH; i++)
+			kept = ffs_hits_keep(hits, kept, i, codes[at] - lowest <= span);
+	}
+	hits->count = kept;
+}
+
 static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 {
+	const struct column_range *range = (struct column_range *)m;
+	const struct ffs_column *column = range->column;
+	if (column->cardinality == FFS_FULL &&
+	    hits->docs[hits->count - 1] < FFS_MIN(column->rows, column->values.count)) {
+		filter_full(range, hits);
+		return;
+	}
 	size_t kept = 0;
 	for (size_t i = 0; i < hits->count; i++)
-		kept = ffs_hits_keep(hits, kept, i, row_matches((struct column_range *)m, hits->docs[i]));
+		kept = ffs_hits_keep(hits, kept, i, row_matches(range, hits->docs[i]));
 	hits->count = kept;
 }
 

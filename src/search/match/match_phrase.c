@@ -10,8 +10,9 @@
 struct word {
 	struct ffs_term_reader reader;
 	struct ffs_positions positions;
-	uint32_t index, offset;          /* among the words, and in positions */
-	uint32_t summed_block;           /* plus one */
+	uint32_t index, offset; /* among the words, and in positions */
+	uint32_t next;          /* of an ending: its first document from the last that was asked about */
+	uint32_t summed_block;  /* plus one */
 	uint32_t tf_sums[FFS_BLOCK_LEN]; /* of that block, up to and with each document */
 	uint8_t places[FFS_MAX_TARGETS]; /* of the candidates in the current block */
 };
@@ -21,14 +22,30 @@ struct phrase {
 	const struct ffs_clause *clause;
 	bool bounded; /* by its words */
 	uint32_t last_offset, last_count;
+	uint32_t next_ending; /* the least `next` of the endings */
 	size_t count, ending_count;
 	struct word *endings; /* the terms that a prefix stands for */
 	struct word words[];  /* rarest first */
 };
 
+/* The first document from `doc` on that holds an ending. Documents must not fall from call to call. */
+static uint32_t find_ending(struct phrase *phrase, uint32_t doc)
+{
+	if (!phrase->endings || phrase->next_ending >= doc)
+		return FFS_MAX(doc, phrase->next_ending);
+	phrase->next_ending = FFS_NO_DOC;
+	for (struct word *word = phrase->endings; word < phrase->endings + phrase->ending_count; word++) {
+		if (word->next < doc)
+			word->next = ffs_term_reader_next(&word->reader, doc);
+		phrase->next_ending = FFS_MIN(phrase->next_ending, word->next);
+	}
+	return phrase->next_ending;
+}
+
 static uint32_t seek(struct ffs_matcher *m, uint32_t doc, double floor)
 {
 	struct phrase *phrase = (struct phrase *)m;
+	doc = find_ending(phrase, doc);
 	for (size_t i = 0; i < phrase->count && doc != FFS_NO_DOC; i++)
 		doc = ffs_term_reader_seek(&phrase->words[i].reader, doc,
 					   phrase->bounded ? floor : FFS_NO_FLOOR);
@@ -43,7 +60,7 @@ static double bound(struct ffs_matcher *m, uint32_t first, uint32_t end)
 
 static uint32_t word_tf(struct word *word, size_t candidate)
 {
-	return ffs_term_reader_tfs(&word->reader)[word->places[candidate]];
+	return ffs_term_reader_tf(&word->reader, word->places[candidate]);
 }
 
 static bool read_positions(struct word *word, size_t candidate, struct ffs_buffer *out)
@@ -53,7 +70,7 @@ static bool read_positions(struct word *word, size_t candidate, struct ffs_buffe
 	uint32_t tf = word_tf(word, candidate);
 	if (word->summed_block != postings->place.block + 1) {
 		word->summed_block = postings->place.block + 1;
-		memcpy(word->tf_sums, postings->tfs, sizeof(word->tf_sums));
+		memcpy(word->tf_sums, ffs_term_reader_tfs(&word->reader), sizeof(word->tf_sums));
 		search->kernels->prefix_sum(word->tf_sums, 0, 0);
 	}
 	uint64_t first = postings->place.positions_before + (word->tf_sums[word->places[candidate]] - tf);
@@ -131,7 +148,7 @@ static bool is_ended(struct phrase *phrase, uint32_t doc, size_t count)
 	struct ffs_search *search = phrase->matcher.search;
 	struct ffs_buffer *starts = &search->anchors[0];
 	for (struct word *word = phrase->endings; word < phrase->endings + phrase->ending_count; word++) {
-		if (!ffs_term_reader_load(&word->reader, doc) ||
+		if (word->next > doc || !ffs_term_reader_load(&word->reader, doc) ||
 		    !search->kernels->locate(word->reader.postings.docs, &doc, 1, word->places))
 			continue;
 		starts->len = 0;
@@ -161,15 +178,14 @@ static uint32_t count_occurrences(struct phrase *phrase, size_t candidate, uint3
 static size_t find_candidates(struct phrase *phrase, const uint32_t *docs, size_t count, uint64_t *candidates)
 {
 	for (size_t i = 0; i < phrase->count; i++) {
-		if (!ffs_term_reader_load(&phrase->words[i].reader, docs[0]))
+		if (!ffs_term_reader_reach(&phrase->words[i].reader, docs[0]))
 			return 0;
 		count = ffs_docs_through(docs, count, phrase->words[i].reader.postings.last_doc);
 	}
 	*candidates = UINT64_MAX;
 	for (struct word *word = phrase->words + phrase->count; word > phrase->words && *candidates;) {
 		word--;
-		*candidates &= phrase->matcher.search->kernels->locate(word->reader.postings.docs, docs,
-								       count, word->places);
+		*candidates &= ffs_term_reader_locate(&word->reader, docs, count, word->places);
 	}
 	return count;
 }
@@ -184,18 +200,27 @@ static bool may_beat(struct phrase *phrase, size_t candidate, uint32_t doc, doub
 	return ffs_score(&phrase->words[0].reader.scorer, doc, least) > floor;
 }
 
+/* To the first of the hits from index `at` on that holds an ending, if the phrase needs one. */
+static size_t pass_unended(struct phrase *phrase, const struct ffs_hits *hits, size_t at)
+{
+	while (at < hits->count && find_ending(phrase, hits->docs[at]) > hits->docs[at])
+		at++;
+	return at;
+}
+
 /* Filters the hits from index `done` on. */
 static void verify(struct phrase *phrase, struct ffs_hits *hits, size_t done, double floor)
 {
 	const struct ffs_scorer *scorer = &phrase->words[0].reader.scorer;
 	uint64_t candidates;
 	size_t kept = done, taken;
-	for (; done < hits->count &&
+	for (; (done = pass_unended(phrase, hits, done)) < hits->count &&
 	       (taken = find_candidates(phrase, hits->docs + done, hits->count - done, &candidates));
 	     done += taken) {
 		for (; candidates; candidates &= candidates - 1) {
 			size_t candidate = (size_t)__builtin_ctzll(candidates), hit = done + candidate;
-			if (floor >= 0 && !may_beat(phrase, candidate, hits->docs[hit], floor))
+			if (find_ending(phrase, hits->docs[hit]) > hits->docs[hit] ||
+			    (floor >= 0 && !may_beat(phrase, candidate, hits->docs[hit], floor)))
 				continue;
 			uint32_t tf = phrase->last_count =
 				count_occurrences(phrase, candidate, hits->docs[hit]);
@@ -212,7 +237,7 @@ static void collect(struct ffs_matcher *m, uint32_t first, uint32_t end, double 
 	struct phrase *phrase = (struct phrase *)m;
 	if (!phrase->bounded)
 		floor = FFS_NO_FLOOR;
-	while (first < end) {
+	while ((first = find_ending(phrase, first)) < end) {
 		size_t before = hits->count;
 		first = ffs_term_reader_collect_block(&phrase->words[0].reader, first, end, floor, hits);
 		memset(hits->scores + before, 0, (hits->count - before) * sizeof(*hits->scores));

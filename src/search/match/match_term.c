@@ -35,18 +35,16 @@ static void filter(struct ffs_matcher *m, struct ffs_hits *hits)
 {
 	struct ffs_term_reader *reader = reader_of(m);
 	size_t kept = 0, total = hits->count;
-	for (size_t done = 0, count; done < total && ffs_term_reader_load(reader, hits->docs[done]);
+	for (size_t done = 0, count; done < total && ffs_term_reader_reach(reader, hits->docs[done]);
 	     done += count) {
 		uint8_t places[FFS_MAX_TARGETS];
 		count = ffs_docs_through(hits->docs + done, total - done, reader->postings.last_doc);
-		uint64_t found =
-			m->search->kernels->locate(reader->postings.docs, hits->docs + done, count, places);
-		const uint32_t *tfs = found && reader->scorer.bm25 ? ffs_term_reader_tfs(reader) : NULL;
-		for (; found; found &= found - 1) {
+		for (uint64_t found = ffs_term_reader_locate(reader, hits->docs + done, count, places); found;
+		     found &= found - 1) {
 			size_t i = (size_t)__builtin_ctzll(found);
-			if (tfs)
-				hits->scores[done + i] +=
-					ffs_score(&reader->scorer, hits->docs[done + i], tfs[places[i]]);
+			if (reader->scorer.bm25)
+				hits->scores[done + i] += ffs_score(&reader->scorer, hits->docs[done + i],
+								    ffs_term_reader_tf(reader, places[i]));
 			kept = ffs_hits_keep(hits, kept, done + i, true);
 		}
 	}

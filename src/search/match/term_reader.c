@@ -6,6 +6,8 @@
 
 /* With gaps this narrow the term is in any window that a block covers, so a seek need not unpack it. */
 #define DENSE_BITS 8
+/* To look for more documents than this, unpacking a block pays. */
+#define MOST_PROBED 16
 
 bool ffs_term_reader_open(struct ffs_term_reader *reader, struct ffs_search *search,
 			  const struct ffs_query_term *term, const struct ffs_bm25 *bm25,
@@ -42,12 +44,18 @@ FFS_INLINE bool skip_to(struct ffs_term_reader *reader, uint32_t doc)
 	return reader->postings.count && ffs_ok(reader->search->err);
 }
 
-static void prefetch_next_block(const struct ffs_postings *postings)
+/* Notes that the block's documents are read, and asks for the bytes of the next blocks. */
+FFS_INLINE void begin_reading(struct ffs_term_reader *reader)
 {
-	struct ffs_slice next = ffs_slice_from(postings->data, postings->place.offset + postings->doc_bytes +
-								       postings->tf_bytes);
-	for (size_t at = 0; at < FFS_MIN(next.len, postings->doc_bytes + 64); at += 64)
-		__builtin_prefetch(next.data + at);
+	const struct ffs_postings *postings = &reader->postings;
+	reader->search->blocks_unpacked += reader->counted != postings->place.block + 1;
+	reader->counted = postings->place.block + 1;
+	const size_t ahead = 256, line = 64, lines = 4;
+	if (postings->place.offset + ahead + lines * line > postings->data.len)
+		return;
+#pragma GCC unroll 4
+	for (size_t i = 0; i < lines; i++)
+		__builtin_prefetch(postings->data.data + postings->place.offset + ahead + i * line);
 }
 
 bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
@@ -56,14 +64,40 @@ bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc)
 	while (!reader->has_docs || reader->postings.last_doc < doc) {
 		if (!skip_to(reader, doc))
 			return false;
-		reader->search->blocks_unpacked++;
-		prefetch_next_block(&reader->postings);
+		begin_reading(reader);
 		reader->has_docs = ffs_postings_unpack_docs(&reader->postings, reader->search->err);
 		/* A whole block is searched, so the tail is filled up to stay sorted. */
 		for (size_t i = reader->postings.count; i < FFS_BLOCK_LEN; i++)
 			reader->postings.docs[i] = INT32_MAX;
 	}
 	return true;
+}
+
+bool ffs_term_reader_reach(struct ffs_term_reader *reader, uint32_t doc)
+{
+	const struct ffs_postings *postings = &reader->postings;
+	return skip_to(reader, doc) &&
+	       ((postings->minus_one && postings->doc_bits - 1U < FFS_MAX_PROBED_BITS) ||
+		ffs_term_reader_load(reader, doc));
+}
+
+uint64_t ffs_term_reader_locate(struct ffs_term_reader *reader, const uint32_t *docs, size_t count,
+				uint8_t *places)
+{
+	const struct ffs_postings *postings = &reader->postings;
+	const struct ffs_kernels *kernels = reader->search->kernels;
+	uint64_t found;
+	if (!reader->has_docs && count <= MOST_PROBED) {
+		begin_reading(reader);
+		if (kernels->probe(postings->data.data + postings->place.offset, postings->doc_bits,
+				   postings->previous_doc + (postings->place.block > 0), postings->last_doc,
+				   docs, count, places, &found))
+			return found;
+	}
+	/* Where a probe fails, unpacking tells what the damage is. */
+	return reader->has_docs || ffs_term_reader_load(reader, docs[0])
+		       ? kernels->locate(postings->docs, docs, count, places)
+		       : 0;
 }
 
 const uint32_t *ffs_term_reader_tfs(struct ffs_term_reader *reader)
@@ -80,6 +114,11 @@ static size_t place_of(const struct ffs_term_reader *reader, uint32_t doc)
 	if (reader->postings.docs[0] < doc)
 		reader->search->kernels->locate(reader->postings.docs, &doc, 1, &place);
 	return place;
+}
+
+uint32_t ffs_term_reader_next(struct ffs_term_reader *reader, uint32_t doc)
+{
+	return ffs_term_reader_load(reader, doc) ? reader->postings.docs[place_of(reader, doc)] : FFS_NO_DOC;
 }
 
 /* The first packed block that reaches `doc`, or one past them all. */
@@ -118,7 +157,7 @@ uint32_t ffs_term_reader_seek(struct ffs_term_reader *reader, uint32_t doc, doub
 		return FFS_NO_DOC;
 	if (postings->packed && postings->doc_bits <= DENSE_BITS)
 		return doc;
-	return ffs_term_reader_load(reader, doc) ? postings->docs[place_of(reader, doc)] : FFS_NO_DOC;
+	return ffs_term_reader_next(reader, doc);
 }
 
 double ffs_term_reader_bound(struct ffs_term_reader *reader, uint32_t first, uint32_t end)

@@ -9,6 +9,7 @@ struct ffs_term_reader {
 	struct ffs_scorer scorer; /* its `bm25` is NULL if it does not score */
 	bool has_docs, has_tfs;   /* of the current block */
 	uint32_t ahead;           /* how far bounds have been read */
+	uint32_t counted;         /* the last block that was, plus one */
 	struct ffs_postings postings;
 };
 
@@ -22,7 +23,22 @@ bool ffs_term_reader_open_at(struct ffs_term_reader *reader, struct ffs_search *
 			     const struct ffs_bm25 *bm25, struct ffs_positions *positions);
 /* Unpacks the documents of the first block that reaches `doc`. False if there is none. */
 bool ffs_term_reader_load(struct ffs_term_reader *reader, uint32_t doc);
+/* Its first document from `doc` on, or FFS_NO_DOC. */
+uint32_t ffs_term_reader_next(struct ffs_term_reader *reader, uint32_t doc);
+/* As ffs_term_reader_load(), but a block that can be searched as it is stays packed. */
+bool ffs_term_reader_reach(struct ffs_term_reader *reader, uint32_t doc);
+/* The kernel `locate` in the block that was reached. */
+uint64_t ffs_term_reader_locate(struct ffs_term_reader *reader, const uint32_t *docs, size_t count,
+				uint8_t *places);
+/* Of the block that was reached. */
 const uint32_t *ffs_term_reader_tfs(struct ffs_term_reader *reader);
+
+static inline uint32_t ffs_term_reader_tf(struct ffs_term_reader *reader, size_t place)
+{
+	return !reader->has_tfs && reader->postings.minus_one
+		       ? ffs_postings_packed_tf(&reader->postings, place)
+		       : ffs_term_reader_tfs(reader)[place];
+}
 
 /* As those of a matcher. */
 uint32_t ffs_term_reader_seek(struct ffs_term_reader *reader, uint32_t doc, double floor);

@@ -79,25 +79,52 @@ static void close_top(struct ffs_text *text)
 	free(ranking);
 }
 
-static double with_fewest_digits(float score)
+/* A score as digits / 10^places, with the fewest digits from six on that read back as it. 0 if there are
+ * none. */
+static double fewest_digits(float score, int *places)
 {
-	int magnitude = score > 0 ? (int)floor(log10((double)score)) : 0;
-	for (int digits = 6; digits <= 9; digits++) {
-		int places = digits - 1 - magnitude;
-		if (abs(places) >= (int)FFS_COUNT(ffs_powers_of_ten))
+	int magnitude = score >= 1 && score < 100 ? score >= 10
+			: score > 0               ? (int)floor(log10((double)score))
+						  : 0;
+	for (*places = 5 - magnitude; *places <= 8 - magnitude; ++*places) {
+		if (abs(*places) >= (int)FFS_COUNT(ffs_powers_of_ten))
 			break;
-		double power = (double)ffs_powers_of_ten[abs(places)];
-		double rounded = places < 0 ? rint(score / power) * power : rint(score * power) / power;
-		if ((float)rounded == score)
-			return rounded;
+		double power = (double)ffs_powers_of_ten[abs(*places)];
+		double digits = rint(*places < 0 ? score / power : score * power);
+		if ((float)(*places < 0 ? digits * power : digits / power) == score)
+			return digits;
 	}
-	return score;
+	return 0;
+}
+
+/* The usual scores, whose digits are known by now and need no exponent. */
+static void add_decimal(struct ffs_out *out, uint32_t digits, unsigned places)
+{
+	const uint32_t unit = (uint32_t)ffs_powers_of_ten[places];
+	ffs_cell_begin(out);
+	uint8_t *at = ffs_buffer_reserve(out->text, 2 * (size_t)FFS_PRINT_ROOM);
+	if (!at)
+		return;
+	at = ffs_print_u64(at, digits / unit);
+	*at = '.';
+	at = ffs_print_padded(at + 1, digits % unit, places);
+	while (at[-1] == '0' && at[-2] != '.')
+		at--;
+	out->text->len = (size_t)(at - out->text->data);
+	ffs_cell_end(out);
 }
 
 void ffs_cell_score(struct ffs_out *out, float score)
 {
-	ffs_cell_value(out, &(struct ffs_value){ .type = FFS_F64,
-						 .code = ffs_code_from_f64(with_fewest_digits(score)) });
+	int places;
+	double digits = fewest_digits(score, &places),
+	       power = digits > 0 ? (double)ffs_powers_of_ten[abs(places)] : 1;
+	double rounded = digits <= 0 ? score : places < 0 ? digits * power : digits / power;
+	if (digits > 0 && places > 0 && places <= 8)
+		add_decimal(out, (uint32_t)digits, (unsigned)places);
+	else
+		ffs_cell_value(out,
+			       &(struct ffs_value){ .type = FFS_F64, .code = ffs_code_from_f64(rounded) });
 }
 
 /* Moves `resume` to the next hit. False at the end, or with the error set. */
