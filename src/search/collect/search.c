@@ -35,7 +35,6 @@ static bool walk_enter(struct walk *walk, size_t segment_ord, bool scored)
 struct rehearsal {
 	const struct ffs_query *query;
 	struct ffs_search_options options;
-	bool scored;
 };
 
 /* Unscored, since each thread would otherwise gather the statistics of all segments. */
@@ -45,7 +44,7 @@ static void rehearse_entering(const void *context, size_t segment_ord, struct ff
 	const struct ffs_buffer *terms = &rehearsal->query->terms;
 	struct walk walk;
 	bool ranks = ffs_search_start(&walk.search, rehearsal->query, &rehearsal->options, err) &&
-		     walk_enter(&walk, segment_ord, false) && walk.root && rehearsal->scored;
+		     walk_enter(&walk, segment_ord, false) && walk.root;
 	for (size_t i = 0; ranks && i < FFS_ITEM_COUNT(terms, struct ffs_query_term); i++)
 		ranks = ffs_segment_fieldnorms(walk.search.segment,
 					       FFS_ITEMS(terms, struct ffs_query_term)[i].field,
@@ -53,9 +52,9 @@ static void rehearse_entering(const void *context, size_t segment_ord, struct ff
 	ffs_search_end(&walk.search);
 }
 
-static bool prefetch(const struct walk *walk, bool scored)
+static bool prefetch_ranking(const struct walk *walk)
 {
-	struct rehearsal rehearsal = { walk->search.query, *walk->search.options, scored };
+	struct rehearsal rehearsal = { walk->search.query, *walk->search.options };
 	rehearsal.options.blocks_unpacked = NULL;
 	return ffs_prefetch(rehearsal.query->searcher, rehearse_entering, &rehearsal, walk->search.err);
 }
@@ -101,6 +100,33 @@ static uint64_t count_segment(struct walk *walk)
 	return count;
 }
 
+struct remote_count {
+	const struct ffs_query *query;
+	struct ffs_search_options options;
+	atomic_uint_fast64_t hits;
+};
+
+static bool count_remote_segment(void *context, size_t segment_ord, struct ffs_error *err)
+{
+	struct remote_count *count = context;
+	struct walk walk;
+	if (ffs_search_start(&walk.search, count->query, &count->options, err) &&
+	    walk_enter(&walk, segment_ord, false))
+		count->hits += count_segment(&walk);
+	return ffs_search_end(&walk.search);
+}
+
+/* Each segment by itself, so that they need not all be open at once. */
+static bool count_remote(const struct ffs_query *query, const struct ffs_search_options *options,
+			 uint64_t *hits, struct ffs_error *err)
+{
+	struct remote_count count = { query, *options };
+	count.options.blocks_unpacked = NULL;
+	bool ok = ffs_visit_segments(query->searcher, count_remote_segment, &count, err);
+	*hits = count.hits;
+	return ok;
+}
+
 bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_options *options,
 		      uint64_t *count, struct ffs_error *err)
 {
@@ -108,9 +134,11 @@ bool ffs_search_count(const struct ffs_query *query, const struct ffs_search_opt
 	if (root->kind == FFS_CLAUSE_TERMS && root->term_count == 1 && !root->pattern &&
 	    (options->deleted || !query->searcher->deleted))
 		return ffs_query_doc_freq(query, ffs_clause_terms(query, root), count, err);
+	if (query->searcher->commit->remote)
+		return count_remote(query, options, count, err);
 	struct walk walk;
 	*count = 0;
-	if (ffs_search_start(&walk.search, query, options, err) && prefetch(&walk, false))
+	if (ffs_search_start(&walk.search, query, options, err))
 		for (size_t i = 0; i < query->searcher->count && walk_enter(&walk, i, false); i++)
 			*count += count_segment(&walk);
 	return ffs_search_end(&walk.search);
@@ -240,7 +268,7 @@ bool ffs_search_top(const struct ffs_query *query, const struct ffs_search_optio
 	const struct ffs_searcher *searcher = query->searcher;
 	most = FFS_MIN(most, searcher->docs);
 	struct walk walk;
-	if (ffs_search_start(&walk.search, query, options, err) && most && prefetch(&walk, true)) {
+	if (ffs_search_start(&walk.search, query, options, err) && most && prefetch_ranking(&walk)) {
 		if (!rank_segments(&walk, most, !options->exhaustive && !options->after, ranked))
 			rank_segments(&walk, most, false, ranked);
 		sort_best_first(FFS_ITEMS(ranked, struct ffs_ranked),

@@ -137,22 +137,33 @@ const char *ffs_query_warning(const struct ffs_query *query, const char *previou
 	return at < query->warnings.len ? all + at : NULL;
 }
 
+struct tally {
+	const struct ffs_searcher *searcher;
+	const struct ffs_query_term *term;
+	atomic_uint_fast64_t docs;
+};
+
+static bool add_doc_freq(void *context, size_t segment_ord, struct ffs_error *err)
+{
+	struct tally *tally = context;
+	const struct ffs_query_term *term = tally->term;
+	struct ffs_segment *segment = tally->searcher->readers[segment_ord].segment;
+	struct ffs_inverted inverted;
+	struct ffs_term_info info;
+	if (!ffs_segment_may_have_term(tally->searcher->commit, segment, term->field, term->key))
+		return true;
+	if (!ffs_inverted_open(&inverted, segment, term->field, err) ||
+	    !ffs_termdict_get(&inverted.terms, term->key, &info, err))
+		return false;
+	tally->docs += info.doc_freq;
+	return true;
+}
+
 bool ffs_query_doc_freq(const struct ffs_query *query, const struct ffs_query_term *term, uint64_t *doc_freq,
 			struct ffs_error *err)
 {
-	*doc_freq = 0;
-	if (!ffs_prefetch_term(query->searcher, term->field, term->key, err))
-		return false;
-	for (size_t i = 0; i < query->searcher->count; i++) {
-		struct ffs_inverted inverted;
-		struct ffs_term_info info;
-		struct ffs_segment *segment = query->searcher->readers[i].segment;
-		if (!ffs_segment_may_have_term(query->searcher->commit, segment, term->field, term->key))
-			continue;
-		if (!ffs_inverted_open(&inverted, segment, term->field, err) ||
-		    !ffs_termdict_get(&inverted.terms, term->key, &info, err))
-			return false;
-		*doc_freq += info.doc_freq;
-	}
-	return true;
+	struct tally tally = { query->searcher, term };
+	bool ok = ffs_visit_segments(query->searcher, add_doc_freq, &tally, err);
+	*doc_freq = tally.docs;
+	return ok;
 }
