@@ -83,11 +83,15 @@ class Postings(Case):
         names = [term.replace("%", "%25").replace("/", "%2F").replace("\n", "%0A") for term in terms]
         for path, header, rows in (
             ("fields/k/postings", "term,doc,tf", [(term, doc, 1) for doc, term in enumerate(terms)]),
-            ("fields/k/terms", "term,doc_freq,name", [(term, 1, name) for term, name in zip(terms, names)]),
+            (
+                "fields/k/terms",
+                "term,doc_freq,name",
+                [(term, 1, name) for term, name in zip(terms, names, strict=True)],
+            ),
         ):
             lines = (",".join(csv_cell(str(cell)) for cell in row) + "\n" for row in rows)
             self.assert_prints(index, f"{path}.csv", [header + "\n", *lines])
-            lines = (json_line(**dict(zip(header.split(","), row))) for row in rows)
+            lines = (json_line(**dict(zip(header.split(","), row, strict=True))) for row in rows)
             self.assert_prints(index, f"{path}.jsonl", lines)
 
     def test_segments_that_share_terms_and_their_starts(self):
