@@ -146,6 +146,37 @@ static void test_streams(const struct ffs_kernels *set, uint64_t *seed)
 	}
 }
 
+static void test_listing(const struct ffs_kernels *set, uint64_t *seed)
+{
+	size_t words = 1 + next_random(seed) % 12, wanted = 1 + next_random(seed) % MOST;
+	uint8_t *bytes = random_bytes(seed, words * 10 - 2);
+	uint32_t got[MOST + FFS_LISTED_SLACK], want[MOST + FFS_LISTED_SLACK];
+	size_t found = scalar->list_bits(bytes, 10, words, 640, wanted, want);
+	CHECK(set->list_bits(bytes, 10, words, 640, wanted, got) == found);
+	CHECK(memcmp(got, want, found * sizeof(*got)) == 0);
+	free(bytes);
+}
+
+static void test_columns(const struct ffs_kernels *set, uint64_t *seed, size_t bound)
+{
+	static struct ffs_cells cells;
+	static uint8_t got[3 * 20 * 400], want[sizeof(got)];
+	uint8_t *text = random_bytes(seed, bound + 256 + 2 * (size_t)FFS_CELL_SLACK);
+	struct ffs_glued columns[3];
+	cells.text = text + FFS_CELL_SLACK;
+	cells.bound = (uint32_t)bound;
+	for (size_t i = 0; i < 20; i++) {
+		cells.start[i] = next_random(seed) % 256;
+		cells.len[i] = (uint32_t)(next_random(seed) % (bound + 1));
+	}
+	for (size_t i = 0, longest = next_random(seed) % 2 * 40; i < 3; i++)
+		columns[i] =
+			(struct ffs_glued){ { text + i, longest ? next_random(seed) % longest : 1 }, &cells };
+	size_t len = (size_t)(scalar->join_columns(columns, 3, 1, 20, want) - want);
+	CHECK(set->join_columns(columns, 3, 1, 20, got) == got + len && memcmp(got, want, len) == 0);
+	free(text);
+}
+
 static void test_keeping(const struct ffs_kernels *set, uint64_t *seed)
 {
 	uint32_t rows[MOST], all[MOST], row = 0, widest = 1U << next_random(seed) % 8;
@@ -249,8 +280,11 @@ static void test_set(const struct ffs_kernels *set)
 		test_eights(set, &seed);
 		test_streams(set, &seed);
 		test_keeping(set, &seed);
-		for (size_t bound = 1; bound < 300; bound += 1 + bound / 2)
+		for (size_t bound = 1; bound < 300; bound += 1 + bound / 2) {
 			test_joining(set, &seed, bound);
+			test_columns(set, &seed, bound);
+		}
+		test_listing(set, &seed);
 		test_json_scan(set, &seed);
 	}
 }

@@ -6,9 +6,11 @@
 
 #define FFS_BLOCK_LEN 128
 #define FFS_MAX_TARGETS 64
+#define FFS_LISTED_SLACK 64
 #define FFS_MAX_PROBED_BITS 8
 
 struct ffs_cells;
+struct ffs_glued;
 struct ffs_row_run;
 
 /* BM25's last step. */
@@ -56,6 +58,12 @@ struct ffs_kernels {
 	/* values[i] = base + factor * (values[i] + line(x + i)) */
 	void (*add_line)(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
 			 uint64_t factor);
+	/*
+	 * Lists the bits that are set in up to `count` words, `stride` bytes apart, as `first` onwards, until
+	 * there are `wanted`. Returns how many there are. It may write FFS_LISTED_SLACK past the wanted.
+	 */
+	size_t (*list_bits)(const uint8_t *words, size_t stride, size_t count, uint32_t first, size_t wanted,
+			    uint32_t *out);
 	/* The rows and codes whose bit in `alive` is set move to the front. Rows never fall. Returns how
 	 * many. */
 	size_t (*keep_alive)(uint32_t *rows, uint64_t *codes, size_t count, struct ffs_bytes alive);
@@ -68,6 +76,10 @@ struct ffs_kernels {
 	 * which it stops: the run's count, one of another thousand, or one whose code has no cell.
 	 */
 	size_t (*join_rows)(const struct ffs_row_run *run, size_t first, uint8_t **end);
+	/* For rows `first` up to `end`, each column's glue and then its cell. Returns the end of that text.
+	 */
+	uint8_t *(*join_columns)(const struct ffs_glued *columns, size_t width, size_t first, size_t end,
+				 uint8_t *at);
 	/* Of all the values together. */
 	uint64_t (*count_digits)(const uint64_t *values, size_t count);
 	/*

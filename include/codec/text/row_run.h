@@ -1,4 +1,4 @@
-/* Rows of a document and a cell, whose documents differ only in their last three digits. */
+/* What the kernels join into rows. */
 #ifndef FFS_CODEC_TEXT_ROW_RUN_H
 #define FFS_CODEC_TEXT_ROW_RUN_H
 
@@ -16,6 +16,7 @@ struct ffs_row_cells {
 	bool far;
 };
 
+/* Rows of a document and a cell, whose documents differ only in their last three digits. */
 struct ffs_row_run {
 	/* What comes before each cell, with zero bytes for the three digits. */
 	uint8_t lead[FFS_MAX_LEAD + FFS_PRINT_ROOM];
@@ -25,6 +26,15 @@ struct ffs_row_run {
 	size_t count;
 	bool consecutive;
 	struct ffs_row_cells cells;
+};
+
+/* Batches for more columns than this would outgrow the core's cache. */
+#define FFS_MAX_JOINED 64
+
+/* One column of rows. FFS_MAX_LEAD bytes after its glue can be read. */
+struct ffs_glued {
+	struct ffs_bytes glue;
+	const struct ffs_cells *cells;
 };
 
 /* The first digit is in the lowest byte, and the highest is zero. */

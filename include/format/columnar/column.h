@@ -31,6 +31,12 @@ const char *ffs_cardinality_name(enum ffs_cardinality cardinality);
 bool ffs_column_row(const struct ffs_column *column, uint32_t row, uint32_t *first, uint32_t *end,
 		    struct ffs_error *err);
 
+#define FFS_MAX_STARTS 2048
+
+/* The same for up to FFS_MAX_STARTS rows: where the values of each start, and where those of the last end. */
+bool ffs_column_starts(const struct ffs_column *column, uint32_t first_row, size_t count, uint32_t *starts,
+		       struct ffs_error *err);
+
 /* What a code of column->values stands for. Text borrows the key of `dictionary`, a cursor on the column's.
  */
 bool ffs_column_value(const struct ffs_column *column, uint64_t code, struct ffs_sstable_cursor *dictionary,

@@ -79,8 +79,39 @@ AVX2 static void add_line(uint64_t *values, size_t count, struct ffs_line line, 
 	ffs_scalar_kernels.add_line(values + i, count - i, line, x + i, base, factor);
 }
 
-/* For each set of four bits, the halves of the 64-bit lanes that it names, from the first. */
-static const uint8_t kept_lanes[16][8] = {
+/* For each byte, the places of the bits that are set. */
+static uint8_t bit_places[256][8];
+
+static void fill_bit_places(void)
+{
+	for (unsigned byte = 0; byte < 256; byte++)
+		for (unsigned bits = byte, k = 0; bits; bits &= bits - 1)
+			bit_places[byte][k++] = (uint8_t)__builtin_ctz(bits);
+}
+
+AVX2 FFS_INLINE __m256i places_of(size_t byte)
+{
+	return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)bit_places[byte]));
+}
+
+AVX2 static size_t list_bits(const uint8_t *words, size_t stride, size_t count, uint32_t first, size_t wanted,
+			     uint32_t *out)
+{
+	__m256i base = _mm256_set1_epi32((int)first);
+	size_t found = 0;
+	for (; count && found < wanted; count--, words += stride) {
+#pragma GCC unroll 8
+		for (size_t k = 0; k < 8; k++, base = _mm256_add_epi32(base, _mm256_set1_epi32(8))) {
+			unsigned byte = words[k];
+			STORE(out + found, _mm256_add_epi32(base, places_of(byte)));
+			found += (size_t)__builtin_popcount(byte);
+		}
+	}
+	return found;
+}
+
+/* For each set of four bits, the halves of the 64-bit lanes that it names. */
+static const uint32_t kept_lanes[16][8] = {
 	{ 0 },
 	{ 0, 1 },
 	{ 2, 3 },
@@ -97,12 +128,6 @@ static const uint8_t kept_lanes[16][8] = {
 	{ 0, 1, 4, 5, 6, 7 },
 	{ 2, 3, 4, 5, 6, 7 },
 	{ 0, 1, 2, 3, 4, 5, 6, 7 },
-};
-
-/* The same as lanes of 32 bits. */
-static const uint32_t kept_rows[16][4] = {
-	{ 0 }, { 0 },    { 1 },    { 0, 1 },    { 2 },    { 0, 2 },    { 1, 2 },    { 0, 1, 2 },
-	{ 3 }, { 0, 3 }, { 1, 3 }, { 0, 1, 3 }, { 2, 3 }, { 0, 2, 3 }, { 1, 2, 3 }, { 0, 1, 2, 3 },
 };
 
 /* A bit for each of eight rows. Those within 256 of the first have theirs in one vector. */
@@ -128,14 +153,11 @@ AVX2 static size_t keep_alive(uint32_t *rows, uint64_t *codes, size_t count, str
 	size_t kept = 0, i = 0;
 	for (; i + 8 <= count; i += 8) {
 		unsigned bits = eight_alive(rows + i, alive);
+		STORE(rows + kept, _mm256_permutevar8x32_epi32(LOAD(rows + i), places_of(bits)));
 #pragma GCC unroll 2
 		for (size_t k = i; k < i + 8; k += 4, bits >>= 4) {
-			__m256i lanes =
-				_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)kept_lanes[bits & 15]));
-			STORE(codes + kept, _mm256_permutevar8x32_epi32(LOAD(codes + k), lanes));
-			STORE_HALF(rows + kept,
-				   _mm_castps_si128(_mm_permutevar_ps(_mm_castsi128_ps(LOAD_HALF(rows + k)),
-								      LOAD_HALF(kept_rows[bits & 15]))));
+			STORE(codes + kept,
+			      _mm256_permutevar8x32_epi32(LOAD(codes + k), LOAD(kept_lanes[bits & 15])));
 			kept += (size_t)__builtin_popcount(bits & 15);
 		}
 	}
@@ -151,6 +173,8 @@ void ffs_add_avx2_columns(struct ffs_kernels *set)
 {
 	set->unpack_stream = unpack_stream;
 	set->add_line = add_line;
+	fill_bit_places();
+	set->list_bits = list_bits;
 	set->keep_alive = keep_alive;
 }
 #endif

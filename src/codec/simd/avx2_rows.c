@@ -1,4 +1,4 @@
-/* The AVX2 kernel that joins rows. Stores bound its speed, so a row's lead shares one with its cell. */
+/* The AVX2 kernels that join rows. Stores bound its speed, so a row's lead shares one with its cell. */
 #include "codec/simd/avx2.h"
 #include "codec/text/row_run.h"
 
@@ -11,11 +11,20 @@ struct lead {
 	__m256i text, digit_places, after;
 };
 
+AVX2 FFS_INLINE __m256i byte_places(void)
+{
+	return _mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x1716151413121110,
+				  0x1f1e1d1c1b1a1918);
+}
+
+AVX2 FFS_INLINE __m256i bytes_after(size_t len)
+{
+	return _mm256_cmpgt_epi8(byte_places(), _mm256_set1_epi8((char)(len - 1)));
+}
+
 AVX2 FFS_INLINE struct lead lead_of(const struct ffs_row_run *run)
 {
-	const __m256i places = _mm256_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17,
-						18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31);
-	__m256i after = _mm256_cmpgt_epi8(places, _mm256_set1_epi8((char)(run->lead_len - 1)));
+	const __m256i places = byte_places(), after = bytes_after(run->lead_len);
 	/* Outside the digits this is 3, where their table has a zero. */
 	__m256i digit = _mm256_min_epu8(_mm256_sub_epi8(places, _mm256_set1_epi8((char)run->digits_at)),
 					_mm256_set1_epi8(3));
@@ -101,8 +110,61 @@ AVX2 static size_t join_rows(const struct ffs_row_run *run, size_t first, uint8_
 				: join_by_width(run, first, end, false, false);
 }
 
+struct column {
+	__m256i glue, after;
+	const uint8_t *text; /* as far before the cells' as the glue is long */
+	const struct ffs_cells *cells;
+	size_t glue_len;
+};
+
+AVX2 FFS_INLINE uint8_t *put_cell(uint8_t *at, const struct column *column, size_t row, bool one_byte,
+				  bool narrow)
+{
+	const uint8_t *from = column->text + column->cells->start[row];
+	size_t len = (one_byte ? 1 : column->glue_len) + column->cells->len[row];
+	STORE(at, _mm256_or_si256(_mm256_and_si256(LOAD(from), one_byte ? bytes_after(1) : column->after),
+				  column->glue));
+	for (size_t offset = MOVE; !narrow && offset < len; offset += MOVE) {
+		STORE(at + offset, LOAD(from + offset));
+		__asm__("" : "+r"(offset));
+	}
+	return at + len;
+}
+
+AVX2 FFS_INLINE uint8_t *join_all(const struct column *columns, size_t width, size_t row, size_t end,
+				  uint8_t *at, bool one_byte, bool narrow)
+{
+	for (; row < end; row++) {
+#pragma GCC unroll 4
+		for (size_t i = 0; i < width; i++)
+			at = put_cell(at, &columns[i], row, one_byte, narrow);
+	}
+	return at;
+}
+
+AVX2 static uint8_t *join_columns(const struct ffs_glued *glued, size_t width, size_t first, size_t end,
+				  uint8_t *at)
+{
+	struct column columns[1 + FFS_MAX_JOINED];
+	bool one_byte = true, narrow = true;
+	for (size_t i = 0; i < width; i++) {
+		size_t len = glued[i].glue.len;
+		if (len > FFS_MAX_LEAD)
+			return ffs_scalar_kernels.join_columns(glued, width, first, end, at);
+		columns[i] =
+			(struct column){ _mm256_andnot_si256(bytes_after(len), LOAD(glued[i].glue.data)),
+					 bytes_after(len), glued[i].cells->text - len, glued[i].cells, len };
+		one_byte &= len == 1;
+		narrow &= len + glued[i].cells->bound <= MOVE;
+	}
+	return !narrow    ? join_all(columns, width, first, end, at, false, false)
+	       : one_byte ? join_all(columns, width, first, end, at, true, true)
+			  : join_all(columns, width, first, end, at, false, true);
+}
+
 void ffs_add_avx2_rows(struct ffs_kernels *set)
 {
 	set->join_rows = join_rows;
+	set->join_columns = join_columns;
 }
 #endif

@@ -101,6 +101,16 @@ static void add_line(uint64_t *values, size_t count, struct ffs_line line, uint6
 		values[i] = base + factor * (values[i] + ffs_line_at(line, x + i));
 }
 
+static size_t list_bits(const uint8_t *words, size_t stride, size_t count, uint32_t first, size_t wanted,
+			uint32_t *out)
+{
+	size_t found = 0;
+	for (; count && found < wanted; count--, words += stride, first += 64)
+		for (uint64_t bits = ffs_load_u64(words); bits; bits &= bits - 1)
+			out[found++] = first + (uint32_t)__builtin_ctzll(bits);
+	return found;
+}
+
 static size_t keep_alive(uint32_t *rows, uint64_t *codes, size_t count, struct ffs_bytes alive)
 {
 	size_t kept = 0;
@@ -173,6 +183,20 @@ static size_t join_rows(const struct ffs_row_run *shared, size_t i, uint8_t **en
 	return i;
 }
 
+static uint8_t *join_columns(const struct ffs_glued *columns, size_t width, size_t first, size_t end,
+			     uint8_t *at)
+{
+	for (size_t row = first; row < end; row++) {
+		for (const struct ffs_glued *column = columns; column < columns + width; column++) {
+			const struct ffs_cells *cells = column->cells;
+			at = ffs_copy_cell(at, column->glue.data, column->glue.len, column->glue.len);
+			at = ffs_copy_cell(at, cells->text + cells->start[row], cells->len[row],
+					   cells->bound);
+		}
+	}
+	return at;
+}
+
 static uint64_t count_digits(const uint64_t *values, size_t count)
 {
 	uint64_t sum = 0;
@@ -234,11 +258,13 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.print_eights = print_eights,
 	.unpack_stream = unpack_stream,
 	.add_line = add_line,
+	.list_bits = list_bits,
 	.keep_alive = keep_alive,
 	.spell_integers = spell_integers,
 	.spell_floats = spell_floats,
 	.spell_dates = spell_dates,
 	.join_rows = join_rows,
+	.join_columns = join_columns,
 	.count_digits = count_digits,
 	.json_copy_plain = json_copy_plain,
 	.json_copy_utf8 = json_copy_utf8,

@@ -163,6 +163,35 @@ static bool rows_of_ranks(const struct ffs_column *column, uint32_t first, size_
 	return true;
 }
 
+bool ffs_column_starts(const struct ffs_column *column, uint32_t first_row, size_t count, uint32_t *starts,
+		       struct ffs_error *err)
+{
+	uint32_t rank = rank_of(column, first_row), end_rank = rank_of(column, first_row + (uint32_t)count),
+		 last;
+	uint32_t rows[FFS_MAX_STARTS];
+	uint64_t ends[FFS_MAX_STARTS];
+	size_t present = end_rank - rank;
+	if (!values_of_ranks(column, rank, end_rank, starts, &last, err))
+		return false;
+	if (present > count)
+		return bad_offsets(column, err);
+	if (!rows_of_ranks(column, rank, present, rows, err))
+		return false;
+	if (column->cardinality == FFS_MULTIVALUED)
+		ffs_values_read(&column->offsets, rank + 1, present, ends);
+	memset(starts + 1, 0, count * sizeof(*starts));
+	for (uint64_t i = 0, end = starts[0]; i < present; i++) {
+		uint64_t before = end;
+		end = column->cardinality == FFS_MULTIVALUED ? ends[i] : end + 1;
+		if (end < before || end > last || rows[i] - first_row >= count)
+			return bad_offsets(column, err);
+		starts[rows[i] - first_row + 1] = (uint32_t)end;
+	}
+	for (uint32_t i = 1, start = starts[0]; present < count && i <= count; i++)
+		starts[i] = start = FFS_MAX(start, starts[i]);
+	return true;
+}
+
 /* Gives each of the next values its row, as far as one batch of rows reaches. */
 static bool spread_rows(struct ffs_column_scan *scan, size_t wanted, struct ffs_error *err)
 {
@@ -175,9 +204,10 @@ static bool spread_rows(struct ffs_column_scan *scan, size_t wanted, struct ffs_
 	if (!rows_of_ranks(column, scan->next_rank, count, rows, err))
 		return false;
 	ffs_values_read(&column->offsets, scan->next_rank + 1, count, ends);
+	const uint64_t first_value = scan->next_value, left = scan->end_value - first_value;
 	for (; row < count; row++) {
-		uint64_t end = ends[row] - scan->next_value;
-		if (end < filled || ends[row] > scan->end_value || ends[row] < scan->next_value)
+		uint64_t end = ends[row] - first_value;
+		if (end < filled || end > left)
 			return bad_offsets(column, err);
 		/* Most rows have few values: writing four at once spares a loop that mispredicts. */
 		if (end <= filled + 4 && filled + 4 <= wanted) {

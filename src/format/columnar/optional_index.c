@@ -7,11 +7,13 @@
 
 #include <stdlib.h>
 
-#include "codec/bits.h"
+#include "codec/simd/kernels.h"
 #include "codec/varint.h"
 
 #define DENSE_WORDS 1024
 #define DENSE_ENTRY_BYTES 10
+/* Of the rows that are selected at once. */
+#define LONGEST_RUN 512
 
 static bool is_dense(const struct ffs_optional_block *block)
 {
@@ -98,30 +100,25 @@ static bool select_dense(const struct ffs_optional_block *block, uint32_t rank, 
 	size_t word = 0;
 	for (size_t step = DENSE_WORDS / 2; step; step /= 2)
 		word += dense_rank(block, word + step) <= rank ? step : 0;
-	uint64_t bits = dense_word(block, word);
-	for (uint32_t skipped = dense_rank(block, word); bits && skipped < rank; skipped++)
-		bits &= bits - 1;
-	for (const uint32_t *end = rows + count;; bits = dense_word(block, word)) {
-		uint32_t first = block->first_row + (uint32_t)word * 64;
-		/* While a whole word fits, the end need not be looked for. */
-		if (end - rows >= 64)
-			for (; bits; bits &= bits - 1)
-				*rows++ = first + (uint32_t)__builtin_ctzll(bits);
-		for (; bits && rows < end; bits &= bits - 1)
-			*rows++ = first + (uint32_t)__builtin_ctzll(bits);
-		if (rows == end || ++word == DENSE_WORDS)
-			return rows == end;
-	}
+	uint32_t listed[64 + LONGEST_RUN + FFS_LISTED_SLACK], skipped = rank - dense_rank(block, word);
+	if (skipped >= 64 ||
+	    ffs_kernels()->list_bits(block->data + word * DENSE_ENTRY_BYTES, DENSE_ENTRY_BYTES,
+				     DENSE_WORDS - word, block->first_row + (uint32_t)word * 64,
+				     skipped + count, listed) < skipped + count)
+		return false;
+	memcpy(rows, listed + skipped, count * sizeof(*rows));
+	return true;
 }
 
 static bool select_sparse(const struct ffs_optional_block *block, uint32_t rank, size_t count, uint32_t *rows)
 {
-	bool rising = true;
-	for (size_t i = 0; i < count; i++) {
-		rows[i] = block->first_row + sparse_row(block, rank + i);
-		rising &= !i || rows[i] > rows[i - 1];
-	}
-	return rising;
+	const struct ffs_optional_block own = *block;
+	unsigned falls = 0;
+	for (size_t i = 0; i < count; i++)
+		rows[i] = own.first_row + sparse_row(&own, rank + i);
+	for (size_t i = 1; i < count; i++)
+		falls |= (uint16_t)rows[i] <= (uint16_t)rows[i - 1];
+	return !falls;
 }
 
 static bool bad_block(const struct ffs_optional_index *index, const struct ffs_optional_block *block,
@@ -137,9 +134,9 @@ bool ffs_optional_select(const struct ffs_optional_index *index, uint32_t first,
 	const struct ffs_optional_block *block = index->blocks;
 	for (size_t left = index->block_count; left > 1; left -= left / 2)
 		block += block[left / 2].first_rank <= first ? left / 2 : 0;
-	for (; count; block++) {
+	for (; count; block += first - block->first_rank == block->count) {
 		uint32_t rank = first - block->first_rank;
-		size_t run = FFS_MIN(count, block->count - rank);
+		size_t run = FFS_MIN(FFS_MIN(count, LONGEST_RUN), block->count - rank);
 		/* The last row must rank as it was selected, or scans that start at different rows would
 		 * disagree. */
 		if (!(is_dense(block) ? select_dense : select_sparse)(block, rank, run, rows) ||

@@ -2,7 +2,6 @@
 #include "tree/render/batch.h"
 
 #include "codec/simd/kernels.h"
-#include "codec/text/row_run.h"
 
 #define GLUE_MOVE 16
 /* Documents closer together than this share their thousands often enough to keep that text. */

@@ -2,11 +2,8 @@
 #ifndef FFS_TREE_RENDER_BATCH_H
 #define FFS_TREE_RENDER_BATCH_H
 
-#include "codec/text/cells.h"
+#include "codec/text/row_run.h"
 #include "tree/render/out.h"
-
-/* Batches for more columns than this would outgrow the core's cache. */
-#define FFS_MAX_JOINED 64
 
 /* 1 to FFS_BATCH numbers, bools or dates. */
 void ffs_spell_codes(struct ffs_cells *cells, enum ffs_spelling spelling, enum ffs_type type,
@@ -23,6 +20,10 @@ static inline uint64_t ffs_cells_bound(const struct ffs_cells *cells, size_t cou
 {
 	return cells->bound <= 64 ? count * cells->bound : ffs_cells_length(cells, count);
 }
+
+/* What cells in a buffer have before and after them. It ends with JSON's word for no value. */
+extern const uint8_t ffs_cell_slack[FFS_CELL_SLACK];
+#define FFS_NULL_AT (FFS_CELL_SLACK - 4)
 
 /* A table of so many bytes stays in the cache of a core. The cells of a larger one are fetched ahead. */
 #define FFS_NEAR_TABLE (256U << 10)

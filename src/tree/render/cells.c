@@ -2,6 +2,8 @@
 #include "codec/simd/kernels.h"
 #include "tree/render/batch.h"
 
+const uint8_t ffs_cell_slack[FFS_CELL_SLACK] = { [FFS_NULL_AT] = 'n', 'u', 'l', 'l' };
+
 static void spell_bools(const uint64_t *codes, size_t count, struct ffs_cells *cells)
 {
 	memcpy(ffs_cells_room(cells), "falsetrue", 9);

@@ -22,9 +22,6 @@
 /* What a slot takes beside its cells, about. */
 #define SLOT_BYTES 512
 
-/* It comes before the first cell of a table, and after the last. */
-static const uint8_t slack[FFS_CELL_SLACK] = "null";
-
 struct ffs_dictionary_slot {
 	struct ffs_dictionary_slot *next; /* in its bucket */
 	struct ffs_dictionary_key key;
@@ -217,11 +214,11 @@ static bool fill(struct ffs_dictionaries *dictionaries, struct ffs_dictionary_sl
 	bool text = ffs_type_is_text(formatter->type);
 	*quoted = (struct ffs_cell_table){ .first_code = text ? 0 : formatter->column->values.min,
 					   .shortest = UINT32_MAX };
-	ffs_buffer_add(&slot->text.buffer, slack, sizeof(slack));
-	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ sizeof(slack) }, sizeof(uint32_t));
+	ffs_buffer_add(&slot->text.buffer, ffs_cell_slack, FFS_CELL_SLACK);
+	ffs_buffer_add(&slot->starts.buffer, &(uint32_t){ FFS_CELL_SLACK }, sizeof(uint32_t));
 	bool fits = text ? add_texts(dictionaries, slot, formatter, cancel, err)
 			 : add_numbers(dictionaries, slot, formatter, err);
-	ffs_buffer_add(&slot->text.buffer, slack, sizeof(slack));
+	ffs_buffer_add(&slot->text.buffer, ffs_cell_slack, FFS_CELL_SLACK);
 	quoted->text = fits && ffs_ok(err) ? ffs_spill_finish(&slot->text) : NULL;
 	quoted->starts = quoted->text ? ffs_spill_finish(&slot->starts) : NULL;
 	fits = quoted->starts != NULL;
@@ -309,7 +306,7 @@ static bool spell_one_by_one(struct ffs_formatter *formatter, const uint64_t *co
 {
 	struct ffs_buffer *spelled = &formatter->spelled;
 	spelled->len = cells->bound = 0;
-	ffs_buffer_add(spelled, slack, sizeof(slack));
+	ffs_buffer_add(spelled, ffs_cell_slack, FFS_CELL_SLACK);
 	for (size_t i = 0; i < count; i++) {
 		cells->start[i] = (uint32_t)spelled->len;
 		if (!ffs_formatter_add(formatter, codes[i], spelled, err))
@@ -317,7 +314,7 @@ static bool spell_one_by_one(struct ffs_formatter *formatter, const uint64_t *co
 		cells->len[i] = (uint32_t)spelled->len - cells->start[i];
 		cells->bound = FFS_MAX(cells->bound, cells->len[i]);
 	}
-	ffs_buffer_add(spelled, slack, sizeof(slack));
+	ffs_buffer_add(spelled, ffs_cell_slack, FFS_CELL_SLACK);
 	cells->text = spelled->data;
 	cells->far = false;
 	return ffs_buffer_ok(spelled, err);
@@ -345,9 +342,9 @@ bool ffs_formatter_spell(struct ffs_formatter *formatter, const uint64_t *codes,
 uint32_t ffs_formatter_null(const struct ffs_formatter *formatter, struct ffs_cells *cells)
 {
 	if (formatter->quoted || ffs_type_is_text(formatter->type))
-		return 0;
-	uint32_t unused = FFS_BATCH * FFS_PRINT_ROOM - 4;
-	memcpy(ffs_cells_room(cells) + unused, slack, 4);
+		return FFS_NULL_AT;
+	uint32_t unused = FFS_BATCH * FFS_PRINT_ROOM - 8;
+	memcpy(ffs_cells_room(cells) + unused, "null", 4);
 	return unused;
 }
 

@@ -7,6 +7,7 @@
 /* Decoding this many values in bulk costs about as much as picking one. */
 #define VALUES_PER_PICK 4
 #define NOT_ASKED UINT16_MAX
+static_assert(VALUES_PER_PICK * FFS_SCAN_BATCH <= FFS_MAX_STARTS, "the rows of a batch fit");
 
 /* Takes the list's first name off it, with each %2C as the comma that it is in fast/. */
 static bool take_name(struct ffs_bytes *list, char name[FFS_MAX_NAME_LEN + 1], struct ffs_error *err)
@@ -111,16 +112,29 @@ static void place_docs(const uint32_t *docs, size_t count, uint16_t *place_of)
 		place_of[docs[i] - docs[0]] = (uint16_t)i;
 }
 
+/* Every row of the scan is asked for. Its rows rise, and it has checked the first and the last. */
+static size_t take_scan(struct ffs_column_scan *scan, uint32_t first, size_t count, uint64_t *codes,
+			uint16_t *places, struct ffs_error *err)
+{
+	size_t found = ffs_column_scan_next(scan, err) ? FFS_MIN(scan->count, count) : 0;
+	for (size_t i = 0; i < found; i++)
+		places[i] = (uint16_t)(scan->rows[i] - first);
+	memcpy(codes, scan->codes, found * sizeof(*codes));
+	return found;
+}
+
 static size_t scan_codes(const struct ffs_column *column, const uint32_t *docs, size_t count, uint64_t *codes,
 			 uint16_t *places, struct ffs_error *err)
 {
 	uint16_t place_of[VALUES_PER_PICK * FFS_SCAN_BATCH];
 	uint32_t span = docs[count - 1] - docs[0] + 1;
-	place_docs(docs, count, place_of);
 	struct ffs_column_scan scan;
 	size_t found = 0;
 	if (!ffs_column_scan_start(&scan, column, docs[0], docs[0] + span, err))
 		return 0;
+	if (span == count)
+		return take_scan(&scan, docs[0], count, codes, places, err);
+	place_docs(docs, count, place_of);
 	while (ffs_column_scan_next(&scan, err) && scan.count) {
 		for (size_t i = 0; i < scan.count && found < count; i++) {
 			uint32_t offset = scan.rows[i] - docs[0];
@@ -153,28 +167,22 @@ bool ffs_gather_rows(const struct ffs_column *column, const uint32_t *docs, size
 		     struct ffs_row_codes *rows, struct ffs_error *err)
 {
 	assert(count && count <= FFS_SCAN_BATCH);
-	struct ffs_column_scan scan;
-	uint32_t span = docs[count - 1] - docs[0] + 1, found = 0, row = 0;
-	if (span > VALUES_PER_PICK * count ||
-	    !ffs_column_scan_start(&scan, column, docs[0], docs[0] + span, err) ||
-	    scan.end_value - scan.next_value > FFS_MAX_ROW_CODES)
+	uint32_t span = docs[count - 1] - docs[0] + 1, starts[FFS_MAX_STARTS + 1];
+	if (span > VALUES_PER_PICK * count || !ffs_column_starts(column, docs[0], span, starts, err) ||
+	    starts[span] - starts[0] > FFS_MAX_ROW_CODES)
 		return false;
-	uint16_t place_of[VALUES_PER_PICK * FFS_SCAN_BATCH];
-	place_docs(docs, count, place_of);
-	memset(rows->starts, 0, (count + 1) * sizeof(*rows->starts));
-	while (ffs_column_scan_next(&scan, err) && scan.count) {
-		for (size_t i = 0; i < scan.count; i++) {
-			if (scan.rows[i] < row || scan.rows[i] - docs[0] >= span)
-				return ffs_corrupt(column->bytes, err, "a column's row index does not rise");
-			row = scan.rows[i];
-			size_t place = place_of[row - docs[0]];
-			if (place == NOT_ASKED)
-				continue;
-			rows->codes[found++] = scan.codes[i];
-			rows->starts[place + 1] = found;
-		}
+	uint64_t all[FFS_MAX_ROW_CODES + FFS_ROW_CODES_SLACK];
+	ffs_values_read(&column->values, starts[0], starts[span] - starts[0],
+			span == count ? rows->codes : all);
+	for (size_t i = 0; span == count && i <= count; i++)
+		rows->starts[i] = starts[i] - starts[0];
+	rows->starts[0] = 0;
+	for (uint32_t i = 0, found = 0; span > count && i < count; rows->starts[++i] = found) {
+		const uint32_t *start = starts + (docs[i] - docs[0]);
+		const uint64_t *own = all + (start[0] - starts[0]);
+		for (uint32_t k = 0; !k || k < start[1] - start[0]; k += FFS_ROW_CODES_SLACK)
+			memcpy(rows->codes + found + k, own + k, FFS_ROW_CODES_SLACK * sizeof(*own));
+		found += start[1] - start[0];
 	}
-	for (size_t i = 0; i < count; i++)
-		rows->starts[i + 1] = FFS_MAX(rows->starts[i + 1], rows->starts[i]);
-	return ffs_ok(err);
+	return true;
 }

@@ -47,11 +47,13 @@ size_t ffs_gather_codes(const struct ffs_column *column, const uint32_t *docs, s
 			uint16_t *places, struct ffs_error *err);
 
 #define FFS_MAX_ROW_CODES 4096
+/* They are copied so many at a time. */
+#define FFS_ROW_CODES_SLACK 4
 
 /* All codes of a batch of documents. Those of document i are from starts[i] up to the next start. */
 struct ffs_row_codes {
 	uint32_t starts[FFS_SCAN_BATCH + 1];
-	uint64_t codes[FFS_MAX_ROW_CODES];
+	uint64_t codes[FFS_MAX_ROW_CODES + FFS_ROW_CODES_SLACK];
 };
 
 /* From any column. False without an error if the documents lie far apart or have too many values. */

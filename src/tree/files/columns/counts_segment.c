@@ -10,7 +10,6 @@
 /* Neighbours often share a cell, and would wait for each other's sum. A small array has copies for that. */
 #define LANES 4
 #define MAX_LANED_CELLS 1024
-#define FEW_VALUES 8
 #define MAX_COMBINATIONS 1000000
 /* A key of the hash table has for each column an index of `types` and a big-endian digit. */
 #define KEY_PART 9
@@ -42,6 +41,7 @@ struct ffs_counter {
 	bool empty;  /* a column has no values here, so nothing is counted */
 	bool single; /* no document has several values in a column */
 	uint32_t *cells;
+	uint32_t *marks; /* after the cells, or NULL: for each, 1 more than a document */
 	size_t cell_count, lanes;
 	struct ffs_tally keys;
 	struct axis axes[];
@@ -379,32 +379,43 @@ static bool add_document(struct ffs_counter *counter, uint32_t doc, size_t place
 	return counter->cells || flush_if_full(counter, err);
 }
 
-/* With one column and few values in a document, a look back finds the repeats. False if it has more. */
-static bool add_few_to_cells(struct ffs_counter *counter, size_t place)
+/* With one column, each cell remembers the last document that it counted, which finds the repeats. */
+static bool add_rows_to_cells(struct ffs_counter *counter, const uint32_t *docs, size_t count,
+			      struct ffs_error *err)
 {
-	const struct axis *axis = counter->axes;
-	const uint64_t *digits = axis->rows->codes + axis->rows->starts[place];
-	size_t count = axis->rows->starts[place + 1] - axis->rows->starts[place];
-	if (count > FEW_VALUES)
+	const struct ffs_digits *digits = counter->axes->types;
+	uint32_t *cells = counter->cells, *marks = counter->marks, first = docs[0],
+		 span = docs[count - 1] - first + 1;
+	const uint64_t least = digits->least;
+	uint8_t asked[FFS_MAX_STARTS];
+	memset(asked, span == count, span);
+	for (size_t i = 0; span > count && i < count; i++)
+		asked[docs[i] - first] = 1;
+	struct ffs_column_scan scan;
+	if (!ffs_column_scan_start(&scan, digits->column, first, first + span, err))
 		return false;
-	for (size_t i = 0; i < count; i++) {
-		bool repeated = false;
-		for (size_t k = 0; k < i; k++)
-			repeated |= digits[k] == digits[i];
-		counter->cells[digits[i] - axis->types->least] += !repeated;
+	while (ffs_column_scan_next(&scan, err) && scan.count &&
+	       ffs_digits_of(digits, scan.codes, scan.count, err)) {
+		for (size_t i = 0; i < scan.count; i++) {
+			uint64_t cell = scan.codes[i] - least;
+			uint32_t row = scan.rows[i];
+			cells[cell] += (marks[cell] != row + 1) & asked[row - first];
+			marks[cell] = row + 1;
+		}
 	}
-	return true;
+	return ffs_ok(err);
 }
 
 static bool add_documents(struct ffs_counter *counter, const uint32_t *docs, size_t count,
 			  struct ffs_error *err)
 {
+	if (counter->marks && docs[count - 1] - docs[0] < FFS_MAX_STARTS)
+		return add_rows_to_cells(counter, docs, count, err);
 	for (size_t column = 0; column < counter->width; column++)
 		if (!gather_rows(&counter->axes[column], docs, count, err))
 			return false;
-	bool alone = counter->width == 1 && counter->cells && counter->axes->has_rows;
 	for (size_t i = 0; i < count; i++)
-		if (!(alone && add_few_to_cells(counter, i)) && !add_document(counter, docs[i], i, err))
+		if (!add_document(counter, docs[i], i, err))
 			return false;
 	return true;
 }
@@ -462,7 +473,10 @@ struct ffs_counter *ffs_counter_new(struct ffs_counts *counts, size_t segment_or
 	}
 	if (ffs_ok(err) && !counter->empty && cells <= most) {
 		counter->lanes = cells <= MAX_LANED_CELLS ? LANES : 1;
-		counter->cells = ffs_alloc(cells * counter->lanes, sizeof(*counter->cells), err);
+		bool marked = !counter->single && counts->width == 1 && counter->axes->type_count == 1 &&
+			      2 * cells <= most;
+		counter->cells = ffs_alloc(cells * (counter->lanes + marked), sizeof(*counter->cells), err);
+		counter->marks = marked && counter->cells ? counter->cells + cells * counter->lanes : NULL;
 		counter->cell_count = cells;
 	}
 	if (ffs_ok(err))

@@ -125,6 +125,11 @@ void ffs_digits_init(struct ffs_digits *digits, const struct ffs_choice *choice,
 		bool near = fabs(quotient(digits, ends[0])) < NEAR && fabs(quotient(digits, ends[1])) < NEAR;
 		digits->kind = near ? FFS_DIGIT_NEAR_BUCKET : FFS_DIGIT_FAR_BUCKET;
 	}
+	if (digits->kind == FFS_DIGIT_WHOLE_BUCKET && ends[1] - ends[0] <= INT64_MAX - bucket->whole)
+		digits->exact_factor =
+			(uint64_t)((((ffs_u128)1 << (63 + ffs_bit_length(bucket->whole - 1))) - 1) /
+				   bucket->whole) +
+			1;
 	to_buckets(digits, ends, FFS_COUNT(ends));
 	digits->least = digits->kind == FFS_DIGIT_FAR_BUCKET ? 0 : ends[0];
 	digits->greatest = digits->kind == FFS_DIGIT_FAR_BUCKET ? UINT64_MAX : ends[1];
@@ -145,12 +150,23 @@ static bool are_within(const uint64_t *codes, size_t count, uint64_t least, uint
 	return !(outside & FFS_SIGN_BIT);
 }
 
+/* Where the codes span under 2^63, one product divides exactly. */
+static void to_buckets_exactly(const struct ffs_digits *digits, uint64_t *codes, size_t count)
+{
+	const uint64_t least = digits->least, start = (least - 1) * digits->bucket->whole + digits->origin;
+	const uint64_t factor = digits->exact_factor;
+	const unsigned shift = ffs_bit_length(digits->bucket->whole - 1) - 1;
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		codes[i] = least + ((uint64_t)((ffs_u128)(codes[i] - start) * factor >> 64) >> shift);
+}
+
 bool ffs_digits_of(const struct ffs_digits *digits, uint64_t *codes, size_t count, struct ffs_error *err)
 {
 	const struct ffs_values *values = &digits->column->values;
 	if (!are_within(codes, count, values->min, values->max - FFS_MIN(values->min, values->max)))
 		return ffs_corrupt(values->bytes, err, "a value lies outside its column's bounds");
-	to_buckets(digits, codes, count);
+	(digits->exact_factor ? to_buckets_exactly : to_buckets)(digits, codes, count);
 	return true;
 }
 

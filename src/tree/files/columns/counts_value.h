@@ -14,6 +14,7 @@ struct ffs_digits {
 	const struct ffs_bucket *bucket;
 	enum { FFS_DIGIT_CODE, FFS_DIGIT_WHOLE_BUCKET, FFS_DIGIT_NEAR_BUCKET, FFS_DIGIT_FAR_BUCKET } kind;
 	uint64_t reciprocal, origin; /* of a whole width: 2^64 over it, and zero's code modulo it */
+	uint64_t exact_factor;       /* to divide by that width with one product, or 0 */
 	uint64_t least, greatest;    /* digits */
 };
 

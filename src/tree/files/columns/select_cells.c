@@ -59,62 +59,102 @@ void ffs_cell_source_open(struct ffs_cell_source *source, const struct ffs_cell_
 		ffs_unstored_open(&source->object, place->node, place->run, field, place->dictionaries, out);
 }
 
-/* Puts each value and a comma into source->items, and replaces its code by where that ends. */
-static bool spell_items(struct ffs_cell_source *source, uint64_t *codes, size_t total, struct ffs_error *err)
+/* Writes the byte, and keeps it if it is wanted. */
+FFS_INLINE uint8_t *add_if(uint8_t *at, uint8_t byte, bool wanted)
+{
+	*at = byte;
+	return at + wanted;
+}
+
+/*
+ * Puts the documents' values into source->lists as JSON arrays, and says where each value ends. `csv` quotes
+ * them too, which is right unless they have a backslash: only then can a text have a quote inside.
+ */
+static bool spell_lists(struct ffs_cell_source *source, const struct ffs_row_codes *rows, size_t count,
+			bool csv, uint32_t *ends, struct ffs_error *err)
+{
+	const struct ffs_cells *items = source->batch;
+	struct ffs_buffer *lists = &source->lists;
+	size_t total = rows->starts[count];
+	bool firsts[FFS_MAX_ROW_CODES + 1];
+	memset(firsts, 0, total);
+	for (size_t row = 0; row <= count; row++)
+		firsts[rows->starts[row]] = true;
+	lists->len = 0;
+	ffs_buffer_add(lists, ffs_cell_slack, FFS_CELL_SLACK);
+	ends[0] = FFS_CELL_SLACK;
+	for (size_t done = 0, size; (size = FFS_MIN(total - done, FFS_BATCH)); done += size) {
+		if (!ffs_formatter_spell(source->listed, rows->codes + done, size, source->batch, err))
+			return false;
+		const uint8_t *text = items->text;
+		const size_t bound = items->bound;
+		uint8_t *data =
+			ffs_buffer_reserve(lists, size * (bound + 6) + FFS_CELL_SLACK) ? lists->data : NULL;
+		if (!data)
+			break;
+		uint8_t *at = data + lists->len;
+		for (size_t i = 0; i < size; i++) {
+			const uint8_t *item = text + items->start[i];
+			bool first = firsts[done + i], last = firsts[done + i + 1],
+			     string = csv & (*item == '"');
+			bool quoted = csv & (string | !(first & last));
+			at = add_if(add_if(add_if(at, '"', first & quoted), '[', first), '"', string);
+			at = add_if(ffs_copy_cell(at, item, items->len[i], bound), '"', string);
+			at = add_if(add_if(at, (uint8_t)(',' + last * (']' - ',')), true), '"',
+				    last & quoted);
+			ends[done + i + 1] = (uint32_t)(at - data);
+		}
+		lists->len = (size_t)(at - data);
+	}
+	ffs_buffer_reserve(lists, FFS_CELL_SLACK);
+	return ffs_buffer_ok(lists, err);
+}
+
+/* From source->lists into source->quoted. */
+static bool quote_lists(struct ffs_cell_source *source, size_t count, struct ffs_out *out)
 {
 	struct ffs_cells *batch = source->batch;
-	struct ffs_buffer *items = &source->items;
-	items->len = 0;
-	ffs_buffer_add_byte(items, ',');
-	for (size_t done = 0; done < total; done += FFS_BATCH) {
-		size_t count = FFS_MIN(total - done, FFS_BATCH), len = items->len;
-		if (!ffs_formatter_spell(source->listed, codes + done, count, batch, err) ||
-		    !ffs_buffer_reserve(items, count * (batch->bound + 1) + FFS_CELL_SLACK))
-			break;
-		for (size_t i = 0; i < count; i++) {
-			ffs_copy_cell(items->data + len, batch->text + batch->start[i], batch->len[i],
-				      batch->bound);
-			len += batch->len[i];
-			items->data[len] = ',';
-			codes[done + i] = len++;
-		}
-		items->len = len;
+	struct ffs_buffer *quoted = &source->quoted;
+	quoted->len = batch->bound = 0;
+	ffs_buffer_add(quoted, source->lists.data, FFS_CELL_SLACK);
+	for (size_t row = 0; row < count; row++) {
+		struct ffs_bytes list = ffs_bytes_at(source->lists.data + batch->start[row], batch->len[row]);
+		batch->start[row] = (uint32_t)quoted->len;
+		if (list.len)
+			ffs_quote_text(quoted, out->frame->style, list);
+		batch->len[row] = (uint32_t)quoted->len - batch->start[row];
+		batch->bound = FFS_MAX(batch->bound, batch->len[row]);
 	}
-	return ffs_buffer_ok(items, err) && ffs_ok(err);
+	ffs_buffer_reserve(quoted, FFS_CELL_SLACK);
+	batch->text = quoted->data;
+	return ffs_buffer_ok(quoted, out->err);
 }
 
 static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
 		       struct ffs_out *out)
 {
 	struct ffs_cells *batch = source->batch;
-	struct ffs_buffer *lists = &source->lists;
-	struct ffs_style style = out->frame->style;
+	enum ffs_spelling spelling = out->frame->style.spelling;
 	struct ffs_row_codes rows;
+	uint32_t ends[FFS_MAX_ROW_CODES + 1], bound = 0;
 	if (!ffs_gather_rows(source->listed->column, docs, count, &rows, out->err) ||
-	    !spell_items(source, rows.codes, rows.starts[count], out->err))
+	    !spell_lists(source, &rows, count, spelling == FFS_CSV, ends, out->err))
 		return false;
-	lists->len = batch->bound = 0;
-	ffs_buffer_add(lists, (const uint8_t[FFS_CELL_SLACK]){ 0 }, FFS_CELL_SLACK);
-	for (size_t row = 0, from = 0; row < count; row++) {
-		size_t before = lists->len,
-		       to = rows.starts[row + 1] ? rows.codes[rows.starts[row + 1] - 1] : 0;
-		/* The commas around a document's values become its brackets. */
-		source->items.data[from] = '[';
-		source->items.data[to] = ']';
-		struct ffs_bytes list = ffs_bytes_at(source->items.data + from, to - from + 1);
-		if (style.spelling == FFS_JSONL)
-			ffs_buffer_add_bytes(lists, to > from ? list : ffs_bytes_of("null"));
-		else if (to > from)
-			ffs_quote_text(lists, style, list);
-		batch->start[row] = (uint32_t)before;
-		batch->len[row] = (uint32_t)(lists->len - before);
-		batch->bound = FFS_MAX(batch->bound, batch->len[row]);
-		from = to;
+	bool escaped = spelling != FFS_JSONL && ffs_type_is_text(source->listed->type) &&
+		       memchr(source->lists.data, '\\', source->lists.len);
+	if (escaped && spelling == FFS_CSV && !spell_lists(source, &rows, count, false, ends, out->err))
+		return false;
+	for (size_t row = 0; row < count; row++) {
+		uint32_t start = ends[rows.starts[row]], len = ends[rows.starts[row + 1]] - start;
+		uint32_t null = spelling == FFS_JSONL ? -(uint32_t)!len : 0;
+		batch->start[row] = (start & ~null) | (FFS_NULL_AT & null);
+		batch->len[row] = len | (4 & null);
+		bound = FFS_MAX(bound, batch->len[row]);
 	}
-	ffs_buffer_reserve(lists, FFS_CELL_SLACK);
-	batch->text = lists->data;
+	batch->text = source->lists.data;
+	batch->bound = bound;
 	batch->far = false;
-	return ffs_buffer_ok(lists, out->err);
+	return !escaped || quote_lists(source, count, out);
 }
 
 static void fill_values(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
@@ -220,7 +260,7 @@ void ffs_cell_source_free(struct ffs_cell_source *source)
 	}
 	free(source->alone);
 	free(source->batch);
-	ffs_buffer_free(&source->items);
+	ffs_buffer_free(&source->quoted);
 	ffs_buffer_free(&source->lists);
 	ffs_unstored_free(&source->object);
 }

@@ -11,10 +11,10 @@ struct ffs_cell_source {
 	size_t types;
 	struct ffs_formatter *alone, *listed; /* for each type: as a cell, and inside a JSON array */
 	bool filled;                          /* whether `batch` has the cells of the documents at hand */
-	struct ffs_buffer items, lists;       /* for a batch of arrays: their members, and then the cells */
-	struct ffs_cells *batch;              /* NULL if its cells are spelled one by one */
-	const struct ffs_field *stored;       /* the segment's own entry for a stored field */
-	struct ffs_unstored object;           /* of a JSON field that is not stored */
+	struct ffs_buffer lists, quoted; /* for a batch of arrays: as JSON, and as cells if that differs */
+	struct ffs_cells *batch;         /* NULL if its cells are spelled one by one */
+	const struct ffs_field *stored;  /* the segment's own entry for a stored field */
+	struct ffs_unstored object;      /* of a JSON field that is not stored */
 };
 
 /* Where the sources of a row are opened. */

@@ -5,7 +5,11 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "codec/bits.h"
+
 #define FIRST_SLOTS 256
+#define FEW_ITEMS 32
+#define AHEAD 8
 #define PLACE_BITS 40
 #define PLACE_MASK ((UINT64_C(1) << PLACE_BITS) - 1)
 
@@ -61,6 +65,7 @@ bool ffs_tally_add(struct ffs_tally *tally, struct ffs_bytes key, uint64_t count
 	if (!entry)
 		return ffs_fail_nomem(err);
 	*entry = (struct ffs_tally_entry){ count, (uint32_t)key.len, hash };
+	memset(entry->key + (key.len - 1) / 8 * 8, 0, 8);
 	memcpy(entry->key, key.data, key.len);
 	tally->slots[at] = slot_for(hash, tally->entries.len);
 	tally->entries.len += entry_size(key.len);
@@ -70,15 +75,7 @@ bool ffs_tally_add(struct ffs_tally *tally, struct ffs_bytes key, uint64_t count
 
 uint64_t ffs_tally_bytes(const struct ffs_tally *tally)
 {
-	/* qsort() takes a copy of what it sorts. */
-	return tally->entries.len + (tally->slot_count + tally->count) * sizeof(*tally->slots);
-}
-
-static int by_key(const void *a, const void *b, void *tally)
-{
-	const struct ffs_tally_entry *left = entry_of(tally, *(const uint64_t *)a);
-	const struct ffs_tally_entry *right = entry_of(tally, *(const uint64_t *)b);
-	return ffs_bytes_compare(ffs_bytes_at(left->key, left->len), ffs_bytes_at(right->key, right->len));
+	return tally->entries.len + tally->slot_count * sizeof(*tally->slots);
 }
 
 void ffs_tally_list(struct ffs_tally *tally)
@@ -89,16 +86,124 @@ void ffs_tally_list(struct ffs_tally *tally)
 	}
 }
 
+/* An entry while it is sorted. There are twice as many slots as entries, so these take their place. */
+struct sorted {
+	uint64_t slot, part; /* eight bytes of its key, as a number that sorts as they do */
+};
+
+static int by_key(const void *a, const void *b, void *tally)
+{
+	const struct sorted *first = a, *second = b;
+	if (first->part != second->part)
+		return first->part < second->part ? -1 : 1;
+	const struct ffs_tally_entry *left = entry_of(tally, first->slot),
+				     *right = entry_of(tally, second->slot);
+	return ffs_bytes_compare(ffs_bytes_at(left->key, left->len), ffs_bytes_at(right->key, right->len));
+}
+
+/* False if all keys end before `depth`. */
+static bool take_parts(const struct ffs_tally *tally, struct sorted *items, size_t count, size_t depth)
+{
+	bool any = false;
+	for (size_t i = 0; i < count; i++) {
+		const struct ffs_tally_entry *entry = entry_of(tally, items[i].slot);
+		items[i].part = depth < entry->len ? __builtin_bswap64(ffs_load_u64(entry->key + depth)) : 0;
+		any |= depth < entry->len;
+	}
+	return any;
+}
+
+static uint64_t differing_bits(const struct sorted *items, size_t count)
+{
+	uint64_t bits = 0;
+	for (size_t i = 1; i < count; i++)
+		bits |= items[i].part ^ items[0].part;
+	return bits;
+}
+
+/* In place, by eight bits of their parts. Says where the items of each value end. */
+static void distribute(struct sorted *items, size_t count, unsigned shift, size_t ends[256])
+{
+	size_t next[256] = { 0 };
+	for (size_t i = 0; i < count; i++)
+		next[items[i].part >> shift & 255]++;
+	for (size_t value = 0, end = 0; value < 256; value++) {
+		ends[value] = end + next[value];
+		next[value] = end;
+		end = ends[value];
+	}
+	/* Each swap settles one item, and none waits for the one before. */
+	for (bool unsettled = true; unsettled;) {
+		unsettled = false;
+		for (size_t value = 0; value < 256; value++) {
+			for (size_t i = next[value]; i < ends[value]; i++) {
+				struct sorted item = items[i],
+					      *place = &items[next[item.part >> shift & 255]++];
+				items[i] = *place;
+				*place = item;
+			}
+			unsettled |= next[value] < ends[value];
+		}
+	}
+}
+
+static void insertion_sort(struct ffs_tally *tally, struct sorted *items, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		struct sorted item = items[i];
+		size_t at = i;
+		for (; at && by_key(&items[at - 1], &item, tally) > 0; at--)
+			items[at] = items[at - 1];
+		items[at] = item;
+	}
+}
+
+/* The keys agree before `depth`, from where their parts are. Only the smaller groups are sorted by recursion.
+ */
+static void sort_items(struct ffs_tally *tally, struct sorted *items, size_t count, size_t depth)
+{
+	while (count > FEW_ITEMS) {
+		uint64_t bits = differing_bits(items, count);
+		if (!bits) {
+			if (!take_parts(tally, items, count, depth += 8))
+				break;
+			continue;
+		}
+		size_t ends[256], largest = 0, largest_at = 0;
+		distribute(items, count, FFS_MAX(ffs_bit_length(bits), 8) - 8, ends);
+		for (size_t value = 0, start = 0; value < 256; start = ends[value++]) {
+			size_t size = ends[value] - start;
+			if (size > count / 2) {
+				largest = size;
+				largest_at = start;
+			} else if (size > 1) {
+				sort_items(tally, items + start, size, depth);
+			}
+		}
+		items += largest_at;
+		count = largest;
+	}
+	insertion_sort(tally, items, count);
+}
+
 void ffs_tally_sort(struct ffs_tally *tally)
 {
-	ffs_tally_list(tally);
-	if (tally->count)
-		qsort_r(tally->slots, tally->count, sizeof(*tally->slots), by_key, tally);
+	struct sorted *items = (void *)tally->slots;
+	for (size_t i = 0, place = 0; i < tally->count; i++) {
+		items[i].slot = place + 1;
+		place += entry_size(entry_of(tally, place + 1)->len);
+	}
+	take_parts(tally, items, tally->count, 0);
+	sort_items(tally, items, tally->count, 0);
+	for (size_t i = 0; i < tally->count; i++)
+		tally->slots[i] = items[i].slot;
 }
 
 const struct ffs_tally_entry *ffs_tally_at(const struct ffs_tally *tally, size_t index)
 {
 	assert(index < tally->count);
+	/* They are asked for in turn. */
+	__builtin_prefetch(entry_of(tally, tally->slots[FFS_MIN(index + AHEAD, tally->count - 1)]));
 	return entry_of(tally, tally->slots[index]);
 }
 

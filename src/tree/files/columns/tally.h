@@ -7,7 +7,7 @@
 struct ffs_tally_entry {
 	uint64_t count;
 	uint32_t len, hash;
-	uint8_t key[]; /* padded to a multiple of 8 bytes */
+	uint8_t key[]; /* padded with zeros to a multiple of 8 bytes */
 };
 
 struct ffs_tally {
@@ -17,7 +17,7 @@ struct ffs_tally {
 };
 
 bool ffs_tally_add(struct ffs_tally *tally, struct ffs_bytes key, uint64_t count, struct ffs_error *err);
-/* The memory that it takes, with what a sort will add. */
+/* The memory that it takes. */
 uint64_t ffs_tally_bytes(const struct ffs_tally *tally);
 /* Numbers the entries as they came. Nothing can be added afterwards. */
 void ffs_tally_list(struct ffs_tally *tally);
