@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/threads.h"
+#include "index/read/shelf.h"
 #include "tree/engine/selection.h"
 
 #define DOCS_PER_PART 65536
@@ -50,7 +51,7 @@ struct worker {
 	struct ffs_out out; /* first, so that an emitter finds the worker from it */
 	struct pass *pass;
 	struct ffs_counter *counter;
-	size_t segment_ord;
+	struct ffs_segment *segment; /* the counter's */
 	struct ffs_buffer docs;
 };
 
@@ -72,10 +73,10 @@ static void count_run(const struct ffs_text *text, struct ffs_run *run, struct f
 	bool all = !text->node.query && !run->alive;
 	if (!all && (!ffs_run_docs(text, run, &worker->docs, out) || !worker->docs.len))
 		return;
-	if (!worker->counter || worker->segment_ord != run->index) {
+	if (!worker->counter || worker->segment != run->reader->segment) {
 		ffs_counter_end(worker->counter, out->err);
 		worker->counter = ffs_counter_new(text->state, run->index, worker->pass->memory, out->err);
-		worker->segment_ord = run->index;
+		worker->segment = run->reader->segment;
 	}
 	if (worker->counter && all)
 		count_every_document(worker, run);
@@ -94,10 +95,12 @@ static void *count_parts(void *context)
 				   .err = &err,
 				   .budget = UINT64_MAX },
 				 pass };
+	struct ffs_hold hold = { pass->text->node.searcher->commit };
 	for (uint64_t part; ffs_ok(&err) && !pass->failed && ffs_may_continue(pass->cancel, &err) &&
 			    (part = pass->next_part++) < pass->text->parts;)
-		ffs_produce_runs(pass->text, &(struct ffs_mark){ .part = part }, &worker.out, count_run);
+		ffs_produce_part(pass->text, part, &worker.out, count_run, &hold, &worker.segment);
 	ffs_counter_end(worker.counter, &err);
+	ffs_hold_end(&hold);
 	ffs_buffer_free(&worker.docs);
 	pthread_mutex_lock(&counts->lock);
 	pass->failed = !ffs_error_merge(&pass->failure, &err);

@@ -1,6 +1,8 @@
 /* select/<a>,<b>,....csv and store/table.csv: columns and stored fields side by side. */
 #include <stdlib.h>
 
+#include "index/read/prefetch.h"
+#include "search/collect/ruled_out.h"
 #include "tree/engine/dynamic.h"
 #include "tree/engine/selection.h"
 #include "tree/files/columns/select_cells.h"
@@ -124,21 +126,33 @@ static void emit_rows(const struct ffs_text *text, struct ffs_run *run, struct f
 	ffs_buffer_free(&list);
 }
 
+struct survey {
+	const struct ffs_node *node;
+	const struct ffs_named *named;
+	atomic_bool multivalued;
+};
+
+static bool survey_segment(void *context, size_t segment_ord, struct ffs_error *err)
+{
+	struct survey *survey = context;
+	const struct ffs_node *node = survey->node;
+	struct ffs_column_set set;
+	if (survey->multivalued ||
+	    (node->query && ffs_is_ruled_out(node->query, node->searcher->readers[segment_ord].segment)))
+		return true;
+	/* The rows of that segment meet the damage again. */
+	if (!ffs_named_columns(survey->named, segment_ord, &set, err) && ffs_goes_past(node->tree, err))
+		ffs_error_clear(err);
+	for (size_t type = 0; type < set.count; type++)
+		if (set.columns[type]->cardinality == FFS_MULTIVALUED)
+			survey->multivalued = true;
+	return ffs_ok(err);
+}
+
 static bool is_multivalued(const struct ffs_node *node, const struct ffs_named *named, struct ffs_error *err)
 {
-	for (size_t i = 0; i < node->searcher->count && ffs_ok(err); i++) {
-		struct ffs_column_set set;
-		if (!ffs_named_columns(named, i, &set, err)) {
-			/* The rows of that segment meet the damage again. */
-			if (ffs_goes_past(node->tree, err))
-				ffs_error_clear(err);
-			continue;
-		}
-		for (size_t type = 0; type < set.count; type++)
-			if (set.columns[type]->cardinality == FFS_MULTIVALUED)
-				return true;
-	}
-	return false;
+	struct survey survey = { node, named };
+	return ffs_visit_segments(node->searcher, survey_segment, &survey, err) && survey.multivalued;
 }
 
 /* Once the choices are made. */
