@@ -9,10 +9,9 @@
 
 static bool refuse_source(struct ffs_error *err)
 {
-	return ffs_fail(
-		err, FFS_UNSUPPORTED,
-		"only an index in a local folder can be changed: fastfs only reads splits and S3, where "
-		"Quickwit's janitor and delete tasks do such work");
+	return ffs_fail(err, FFS_UNSUPPORTED,
+			"only an index in a local folder can be changed: these are splits, for which "
+			"Quickwit's janitor and delete tasks do such work");
 }
 
 static bool is_no_split(void *context, const char *name, struct ffs_error *err)
