@@ -6,8 +6,6 @@ libfastfs_a_SOURCES += src/index/merge/groups.c
 libfastfs_a_SOURCES += src/index/merge/job.c
 libfastfs_a_SOURCES += src/index/merge/merge.c
 libfastfs_a_SOURCES += src/index/merge/postings.c
-libfastfs_a_SOURCES += src/index/merge/recovery.c
-libfastfs_a_SOURCES += src/index/merge/rewrite.c
-libfastfs_a_SOURCES += src/index/merge/rewrite_plan.c
 libfastfs_a_SOURCES += src/index/merge/scratch.c
 libfastfs_a_SOURCES += src/index/merge/store.c
+include src/index/merge/rewrite/Makefile.inc

@@ -1,5 +1,5 @@
 /* Compares each new field with the old one of its name. */
-#include "index/merge/rewrite_plan.h"
+#include "index/merge/rewrite/plan.h"
 
 #include "analysis/registry.h"
 

@@ -8,7 +8,7 @@
 #include "analysis/registry.h"
 #include "index/build/segment_builder.h"
 #include "index/commit/changes.h"
-#include "index/merge/recovery.h"
+#include "index/merge/rewrite/recovery.h"
 #include "index/source/loaders.h"
 #include "io/folder.h"
 

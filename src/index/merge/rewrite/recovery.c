@@ -1,6 +1,6 @@
 /* Reads a document's values for a rewrite, converts them, and moves claimed keys out of the catch-all field.
  */
-#include "index/merge/recovery.h"
+#include "index/merge/rewrite/recovery.h"
 
 #include <stdlib.h>
 

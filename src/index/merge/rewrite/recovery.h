@@ -1,8 +1,8 @@
 /* Puts a document together again from the store and the columns, as values of the new schema. */
-#ifndef FFS_INDEX_MERGE_RECOVERY_H
-#define FFS_INDEX_MERGE_RECOVERY_H
+#ifndef FFS_INDEX_MERGE_REWRITE_RECOVERY_H
+#define FFS_INDEX_MERGE_REWRITE_RECOVERY_H
 
-#include "index/merge/rewrite_plan.h"
+#include "index/merge/rewrite/plan.h"
 
 /* It must not move. */
 struct ffs_recovery {

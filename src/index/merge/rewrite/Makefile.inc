@@ -1,0 +1,3 @@
+libfastfs_a_SOURCES += src/index/merge/rewrite/plan.c
+libfastfs_a_SOURCES += src/index/merge/rewrite/recovery.c
+libfastfs_a_SOURCES += src/index/merge/rewrite/rewrite.c
