@@ -2,7 +2,7 @@
 #ifndef FFS_BASE_THREADS_H
 #define FFS_BASE_THREADS_H
 
-#include <stdint.h>
+#include "base/error.h"
 
 #define FFS_MAX_THREADS 64
 
@@ -12,6 +12,11 @@ unsigned ffs_core_count(void);
 /* Runs `work` on up to `threads` threads, the caller's among them, and waits. Any one must be able to do it
  * all. */
 void ffs_run_parallel(uint64_t threads, void *(*work)(void *context), void *context);
+
+/* Calls `work` for each index below `count`, on up to `threads` threads. None is begun after a failure. */
+bool ffs_run_each(uint64_t threads, size_t count,
+		  void (*work)(void *context, size_t index, struct ffs_error *err), void *context,
+		  struct ffs_error *err);
 
 /* Milliseconds on a clock that only rises. */
 uint64_t ffs_now_ms(void);

@@ -3,9 +3,8 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <time.h>
-
-#include "base/bytes.h"
 
 unsigned ffs_core_count(void)
 {
@@ -37,6 +36,35 @@ void ffs_run_parallel(uint64_t threads, void *(*work)(void *context), void *cont
 	work(context);
 	while (started)
 		pthread_join(others[--started], NULL);
+}
+
+struct each {
+	void (*work)(void *context, size_t index, struct ffs_error *err);
+	void *context;
+	size_t count;
+	atomic_size_t next;
+	atomic_bool failed;
+	struct ffs_error *err; /* of the thread that failed first */
+};
+
+static void *take_each(void *context)
+{
+	struct each *each = context;
+	struct ffs_error err = { 0 };
+	for (size_t index; ffs_ok(&err) && !each->failed && (index = each->next++) < each->count;)
+		each->work(each->context, index, &err);
+	if (!ffs_ok(&err) && !atomic_exchange(&each->failed, true))
+		ffs_error_merge(each->err, &err);
+	return NULL;
+}
+
+bool ffs_run_each(uint64_t threads, size_t count,
+		  void (*work)(void *context, size_t index, struct ffs_error *err), void *context,
+		  struct ffs_error *err)
+{
+	struct each each = { work, context, count, .err = err };
+	ffs_run_parallel(FFS_MIN(threads, count), take_each, &each);
+	return ffs_ok(err);
 }
 
 uint64_t ffs_now_ms(void)

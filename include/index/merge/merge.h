@@ -42,7 +42,7 @@ struct ffs_merge_report {
 	size_t segments_before, segments_after;
 	size_t merged;          /* of those before */
 	uint64_t docs, dropped; /* all that stay; the deleted ones */
-	uint64_t bytes;         /* of the merged segments' files, known before the first progress is told */
+	uint64_t bytes;         /* of the merged segments' files, counted only before progress is told */
 	bool left_files;        /* see ffs_transaction_left_files() */
 };
 

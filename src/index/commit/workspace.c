@@ -23,6 +23,9 @@
 #define META_LOCK ".tantivy-meta.lock"
 #define META_LOCK_MS 10000
 #define UNWANTED_FILE "unwanted"
+/* Where a disk discards freed blocks, or is remote, a removal mostly waits. So they outnumber the cores. */
+#define MAX_REMOVERS 16
+#define FILES_PER_REMOVER 128
 #define HEX_DIGITS "0123456789abcdef"
 
 void ffs_random_id(char id[FFS_SEGMENT_ID_LEN + 1])
@@ -154,24 +157,39 @@ static bool read_doubtful(int dir, struct doubtful *doubtful)
 		ffs_read_file(dir, UNWANTED_FILE, FFS_MAX_META_BYTES, &doubtful->names, NULL, &err));
 }
 
+struct removal {
+	int index;
+	struct ffs_buffer names; /* const char * */
+	atomic_bool some_left;
+};
+
+static void remove_file(void *context, size_t number, struct ffs_error *err)
+{
+	struct removal *removal = context;
+	(void)err;
+	if (unlinkat(removal->index, FFS_ITEMS(&removal->names, const char *)[number], 0) != 0 &&
+	    errno != ENOENT)
+		removal->some_left = true;
+}
+
 static bool remove_files(int index, const struct ffs_buffer *names, const struct ffs_live *live)
 {
 	struct ffs_error err = { 0 };
-	bool locked = false, gone = true;
+	struct removal removal = { index };
 	int lock = -1;
 	const char *name = (const char *)names->data;
 	/* A last name without its NUL was cut short by a kill. */
 	for (size_t left = names->len, len; left && (len = strnlen(name, left)) < left;
-	     name += len + 1, left -= len + 1) {
-		if (!ffs_is_segment_file(name) || !ffs_is_entry_name(name) || ffs_live_needs(live, name))
-			continue;
-		if (!locked && !ffs_meta_lock(index, &lock, &err))
-			return false;
-		locked = true;
-		gone &= unlinkat(index, name, 0) == 0 || errno == ENOENT;
-	}
+	     name += len + 1, left -= len + 1)
+		if (ffs_is_segment_file(name) && ffs_is_entry_name(name) && !ffs_live_needs(live, name))
+			ffs_buffer_add(&removal.names, (const void *)&name, sizeof(name));
+	size_t count = FFS_ITEM_COUNT(&removal.names, const char *);
+	if (ffs_buffer_ok(&removal.names, &err) && count && ffs_meta_lock(index, &lock, &err))
+		ffs_run_each(FFS_MIN(1 + count / FILES_PER_REMOVER, MAX_REMOVERS), count, remove_file,
+			     &removal, &err);
 	ffs_close(lock);
-	return gone;
+	ffs_buffer_free(&removal.names);
+	return ffs_ok(&err) && !removal.some_left;
 }
 
 bool ffs_workspace_remove_needless(struct ffs_workspace *workspace, const struct ffs_live *live)

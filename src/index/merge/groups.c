@@ -6,7 +6,6 @@
 #include "base/threads.h"
 #include "index/commit/workspace.h"
 
-#define MANY_SEGMENTS 128
 #define GROUP_LEN 48
 #define SMALL_BYTES (256U << 10)
 
@@ -21,9 +20,7 @@ struct grouping {
 	struct ffs_meta *meta;
 	struct group *groups;
 	size_t count;
-	atomic_size_t next;
-	pthread_mutex_t lock; /* of `err` and the job */
-	struct ffs_error *err;
+	atomic_bool reordered;
 };
 
 static bool is_small(const struct ffs_segment *segment)
@@ -44,9 +41,12 @@ static void make_groups(struct grouping *g, const struct ffs_merge_input *inputs
 	}
 }
 
-static void merge_group(struct grouping *g, struct group *group)
+static void merge_group(void *context, size_t index, struct ffs_error *err)
 {
-	struct ffs_error err = { 0 };
+	struct grouping *g = context;
+	struct group *group = &g->groups[index];
+	if (group->count == 1)
+		return;
 	struct ffs_merge_options options = { { g->job->options->writing.memory, 1 },
 					     g->job->options->cancel };
 	struct ffs_merge_job job = { .files = g->job->files,
@@ -54,36 +54,25 @@ static void merge_group(struct grouping *g, struct group *group)
 				     .sorting = g->job->sorting };
 	job.files.temporary = true;
 	ffs_random_id(job.files.info.id);
-	if (ffs_merge_job_run(&job, group->inputs, group->count, NULL, 0, &err) && job.files.info.max_doc)
-		group->merged = ffs_segment_open_in(job.files.dir, &job.files.info, g->meta, &err);
-	pthread_mutex_lock(&g->lock);
-	g->job->reordered |= job.reordered;
-	if (!ffs_error_merge(g->err, &err))
-		g->next = g->count;
-	pthread_mutex_unlock(&g->lock);
-}
-
-static void *merge_groups(void *context)
-{
-	struct grouping *g = context;
-	for (size_t next; (next = g->next++) < g->count;)
-		if (g->groups[next].count > 1)
-			merge_group(g, &g->groups[next]);
-	return NULL;
+	if (ffs_merge_job_run(&job, group->inputs, group->count, NULL, 0, err) && job.files.info.max_doc)
+		group->merged = ffs_segment_open_in(job.files.dir, &job.files.info, g->meta, err);
+	if (job.reordered)
+		g->reordered = true;
 }
 
 bool ffs_merge_in_groups(struct ffs_merge_job *job, struct ffs_meta *meta,
 			 const struct ffs_merge_input *inputs, size_t count, struct ffs_error *err)
 {
-	if (count < MANY_SEGMENTS)
+	if (count < FFS_MANY_SEGMENTS)
 		return ffs_merge_job_run(job, inputs, count, NULL, 0, err);
-	struct grouping g = { job, meta, ffs_alloc(count, sizeof(*g.groups), err),
-			      .lock = PTHREAD_MUTEX_INITIALIZER, .err = err };
+	struct grouping g = { job, meta, ffs_alloc(count, sizeof(*g.groups), err) };
 	struct ffs_merge_input *fewer = ffs_alloc(count, sizeof(*fewer), err);
 	size_t left = 0;
 	if (g.groups && fewer) {
 		make_groups(&g, inputs, count);
-		ffs_run_parallel(ffs_writer_defaults(&job->options->writing).threads, merge_groups, &g);
+		ffs_run_each(ffs_writer_defaults(&job->options->writing).threads, g.count, merge_group, &g,
+			     err);
+		job->reordered |= g.reordered;
 		for (const struct group *group = g.groups; group < g.groups + g.count; group++)
 			if (group->count == 1 || group->merged)
 				fewer[left++] = group->merged ? (struct ffs_merge_input){ group->merged }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/threads.h"
 #include "index/commit/changes.h"
 #include "index/commit/origins.h"
 #include "index/merge/groups.h"
@@ -60,15 +61,27 @@ bool ffs_merge(struct ffs_transaction *transaction, const struct ffs_merge_input
 	return true;
 }
 
+struct opening {
+	const struct ffs_transaction *transaction;
+	const struct ffs_segment_meta *segments;
+	struct ffs_merge_input *inputs;
+};
+
+static void open_input(void *context, size_t index, struct ffs_error *err)
+{
+	const struct opening *o = context;
+	o->inputs[index].segment = ffs_segment_open_in(o->transaction->workspace.index, &o->segments[index],
+						       o->transaction->target->meta, err);
+}
+
 static bool merge_run(struct ffs_transaction *transaction, const struct ffs_segment_meta *segments,
 		      size_t count, const struct ffs_merge_options *options, struct ffs_segment_meta *merged,
 		      struct ffs_error *err)
 {
 	struct ffs_merge_input *inputs = ffs_alloc(count, sizeof(*inputs), err);
-	for (size_t i = 0; inputs && i < count && ffs_ok(err); i++)
-		inputs[i].segment = ffs_segment_open_in(transaction->workspace.index, &segments[i],
-							transaction->target->meta, err);
-	if (inputs && ffs_ok(err))
+	unsigned threads = count < FFS_MANY_SEGMENTS ? 1 : ffs_writer_defaults(&options->writing).threads;
+	if (inputs &&
+	    ffs_run_each(threads, count, open_input, &(struct opening){ transaction, segments, inputs }, err))
 		ffs_merge(transaction, inputs, count, options, merged, err);
 	for (size_t i = 0; inputs && i < count; i++)
 		ffs_segment_release(inputs[i].segment);
@@ -147,20 +160,20 @@ struct run {
 	size_t first, count;
 };
 
-static void count_run(int dir, const struct ffs_segment_meta *segments, size_t count,
-		      struct ffs_merge_report *report)
+static uint64_t count_bytes(int dir, const struct ffs_segment_meta *segments, size_t count)
 {
-	report->merged += count;
+	uint64_t bytes = 0;
 	for (size_t i = 0; i < count * FFS_DEL; i++) {
 		char name[FFS_FILE_NAME_SIZE];
 		struct stat status;
 		ffs_segment_file_name(&segments[i / FFS_DEL], i % FFS_DEL, name);
 		if (fstatat(dir, name, &status, 0) == 0)
-			report->bytes += (uint64_t)status.st_size;
+			bytes += (uint64_t)status.st_size;
 	}
+	return bytes;
 }
 
-static bool plan(int dir, const struct ffs_meta *meta, size_t most, struct ffs_buffer *runs,
+static bool plan(const struct ffs_meta *meta, size_t most, struct ffs_buffer *runs,
 		 struct ffs_merge_report *report, struct ffs_error *err)
 {
 	uint64_t cap;
@@ -181,19 +194,25 @@ static bool plan(int dir, const struct ffs_meta *meta, size_t most, struct ffs_b
 		report->segments_after += docs > 0;
 		if (run.count > 1 || dropped || !docs) {
 			ffs_buffer_add(runs, &run, sizeof(run));
-			count_run(dir, segments, run.count, report);
+			report->merged += run.count;
 		}
 	}
 	return ffs_buffer_ok(runs, err);
 }
 
 static bool carry_out(struct ffs_transaction *transaction, const struct ffs_buffer *runs,
-		      const struct ffs_merge_options *options, struct ffs_error *err)
+		      const struct ffs_merge_options *options, struct ffs_merge_report *report,
+		      struct ffs_error *err)
 {
+	const struct ffs_segment_meta *segments = transaction->target->meta->segments;
+	for (size_t i = 0; options->progress && i < FFS_ITEM_COUNT(runs, struct run); i++) {
+		struct run run = FFS_ITEMS(runs, struct run)[i];
+		report->bytes += count_bytes(transaction->workspace.index, segments + run.first, run.count);
+	}
 	for (size_t i = 0; i < FFS_ITEM_COUNT(runs, struct run); i++) {
 		struct run run = FFS_ITEMS(runs, struct run)[i];
-		if (!merge_run(transaction, &transaction->target->meta->segments[run.first], run.count,
-			       options, &(struct ffs_segment_meta){ 0 }, err))
+		if (!merge_run(transaction, segments + run.first, run.count, options,
+			       &(struct ffs_segment_meta){ 0 }, err))
 			return false;
 	}
 	return ffs_transaction_commit(transaction, err);
@@ -215,8 +234,8 @@ bool ffs_merge_index(int dir, size_t most, bool dry_run, const struct ffs_merge_
 	const struct ffs_target *target = transaction ? target_of(transaction, err) : &unlocked;
 	if (target && target->meta && ffs_ok(err)) {
 		report->segments_before = target->meta->segment_count;
-		if (plan(dir, target->meta, most, &runs, report, err) && transaction &&
-		    carry_out(transaction, &runs, options, err))
+		if (plan(target->meta, most, &runs, report, err) && transaction &&
+		    carry_out(transaction, &runs, options, report, err))
 			report->left_files = ffs_transaction_left_files(transaction);
 	}
 	ffs_buffer_free(&runs);

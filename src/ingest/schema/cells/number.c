@@ -135,8 +135,10 @@ bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 static bool take_currency(struct ffs_bytes *text, bool at_end, uint32_t *currency)
 {
 	ucs4_t character;
+	if (!text->len || !text->data)
+		return false;
 	const uint8_t *start = at_end ? u8_prev(&character, text->data + text->len, text->data) : text->data;
-	if (!text->len || !start)
+	if (!start)
 		return false;
 	size_t len = (size_t)u8_mbtouc(&character, start, (size_t)(text->data + text->len - start));
 	if (!uc_is_general_category(character, UC_CURRENCY_SYMBOL))
