@@ -55,6 +55,31 @@ static void test_ties(void)
 	}
 }
 
+static void test_the_short_way_agrees_with_the_long(void)
+{
+	static const char bytes[] = "0123456789012345678900000.-";
+	uint64_t seed = 3;
+	size_t taken = 0;
+	for (size_t round = 0; round < 300000; round++) {
+		char digits[24] = "-";
+		struct ffs_bytes text = ffs_bytes_at(digits, next_random(&seed) % sizeof(digits));
+		for (size_t i = round / 3 % 2; i < text.len; i++)
+			digits[i] = (char)(next_random(&seed) % 50
+						   ? (uint8_t)bytes[next_random(&seed) % strlen(bytes)]
+						   : next_random(&seed) % 128);
+		const enum ffs_type type = (enum ffs_type[]){ FFS_I64, FFS_U64, FFS_F64 }[round % 3];
+		struct ffs_number number;
+		struct ffs_value plain, value;
+		if (!ffs_plain_number_read(text, type, &plain))
+			continue;
+		CHECK(ffs_number_read(text, FFS_DECIMAL_POINT, &number) && !number.padded &&
+		      ffs_number_value(&number, type, &value));
+		CHECK(plain.type == type && plain.code == value.code);
+		taken++;
+	}
+	CHECK(taken > 30000);
+}
+
 int main(void)
 {
 	static const char *const edges[] = { "18446744073709551615", "18446744073709551616",
@@ -66,5 +91,6 @@ int main(void)
 	check_float("9999999999999999999e-1");
 	test_random_digits();
 	test_ties();
+	test_the_short_way_agrees_with_the_long();
 	return 0;
 }

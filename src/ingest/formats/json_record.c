@@ -13,9 +13,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "codec/simd/kernels.h"
 #include "format/store/document.h"
 
 #define FEW_NODES 8
+/* A string of up to this many bytes is not worth the call of a kernel. */
+#define SHORT_TEXT 24
 
 static enum ffs_step cut_short(struct ffs_scan *scan)
 {
@@ -48,21 +51,25 @@ FFS_INLINE bool skip_space(struct ffs_scan *scan)
 	return false;
 }
 
-/* The first quote, backslash or control byte, or `end`. */
-FFS_INLINE const uint8_t *plain_text_end(const uint8_t *at, const uint8_t *end)
+/* The first quote, backslash or control byte, or the end. What comes before may be copied to the spare room.
+ */
+FFS_INLINE const uint8_t *plain_text_end(const struct ffs_scan *scan, const uint8_t *at)
 {
-	for (; end - at >= 8; at += 8) {
-		uint64_t word = ffs_load_u64(at);
-		/* Flipping bit 1 moves the quote to 0x20, just above the control bytes. */
-		uint64_t low = (word ^ FFS_EACH_BYTE(2)) - FFS_EACH_BYTE(0x21);
-		uint64_t backslash = (word ^ FFS_EACH_BYTE('\\')) - FFS_EACH_BYTE(1);
-		uint64_t found = (low | backslash) & ~word & FFS_EACH_BYTE(0x80);
-		if (found)
-			return at + __builtin_ctzll(found) / 8;
+	size_t len = 0;
+	if (scan->end - at >= SHORT_TEXT) {
+#pragma GCC unroll 3
+		for (; len < SHORT_TEXT; len += 8) {
+			uint64_t word = ffs_load_u64(at + len);
+			/* Flipping bit 1 moves the quote to 0x20, just above the control bytes. */
+			uint64_t low = (word ^ FFS_EACH_BYTE(2)) - FFS_EACH_BYTE(0x21);
+			uint64_t backslash = (word ^ FFS_EACH_BYTE('\\')) - FFS_EACH_BYTE(1);
+			uint64_t found = (low | backslash) & ~word & FFS_EACH_BYTE(0x80);
+			if (found)
+				return at + len + (unsigned)__builtin_ctzll(found) / 8;
+		}
 	}
-	while (at < end && *at >= ' ' && *at != '"' && *at != '\\')
-		at++;
-	return at;
+	at += len;
+	return at + ffs_kernels()->json_copy_utf8(ffs_bytes_at(at, (size_t)(scan->end - at)), scan->spare);
 }
 
 /* Four hex digits as a number, or over 0xffff if they are not that. */
@@ -118,15 +125,15 @@ static enum ffs_step read_code_unit(struct ffs_scan *scan, uint32_t *unit)
 
 static enum ffs_step read_escape(struct ffs_scan *scan)
 {
-	static const char letters[8] = "\"\\/bfnrt", meanings[8] = "\"\\/\b\f\n\r\t";
+	static const uint8_t meanings[256] = { ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+					       ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t' };
 	const uint8_t *start = scan->at;
 	if (scan->end - start < 2)
 		return cut_short(scan);
 	if (start[1] != 'u') {
-		const char *letter = memchr(letters, start[1], sizeof(letters));
-		if (!letter)
+		if (!meanings[start[1]])
 			return unexpected(scan, "a known escape");
-		*scan->spare++ = (uint8_t)meanings[letter - letters];
+		*scan->spare++ = meanings[start[1]];
 		scan->at += 2;
 		return FFS_STEP_DONE;
 	}
@@ -153,11 +160,12 @@ static enum ffs_step read_escape(struct ffs_scan *scan)
 
 static enum ffs_step read_escaped_string(struct ffs_scan *scan, struct ffs_bytes *text)
 {
+	const struct ffs_kernels *kernels = ffs_kernels();
 	uint8_t *start = scan->spare;
 	for (;;) {
-		const uint8_t *stop = plain_text_end(scan->at, scan->end);
-		scan->spare = mempcpy(scan->spare, scan->at, (size_t)(stop - scan->at));
-		scan->at = stop;
+		size_t plain = kernels->json_copy_utf8(ffs_scan_rest(scan), scan->spare);
+		const uint8_t *stop = scan->at += plain;
+		scan->spare += plain;
 		if (stop == scan->end)
 			return cut_short(scan);
 		if (*stop == '"')
@@ -172,66 +180,94 @@ static enum ffs_step read_escaped_string(struct ffs_scan *scan, struct ffs_bytes
 	return FFS_STEP_DONE;
 }
 
-FFS_INLINE enum ffs_step read_string(struct ffs_scan *scan, struct ffs_bytes *text)
+/*
+ * The take_ functions are for the usual spelling of a token, and keep their place in a register. They return
+ * where it ends, before the end of the text; or NULL, and leave it to a read_ function, which knows all
+ * cases.
+ */
+FFS_INLINE const uint8_t *take_string(const struct ffs_scan *scan, const uint8_t *quote,
+				      struct ffs_bytes *text)
 {
-	const uint8_t *start = ++scan->at, *stop = plain_text_end(start, scan->end);
-	if (stop == scan->end || *stop != '"')
-		return read_escaped_string(scan, text);
-	*text = ffs_bytes_at(start, (size_t)(stop - start));
-	scan->at = stop + 1;
-	return FFS_STEP_DONE;
+	const uint8_t *stop = plain_text_end(scan, quote + 1);
+	*text = ffs_bytes_at(quote + 1, (size_t)(stop - quote) - 1);
+	return scan->end - stop > 1 && *stop == '"' ? stop + 1 : NULL;
 }
 
-static size_t digits_at(struct ffs_bytes word, size_t at)
+FFS_INLINE const uint8_t *take_digits(const uint8_t *at, const uint8_t *end)
 {
-	size_t count = 0;
-	while (at + count < word.len && word.data[at + count] - (unsigned)'0' <= 9)
-		count++;
-	return count;
-}
-
-static bool is_number(struct ffs_bytes word)
-{
-	size_t at = word.len && word.data[0] == '-', digits = digits_at(word, at);
-	if (!digits || (digits > 1 && word.data[at] == '0'))
-		return false;
-	at += digits;
-	if (at < word.len && word.data[at] == '.') {
-		digits = digits_at(word, ++at);
-		at += digits;
+	const uint8_t *start = at;
+	for (; end - at >= 8; at += 8) {
+		uint64_t others = ffs_other_than_digits(ffs_load_u64(at));
+		if (others) {
+			at += (unsigned)__builtin_ctzll(others) / 8;
+			return at > start ? at : NULL;
+		}
 	}
-	if (digits && at < word.len && (word.data[at] | 0x20) == 'e') {
+	while (at < end && *at - (unsigned)'0' <= 9)
 		at++;
-		at += at < word.len && (word.data[at] == '+' || word.data[at] == '-');
-		digits = digits_at(word, at);
-		at += digits;
-	}
-	return digits && at == word.len;
+	return at > start && at < end ? at : NULL;
+}
+
+static inline bool ends_word(uint8_t byte)
+{
+	return byte == ',' || (byte | 0x20) == '}' || byte <= ' ';
+}
+
+/* It takes every number. */
+FFS_INLINE const uint8_t *take_number(const uint8_t *start, const uint8_t *end, struct ffs_bytes *text)
+{
+	const uint8_t *first = start + (*start == '-'), *at = take_digits(first, end);
+	if (!at || ((*first == '0') & (at > first + 1)))
+		return NULL;
+	if (*at == '.')
+		at = take_digits(at + 1, end);
+	if (at && (*at | 0x20) == 'e')
+		at = take_digits(at + 1 + (end - at > 1 && (at[1] == '+' || at[1] == '-')), end);
+	if (!at || !ends_word(*at))
+		return NULL;
+	*text = ffs_bytes_at(start, (size_t)(at - start));
+	return at;
+}
+
+/* With its colon. One space may come before it. */
+FFS_INLINE const uint8_t *take_key(const struct ffs_scan *scan, const uint8_t *at, struct ffs_bytes *key)
+{
+	if (scan->end - at < 2 || (*at != '"' && (*at != ' ' || *++at != '"')))
+		return NULL;
+	at = take_string(scan, at, key);
+	return at && *at == ':' ? at + 1 : NULL;
+}
+
+static enum ffs_step read_string(struct ffs_scan *scan, struct ffs_bytes *text)
+{
+	const uint8_t *next = take_string(scan, scan->at, text);
+	scan->at = next ? next : scan->at + 1;
+	return next ? FFS_STEP_DONE : read_escaped_string(scan, text);
 }
 
 /* A number or a literal. Python writes NaN and Infinity bare. */
-FFS_INLINE enum ffs_step read_word(struct ffs_scan *scan, enum ffs_node_kind *kind, struct ffs_bytes *word)
+static enum ffs_step read_word(struct ffs_scan *scan, enum ffs_node_kind *kind, struct ffs_bytes *word)
 {
 	static const struct {
-		const char *text;
+		char text[10];
+		uint8_t len;
 		enum ffs_node_kind kind;
-	} literals[] = { { "true", FFS_NODE_BOOL },       { "false", FFS_NODE_BOOL },
-			 { "null", FFS_NODE_NULL },       { "NaN", FFS_NODE_NUMBER },
-			 { "Infinity", FFS_NODE_NUMBER }, { "-Infinity", FFS_NODE_NUMBER } };
+	} literals[] = { { "true", 4, FFS_NODE_BOOL },       { "false", 5, FFS_NODE_BOOL },
+			 { "null", 4, FFS_NODE_NULL },       { "NaN", 3, FFS_NODE_NUMBER },
+			 { "Infinity", 8, FFS_NODE_NUMBER }, { "-Infinity", 9, FFS_NODE_NUMBER } };
 	const uint8_t *stop = scan->at;
-	while (stop<scan->end && * stop> ' ' && *stop != ',' && (*stop | 0x20) != '}')
+	while (stop < scan->end && !ends_word(*stop))
 		stop++;
 	if (stop == scan->end)
 		return cut_short(scan);
 	*word = ffs_bytes_at(scan->at, (size_t)(stop - scan->at));
-	*kind = FFS_NODE_NUMBER;
-	bool known = is_number(*word);
-	for (size_t i = 0; !known && i < FFS_COUNT(literals); i++) {
-		known = ffs_bytes_equal(*word, ffs_bytes_of(literals[i].text));
-		*kind = literals[i].kind;
-	}
-	if (!known)
+	size_t i = 0;
+	while (i < FFS_COUNT(literals) &&
+	       !ffs_bytes_equal(*word, ffs_bytes_at(literals[i].text, literals[i].len)))
+		i++;
+	if (i == FFS_COUNT(literals) && !take_number(scan->at, scan->end, word))
 		return unexpected(scan, "a value");
+	*kind = i < FFS_COUNT(literals) ? literals[i].kind : FFS_NODE_NUMBER;
 	scan->at = stop;
 	return FFS_STEP_DONE;
 }
@@ -318,7 +354,7 @@ static enum ffs_step read_container(struct ffs_scan *scan, struct ffs_bytes key,
 	return step;
 }
 
-FFS_INLINE enum ffs_step read_value(struct ffs_scan *scan, struct ffs_bytes key, unsigned depth)
+static enum ffs_step read_value(struct ffs_scan *scan, struct ffs_bytes key, unsigned depth)
 {
 	enum ffs_node_kind kind = FFS_NODE_STRING;
 	struct ffs_bytes text;
@@ -329,7 +365,7 @@ FFS_INLINE enum ffs_step read_value(struct ffs_scan *scan, struct ffs_bytes key,
 }
 
 /* Moves to the next token, which must be `one` or `other`. A fault is on the line of the token before. */
-FFS_INLINE enum ffs_step expect(struct ffs_scan *scan, uint8_t one, uint8_t other, const char *expected)
+static enum ffs_step expect(struct ffs_scan *scan, uint8_t one, uint8_t other, const char *expected)
 {
 	const uint8_t *from = scan->at;
 	uint64_t line = scan->line;
@@ -343,7 +379,7 @@ FFS_INLINE enum ffs_step expect(struct ffs_scan *scan, uint8_t one, uint8_t othe
 	return found ? unexpected(scan, expected) : cut_short(scan);
 }
 
-FFS_INLINE enum ffs_step read_key(struct ffs_scan *scan, struct ffs_bytes *key)
+static enum ffs_step read_key(struct ffs_scan *scan, struct ffs_bytes *key)
 {
 	enum ffs_step step = expect(scan, '"', '"', "a key in double quotes");
 	if (step == FFS_STEP_DONE)
@@ -351,6 +387,29 @@ FFS_INLINE enum ffs_step read_key(struct ffs_scan *scan, struct ffs_bytes *key)
 	if (step == FFS_STEP_DONE)
 		step = expect(scan, ':', ':', "a colon");
 	scan->at += step == FFS_STEP_DONE;
+	return step;
+}
+
+/* Adds the value at `*place`, and moves that and the scan past it. */
+FFS_INLINE enum ffs_step read_member(struct ffs_scan *scan, const uint8_t **place, struct ffs_bytes key,
+				     unsigned depth)
+{
+	const uint8_t *at = *place, *next = NULL;
+	struct ffs_bytes text;
+	if (scan->end - at > 1) {
+		if (*at == ' ')
+			at++;
+		next = *at == '"' ? take_string(scan, at, &text) : take_number(at, scan->end, &text);
+	}
+	if (next) {
+		scan->at = *place = next;
+		return ffs_scan_add(scan, key, *at == '"' ? FFS_NODE_STRING : FFS_NODE_NUMBER, text)
+			       ? FFS_STEP_DONE
+			       : FFS_STEP_FAILED;
+	}
+	scan->at = at;
+	enum ffs_step step = skip_space(scan) ? read_value(scan, key, depth) : cut_short(scan);
+	*place = scan->at;
 	return step;
 }
 
@@ -364,18 +423,30 @@ static enum ffs_step read_members(struct ffs_scan *scan, unsigned depth, uint32_
 		scan->at++;
 		return FFS_STEP_DONE;
 	}
-	do {
+	for (const uint8_t *at = scan->at;; scan->at = ++at) {
 		struct ffs_bytes key = { 0 };
-		enum ffs_step step = object ? read_key(scan, &key) : FFS_STEP_DONE;
+		enum ffs_step step = FFS_STEP_DONE;
+		at = object ? take_key(scan, at, &key) : at;
+		if (!at) {
+			struct ffs_bytes other_key = { 0 };
+			step = read_key(scan, &other_key);
+			key = other_key;
+			at = scan->at;
+		}
 		if (step == FFS_STEP_DONE)
-			step = skip_space(scan) ? read_value(scan, key, depth) : cut_short(scan);
-		if (step == FFS_STEP_DONE)
+			step = read_member(scan, &at, key, depth);
+		if (step == FFS_STEP_DONE && (at == scan->end || (*at != ',' && *at != close))) {
 			step = expect(scan, ',', close, object ? "a comma or }" : "a comma or ]");
+			at = scan->at;
+		}
 		if (step != FFS_STEP_DONE)
 			return step;
 		++*members;
-	} while (*scan->at++ == ',');
-	return FFS_STEP_DONE;
+		if (*at == close) {
+			scan->at = at + 1;
+			return FFS_STEP_DONE;
+		}
+	}
 }
 
 enum ffs_step ffs_json_find_token(struct ffs_scan *scan, bool may_end)

@@ -10,6 +10,13 @@
 #define FFS_BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FFS_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
+/* Some bits in the first byte of the word that is no digit, and none before it. */
+static inline uint64_t ffs_other_than_digits(uint64_t word)
+{
+	uint64_t values = word ^ FFS_EACH_BYTE('0');
+	return (values | (values + FFS_EACH_BYTE(6))) & FFS_EACH_BYTE(0xf0);
+}
+
 enum ffs_node_kind {
 	FFS_NODE_NULL,
 	FFS_NODE_CELL, /* text that may stand for any type */

@@ -66,21 +66,6 @@ static struct ffs_value first_fit(struct ffs_bytes text, unsigned types)
 	return text_value(text);
 }
 
-static struct ffs_value json_number(struct ffs_bytes text)
-{
-	struct ffs_number number;
-	struct ffs_value value;
-	if (!ffs_number_read(text, FFS_DECIMAL_POINT, &number))
-		return first_fit(text, FFS_TYPE_BIT(FFS_F64));
-	/* tantivy reads -0 as a float. */
-	bool whole = number.integer && !(number.negative && !number.count);
-	if ((whole &&
-	     (ffs_number_value(&number, FFS_I64, &value) || ffs_number_value(&number, FFS_U64, &value))) ||
-	    ffs_number_value(&number, FFS_F64, &value))
-		return value;
-	return text_value(text);
-}
-
 /* One cell shows no column's style, so only what reads the same everywhere gets a type. */
 static struct ffs_value json_cell(struct ffs_bytes text)
 {
@@ -92,6 +77,7 @@ static struct ffs_value json_cell(struct ffs_bytes text)
 
 static struct ffs_value json_value(const struct ffs_input_node *node)
 {
+	struct ffs_value number;
 	int64_t nanos;
 	switch (node->kind) {
 	case FFS_NODE_NULL:
@@ -109,7 +95,7 @@ static struct ffs_value json_value(const struct ffs_input_node *node)
 	case FFS_NODE_OBJECT:
 		return (struct ffs_value){ .type = FFS_OBJECT, .code = node->members };
 	default:
-		return json_number(node->text);
+		return ffs_json_number_read(node->text, &number) ? number : text_value(node->text);
 	}
 }
 

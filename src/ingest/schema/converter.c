@@ -118,20 +118,23 @@ static bool read_amount(struct ffs_converter *converter, struct ffs_bytes text, 
 	return !currency || currency == converter->currency;
 }
 
-/* The commonest number: digits alone, without a leading zero, and too few to overflow. */
-static bool read_plain_integer(enum ffs_type type, struct ffs_bytes text, struct ffs_value *value)
+/* Whether a plain float in this text would teach the converter nothing, and surprise nobody. */
+static bool takes_plain_float(const struct ffs_converter *converter, const struct ffs_input_record *record,
+			      struct ffs_bytes text)
 {
-	uint64_t number = 0;
-	if (type == FFS_F64 || !text.len || text.len > 18 || (text.data[0] == '0' && text.len > 1))
-		return false;
-	for (size_t i = 0; i < text.len; i++) {
-		unsigned digit = text.data[i] - (unsigned)'0';
-		if (digit > 9)
-			return false;
-		number = number * 10 + digit;
-	}
-	*value = (struct ffs_value){ .type = type, .code = type == FFS_I64 ? number ^ FFS_SIGN_BIT : number };
-	return true;
+	unsigned styles = converter->as.styles;
+	return (styles == FFS_DECIMAL_POINT || (styles == FFS_EITHER_STYLE && record->comma_separated)) &&
+	       (converter->declared || converter->surprising.line ||
+		(text.len && text.data[text.len - 1] != '0'));
+}
+
+/* The type is one of numbers. */
+static bool read_plain_number(const struct ffs_converter *converter, const struct ffs_input_record *record,
+			      struct ffs_bytes text, bool bare, struct ffs_value *value)
+{
+	enum ffs_type type = converter->as.type;
+	return (type != FFS_F64 || bare || takes_plain_float(converter, record, text)) &&
+	       ffs_plain_number_read(text, type, value);
 }
 
 static bool read_number(struct ffs_converter *converter, const struct ffs_input_record *record,
@@ -198,7 +201,7 @@ bool ffs_converter_read(struct ffs_converter *converter, const struct ffs_input_
 	if (type == FFS_DATE)
 		return read_date(converter, record, ffs_trim(node->text), value);
 	if (FFS_TYPE_BIT(type) & FFS_NUMBER_TYPES)
-		return read_plain_integer(type, node->text, value) ||
+		return read_plain_number(converter, record, node->text, !text, value) ||
 		       read_number(converter, record, ffs_trim(node->text), !text, value);
 	return ffs_cell_read(type, ffs_trim(node->text), FFS_DECIMAL_POINT, value);
 }

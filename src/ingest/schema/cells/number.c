@@ -197,18 +197,22 @@ static double divide_exactly(uint64_t digits, int tens)
 	return (double)(int64_t)(quotient | ((uint64_t)dividend != quotient * fives)) * scale;
 }
 
+/* digits / 10^tens, for up to EXACT_FIVES of those. */
+FFS_INLINE double nearest_quotient(uint64_t digits, int tens)
+{
+	/* Both operands are exact, so the one rounding is the right one. */
+	if (digits < ffs_powers_of_ten[DBL_DIG] && tens < EXACT_DIGITS)
+		return (double)(int64_t)digits / (double)(int64_t)ffs_powers_of_ten[tens];
+	return tens && digits ? divide_exactly(digits, tens) : (double)digits;
+}
+
 /* Without its sign. */
 static double nearest_double(const struct ffs_number *number)
 {
-	/* Both operands are exact, so the one rounding is the right one. */
-	if (number->count <= DBL_DIG && abs(number->exponent) < (int)FFS_COUNT(ffs_powers_of_ten)) {
-		double digits = (double)(int64_t)number->significand,
-		       scale = (double)ffs_powers_of_ten[abs(number->exponent)];
-		return number->exponent < 0 ? digits / scale : digits * scale;
-	}
 	if (number->count <= EXACT_DIGITS && number->exponent <= 0 && number->exponent >= -EXACT_FIVES)
-		return number->exponent ? divide_exactly(number->significand, -number->exponent)
-					: (double)number->significand;
+		return nearest_quotient(number->significand, -number->exponent);
+	if (number->count <= DBL_DIG && number->exponent > 0 && number->exponent <= EXACT_DIGITS)
+		return (double)number->significand * (double)ffs_powers_of_ten[number->exponent];
 	uint8_t text[FFS_MAX_DIGITS + FFS_PRINT_ROOM + 2];
 	uint8_t *end = mempcpy(text, number->digits, (size_t)number->count);
 	*end++ = 'e';
@@ -249,6 +253,66 @@ bool ffs_number_value(const struct ffs_number *number, enum ffs_type type, struc
 	}
 	value->code = (number->negative ? -magnitude : magnitude) ^ FFS_SIGN_BIT;
 	return magnitude < FFS_SIGN_BIT + number->negative;
+}
+
+/* The first digit is the lowest byte. */
+FFS_INLINE uint64_t value_of_eight_digits(uint64_t word)
+{
+	word = (word & FFS_EACH_BYTE(0x0f)) * (10 << 8 | 1) >> 8;
+	word = (word & UINT64_C(0x00ff00ff00ff00ff)) * (100 << 16 | 1) >> 16;
+	return (word & UINT64_C(0x0000ffff0000ffff)) * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* Appends the run of digits at `at` to `*digits`, and returns where it ends. */
+FFS_INLINE size_t add_digits(struct ffs_bytes text, size_t at, uint64_t *digits)
+{
+	for (; at + 8 <= text.len && !ffs_other_than_digits(ffs_load_u64(text.data + at)); at += 8)
+		*digits = *digits * 100000000 + value_of_eight_digits(ffs_load_u64(text.data + at));
+	for (; is_digit_at(text, at); at++)
+		*digits = *digits * 10 + (text.data[at] - (unsigned)'0');
+	return at;
+}
+
+/* The type FFS_JSON stands for i64 without a point, and f64 with one. */
+FFS_INLINE bool read_plain(struct ffs_bytes text, enum ffs_type type, struct ffs_value *value)
+{
+	uint64_t digits = 0, negative = text.len && text.data[0] == '-';
+	size_t point = add_digits(text, negative, &digits), fraction = 0;
+	if (point == negative || text.len - negative > EXACT_DIGITS + (point < text.len) ||
+	    ((text.data[negative] == '0') & (point > negative + 1)))
+		return false;
+	if (point < text.len) {
+		fraction = text.len - point - 1;
+		if (text.data[point] != '.' || !fraction || add_digits(text, point + 1, &digits) < text.len)
+			return false;
+	}
+	type = type != FFS_JSON ? type : fraction ? FFS_F64 : FFS_I64;
+	value->type = type;
+	if (type == FFS_F64) {
+		value->code = ffs_code_from_f64(nearest_quotient(digits, (int)fraction)) ^ -negative;
+		return digits < ffs_powers_of_ten[fraction ? DBL_DECIMAL_DIG : DBL_DIG];
+	}
+	value->code = type == FFS_U64 ? digits : ((digits ^ -negative) + negative) ^ FFS_SIGN_BIT;
+	return !fraction & (digits < FFS_SIGN_BIT) & !(negative & (type == FFS_U64 || !digits));
+}
+
+bool ffs_plain_number_read(struct ffs_bytes text, enum ffs_type type, struct ffs_value *value)
+{
+	return read_plain(text, type, value);
+}
+
+bool ffs_json_number_read(struct ffs_bytes text, struct ffs_value *value)
+{
+	struct ffs_number number;
+	if (read_plain(text, FFS_JSON, value))
+		return true;
+	if (!ffs_number_read(text, FFS_DECIMAL_POINT, &number))
+		return ffs_nonfinite_read(text, value);
+	/* tantivy reads -0 as a float. */
+	bool whole = number.integer && !(number.negative && !number.count);
+	return (whole &&
+		(ffs_number_value(&number, FFS_I64, value) || ffs_number_value(&number, FFS_U64, value))) ||
+	       ffs_number_value(&number, FFS_F64, value);
 }
 
 unsigned ffs_number_types(const struct ffs_number *number)

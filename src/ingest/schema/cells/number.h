@@ -31,6 +31,13 @@ void ffs_number_cut_fraction(struct ffs_number *number);
 bool ffs_number_value(const struct ffs_number *number, enum ffs_type type, struct ffs_value *value);
 /* The types that hold it without loss. */
 unsigned ffs_number_types(const struct ffs_number *number);
+/*
+ * A short way for the commonest numbers: [-]digits[.digits], with no zero for padding and at most 17 digits
+ * that count. False for all others, and may be so for some of those.
+ */
+bool ffs_plain_number_read(struct ffs_bytes text, enum ffs_type type, struct ffs_value *value);
+/* As the first of i64, u64 and f64 that holds it, as tantivy reads JSON. */
+bool ffs_json_number_read(struct ffs_bytes text, struct ffs_value *value);
 /* NaN, inf or Infinity. */
 bool ffs_nonfinite_read(struct ffs_bytes text, struct ffs_value *value);
 
