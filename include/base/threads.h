@@ -2,12 +2,17 @@
 #ifndef FFS_BASE_THREADS_H
 #define FFS_BASE_THREADS_H
 
+#include <pthread.h>
+
 #include "base/error.h"
 
 #define FFS_MAX_THREADS 64
 
 /* The cores that this process may use, at most FFS_MAX_THREADS. */
 unsigned ffs_core_count(void);
+
+/* Starts a thread on another core than the caller's. False if there can be none. */
+bool ffs_thread_start(pthread_t *thread, void *(*work)(void *context), void *context);
 
 /* Runs `work` on up to `threads` threads, the caller's among them, and waits. Any one must be able to do it
  * all. */

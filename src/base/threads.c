@@ -1,7 +1,6 @@
 /* Starts and joins the threads of one parallel job. */
 #include "base/threads.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -26,13 +25,21 @@ static void send_to_another_core(pthread_t thread)
 		pthread_setaffinity_np(thread, sizeof(cores), &cores);
 }
 
+bool ffs_thread_start(pthread_t *thread, void *(*work)(void *context), void *context)
+{
+	bool started = pthread_create(thread, NULL, work, context) == 0;
+	if (started)
+		send_to_another_core(*thread);
+	return started;
+}
+
 void ffs_run_parallel(uint64_t threads, void *(*work)(void *context), void *context)
 {
 	pthread_t others[FFS_MAX_THREADS];
 	size_t started = 0;
 	while (started + 1 < FFS_MIN(threads, FFS_MAX_THREADS) &&
-	       pthread_create(&others[started], NULL, work, context) == 0)
-		send_to_another_core(others[started++]);
+	       ffs_thread_start(&others[started], work, context))
+		started++;
 	work(context);
 	while (started)
 		pthread_join(others[--started], NULL);

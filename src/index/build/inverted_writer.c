@@ -28,15 +28,20 @@ void ffs_inverted_start_field(struct ffs_inverted_writer *writer, const struct f
 		     ffs_bytes_at(fieldnorm_ids, writer->segment->info.max_doc));
 }
 
-void ffs_inverted_start_terms(struct ffs_inverted_writer *writer, uint64_t tokens)
+void ffs_inverted_start_postings(struct ffs_inverted_writer *writer, uint64_t tokens)
 {
-	const struct ffs_segment_style *style = writer->segment->style;
-	for (enum ffs_component c = FFS_TERM; c <= FFS_POS; c++)
-		ffs_composite_start_section(&writer->files[c], writer->field->id);
+	ffs_composite_start_section(&writer->files[FFS_IDX], writer->field->id);
+	ffs_composite_start_section(&writer->files[FFS_POS], writer->field->id);
 	ffs_write_uint(&writer->files[FFS_IDX].out.buffer, tokens, 8);
 	writer->postings_start = ffs_sink_offset(&writer->files[FFS_IDX].out);
 	writer->info = (struct ffs_term_info){ 0 };
 	ffs_length_norms_init(&writer->postings.norms, tokens, writer->segment->info.max_doc);
+}
+
+void ffs_inverted_start_dictionary(struct ffs_inverted_writer *writer, uint32_t field)
+{
+	const struct ffs_segment_style *style = writer->segment->style;
+	ffs_composite_start_section(&writer->files[FFS_TERM], field);
 	ffs_termdict_writer_start(&writer->dictionary, &writer->files[FFS_TERM].out,
 				  style->dialect.quickwit ? FFS_TERMDICT_SSTABLE : FFS_TERMDICT_FST,
 				  style->sstable_version);
@@ -53,7 +58,7 @@ void ffs_inverted_expect(struct ffs_inverted_writer *writer, struct ffs_bytes ke
 		writer->counted || writer->postings.plain ? field->record : FFS_RECORD_BASIC;
 }
 
-void ffs_inverted_end_term(struct ffs_inverted_writer *writer, struct ffs_bytes key)
+const struct ffs_term_info *ffs_inverted_end_term(struct ffs_inverted_writer *writer)
 {
 	struct ffs_sink *idx = &writer->files[FFS_IDX].out, *pos = &writer->files[FFS_POS].out;
 	struct ffs_term_info *info = &writer->info;
@@ -65,12 +70,7 @@ void ffs_inverted_end_term(struct ffs_inverted_writer *writer, struct ffs_bytes 
 	info->positions_start = info->positions_end;
 	info->postings_end = ffs_sink_offset(idx) - writer->postings_start;
 	info->positions_end = ffs_sink_offset(pos) - writer->files[FFS_POS].section_start;
-	ffs_termdict_writer_add(&writer->dictionary, key, info);
-}
-
-void ffs_inverted_end_terms(struct ffs_inverted_writer *writer)
-{
-	ffs_termdict_writer_end(&writer->dictionary);
+	return info;
 }
 
 bool ffs_inverted_writer_end(struct ffs_inverted_writer *writer, struct ffs_error *err)

@@ -56,7 +56,8 @@ void ffs_inverter_add(struct ffs_inverter *inverter, const struct ffs_item *item
 uint64_t ffs_inverter_memory(const struct ffs_inverter *inverter);
 /* Follows the last document. */
 void ffs_inverter_sort(struct ffs_inverter *inverter, unsigned threads, struct ffs_error *err);
-bool ffs_inverter_write(const struct ffs_inverter *inverter, const struct ffs_segment_files *files,
+/* It uses the terms up. */
+bool ffs_inverter_write(struct ffs_inverter *inverter, const struct ffs_segment_files *files,
 			unsigned threads, struct ffs_error *err);
 void ffs_inverter_free(struct ffs_inverter *inverter);
 

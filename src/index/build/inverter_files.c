@@ -1,29 +1,41 @@
-/* Turns the inverter's sorted terms and their occurrences into the four files of the inverted index. */
-#include <stdatomic.h>
-
-#include "base/threads.h"
+/*
+ * Turns the inverter's sorted terms and their occurrences into the four files of the inverted index. One
+ * thread writes postings, a batch of terms at a time, and another follows it with the dictionaries.
+ */
 #include "format/postings/fieldnorm.h"
 #include "index/build/inverted_writer.h"
 #include "index/build/inverter.h"
+#include "index/build/pipeline.h"
 
 /* Sorted terms lie all over memory, so an entry is fetched this many terms ahead, and its list half as many.
  */
 #define LOOK_AHEAD 16
-
+#define BATCH_TERMS 2048
 #define STRETCH 512
+/* Fewer terms are not worth a thread. */
+#define MANY_TERMS 5000
 
-/* Fewer tokens are not worth a thread. */
-#define MANY_TOKENS 20000
+/* Terms of one path. */
+struct batch {
+	const struct ffs_sorted_key *terms;
+	uint32_t count, field, path;
+	bool starts_field, ends_field;
+};
 
-/* A field's terms are gone through twice, side by side. */
-enum pass { POSTINGS, FST, PASSES };
+/* What takes the place of a term's occurrences, once they are written. */
+struct written_term {
+	uint32_t doc_freq, postings_len, positions_len;
+};
 
 struct output {
 	struct ffs_inverted_writer writer;
 	const struct ffs_inverter *inverter;
-	atomic_uint next_pass;
-	atomic_bool out_of_memory;
-	struct ffs_buffer fieldnorm_ids;
+	struct ffs_buffer batches, fieldnorm_ids;
+	struct ffs_pipeline pipeline;
+
+	/* Those of the thread that follows. */
+	_Alignas(64) struct ffs_term_info info;
+	struct ffs_buffer key;
 };
 
 struct occurrence {
@@ -107,78 +119,127 @@ static void replay(struct output *o, const struct ffs_occurrences *term)
 	}
 }
 
-static void write_path(struct output *o, enum pass pass, uint32_t path, struct ffs_buffer *key)
+static void write_postings(struct output *o, const struct batch *batch)
 {
+	_Static_assert(sizeof(struct written_term) <= sizeof(struct ffs_occurrences), "it takes that place");
 	const struct ffs_key_table *terms = &o->inverter->terms;
-	struct ffs_bytes start = ffs_keys_key(&o->inverter->paths, path);
-	if (pass == POSTINGS)
-		ffs_inverted_expect(&o->writer, start);
-	key->len = 0;
-	ffs_buffer_add_bytes(key, start);
-	size_t count;
-	const struct ffs_sorted_key *sorted = ffs_keys_of_group(terms, path, &count);
-	for (size_t i = 0; i < count && !key->failed; i++) {
-		if (i + LOOK_AHEAD < count) {
-			ffs_keys_prefetch(terms, sorted[i + LOOK_AHEAD].handle);
+	if (batch->starts_field)
+		ffs_inverted_start_postings(&o->writer, o->inverter->fields[batch->field].tokens);
+	ffs_inverted_expect(&o->writer, ffs_keys_key(&o->inverter->paths, batch->path));
+	for (size_t i = 0; i < batch->count; i++) {
+		if (i + LOOK_AHEAD < batch->count) {
+			ffs_keys_prefetch(terms, batch->terms[i + LOOK_AHEAD].handle);
 			const struct ffs_occurrences *soon =
-				ffs_keys_record(terms, sorted[i + LOOK_AHEAD / 2].handle);
-			if (pass == POSTINGS && soon->list.end != FFS_LONE_WORD)
+				ffs_keys_record(terms, batch->terms[i + LOOK_AHEAD / 2].handle);
+			if (soon->list.end != FFS_LONE_WORD)
 				ffs_words_prefetch(&o->inverter->pool, soon->list.head);
 		}
-		key->len = start.len;
-		ffs_buffer_add_bytes(key, ffs_keys_key(terms, sorted[i].handle));
-		if (key->failed)
-			return;
-		if (pass == FST) {
-			ffs_fst_writer_add(&o->writer.dictionary.fst, ffs_buffer_bytes(key));
-			continue;
-		}
-		replay(o, ffs_keys_record(terms, sorted[i].handle));
-		ffs_inverted_end_term(&o->writer, ffs_buffer_bytes(key));
+		void *record = ffs_keys_record(terms, batch->terms[i].handle);
+		replay(o, record);
+		const struct ffs_term_info *info = ffs_inverted_end_term(&o->writer);
+		struct written_term written = { info->doc_freq,
+						(uint32_t)(info->postings_end - info->postings_start),
+						(uint32_t)(info->positions_end - info->positions_start) };
+		memcpy(record, &written, sizeof(written));
 	}
 }
 
-static void *run_passes(void *context)
+static void add_to_dictionary(struct output *o, struct ffs_bytes path, uint32_t handle)
+{
+	struct ffs_termdict_writer *dictionary = &o->writer.dictionary;
+	struct ffs_bytes key = ffs_keys_key(&o->inverter->terms, handle);
+	struct written_term term;
+	memcpy(&term, ffs_keys_record(&o->inverter->terms, handle), sizeof(term));
+	o->info = (struct ffs_term_info){ .doc_freq = term.doc_freq,
+					  .postings_start = o->info.postings_end,
+					  .postings_end = o->info.postings_end + term.postings_len,
+					  .positions_start = o->info.positions_end,
+					  .positions_end = o->info.positions_end + term.positions_len };
+	if (path.len) {
+		o->key.len = 0;
+		ffs_buffer_add_bytes(&o->key, path);
+		ffs_buffer_add_bytes(&o->key, key);
+		key = ffs_buffer_bytes(&o->key);
+	}
+	if (o->key.failed)
+		return;
+	if (dictionary->kind == FFS_TERMDICT_FST)
+		ffs_fst_writer_add(&dictionary->fst, key);
+	ffs_termdict_writer_add(dictionary, key, &o->info);
+}
+
+static void write_dictionary(void *context, unsigned lane, uint64_t number)
 {
 	struct output *o = context;
-	struct ffs_buffer key = { 0 };
-	size_t count;
-	const struct ffs_sorted_key *paths =
-		ffs_keys_of_group(&o->inverter->paths, o->writer.field->id, &count);
-	for (unsigned pass;
-	     (pass = o->next_pass++) < (o->writer.dictionary.kind == FFS_TERMDICT_FST ? PASSES : FST);)
-		for (size_t i = 0; i < count; i++)
-			write_path(o, pass, paths[i].handle, &key);
-	if (key.failed)
-		o->out_of_memory = true;
-	ffs_buffer_free(&key);
-	return NULL;
+	const struct batch *batch = &FFS_ITEMS(&o->batches, struct batch)[number];
+	if (lane)
+		return;
+	if (batch->starts_field) {
+		ffs_inverted_start_dictionary(&o->writer, batch->field);
+		o->info = (struct ffs_term_info){ 0 };
+	}
+	struct ffs_bytes path = ffs_keys_key(&o->inverter->paths, batch->path);
+	for (size_t i = 0; i < batch->count; i++) {
+		if (i + LOOK_AHEAD < batch->count)
+			ffs_keys_prefetch(&o->inverter->terms, batch->terms[i + LOOK_AHEAD].handle);
+		add_to_dictionary(o, path, batch->terms[i].handle);
+	}
+	if (batch->ends_field)
+		ffs_termdict_writer_end(&o->writer.dictionary);
 }
 
-static void write_terms(struct output *o, uint64_t tokens, unsigned threads)
+static void plan_field(const struct ffs_inverter *inverter, uint32_t field, struct ffs_buffer *batches)
 {
-	ffs_inverted_start_terms(&o->writer, tokens);
-	o->next_pass = 0;
-	ffs_run_parallel(tokens < MANY_TOKENS ? 1 : FFS_MIN(threads, PASSES), run_passes, o);
-	ffs_inverted_end_terms(&o->writer);
+	size_t path_count, count, before = batches->len;
+	const struct ffs_sorted_key *paths = ffs_keys_of_group(&inverter->paths, field, &path_count);
+	for (size_t i = 0; i < path_count; i++) {
+		const struct ffs_sorted_key *terms =
+			ffs_keys_of_group(&inverter->terms, paths[i].handle, &count);
+		for (size_t first = 0; first < count; first += BATCH_TERMS) {
+			struct batch batch = { terms + first, (uint32_t)FFS_MIN(count - first, BATCH_TERMS),
+					       field, paths[i].handle,
+					       .starts_field = batches->len == before };
+			ffs_buffer_add(batches, &batch, sizeof(batch));
+		}
+	}
+	if (batches->len > before)
+		FFS_ITEMS(batches, struct batch)[FFS_ITEM_COUNT(batches, struct batch) - 1].ends_field = true;
 }
 
-bool ffs_inverter_write(const struct ffs_inverter *inverter, const struct ffs_segment_files *files,
+static void write_fields(struct output *o, unsigned threads, struct ffs_error *err)
+{
+	const struct ffs_schema *schema = o->inverter->style->schema;
+	const struct batch *batches = FFS_ITEMS(&o->batches, struct batch);
+	size_t next = 0;
+	ffs_pipeline_start(&o->pipeline, threads, write_dictionary, o);
+	for (const struct ffs_field *field = schema->fields; field < schema->fields + schema->count;
+	     field++) {
+		const uint8_t *fieldnorm_ids = field->fieldnorms ? fieldnorms_of(o, field, err) : NULL;
+		if (!ffs_ok(err))
+			break;
+		ffs_inverted_start_field(&o->writer, field, fieldnorm_ids);
+		while (next < FFS_ITEM_COUNT(&o->batches, struct batch) && batches[next].field == field->id) {
+			write_postings(o, &batches[next++]);
+			ffs_pipeline_submit(&o->pipeline);
+			if (threads == 1)
+				ffs_pipeline_wait(&o->pipeline, next);
+		}
+	}
+	ffs_pipeline_wait(&o->pipeline, next);
+	ffs_pipeline_stop(&o->pipeline);
+}
+
+bool ffs_inverter_write(struct ffs_inverter *inverter, const struct ffs_segment_files *files,
 			unsigned threads, struct ffs_error *err)
 {
 	struct output o = { .inverter = inverter };
-	ffs_inverted_writer_open(&o.writer, files, err);
-	for (uint32_t id = 0; id < inverter->style->schema->count && ffs_ok(err); id++) {
-		const struct ffs_field *field = &inverter->style->schema->fields[id];
-		const uint8_t *fieldnorm_ids = field->fieldnorms ? fieldnorms_of(&o, field, err) : NULL;
-		if (!ffs_ok(err))
-			break;
-		ffs_inverted_start_field(&o.writer, field, fieldnorm_ids);
-		if (inverter->fields[id].tokens)
-			write_terms(&o, inverter->fields[id].tokens, threads);
-		if (o.out_of_memory)
-			ffs_error_set(err, FFS_NOMEM, "out of memory");
-	}
+	for (uint32_t id = 0; id < inverter->style->schema->count; id++)
+		plan_field(inverter, id, &o.batches);
+	if (ffs_inverted_writer_open(&o.writer, files, err) && ffs_buffer_ok(&o.batches, err))
+		write_fields(&o, inverter->terms.count < MANY_TERMS ? 1 : FFS_MIN(threads, 2), err);
+	ffs_buffer_ok(&o.key, err);
+	ffs_buffer_free(&o.key);
+	ffs_buffer_free(&o.batches);
 	ffs_buffer_free(&o.fieldnorm_ids);
 	return ffs_inverted_writer_end(&o.writer, err);
 }

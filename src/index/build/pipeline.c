@@ -1,6 +1,8 @@
 /* Hands each lane its batches in order, to whichever thread is free. */
 #include "index/build/pipeline.h"
 
+#include "base/threads.h"
+
 /* Called with the lock held. False if the lane is taken, or through the first `batches`. */
 static bool advance(struct ffs_pipeline *p, unsigned lane, uint64_t batches)
 {
@@ -39,7 +41,7 @@ void ffs_pipeline_start(struct ffs_pipeline *pipeline, unsigned threads,
 	pthread_mutex_init(&pipeline->lock, NULL);
 	pthread_cond_init(&pipeline->changed, NULL);
 	while (pipeline->spare_count + 1 < threads && pipeline->spare_count < FFS_LANES &&
-	       pthread_create(&pipeline->spares[pipeline->spare_count], NULL, serve, pipeline) == 0)
+	       ffs_thread_start(&pipeline->spares[pipeline->spare_count], serve, pipeline))
 		pipeline->spare_count++;
 }
 

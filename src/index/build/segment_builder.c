@@ -9,7 +9,7 @@
 #include "index/build/inverter.h"
 #include "index/build/pipeline.h"
 
-#define BATCHES 8
+#define BATCHES 32
 #define SMALLEST_BATCH (4U << 10)
 #define LARGEST_BATCH (128U << 10)
 /* Left for the program itself, the reading of the input and the buffers of files. */
@@ -151,7 +151,7 @@ struct ffs_segment_builder *ffs_builder_open(const struct ffs_segment_files *fil
 					   .store.settings = files->style->store };
 	b->budget = FFS_MIN(options->memory - FFS_MIN(options->memory / 2, RESERVE), LARGEST_BUDGET);
 	b->batch_weight =
-		FFS_MIN(FFS_MAX(b->budget / 8 / BATCHES / FFS_GROWTH, SMALLEST_BATCH), LARGEST_BATCH);
+		FFS_MIN(FFS_MAX(b->budget / 4 / BATCHES / FFS_GROWTH, SMALLEST_BATCH), LARGEST_BATCH);
 	ffs_pipeline_start(&b->pipeline, options->threads, run_lane, b);
 	if (ffs_inverter_init(&b->inverter, files->style, err) &&
 	    ffs_columns_init(&b->columns, files->style, err) &&

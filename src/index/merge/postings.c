@@ -181,7 +181,7 @@ static bool add_term(struct merger *m, const struct ffs_term_merge *terms, struc
 	if (m->job->interleaved && !add_waiting(m, err))
 		return false;
 	if (m->writer.postings.doc_freq) {
-		ffs_inverted_end_term(&m->writer, key);
+		ffs_termdict_writer_add(&m->writer.dictionary, key, ffs_inverted_end_term(&m->writer));
 		if (m->writer.dictionary.kind == FFS_TERMDICT_FST)
 			add_key(m, key, err);
 	}
@@ -236,8 +236,10 @@ static bool start_field(struct merger *m, const struct ffs_field *field, struct 
 	if (!ffs_ok(err))
 		return false;
 	ffs_inverted_start_field(&m->writer, field, ids);
-	if (m->has_dictionaries)
-		ffs_inverted_start_terms(&m->writer, tokens);
+	if (m->has_dictionaries) {
+		ffs_inverted_start_postings(&m->writer, tokens);
+		ffs_inverted_start_dictionary(&m->writer, field->id);
+	}
 	return m->has_dictionaries;
 }
 
@@ -256,7 +258,7 @@ static void merge_field(struct merger *m, const struct ffs_field *field, struct 
 		ffs_term_merge_free(&terms);
 		submit_keys(m, err);
 		ffs_pipeline_wait(&m->pipeline, m->filling);
-		ffs_inverted_end_terms(&m->writer);
+		ffs_termdict_writer_end(&m->writer.dictionary);
 		tell_progress(m, err);
 	}
 	free(dictionaries);
