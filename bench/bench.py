@@ -26,7 +26,9 @@ import logs
 import measure
 import merging
 import mounts
+import parsers
 import results
+import samples
 import searching
 import tables
 import walking
@@ -59,9 +61,12 @@ GROUPS = {
     "analyzers": Group(analyzers.indexing, analyzers.lines, cores=2),
     "inference": Group(analyzers.inference),
     "ingest": Group(indexing.ingest, cores=2),
-    "merge": Group(merging.merge),
+    "formats": Group(indexing.formats, samples.log_files, cores=2),
+    "merge": Group(merging.merge, merging.large_and_tiny, cores=2),
+    "drops": Group(merging.drops, Setting.log_lines, cores=2),
     "kernels": Group(kernels.sets),
     "by_hand": Group(kernels.by_hand),
+    "parsers": Group(parsers.parsers, samples.log_files),
     "growth": Group(growth.growth, growth.prepare),
 }
 

@@ -43,9 +43,7 @@ class Figure:
         return replace(self, column=column)
 
 
-def faster(
-    name: str, times: list[float], target: float | None, against: str = "tantivy", charted: bool = False
-) -> Figure:
+def faster(name: str, times: list[float], target: float | None, against: str = "tantivy") -> Figure:
     return Figure(name, "faster", times[0], times[1], against, target)
 
 

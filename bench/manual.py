@@ -27,7 +27,7 @@ HEADLINES = {
     "Count hits": ("search", "count"),
     "Rank the top 10": ("search", "top10"),
     "Ingest logs, two cores": ("ingest", ""),
-    "Merge segments": ("merge", ""),
+    "Merge, two cores": ("merge", ""),
 }
 NOT_IN_README = ("Print the simplest columns", "Count by columns", "Count hits")
 SUMMARIES = (MEAN, WORST)
