@@ -23,8 +23,13 @@ void ffs_fst_writer_end(struct ffs_fst_writer *writer);
 
 static inline size_t ffs_common_prefix(struct ffs_bytes a, struct ffs_bytes b)
 {
-	size_t len = 0;
-	while (len < a.len && len < b.len && a.data[len] == b.data[len])
+	size_t len = 0, most = FFS_MIN(a.len, b.len);
+	for (; len + 8 <= most; len += 8) {
+		uint64_t differing = ffs_load_u64(a.data + len) ^ ffs_load_u64(b.data + len);
+		if (differing)
+			return len + (size_t)__builtin_ctzll(differing) / 8;
+	}
+	while (len < most && a.data[len] == b.data[len])
 		len++;
 	return len;
 }

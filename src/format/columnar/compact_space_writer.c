@@ -100,6 +100,15 @@ static void write_ranges(struct ffs_sink *out, const struct space *s)
 	}
 }
 
+/* Of an address that is there. Either half is as likely to hold it, so there is no branch. */
+static size_t index_of(const struct space *s, ffs_u128 ip)
+{
+	size_t first = 0;
+	for (size_t count = s->count; count > 1; count -= count / 2)
+		first += count / 2 & -(size_t)(s->ips[first + count / 2] <= ip);
+	return first;
+}
+
 static void write_space(struct ffs_sink *out, struct space *s, const ffs_u128 *ips, size_t count)
 {
 	size_t ranges = number_addresses(s);
@@ -108,8 +117,7 @@ static void write_space(struct ffs_sink *out, struct space *s, const ffs_u128 *i
 	ffs_buffer_add_byte(&out->buffer, CODEC_BYTE);
 	struct ffs_bit_writer bits = { .out = &out->buffer };
 	for (size_t i = 0; i < count; i++) {
-		const ffs_u128 *found = bsearch(&ips[i], s->ips, s->count, sizeof(*ips), compare_ips);
-		ffs_write_bits(&bits, s->codes[found - s->ips], code_bits);
+		ffs_write_bits(&bits, s->codes[index_of(s, ips[i])], code_bits);
 		ffs_sink_drain(out);
 	}
 	ffs_end_bits(&bits);

@@ -3,6 +3,7 @@
 
 #include <zstd.h>
 
+#include "base/threads.h"
 #include "codec/packing.h"
 #include "codec/varint.h"
 #include "format/terms/fst_writer.h"
@@ -12,6 +13,7 @@
 #define COMPRESS_ABOVE 2048
 #define ZSTD_LEVEL 3
 #define LONG_LENGTHS 1
+#define SHARE_BYTES (256U << 10)
 #define GROUP_LEN 128
 
 struct block {
@@ -31,6 +33,7 @@ void ffs_sstable_writer_start(struct ffs_sstable_writer *writer, struct ffs_sink
 	*writer = (struct ffs_sstable_writer){ .out = out,
 					       .kind = kind,
 					       .version = version ? version : NEWEST_VERSION,
+					       .threads = 1,
 					       .start = ffs_sink_offset(out) };
 }
 
@@ -41,60 +44,91 @@ static void move_into(struct ffs_buffer *to, struct ffs_buffer *from)
 	from->len = 0;
 }
 
-static void assemble_block(struct ffs_sstable_writer *writer)
+static void assemble_block(struct ffs_sstable_writer *writer, struct ffs_buffer *plain)
 {
 	uint64_t count = writer->count - writer->first_ordinal;
+	size_t start = plain->len;
+	ffs_write_uint(plain, 0, 4);
 	if (writer->kind == FFS_SSTABLE_RANGES) {
-		ffs_write_leb128(&writer->plain, count + 1);
-		ffs_write_leb128(&writer->plain, writer->first_value.postings_start);
+		ffs_write_leb128(plain, count + 1);
+		ffs_write_leb128(plain, writer->first_value.postings_start);
 	} else if (writer->kind == FFS_SSTABLE_BLOCK_ADDRESSES) {
-		ffs_write_leb128(&writer->plain, count);
-		ffs_write_leb128(&writer->plain, writer->first_value.postings_start);
+		ffs_write_leb128(plain, count);
+		ffs_write_leb128(plain, writer->first_value.postings_start);
 	} else if (writer->kind == FFS_SSTABLE_TERM_INFOS) {
-		ffs_write_vint(&writer->plain, count);
-		ffs_write_vint(&writer->plain, writer->first_value.postings_start);
-		ffs_write_vint(&writer->plain, writer->first_value.positions_start);
+		ffs_write_vint(plain, count);
+		ffs_write_vint(plain, writer->first_value.postings_start);
+		ffs_write_vint(plain, writer->first_value.positions_start);
 	}
-	move_into(&writer->plain, &writer->values);
-	move_into(&writer->plain, &writer->keys);
+	move_into(plain, &writer->values);
+	move_into(plain, &writer->keys);
+	if (!plain->failed)
+		memcpy(plain->data + start, &(uint32_t){ (uint32_t)(plain->len - start - 4) }, 4);
 }
 
-/* Leaves the frame in `keys`, if it is worth having. */
-static bool compress_block(struct ffs_sstable_writer *writer)
+/* A block is compressed only if that is worth it. */
+static void pack_block(struct ffs_sstable_share *share, struct ffs_bytes plain)
 {
-	if (writer->plain.len <= COMPRESS_ABOVE)
-		return false;
-	if (!writer->zstd)
-		writer->zstd = ZSTD_createCCtx();
-	size_t bound = ZSTD_compressBound(writer->plain.len);
-	uint8_t *room = ffs_buffer_reserve(&writer->keys, bound);
-	size_t len = room && writer->zstd ? ZSTD_compressCCtx(writer->zstd, room, bound, writer->plain.data,
-							      writer->plain.len, ZSTD_LEVEL)
+	size_t bound = ZSTD_compressBound(plain.len), len = plain.len;
+	uint8_t *room = ffs_buffer_reserve(&share->packed, 5 + bound);
+	if (plain.len > COMPRESS_ABOVE) {
+		share->zstd = share->zstd ? share->zstd : ZSTD_createCCtx();
+		len = room && share->zstd ? ZSTD_compressCCtx(share->zstd, room + 5, bound, plain.data,
+							      plain.len, ZSTD_LEVEL)
 					  : 0;
-	writer->out->buffer.failed |= !len || ZSTD_isError(len);
-	writer->keys.len = len < writer->plain.len ? len : 0;
-	return writer->keys.len > 0;
+	}
+	share->packed.failed |= !len || ZSTD_isError(len);
+	if (!room || share->packed.failed)
+		return;
+	room[4] = len < plain.len;
+	if (!room[4])
+		memcpy(room + 5, plain.data, len = plain.len);
+	memcpy(room, &(uint32_t){ (uint32_t)len + 1 }, 4);
+	share->packed.len += 5 + len;
+}
+
+static void pack_share(void *context, size_t index, struct ffs_error *err)
+{
+	struct ffs_sstable_share *share = (struct ffs_sstable_share *)context + index;
+	(void)err;
+	share->packed.failed |= share->plain.failed;
+	for (size_t at = 0, len; at < share->plain.len && !share->packed.failed; at += 4 + len) {
+		len = ffs_load_u32(share->plain.data + at);
+		pack_block(share, ffs_bytes_at(share->plain.data + at + 4, len));
+	}
+	share->plain.len = 0;
+}
+
+static void write_shares(struct ffs_sstable_writer *writer, size_t count)
+{
+	struct ffs_sink *out = writer->out;
+	ffs_run_each(count, count, pack_share, writer->shares, &(struct ffs_error){ 0 });
+	for (struct ffs_sstable_share *share = writer->shares; share < writer->shares + count; share++) {
+		uint64_t start = ffs_sink_offset(out) - writer->start;
+		for (size_t at = 0; at < share->packed.len && !out->buffer.failed;) {
+			struct block *block = &FFS_ITEMS(&writer->blocks, struct block)[writer->written++];
+			block->start = start + at;
+			at += 4 + ffs_load_u32(share->packed.data + at);
+			block->end = start + at;
+		}
+		ffs_sink_move(out, &share->packed);
+	}
+	writer->filling = 0;
 }
 
 static void close_block(struct ffs_sstable_writer *writer)
 {
-	struct ffs_sink *out = writer->out;
-	struct block block = { .start = ffs_sink_offset(out) - writer->start,
-			       .first_ordinal = writer->first_ordinal,
+	struct ffs_buffer *plain = &writer->shares[writer->filling].plain;
+	struct block block = { .first_ordinal = writer->first_ordinal,
 			       .separator_start = writer->separators.len };
-	assemble_block(writer);
-	bool compressed = compress_block(writer);
-	struct ffs_buffer *payload = compressed ? &writer->keys : &writer->plain;
-	ffs_write_uint(&out->buffer, payload->len + 1, 4);
-	ffs_buffer_add_byte(&out->buffer, compressed);
-	ffs_sink_move(out, payload);
-	block.end = ffs_sink_offset(out) - writer->start;
+	assemble_block(writer, plain);
 	ffs_buffer_add(&writer->blocks, &block, sizeof(block));
 	move_into(&writer->separators, &writer->last_key);
-	out->buffer.failed |= writer->keys.failed || writer->plain.failed || writer->blocks.failed ||
-			      writer->separators.failed;
-	writer->plain.len = 0;
+	writer->out->buffer.failed |= plain->failed || writer->blocks.failed || writer->separators.failed;
 	writer->first_ordinal = writer->count;
+	if (writer->threads <= 1 ||
+	    (plain->len >= SHARE_BYTES && ++writer->filling == FFS_MIN(writer->threads, FFS_SSTABLE_SHARES)))
+		write_shares(writer, FFS_MAX(writer->filling, 1));
 }
 
 /* Cuts the last separator as soon after its difference from `next` as a byte can be raised. */
@@ -234,18 +268,23 @@ static void end_blocks(struct ffs_sstable_writer *writer)
 {
 	if (writer->count > writer->first_ordinal)
 		close_block(writer);
+	write_shares(writer, writer->filling + 1);
 	ffs_write_uint(&writer->out->buffer, 0, 4);
 }
 
 static void free_writer(struct ffs_sstable_writer *writer)
 {
-	struct ffs_buffer *buffers[] = { &writer->last_key, &writer->values, &writer->keys,
-					 &writer->plain,    &writer->blocks, &writer->separators };
+	struct ffs_buffer *buffers[] = { &writer->last_key, &writer->values, &writer->keys, &writer->blocks,
+					 &writer->separators };
 	for (size_t i = 0; i < FFS_COUNT(buffers); i++) {
 		writer->out->buffer.failed |= buffers[i]->failed;
 		ffs_buffer_free(buffers[i]);
 	}
-	ZSTD_freeCCtx(writer->zstd);
+	for (size_t i = 0; i < FFS_SSTABLE_SHARES; i++) {
+		ffs_buffer_free(&writer->shares[i].plain);
+		ffs_buffer_free(&writer->shares[i].packed);
+		ZSTD_freeCCtx(writer->shares[i].zstd);
+	}
 }
 
 /* The index of version 2 is the blocks of another table, from each separator to its block's address. */

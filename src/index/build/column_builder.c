@@ -229,6 +229,7 @@ static void write_dictionary(struct ffs_column_builder *builder, uint32_t column
 	const struct ffs_sorted_key *sorted = ffs_keys_of_group(&builder->strings, column, &count);
 	struct ffs_sstable_writer table;
 	ffs_sstable_writer_start(&table, writer->out, FFS_SSTABLE_KEYS_ONLY, writer->sstable_version);
+	table.threads = builder->threads;
 	for (uint32_t ordinal = 0; ordinal < count; ordinal++) {
 		if (ordinal + LOOK_AHEAD < count)
 			ffs_keys_prefetch(&builder->strings, sorted[ordinal + LOOK_AHEAD].handle);
@@ -320,14 +321,15 @@ static bool write_column(struct ffs_column_builder *builder, uint32_t handle,
 }
 
 bool ffs_columns_write(struct ffs_column_builder *builder, const struct ffs_segment_files *files,
-		       struct ffs_error *err)
+		       unsigned threads, struct ffs_error *err)
 {
 	struct ffs_sink out;
 	empty_queue(builder, err);
 	if (!ffs_ok(err) || !ffs_segment_file_create(files, FFS_FAST, &out, err))
 		return false;
 	ffs_keys_sort(&builder->columns, 1);
-	ffs_keys_sort(&builder->strings, 1);
+	builder->threads = threads;
+	ffs_keys_sort(&builder->strings, threads);
 	struct ffs_columnar_writer writer = { .out = &out,
 					      .rows = builder->doc,
 					      .version = files->style->columnar_version,

@@ -19,6 +19,7 @@ struct ffs_column_builder {
 	struct ffs_key_table columns; /* by name, NUL and type code */
 	struct ffs_key_table strings; /* by the handle of their column */
 	struct ffs_key_queue queue;   /* of strings */
+	unsigned threads;             /* for writing */
 	struct ffs_word_pool pool;
 	bool json_dates_as_text; /* as before tantivy 0.22 */
 	uint32_t doc;
@@ -35,7 +36,7 @@ void ffs_columns_add(struct ffs_column_builder *builder, const struct ffs_item *
 /* The most that it takes, writing included. */
 uint64_t ffs_columns_memory(const struct ffs_column_builder *builder);
 bool ffs_columns_write(struct ffs_column_builder *builder, const struct ffs_segment_files *files,
-		       struct ffs_error *err);
+		       unsigned threads, struct ffs_error *err);
 void ffs_columns_free(struct ffs_column_builder *builder);
 
 #endif

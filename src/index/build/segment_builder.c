@@ -75,7 +75,7 @@ static void write_lane(struct ffs_segment_builder *b, enum lane lane)
 		ffs_inverter_sort(&b->inverter, b->threads, err);
 		ffs_inverter_write(&b->inverter, &b->files, b->threads, err);
 	} else if (lane == COLUMNS) {
-		ffs_columns_write(&b->columns, &b->files, err);
+		ffs_columns_write(&b->columns, &b->files, b->threads, err);
 	} else {
 		ffs_store_writer_end(&b->store);
 		ffs_footer_write(&b->store.out, b->files.style->dialect.release, err);

@@ -3,14 +3,6 @@
 
 #include <ctype.h>
 
-bool ffs_cut_at(struct ffs_bytes *rest, const char *delimiter, struct ffs_bytes *part)
-{
-	const uint8_t *stop = memmem(rest->data, rest->len, delimiter, strlen(delimiter));
-	*part = ffs_bytes_at(rest->data, stop ? (size_t)(stop - rest->data) : rest->len);
-	*rest = ffs_bytes_after(*rest, part->len + (stop ? strlen(delimiter) : 0));
-	return stop != NULL;
-}
-
 /* A \xNN stays as it is, since it need not be UTF-8. */
 bool ffs_cut_quoted(struct ffs_scan *scan, struct ffs_bytes *rest, bool controls, struct ffs_bytes *part)
 {
@@ -46,10 +38,4 @@ bool ffs_all_digits(struct ffs_bytes text)
 		if (!isdigit(text.data[i]))
 			return false;
 	return text.len > 0;
-}
-
-void ffs_add_log_column(struct ffs_scan *scan, const char *name, struct ffs_bytes text)
-{
-	if (text.len && !ffs_bytes_equal(text, ffs_bytes_of("-")))
-		ffs_scan_add(scan, ffs_bytes_of(name), FFS_NODE_CELL, text);
 }

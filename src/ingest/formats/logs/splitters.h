@@ -16,11 +16,25 @@ bool ffs_is_w3c_directive(struct ffs_bytes line);
 bool ffs_read_w3c_directive(struct ffs_log *log, struct ffs_bytes line, struct ffs_error *err);
 
 /* What precedes the first `delimiter`, or all if there is none. `rest` moves past both. */
-bool ffs_cut_at(struct ffs_bytes *rest, const char *delimiter, struct ffs_bytes *part);
+static inline bool ffs_cut_at(struct ffs_bytes *rest, const char *delimiter, struct ffs_bytes *part)
+{
+	size_t len = strlen(delimiter);
+	const uint8_t *stop = len == 1 ? memchr(rest->data, *delimiter, rest->len)
+				       : memmem(rest->data, rest->len, delimiter, len);
+	*part = ffs_bytes_at(rest->data, stop ? (size_t)(stop - rest->data) : rest->len);
+	*rest = ffs_bytes_after(*rest, part->len + (stop ? len : 0));
+	return stop != NULL;
+}
+
 /* A text in double quotes, and the spaces after it. Undoes \" and \\, and with `controls` \n, \r and \t. */
 bool ffs_cut_quoted(struct ffs_scan *scan, struct ffs_bytes *rest, bool controls, struct ffs_bytes *part);
 bool ffs_all_digits(struct ffs_bytes text);
+
 /* Adds nothing for an empty text or `-`. */
-void ffs_add_log_column(struct ffs_scan *scan, const char *name, struct ffs_bytes text);
+static inline void ffs_add_log_column(struct ffs_scan *scan, const char *name, struct ffs_bytes text)
+{
+	if (text.len && !ffs_bytes_equal(text, ffs_bytes_of("-")))
+		ffs_scan_add(scan, ffs_bytes_of(name), FFS_NODE_CELL, text);
+}
 
 #endif
