@@ -42,6 +42,9 @@ struct ffs_writer *ffs_writer_open(int dir, const struct ffs_schema *schema,
 /* Copies one document. Each value has its field's type; a JSON field's may be an object or any JSON leaf. */
 bool ffs_writer_add(struct ffs_writer *writer, const struct ffs_item *items, size_t count,
 		    struct ffs_error *err);
+/* Fails as ffs_writer_add() would for a fault of the document, and adds nothing. */
+bool ffs_writer_takes(const struct ffs_writer *writer, const struct ffs_item *items, size_t count,
+		      struct ffs_error *err);
 /* Writes the last segment, still unseen by readers. The summary names what a commit will add. */
 bool ffs_writer_prepare(struct ffs_writer *writer, struct ffs_commit_summary *summary, struct ffs_error *err);
 /* One of the segments that are written, in order, or NULL after the last. Their files are in the folder. */

@@ -126,6 +126,14 @@ static void leave_oldest_format_if_needed(struct ffs_writer *writer, const struc
 		ffs_style_set_release(style, FFS_NEWEST_DIALECT.release);
 }
 
+bool ffs_writer_takes(const struct ffs_writer *writer, const struct ffs_item *items, size_t count,
+		      struct ffs_error *err)
+{
+	struct ffs_document_size size;
+	return ffs_document_check(&writer->target.style, items, count, &size, err) &&
+	       check_weight(writer, size.weight, err);
+}
+
 bool ffs_writer_add(struct ffs_writer *writer, const struct ffs_item *items, size_t count,
 		    struct ffs_error *err)
 {
