@@ -284,6 +284,7 @@ class Mounts(Logs):
             "tail -n 2 FILE",
             "tail -c 100 FILE",
             "cp FILE COPY && cat COPY",
+            "tar c FILE | tar xO",
             *(["rsync FILE COPY && cat COPY"] if shutil.which("rsync") else []),
         ]
         with harness.mounted(LOGS, "snapshot") as remote, harness.mounted(self.index) as local:

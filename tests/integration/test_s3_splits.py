@@ -2,7 +2,9 @@
 
 import os
 import random
+import shutil
 import subprocess
+import threading
 import unittest
 from pathlib import Path
 
@@ -89,7 +91,7 @@ class Opening(Splits):
             )
         write_metastore(self.index, self.splits, timestamp_field="at")
         for query in ("body:w1", "+body:al* +at:[2024-05-01T11:00:00Z TO 2024-05-01T11:30:00Z]"):
-            for file in ("count", "hits.csv", "docs.jsonl", "counts/at.csv"):
+            for file in ("count", "hits.csv", "docs.jsonl", "select/at,body.csv", "counts/at.csv"):
                 with self.subTest(query=query, file=file):
                     self.assertEqual(self.opened(f"search/{query}/{file}"), "h1 h3")
             self.assertEqual(cat(LOGS, f"search/{query}/hits.csv"), b"doc\n1\n")
@@ -169,6 +171,22 @@ class Closing(Splits):
             own = quickwit.under_new_id(files)
             self.replace(number, own | {"meta.json": own["meta.json"] + b" " * (LEAST_CACHE // 2)})
 
+    def test_follow_prints_each_new_split_once(self):
+        write_metastore(self.index, self.splits[:2])
+        wanted = cat(self.index, "select/status.csv")
+        command = [harness.FASTFS, "cat", "--follow", "--cache=1M", LOGS, "select/status.csv"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            watchdog = threading.Timer(harness.TIMEOUT, process.kill)
+            watchdog.start()
+            try:
+                self.assertEqual(process.stdout.read(len(wanted)), wanted)
+                write_metastore(self.index, self.splits)
+                rest = cat(self.index, "select/status.csv").removeprefix(wanted)
+                self.assertEqual(process.stdout.read(len(rest)), rest)
+            finally:
+                watchdog.cancel()
+                process.kill()
+
     def test_every_file_is_right_though_splits_close_at_once(self):
         wanted = cat(self.index, *PATHS)
         for options in ([], ["--cache-dir", self.root / "kept", "--cache-dir-size=1M"]):
@@ -177,12 +195,16 @@ class Closing(Splits):
             self.assertEqual(b"".join((point / path).read_bytes() for path in PATHS), wanted)
 
     def test_a_closed_split_is_still_held_to_its_version(self):
-        with harness.mounted(LOGS, "snapshot", "cache=1M") as point:
-            (point / "doc/0/stored.json").read_text()
-            quickwit.hours(self.index, 4)
-            files = (point / f"doc/{doc}/stored.json" for doc in range(1, 150))
-            harness.wait_until(lambda: harness.execute(["cat", next(files)], check=False).returncode)
-            self.assertIn("replaced or deleted while it was open", (point / "errors").read_text())
+        def replace_meanwhile(request, reply):
+            if request.key.endswith("h1.split"):
+                shutil.copy(self.index / "h2.split", self.index / "h0.split")
+            return reply
+
+        self.server.tamper = replace_meanwhile
+        paths = [f"doc/{doc}/stored.json" for doc in (0, 150, 0)]
+        done = harness.run("cat", "--cache=1M", LOGS, *paths, check=False)
+        self.assertEqual((done.returncode, done.stdout.count(b"\n")), (1, 2))
+        self.assertIn(b"h0.split: the object was replaced or deleted while it was open", done.stderr)
 
 
 class Bounds(Splits):
@@ -235,6 +257,11 @@ class Bounds(Splits):
             self.assertTrue(ours.exists() and (kept / "notes").exists())
             last = f"doc/{self.SPLITS * self.ROWS - 1}/stored.json"
             self.assertEqual((point / last).read_bytes(), cat(self.index, last))
+
+    def test_a_plain_index_closes_its_segments_too(self):
+        indexes.repeat_segments(self.root / "index", 8)
+        paths = ("select/n,s.csv", "counts/n@100000000000.csv", "store/fields.csv")
+        self.assertEqual(cat("s3://bucket/index", *paths, options=["--cache=1M"]), cat(self.root / "index", *paths))
 
     def test_a_mount_reads_on_in_a_split_that_was_closed_meanwhile(self):
         for path in ("fast/n/values.csv", "select/n,s.csv"):
