@@ -1,5 +1,6 @@
 """Splits in S3 are opened when a read needs them, and closed when they are idle and the cache is full."""
 
+import contextlib
 import os
 import random
 import shutil
@@ -159,7 +160,11 @@ class Opening(Splits):
 
 
 def room_of(files):
-    return sum(os.stat(file).st_blocks * 512 for file in files)
+    room = 0
+    for file in files:
+        with contextlib.suppress(FileNotFoundError):
+            room += os.stat(file).st_blocks * 512
+    return room
 
 
 class Closing(Splits):
@@ -223,10 +228,11 @@ class Bounds(Splits):
         self.split_bytes = splits[0]["footer_offsets"]["end"]
         self.assertGreater(self.SPLITS * self.split_bytes, 2 * (self.CACHE + 2 * self.split_bytes))
 
-    def most_room(self, files, *options):
-        """The most that the files take at any request, while one thread prints every document."""
+    def most_room(self, files, *options, verb=("cat", "--threads=1", "--cache=1M"), paths=("select/n,s.csv",)):
+        """The most that the files take at any request, by default while one thread prints every document."""
         rooms = []
-        command = [harness.FASTFS, "cat", "--threads=1", f"--cache={self.CACHE}", *options, LOGS, "select/n,s.csv"]
+        command = [harness.FASTFS, *verb, *options, LOGS, *paths]
+        wanted = harness.run(*verb, self.index, *paths).stdout
 
         def look(_request, reply):
             rooms.append(room_of(files(process.pid)))
@@ -234,7 +240,7 @@ class Bounds(Splits):
 
         self.server.tamper = look
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-            self.assertEqual(process.communicate(timeout=harness.TIMEOUT)[0], cat(self.index, "select/n,s.csv"))
+            self.assertEqual(process.communicate(timeout=harness.TIMEOUT)[0], wanted)
         return max(rooms)
 
     def test_the_temporary_file(self):
@@ -257,6 +263,12 @@ class Bounds(Splits):
             self.assertTrue(ours.exists() and (kept / "notes").exists())
             last = f"doc/{self.SPLITS * self.ROWS - 1}/stored.json"
             self.assertEqual((point / last).read_bytes(), cat(self.index, last))
+
+    def test_check_takes_a_few_splits_at_a_time(self):
+        kept = self.root / "kept"
+        options = ("--cache-dir", kept, "--cache-dir-size=1M")
+        room = self.most_room(lambda _: kept.iterdir(), *options, verb=("check",), paths=())
+        self.assertLess(room, self.SPLITS * self.split_bytes / 2)
 
     def test_a_plain_index_closes_its_segments_too(self):
         indexes.repeat_segments(self.root / "index", 8)

@@ -42,7 +42,7 @@ struct ffs_commit {
 	struct ffs_lazy analyzers;          /* see index/analyzers/analyzer.h; one allocation */
 	struct ffs_buffer
 		left_out;        /* under keep_going, a NUL-ended message for each split that is not here */
-	struct ffs_shelf *shelf; /* NULL unless its segments may be closed; see shelf.h */
+	struct ffs_shelf *shelf; /* NULL unless it is remote; see shelf.h */
 	bool remote;
 	bool deferred;   /* some of its splits were not opened to load it */
 	bool schemaless; /* the fields were inferred, and columns belong to none of them */

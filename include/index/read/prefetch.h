@@ -17,6 +17,9 @@ bool ffs_prefetch(const struct ffs_searcher *searcher, ffs_rehearse_fn *rehearse
 /* The same for the segments from `first` up to `end`. */
 bool ffs_prefetch_some(const struct ffs_searcher *searcher, size_t first, size_t end,
 		       ffs_rehearse_fn *rehearse, const void *context, struct ffs_error *err);
+/* The same for a few after that one, if this thread's hold opens ahead. */
+bool ffs_prefetch_next(const struct ffs_searcher *searcher, size_t segment_ord, ffs_rehearse_fn *rehearse,
+		       const void *context, struct ffs_error *err);
 /* For a loop that looks one term up. */
 bool ffs_prefetch_term(const struct ffs_searcher *searcher, const struct ffs_field *field,
 		       struct ffs_bytes key, struct ffs_error *err);

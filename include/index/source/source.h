@@ -5,6 +5,8 @@
 #include "index/read/commit.h"
 #include "io/remote/bucket.h"
 
+#define FFS_DEFAULT_CACHE (UINT64_C(192) << 20)
+
 enum ffs_source_kind {
 	FFS_SOURCE_INDEX, /* a directory with a meta.json, or an empty one */
 	FFS_SOURCE_SALVAGE,
@@ -29,7 +31,7 @@ struct ffs_source_options {
 	const char *splits;              /* a file that lists the live splits */
 	struct ffs_instant since, until; /* only splits with a time from the one to before the other */
 	const char *cache_dir;
-	uint64_t cache;           /* what the fetched bytes of open segments may take, under by_range */
+	uint64_t cache;           /* what the fetched bytes of open segments may take; 0 is the default */
 	uint64_t cache_dir_bytes; /* what cache_dir is trimmed to; 0 is the default */
 	bool by_range;            /* only decoders will read it, so remote files need not be fetched whole */
 };
@@ -42,7 +44,7 @@ struct ffs_source {
 	char *list_path;           /* options.splits, absolute */
 	int dir;                   /* AT_FDCWD where the source is one file or is remote */
 	struct ffs_bucket *bucket; /* NULL unless it is remote */
-	struct ffs_shelf *shelf;   /* NULL unless it is also read by range */
+	struct ffs_shelf *shelf;   /* the same */
 
 	pthread_mutex_t lock;
 	struct ffs_commit *commit;

@@ -6,7 +6,6 @@
 #include "index/source/source.h"
 #include "tree/render/quoting.h"
 
-#define FFS_DEFAULT_CACHE (UINT64_C(192) << 20)
 #define FFS_ERRORS_KEPT 100
 
 struct ffs_tree_options {

@@ -125,6 +125,33 @@ static void note_files(const struct ffs_checked *checked)
 	}
 }
 
+/* All at once, but of remote ones only as many as the cache has room for. */
+static size_t batch_size(const struct ffs_checker *checker, const struct ffs_checked *segments, size_t count)
+{
+	const struct ffs_shelf *shelf = checker->source->shelf;
+	size_t taken = shelf ? 1 : count;
+	for (uint64_t bytes = shelf ? ffs_segment_size(checker->source, segments[0].segment) : 0;
+	     taken < count; taken++) {
+		bytes += ffs_segment_size(checker->source, segments[taken].segment);
+		if (bytes > shelf->most_bytes)
+			break;
+	}
+	return taken;
+}
+
+static void check_segments(struct ffs_checker *checker, struct ffs_checked *segments, size_t count)
+{
+	struct ffs_hold *before = ffs_hold_use(&checker->hold);
+	for (size_t taken; count; segments += taken, count -= taken) {
+		taken = batch_size(checker, segments, count);
+		run_stages(checker, segments, taken);
+		for (size_t i = 0; i < taken; i++)
+			note_files(&segments[i]);
+		ffs_hold_end(&checker->hold);
+	}
+	ffs_hold_use(before);
+}
+
 static int in_byte_order(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
@@ -154,9 +181,9 @@ bool ffs_check(const struct ffs_source *source, const struct ffs_commit *commit,
 	if (!segments)
 		return false;
 	report->segment_count = commit->all.count;
-	struct ffs_checker checker = { .source = source,
-				       .options = options,
-				       .schemaless = commit->schemaless };
+	struct ffs_checker checker = {
+		.source = source, .options = options, .hold = { commit }, .schemaless = commit->schemaless
+	};
 	pthread_mutex_init(&checker.lock, NULL);
 	for (size_t i = 0; i < commit->all.count; i++) {
 		segments[i].checker = &checker;
@@ -170,9 +197,7 @@ bool ffs_check(const struct ffs_source *source, const struct ffs_commit *commit,
 		check_meta(&checker);
 	if ((folder || source->kind == FFS_SOURCE_REMOTE_INDEX) && !options->quick)
 		check_managed_list(&checker);
-	run_stages(&checker, segments, commit->all.count);
-	for (size_t i = 0; i < commit->all.count; i++)
-		note_files(&segments[i]);
+	check_segments(&checker, segments, commit->all.count);
 	fill_report(&checker, report);
 	pthread_mutex_destroy(&checker.lock);
 	ffs_buffer_free(&checker.tasks);

@@ -153,6 +153,7 @@ void ffs_check_note_index(struct ffs_checker *checker, enum ffs_cure cure, struc
 static void *work(void *context)
 {
 	struct ffs_checker *checker = context;
+	struct ffs_hold *before = ffs_hold_use(&checker->hold);
 	struct ffs_error err = { 0 };
 	for (size_t next;
 	     (next = checker->next_task++) < FFS_ITEM_COUNT(&checker->tasks, struct ffs_check_task);) {
@@ -161,6 +162,7 @@ static void *work(void *context)
 		ffs_check_note(task, &err);
 		ffs_check_advance(task, task->bytes);
 	}
+	ffs_hold_use(before);
 	return NULL;
 }
 

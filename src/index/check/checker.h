@@ -3,6 +3,7 @@
 #define FFS_INDEX_CHECK_CHECKER_H
 
 #include "index/check/check.h"
+#include "index/read/shelf.h"
 
 /* What the earlier stages found out about one segment. */
 struct ffs_checked {
@@ -32,6 +33,7 @@ struct ffs_check_task {
 struct ffs_checker {
 	const struct ffs_source *source;
 	const struct ffs_check_options *options;
+	struct ffs_hold hold; /* in S3, the segments whose turn it is */
 	bool schemaless;
 
 	const char *stage; /* NULL for one too short to show */

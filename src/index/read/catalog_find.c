@@ -4,6 +4,7 @@
 #include "codec/text/name.h"
 #include "format/terms/term_key.h"
 #include "index/read/catalog_paths.h"
+#include "index/read/prefetch.h"
 #include "index/read/shelf.h"
 
 struct ffs_opened_columns {
@@ -235,6 +236,12 @@ static void free_opened(struct ffs_opened_columns *opened)
 	}
 }
 
+static void open_columns_ahead(const void *named, size_t segment_ord, struct ffs_error *err)
+{
+	struct ffs_column_set set;
+	ffs_named_columns(named, segment_ord, &set, err);
+}
+
 bool ffs_named_columns(const struct ffs_named *named, size_t segment_ord, struct ffs_column_set *set,
 		       struct ffs_error *err)
 {
@@ -257,6 +264,8 @@ bool ffs_named_columns(const struct ffs_named *named, size_t segment_ord, struct
 			ours->before = NULL;
 			free_opened(ours);
 		}
+		if (!ffs_prefetch_next(named->searcher, segment_ord, open_columns_ahead, named, err))
+			return false;
 	}
 	*set = opened->set;
 	return true;

@@ -61,6 +61,16 @@ void ffs_open_ahead(struct ffs_hold *hold, const struct ffs_segment *segment, st
 	ffs_prefetch_some(all, first, FFS_MIN(first + count, all->count), open_one, all, err);
 }
 
+bool ffs_prefetch_next(const struct ffs_searcher *searcher, size_t segment_ord, ffs_rehearse_fn *rehearse,
+		       const void *context, struct ffs_error *err)
+{
+	const struct ffs_hold *hold = ffs_hold_in_use();
+	size_t first = segment_ord + 1;
+	return !hold || !hold->opens_ahead || rehearsing ||
+	       ffs_prefetch_some(searcher, first, FFS_MIN(first + FFS_REMOTE_THREADS, searcher->count),
+				 rehearse, context, err);
+}
+
 struct visiting {
 	const struct ffs_searcher *searcher;
 	ffs_visit_fn *visit;

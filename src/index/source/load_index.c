@@ -120,7 +120,7 @@ static bool finish_remote_segment(void *context, size_t index, struct ffs_error 
 	struct ffs_segment *segment = files->all->readers[index].segment;
 	if (!ffs_size_remote_plugin_files(files->source, segment, err))
 		return false;
-	return !files->source->shelf || segment->shelved ||
+	return segment->shelved ||
 	       (ffs_shelf_add(segment, &(struct ffs_shelved){ files->source->shelf }, err) &&
 		ffs_shelf_opened(segment, err));
 }

@@ -303,7 +303,8 @@ static bool load_chosen(const struct ffs_source *source, struct ffs_commit *comm
 	if (!loading.segments)
 		return false;
 	ffs_split_opener_init(&loading.opener, source);
-	bool ok = !source->shelf || source->options.verify || defer_most(&loading, err);
+	bool ok = !source->bucket || !source->options.by_range || source->options.verify ||
+		  defer_most(&loading, err);
 	for (size_t i = 0; i < count; i++)
 		make_due(&loading, ffs_split_at(&commit->splits, i));
 	ok = ok && open_due(&loading, err);

@@ -140,10 +140,11 @@ static bool bound_fetched_bytes(struct ffs_source *source, struct ffs_error *err
 		return true;
 	/* The files of open segments cannot be trimmed. */
 	uint64_t folder_bytes = ffs_bucket_trim_to(source->bucket, source->options.cache_dir_bytes);
-	if (source->options.by_range && (source->shelf = ffs_alloc(1, sizeof(*source->shelf), err)))
-		*source->shelf =
-			(struct ffs_shelf){ source->bucket, FFS_MIN(source->options.cache, folder_bytes),
-					    PTHREAD_MUTEX_INITIALIZER };
+	uint64_t cache = source->options.cache ? source->options.cache : FFS_DEFAULT_CACHE;
+	source->shelf = ffs_alloc(1, sizeof(*source->shelf), err);
+	if (source->shelf)
+		*source->shelf = (struct ffs_shelf){ source->bucket, FFS_MIN(cache, folder_bytes),
+						     PTHREAD_MUTEX_INITIALIZER };
 	return ffs_ok(err);
 }
 

@@ -1,4 +1,5 @@
 /* files.csv and space.csv: where the bytes are. */
+#include "index/read/prefetch.h"
 #include "index/source/inventory.h"
 #include "tree/files/files.h"
 
@@ -127,6 +128,21 @@ static bool account_for(struct account *account, const struct ffs_source *source
 	return true;
 }
 
+static void find_first_column(const void *searcher, size_t segment_ord, struct ffs_error *err)
+{
+	struct ffs_column_walk walk = { ffs_segment_columnar(
+		((const struct ffs_searcher *)searcher)->readers[segment_ord].segment, err) };
+	if (walk.columnar)
+		ffs_column_walk_seek_index(&walk, 0, err);
+	ffs_column_walk_free(&walk);
+}
+
+static bool open_space(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
+{
+	(void)cancel;
+	return ffs_prefetch(text->node.searcher, find_first_column, text->node.searcher, err);
+}
+
 static void produce_space(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	struct space_resume *resume = FFS_RESUME(struct space_resume, mark);
@@ -142,5 +158,5 @@ static void produce_space(const struct ffs_text *text, struct ffs_mark *mark, st
 	ffs_buffer_free(&account.field);
 }
 
-const struct ffs_file ffs_space_file = { FFS_TABLE, "segment,field,component,bytes",
+const struct ffs_file ffs_space_file = { FFS_TABLE, "segment,field,component,bytes", .open = open_space,
 					 .produce = produce_space };
