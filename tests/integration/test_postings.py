@@ -1,6 +1,7 @@
 """The short cuts in printing terms, postings and documents, and in walking terms, give what Python does."""
 
 import collections
+import itertools
 import json
 import os
 import random
@@ -8,6 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import damage
+import handmade
 import harness
 import indexes
 
@@ -36,6 +39,26 @@ def distance(a, b):
             row.append(min(*steps, rows[-2][j - 2] + 1 if swapped else i + j))
         rows.append(row)
     return rows[-1][-1]
+
+
+def stored_value(rng, depth=0):
+    code = rng.choice([0, 0, 1, 2, 3, 4, 5, 6, 9, 10, 11] + [12, 13] * (depth < 3))
+    if code in (12, 13):
+        members = [(b"\0\x81k" if code == 13 else b"") + stored_value(rng, depth + 1) for _ in range(rng.randrange(4))]
+        return bytes([code]) + handmade.vints(len(members) * (code - 11)) + b"".join(members)
+    if code in (0, 3, 4):
+        text = b"".join(rng.choices([b"word", b'"', b"\0", "é".encode(), b"\xff"], [9, 1, 1, 2, 1], k=rng.randrange(5)))
+        return bytes([code]) + handmade.vints(len(text)) + text
+    return bytes([code]) + rng.randbytes({9: 1, 10: 16, 11: 0}.get(code, 8))
+
+
+def stored_document(rng):
+    """Its three fields come in any order. One in three is cut, extended or has a byte changed."""
+    values = [handmade.u32(rng.randrange(3)) + stored_value(rng) for _ in range(rng.choice((0, 1, 2, 5, 80)))]
+    sound = handmade.vints(len(values)) + b"".join(values)
+    at = rng.randrange(len(sound))
+    spoiled = sound[:at], sound + b"\0", sound[:at] + bytes([rng.choice((0, 1, 12, 13, 129))]) + sound[at + 1 :]
+    return rng.choice([sound] * 6 + list(spoiled))
 
 
 class Case(unittest.TestCase):
@@ -135,6 +158,18 @@ class Documents(Case):
         index = indexes.build(self.folder, [keywords(name) for name in names], documents)
         lines = (json_line(_doc=doc, **document) for doc, document in enumerate(documents))
         self.assert_prints(index, "store/docs.jsonl", lines)
+
+    def test_any_stored_bytes_give_the_line_of_the_document_alone(self):
+        rng = random.Random(11)
+        documents = [stored_document(rng) for _ in range(600)]
+        starts = [0, *itertools.accumulate(map(len, documents[:-1])), len(documents)]
+        store = handmade.store(b"".join(documents) + b"".join(map(handmade.u32, starts)), len(documents))
+        with handmade.index_of(len(documents), stored=store) as index:
+            damage.edit_meta(index, lambda meta: meta["schema"].extend([keywords("y"), keywords("z")]))
+            alone = harness.run("cat", index, *(f"doc/{doc}/stored.json" for doc in range(600)), check=False)
+            together = harness.run("cat", "--keep-going", index, "store/docs.jsonl", check=False)
+        self.assertTrue(400 < alone.stdout.count(b"\n") < 550)
+        self.assertEqual(together.stdout.splitlines(), alone.stdout.splitlines())
 
 
 if __name__ == "__main__":
