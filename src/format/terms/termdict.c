@@ -11,6 +11,8 @@
 
 #define RECORD_BYTES 39
 #define AHEAD_BYTES 1024
+/* Up to this long, a key is copied in moves of a fixed size. */
+#define SHORT_KEY 32
 
 static bool open_fst_kind(struct ffs_cursor *c, struct ffs_termdict *dict)
 {
@@ -161,12 +163,20 @@ static bool read_ahead(struct ffs_term_cursor *cursor, struct ffs_error *err)
 	struct ffs_fst_cursor *fst = &cursor->fst;
 	cursor->ahead_at = cursor->ahead.len = 0;
 	while (cursor->ahead.len < AHEAD_BYTES && fst->ordinal + 1 < cursor->dict.count) {
-		if (!ffs_fst_next(fst, err) || !ffs_buffer_ok(&cursor->ahead, err))
+		if (!ffs_fst_next(fst, err))
 			return false;
-		ffs_buffer_add(&cursor->ahead, &(uint32_t){ (uint32_t)fst->key.len }, sizeof(uint32_t));
-		ffs_buffer_add_bytes(&cursor->ahead, ffs_buffer_bytes(&fst->key));
+		uint32_t len = (uint32_t)fst->key.len;
+		uint8_t *at = ffs_buffer_reserve(&cursor->ahead, sizeof(len) + len + SHORT_KEY);
+		if (!at)
+			return ffs_fail_nomem(err);
+		memcpy(at, &len, sizeof(len));
+		if (len <= SHORT_KEY && fst->key.capacity >= SHORT_KEY)
+			memcpy(at + sizeof(len), fst->key.data, SHORT_KEY);
+		else if (len)
+			memcpy(at + sizeof(len), fst->key.data, len);
+		cursor->ahead.len += sizeof(len) + len;
 	}
-	return ffs_buffer_ok(&cursor->ahead, err);
+	return true;
 }
 
 bool ffs_term_cursor_next(struct ffs_term_cursor *cursor, struct ffs_error *err)

@@ -180,6 +180,15 @@ FFS_INLINE void give_run(struct ffs_posting_rows *rows, const uint32_t *docs, co
 	out->text->len = (size_t)(at - out->text->data);
 }
 
+/* Of documents whose first is below `end`. */
+FFS_INLINE size_t count_below(const uint32_t *docs, size_t count, uint32_t end)
+{
+	size_t last = 0;
+	for (; count > 1; count -= count / 2)
+		last += docs[last + count / 2] < end ? count / 2 : 0;
+	return last + 1;
+}
+
 /* Up to MOST_ROWS, whose documents never fall. */
 static void give_runs(struct ffs_posting_rows *rows, const uint32_t *docs, const uint32_t *numbers,
 		      size_t count)
@@ -190,10 +199,8 @@ static void give_runs(struct ffs_posting_rows *rows, const uint32_t *docs, const
 		uint64_t doc = first + docs[0];
 		unsigned width = ffs_digit_count(doc);
 		uint64_t end = width <= 8 ? ffs_powers_of_ten[width] : doc - doc % FFS_1E8 + FFS_1E8;
-		len = count;
-		if (first + docs[count - 1] >= end)
-			for (len = 1; first + docs[len] < end;)
-				len++;
+		len = first + docs[count - 1] < end ? count
+						    : count_below(docs, count, (uint32_t)(end - first));
 		give_run(rows, docs, numbers, len, FFS_MAX(width, least_width));
 	}
 }
