@@ -22,7 +22,7 @@ struct ffs_posting_rows {
 	struct ffs_buffer sums;        /* of the gaps between positions */
 };
 
-/* Free it also after a failure. */
+/* For a table. Free it also after a failure. */
 bool ffs_posting_rows_start(struct ffs_posting_rows *rows, struct ffs_out *out);
 /* For a table whose first column is the term. */
 bool ffs_posting_rows_set_term(struct ffs_posting_rows *rows, const struct ffs_value *term);

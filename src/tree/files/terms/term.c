@@ -152,48 +152,52 @@ struct blocks_resume {
 };
 
 typedef void block_fn(const struct ffs_text *text, const struct ffs_postings *postings,
-		      struct blocks_resume *resume, struct ffs_posting_rows *rows);
+		      struct blocks_resume *resume, void *context);
 
 /* Every stored block in turn; true once all are done. */
 static bool for_each_block(const struct ffs_text *text, struct blocks_resume *resume, struct ffs_out *out,
-			   block_fn *visit)
+			   block_fn *visit, void *context)
 {
-	struct ffs_posting_rows rows;
-	ffs_posting_rows_start(&rows, out);
-	while (resume->segment < text->node.searcher->count && ffs_ok(out->err) && !out->paused) {
+	for (; resume->segment < text->node.searcher->count && ffs_ok(out->err); resume->segment++) {
 		struct term term;
-		rows.reader = &text->node.searcher->readers[resume->segment];
 		for (bool more = open_term(text, resume->segment, resume->block, &term, out->err);
-		     more && unpack(&term.postings, out->err) && !ffs_out_pause(out);
-		     more = ffs_postings_next_block(&term.postings, out->err))
-			visit(text, &term.postings, resume, &rows);
-		resume->block = out->paused ? term.postings.place : (struct ffs_postings_place){ 0 };
-		resume->segment += !out->paused;
+		     more && unpack(&term.postings, out->err);
+		     more = ffs_postings_next_block(&term.postings, out->err)) {
+			if (ffs_out_pause(out)) {
+				resume->block = term.postings.place;
+				return false;
+			}
+			visit(text, &term.postings, resume, context);
+		}
+		resume->block = (struct ffs_postings_place){ 0 };
 	}
-	ffs_posting_rows_free(&rows);
-	return ffs_ok(out->err) && !out->paused;
+	return ffs_ok(out->err);
 }
 
 static void describe_block(const struct ffs_text *text, const struct ffs_postings *postings,
-			   struct blocks_resume *resume, struct ffs_posting_rows *rows)
+			   struct blocks_resume *resume, void *context)
 {
-	(void)text, (void)resume;
+	struct ffs_posting_rows *rows = context;
+	rows->reader = &text->node.searcher->readers[resume->segment];
 	ffs_row_of_block(rows, postings);
 }
 
 static void produce_blocks(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
-	for_each_block(text, FFS_RESUME(struct blocks_resume, mark), out, describe_block);
+	struct ffs_posting_rows rows;
+	if (ffs_posting_rows_start(&rows, out))
+		for_each_block(text, FFS_RESUME(struct blocks_resume, mark), out, describe_block, &rows);
+	ffs_posting_rows_free(&rows);
 }
 
 const struct ffs_file ffs_term_blocks_file = { FFS_TABBED, FFS_BLOCK_COLUMNS, .is_small = is_rare,
 					       .produce = produce_blocks };
 
 static void encode_block(const struct ffs_text *text, const struct ffs_postings *postings,
-			 struct blocks_resume *resume, struct ffs_posting_rows *rows)
+			 struct blocks_resume *resume, void *context)
 {
-	const struct ffs_segment_reader *reader = rows->reader;
-	struct ffs_out *out = rows->out;
+	const struct ffs_segment_reader *reader = &text->node.searcher->readers[resume->segment];
+	struct ffs_out *out = context;
 	const uint8_t *alive;
 	if (!ffs_shown_docs(&text->node, reader->segment, &alive, out->err))
 		return;
@@ -218,7 +222,7 @@ static void encode_block(const struct ffs_text *text, const struct ffs_postings 
 static void produce_gv32(const struct ffs_text *text, struct ffs_mark *mark, struct ffs_out *out)
 {
 	struct blocks_resume *resume = FFS_RESUME(struct blocks_resume, mark);
-	if (for_each_block(text, resume, out, encode_block) && resume->waiting)
+	if (for_each_block(text, resume, out, encode_block, out) && resume->waiting)
 		ffs_gv_encode_group(FFS_GV32, (const uint64_t[]){ resume->waiting_gap, resume->waiting_tf },
 				    2, out->text);
 }
