@@ -27,6 +27,7 @@ import measure
 import merging
 import mounts
 import parsers
+import remote
 import results
 import samples
 import searching
@@ -64,6 +65,7 @@ GROUPS = {
     "formats": Group(indexing.formats, samples.log_files, cores=2),
     "merge": Group(merging.merge, merging.large_and_tiny, cores=2),
     "drops": Group(merging.drops, Setting.log_lines, cores=2),
+    "remote": Group(remote.remote, lambda _: None, cores=2),
     "kernels": Group(kernels.sets),
     "by_hand": Group(kernels.by_hand),
     "parsers": Group(parsers.parsers, samples.log_files),
@@ -105,7 +107,7 @@ def run_group(setting: Setting, name: str, found: list[Figure]) -> bool:
             for figure in GROUPS[name].figures(setting):
                 own.append(replace(figure, group=name, cores=len(os.sched_getaffinity(0))))
                 print(figures.table_row(own[-1]), flush=True)
-    except (measure.Failure, OSError) as failure:
+    except (measure.Failure, OSError, LookupError, ValueError) as failure:
         print(f"{name} FAILED: {failure}", flush=True)
         return False
     print(f"[{name} took {time.monotonic() - start:.0f} s]", flush=True)
