@@ -26,6 +26,7 @@ struct ffs_instant {
 
 struct ffs_source_options {
 	bool verify, snapshot;
+	bool columns_only;               /* no file will be read that the columns do not need */
 	bool keep_going;                 /* a split that cannot be opened is left out of its folder */
 	const char *schema;              /* a file with the schema of segments that have no meta.json */
 	const char *splits;              /* a file that lists the live splits */

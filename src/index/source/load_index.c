@@ -77,16 +77,39 @@ static struct ffs_segment *unchanged_segment(const struct ffs_source *source, co
 		       : NULL;
 }
 
+/* If its columns are sound and have every JSON path, drops the names of the files that they do not need. */
+static void keep_only_columns(struct ffs_segment *segment)
+{
+	const struct ffs_schema *schema = &segment->meta->schema;
+	for (uint32_t id = 0; id < schema->count; id++)
+		if (schema->fields[id].type == FFS_JSON && !schema->fields[id].fast)
+			return;
+	uint32_t docs;
+	if (!ffs_segment_docs_in(segment, FFS_FAST, &docs, &(struct ffs_error){ 0 }) ||
+	    docs != segment->info.max_doc)
+		return;
+	for (enum ffs_component component = 0; component < FFS_DEL; component++)
+		if (component != FFS_FAST)
+			segment->files[component].name[0] = '\0';
+}
+
+static bool map_files(const struct ffs_source *source, struct ffs_segment *segment, struct ffs_error *err)
+{
+	bool ok = ffs_segment_map(segment, FFS_FAST, source->dir, err);
+	if (ok && source->options.columns_only)
+		keep_only_columns(segment);
+	for (enum ffs_component component = 0; ok && component < FFS_COMPONENTS; component++)
+		ok = component == FFS_FAST || ffs_segment_map(segment, component, source->dir, err);
+	return ok;
+}
+
 static struct ffs_segment *open_segment(const struct ffs_source *source, const struct ffs_segment_meta *info,
 					struct ffs_meta *meta, struct ffs_error *err)
 {
 	struct ffs_segment *segment = ffs_source_new_segment(source, info, meta, err);
-	for (enum ffs_component component = 0; segment && !source->bucket && component < FFS_COMPONENTS;
-	     component++) {
-		if (!ffs_segment_map(segment, component, source->dir, err)) {
-			ffs_segment_release(segment);
-			return NULL;
-		}
+	if (segment && !source->bucket && !map_files(source, segment, err)) {
+		ffs_segment_release(segment);
+		return NULL;
 	}
 	return segment;
 }
