@@ -1,11 +1,14 @@
 /* A commit of Quickwit splits in name order: which are shown, which are opened now, and the bad ones. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "codec/text/date.h"
 #include "index/read/shelf.h"
 #include "index/source/loaders.h"
 #include "index/source/split_opener.h"
+
+#define LARGE_LIST_BYTES (1U << 20)
 
 static bool list_folder(const struct ffs_source *source, struct ffs_metastore *splits, struct ffs_error *err)
 {
@@ -29,6 +32,9 @@ static bool read_list(const struct ffs_source *source, struct ffs_metastore *spl
 	struct ffs_slice slice = { text.data, text.len, &origin };
 	ok = ok && (own ? ffs_metastore_parse : ffs_split_list_parse)(slice, splits, err);
 	ffs_buffer_free(&text);
+	/* Parsed, it took several times its size, which each thread that ever reloads it would keep. */
+	if (slice.len > LARGE_LIST_BYTES)
+		malloc_trim(0);
 	return ok;
 }
 
