@@ -18,6 +18,7 @@
 #include "ingest/formats/set_aside.h"
 #include "ingest/formats/stream.h"
 #include "ingest/mapping/doc_mapper.h"
+#include "ingest/mapping/partition_key.h"
 #include "ingest/schema/mapper.h"
 
 #define ROWS_PER_REPORT 4096
@@ -178,9 +179,11 @@ static bool write_row(struct ffs_job *job, const struct ffs_input_record *record
 {
 	const struct ffs_item *items = FFS_ITEMS(row, struct ffs_item);
 	size_t count = FFS_ITEM_COUNT(row, struct ffs_item);
-	return job->doc_mapper ? ffs_packer_add(&job->packer, job->writer, items, count,
-						ffs_without_line_end(record->text).len, err)
-			       : ffs_writer_add(job->writer, items, count, err);
+	if (!job->doc_mapper)
+		return ffs_writer_add(job->writer, items, count, err);
+	struct ffs_split_row split_row = { items, count, ffs_without_line_end(record->text).len,
+					   ffs_partition_of(&job->request.quickwit->partition_key, record) };
+	return ffs_packer_add(&job->packer, job->writer, &split_row, err);
 }
 
 static bool take(struct ffs_job *job, const struct ffs_input_record *record, struct ffs_error *err)
@@ -285,7 +288,7 @@ bool ffs_job_try_ending(struct ffs_job *job, struct ffs_error *err)
 	struct ffs_job before = *job;
 	struct ffs_buffer schema = { 0 };
 	job->writer = NULL;
-	job->packer.splits = (struct ffs_buffer){ 0 };
+	job->packer = (struct ffs_packer){ job->packer.plan };
 	if (job->mapper)
 		ffs_mapper_mark(job->mapper);
 	if (ffs_inference_copy(&before.inference, &job->inference, err)) {
@@ -298,8 +301,13 @@ bool ffs_job_try_ending(struct ffs_job *job, struct ffs_error *err)
 	ffs_buffer_free(&schema);
 	ffs_inference_free(&job->inference);
 	ffs_set_aside_rewind(&job->bad, &before.bad);
-	before.bad = job->bad;
-	*job = before;
+	/* Not all of it, as the writer's threads are reading the schema. */
+	job->rows = before.rows;
+	job->reserved = before.reserved;
+	job->inference = before.inference;
+	job->writer = before.writer;
+	job->losses = before.losses;
+	job->packer = before.packer;
 	return ffs_ok(err);
 }
 

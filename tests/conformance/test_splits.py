@@ -155,7 +155,12 @@ QUERIES = [
     (exists("extra.a.c"), lambda row: inside(row, "extra", "a.c")),
     (exists("labels"), lambda row: row.get("labels")),
 ]
-QUERIES_OF_0_9 = [(exists("extra.a"), lambda row: "extra" in row and "d" not in row["extra"])]
+JOINED = "    - {name: all, type: concatenate, concatenate_fields: [labels, count], include_dynamic_fields: true}\n"
+QUERIES_OF_0_9 = [
+    (exists("extra.a"), lambda row: "extra" in row and "d" not in row["extra"]),
+    (words("all", "Slow"), lambda row: "slow" in row.get("labels", [])),
+    (words("all", "7"), lambda row: 7 in (row.get("count"), inside(row, "user", "age"))),
+]
 
 
 def jars(scratch):
@@ -181,7 +186,9 @@ class Quickwit(MappingCase):
         return [json.loads(reply) for reply in re.findall(rb"(?m)^reply (.*)", done.stdout)]
 
     def search(self, version, remote):
-        index = self.create(CONFIGS[version], ROWS)
+        index = self.create(
+            CONFIGS[version].replace("  timestamp_field", JOINED * (version == "0.9") + "  timestamp_field"), ROWS
+        )
         ((split, file),) = mapping.splits(index)
         fields = mapping.metastore(index)["index"]["index_config"]["doc_mapping"]["field_mappings"]
         queries = QUERIES + QUERIES_OF_0_9 * (version == "0.9")

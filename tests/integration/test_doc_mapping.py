@@ -192,6 +192,70 @@ def listed_fields(contents):
     return found
 
 
+class Concatenation(MappingCase):
+    def test_it_holds_the_leaves_of_its_fields(self):
+        text = config(
+            field("all", "concatenate", concatenate_fields=["t", "o.n", "j"], include_dynamic_fields=True),
+            field("whole", "concatenate", concatenate_fields=["t", "j"], tokenizer="raw"),
+            field("t", "array<text>"),
+            field("o", "object", field_mappings=[field("n", "u64"), field("apart", "text")]),
+            field("j", "json"),
+            version="0.9",
+            top={"search_settings": {"default_search_fields": ["all"]}},
+        )
+        rows = [
+            {"t": ["Disk full", None], "o": {"n": "7", "apart": "unseen", "more": "zone"}},
+            {"j": {"a": [{"b": "disk"}, True], "at": "2024-05-01T12:00:00+02:00"}, "all": {"key": 15}},
+        ]
+        index = self.create(text, rows)
+        wanted = {"disk": 2, "7": 1, "zone": 1, "true": 1, "15": 1, "unseen": 0, "key": 0, "whole:disk": 1}
+        wanted |= {'whole:"Disk full"': 1, "whole:zone": 0, 'whole:"2024-05-01T12:00:00+02:00"': 1}
+        self.assertEqual({query: count(index, query) for query in wanted}, wanted)
+        self.assertEqual(
+            [sorted(row) for row in stored(index)], [["_dynamic", "o.apart", "o.n", "t"], ["_dynamic", "j"]]
+        )
+        cells = self.create(text, 'j,o.n,x\n"{""a"":""disk""}",7,slow\n', name="rows.csv")
+        self.assertEqual([count(cells, query) for query in ("disk", "7", "slow", "a")], [1, 1, 1, 0])
+
+
+class Partitions(MappingCase):
+    def groups(self, key, rows, name="rows.jsonl", **options):
+        """The values of `n` in each split."""
+        index = self.create(config(field("n", "u64"), partition_key=key, **options), rows, name=name)
+        return sorted([row["n"] for row in stored(file)] for _, file in mapping.splits(index))
+
+    def test_rows_with_the_same_values_share_their_splits(self):
+        rows = [{"n": n, "a": n % 2, "b": {"c": f"v{n % 3}"}, "b.c": n < 4} for n in range(7)] + [{"n": 7}]
+        self.assertEqual(self.groups("a", rows), [[0, 2, 4, 6], [1, 3, 5], [7]])
+        self.assertEqual(self.groups("b.c", rows), [[0, 3, 6], [1, 4], [2, 5], [7]])
+        self.assertEqual(self.groups(" a , b\\.c ", rows), [[0, 2], [1, 3], [4, 6], [5], [7]])
+        self.assertEqual(self.groups("b.c", rows, max_num_partitions=1), [[0, 3, 6], [1, 2, 4, 5, 7]])
+        self.assertEqual(self.groups("", rows), [list(range(8))])
+        self.assertEqual(self.groups("b.c", "n,b.c\n0,x\n1,y\n2,x\n", name="rows.csv"), [[0, 2], [1]])
+
+    def test_hash_mod_bounds_their_number(self):
+        groups = self.groups("hash_mod((a, b), 3)", [{"n": n, "a": n % 10, "b": n % 4} for n in range(40)])
+        self.assertEqual(len(groups), 3)
+        self.assertEqual(
+            [group[len(group) // 2 :] for group in groups], [[n + 20 for n in group if n < 20] for group in groups]
+        )
+
+    def test_rows_that_outgrow_memory_come_back_whole_and_tagged(self):
+        rows = [row | {"pad": "p" * 9000} for row in mapping.random_rows(600)]
+        text = EVERYTHING.replace("docstore_blocksize: 4000", "split_num_docs_target: 100")
+        parted = self.create(text.replace("tag_fields: [level, ", "partition_key: level\n  tag_fields: ["), rows)
+        plain = stored(self.create(text, rows))
+        self.assertEqual(sorted(stored(parted), key=lambda row: row["at"]), plain)
+        for split, file in mapping.splits(parted):
+            (level,) = {row.get("level") for row in stored(file)}
+            tags = [tag for tag in split["tags"] if tag.startswith("level")]
+            self.assertEqual(tags, ["level!"] + [f"level:{level}"] * bool(level))
+            self.assertLessEqual(split["num_docs"], 100)
+
+    def test_a_row_that_the_writer_refuses_has_its_line(self):
+        self.assert_fails(config(partition_key="a"), [{"a": 1}, {"k" * 70000: 1}], "line 2", "a JSON path is over")
+
+
 class Splits(MappingCase):
     def test_schema_and_formats(self):
         names = "at body level code count load ok peer trace labels extra host.count host.rack\\.row".split()
@@ -232,6 +296,11 @@ class Splits(MappingCase):
         self.assertGreater(len(found), 1)
         for start, end, file in found:
             self.assertEqual(count(file, "*"), end - start + 1)
+
+    def test_rows_keep_their_order_across_splits(self):
+        rows = [{"n": n} for n in range(40)]
+        text = config(field("n", "u64"), top={"indexing_settings": {"split_num_docs_target": 1}})
+        self.assertEqual(stored(self.create(text, rows)), rows)
 
     def test_tags_are_all_or_none(self):
         text = config(

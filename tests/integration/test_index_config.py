@@ -139,9 +139,9 @@ class Refused(MappingCase):
 
         self.assert_each_refused(
             [
-                (config(partition_key="tenant"), "does not implement the option partition_key"),
+                (config(secondary_timestamp_field="at"), "does not implement the option secondary_timestamp_field"),
                 (config(top={"indexing_settings": {"sort_fields": ["a"]}}), "the option sort_fields"),
-                (config(field("all", "concatenate", concatenate_fields=["a"])), "the type concatenate"),
+                (config(field("a", "object", field_mappings=[field("b", "concatenate")])), "concatenate inside an"),
                 (config(field("a", "text", tokenizer="multilang_default")), 'no tokenizer "multilang_default"'),
                 (config(tokenizers=[{"name": "a", "type": "multilang"}]), 'type has no choice "multilang"'),
                 (dated("%Y-%W"), "does not implement %W"),
@@ -149,6 +149,39 @@ class Refused(MappingCase):
                 (dated("%F %I:%M"), "needs %p"),
             ]
         )
+
+    def test_a_bad_partition_key(self):
+        keys = (
+            "a,",
+            "a b",
+            "a..b",
+            "a\\b",
+            "sum(a, 2)",
+            "hash_mod(a)",
+            "hash_mod(a, 0)",
+            "hash_mod(a, b, 2)",
+            "hash_mod(" * 99,
+        )
+        self.assert_each_refused((config(partition_key=key), "partition_key must list") for key in keys)
+
+    def test_a_bad_concatenation(self):
+        def joining(*names, version="0.9", **options):
+            parts = field("a", "text"), field("at", "datetime")
+            return config(*parts, field("all", "concatenate", concatenate_fields=names, **options), version=version)
+
+        whole = field("all", "concatenate", include_dynamic_fields=True)
+        self.assert_each_refused(
+            [
+                (joining("a", version="0.8"), "the type concatenate needs version: 0.9"),
+                (joining(), "it needs concatenate_fields or include_dynamic_fields"),
+                (joining("at"), '"at" must be a field of text'),
+                (joining("all"), '"all" must be a field of text'),
+                (joining("a", stored=True), 'unknown option "stored"'),
+                (config(whole, version="0.9", mode="strict"), "include_dynamic_fields needs mode: dynamic"),
+                (config(whole, field("all", "text"), version="0.9"), "is mapped twice"),
+            ]
+        )
+        self.assert_fails(config(whole, whole, version="0.9"), ROW, '"all"')
 
     def test_what_quickwit_would_refuse(self):
         text, ngram = field("a", "text"), {"name": "own", "type": "ngram", "min_gram": 3, "max_gram": 2}

@@ -17,7 +17,7 @@ struct ffs_split_facts {
 	struct ffs_buffer tags;            /* "field:value" and "field!", sorted, each ending in NUL */
 };
 
-/* The time in milliseconds and 80 random bits, as Quickwit names splits and indexes. */
+/* As Quickwit names splits and indexes. Those of one process ascend. */
 void ffs_ulid_new(char id[FFS_ULID_SIZE]);
 
 #endif

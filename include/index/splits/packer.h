@@ -9,12 +9,20 @@
 /* Start with the rest zero. The writer must have the same plan in its options. */
 struct ffs_packer {
 	const struct ffs_split_plan *plan;
-	struct ffs_buffer splits; /* struct ffs_split_facts, one for each segment */
+	struct ffs_buffer splits;          /* struct ffs_split_facts, one for each segment */
+	struct ffs_partitions *partitions; /* rows that the writer gets only at the end, or NULL */
 };
 
-/* In place of ffs_writer_add(). `input_bytes` is the length of the row's text. */
-bool ffs_packer_add(struct ffs_packer *packer, struct ffs_writer *writer, const struct ffs_item *items,
-		    size_t count, uint64_t input_bytes, struct ffs_error *err);
+struct ffs_split_row {
+	const struct ffs_item *items;
+	size_t count;
+	uint64_t input_bytes; /* the length of its text */
+	uint64_t partition;
+};
+
+/* In place of ffs_writer_add(). */
+bool ffs_packer_add(struct ffs_packer *packer, struct ffs_writer *writer, const struct ffs_split_row *row,
+		    struct ffs_error *err);
 /* In place of ffs_writer_prepare(). The splits replace the segments in the writer's folder and summary. */
 bool ffs_packer_finish(struct ffs_packer *packer, struct ffs_writer *writer,
 		       struct ffs_commit_summary *summary, struct ffs_error *err);

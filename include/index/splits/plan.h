@@ -15,6 +15,7 @@ struct ffs_split_plan {
 	const struct ffs_field *timestamp; /* or NULL */
 	struct ffs_buffer tag_fields;      /* uint32_t */
 	uint64_t most_docs;
+	uint32_t most_partitions; /* 0 without a partition_key */
 
 	/* From ffs_split_plan_settle(). */
 	struct ffs_meta *meta; /* without segments */

@@ -9,6 +9,7 @@
 #include "format/container/metastore.h"
 #include "format/container/split_writer.h"
 #include "index/splits/contents.h"
+#include "index/splits/partitions.h"
 
 /* One PUT takes at most 5 GiB, and a split may be larger than its input. */
 #define MOST_INPUT_BYTES (UINT64_C(2) << 30)
@@ -41,11 +42,11 @@ static bool cut_segment(struct ffs_writer *writer, struct ffs_error *err)
 	return ok;
 }
 
-bool ffs_packer_add(struct ffs_packer *packer, struct ffs_writer *writer, const struct ffs_item *items,
-		    size_t count, uint64_t input_bytes, struct ffs_error *err)
+static bool write_row(struct ffs_packer *packer, struct ffs_writer *writer, const struct ffs_split_row *row,
+		      struct ffs_error *err)
 {
 	const struct ffs_split_plan *plan = packer->plan;
-	if (!ffs_writer_add(writer, items, count, err))
+	if (!ffs_writer_add(writer, row->items, row->count, err))
 		return false;
 	if (!split_count(packer) || ffs_writer_segment(writer, split_count(packer) - 1))
 		ffs_buffer_add(&packer->splits, &(struct ffs_split_facts){ 0 },
@@ -54,12 +55,35 @@ bool ffs_packer_add(struct ffs_packer *packer, struct ffs_writer *writer, const 
 		return false;
 	struct ffs_split_facts *split = split_at(packer, split_count(packer) - 1);
 	split->docs++;
-	split->input_bytes += input_bytes;
-	for (size_t i = 0; plan->timestamp && i < count; i++)
-		if (items[i].field == plan->timestamp->id)
-			add_time(split, ffs_code_to_i64(items[i].value.code));
+	split->input_bytes += row->input_bytes;
+	for (size_t i = 0; plan->timestamp && i < row->count; i++)
+		if (row->items[i].field == plan->timestamp->id)
+			add_time(split, ffs_code_to_i64(row->items[i].value.code));
 	return (split->docs < plan->most_docs && split->input_bytes < MOST_INPUT_BYTES) ||
 	       cut_segment(writer, err);
+}
+
+bool ffs_packer_add(struct ffs_packer *packer, struct ffs_writer *writer, const struct ffs_split_row *row,
+		    struct ffs_error *err)
+{
+	if (!packer->plan->most_partitions)
+		return write_row(packer, writer, row, err);
+	if (!ffs_writer_takes(writer, row->items, row->count, err))
+		return false;
+	if (!packer->partitions)
+		packer->partitions = ffs_partitions_new(packer->plan->most_partitions, err);
+	return packer->partitions && ffs_partitions_add(packer->partitions, row, err);
+}
+
+static bool write_partitions(struct ffs_packer *packer, struct ffs_writer *writer, struct ffs_error *err)
+{
+	struct ffs_split_row row;
+	for (bool first; ffs_ok(err) && ffs_partitions_next(packer->partitions, &row, &first, err);)
+		if (!first || cut_segment(writer, err))
+			write_row(packer, writer, &row, err);
+	ffs_partitions_free(packer->partitions);
+	packer->partitions = NULL;
+	return ffs_ok(err);
 }
 
 static struct ffs_bundled_file text_file(const char *name, const struct ffs_buffer *text)
@@ -119,7 +143,8 @@ static bool pack(const struct ffs_split_plan *plan, const struct ffs_segment_met
 bool ffs_packer_finish(struct ffs_packer *packer, struct ffs_writer *writer,
 		       struct ffs_commit_summary *summary, struct ffs_error *err)
 {
-	if (!ffs_writer_prepare(writer, summary, err))
+	if ((packer->partitions && !write_partitions(packer, writer, err)) ||
+	    !ffs_writer_prepare(writer, summary, err))
 		return false;
 	summary->segments.len = 0;
 	for (size_t i = 0; i < split_count(packer); i++) {
@@ -138,4 +163,6 @@ void ffs_packer_clear(struct ffs_packer *packer)
 	for (size_t i = 0; i < split_count(packer); i++)
 		ffs_buffer_free(&split_at(packer, i)->tags);
 	ffs_buffer_free(&packer->splits);
+	ffs_partitions_free(packer->partitions);
+	packer->partitions = NULL;
 }

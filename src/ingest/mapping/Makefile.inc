@@ -1,10 +1,12 @@
 libfastfs_a_SOURCES += src/ingest/mapping/cluster_settings.c
+libfastfs_a_SOURCES += src/ingest/mapping/concatenation.c
 libfastfs_a_SOURCES += src/ingest/mapping/datetime.c
 libfastfs_a_SOURCES += src/ingest/mapping/doc_mapper.c
 libfastfs_a_SOURCES += src/ingest/mapping/doc_mapping.c
 libfastfs_a_SOURCES += src/ingest/mapping/field_mapping.c
 libfastfs_a_SOURCES += src/ingest/mapping/index_config.c
 libfastfs_a_SOURCES += src/ingest/mapping/leaf.c
+libfastfs_a_SOURCES += src/ingest/mapping/partition_key.c
 libfastfs_a_SOURCES += src/ingest/mapping/presence.c
 libfastfs_a_SOURCES += src/ingest/mapping/settings.c
 libfastfs_a_SOURCES += src/ingest/mapping/yaml_tree.c

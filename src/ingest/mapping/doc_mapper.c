@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "ingest/mapping/concatenation.h"
 #include "ingest/mapping/leaf.h"
 #include "ingest/mapping/presence.h"
 
@@ -11,7 +12,7 @@ struct ffs_doc_mapper {
 	const struct ffs_index_config *config;
 	const struct ffs_schema *schema;
 	struct ffs_conversion conversion;
-	struct ffs_buffer found, keys, hashes;
+	struct ffs_buffer found, keys, hashes, joined;
 	const struct ffs_field_mapping **mappings; /* in `found`: that of each node that has a key, or NULL */
 	bool has_unmapped;
 	struct ffs_losses losses;
@@ -43,6 +44,7 @@ void ffs_doc_mapper_free(struct ffs_doc_mapper *mapper)
 	ffs_buffer_free(&mapper->found);
 	ffs_buffer_free(&mapper->keys);
 	ffs_buffer_free(&mapper->hashes);
+	ffs_buffer_free(&mapper->joined);
 	free(mapper);
 }
 
@@ -82,6 +84,19 @@ static bool blame(const struct ffs_doc_mapper *mapper, struct ffs_bytes name, st
 	return ffs_blame_column(err, mapper->conversion.record->line, name);
 }
 
+static bool map_value(struct ffs_doc_mapper *mapper, const struct ffs_field_mapping *mapping,
+		      const struct ffs_input_node *node, struct ffs_error *err)
+{
+	if (node->kind == FFS_NODE_NULL)
+		return true;
+	size_t before = mapper->conversion.items.len;
+	if (!ffs_leaf_convert(&mapper->conversion, mapping, node, err))
+		return false;
+	if (mapping->concatenations && mapper->conversion.items.len > before)
+		ffs_join_converted(&mapper->joined, mapping, &mapper->conversion, node);
+	return true;
+}
+
 static bool map_values(struct ffs_doc_mapper *mapper, const struct ffs_field_mapping *mapping,
 		       const struct ffs_input_node *node, struct ffs_error *err)
 {
@@ -89,13 +104,11 @@ static bool map_values(struct ffs_doc_mapper *mapper, const struct ffs_field_map
 		return ffs_fail(err, FFS_INVALID, FFS_REPEATED_COLUMN);
 	mapper->last_record[mapping->field] = mapper->records;
 	if (node->kind != FFS_NODE_ARRAY)
-		return node->kind == FFS_NODE_NULL ||
-		       ffs_leaf_convert(&mapper->conversion, mapping, node, err);
+		return map_value(mapper, mapping, node, err);
 	if (!mapping->array)
 		return ffs_fail(err, FFS_INVALID, "found an array, which needs a type such as array<text>");
 	for (size_t i = 1; i < node->span; i += node[i].span)
-		if (node[i].kind != FFS_NODE_NULL &&
-		    !ffs_leaf_convert(&mapper->conversion, mapping, &node[i], err))
+		if (!map_value(mapper, mapping, &node[i], err))
 			return false;
 	return true;
 }
@@ -104,6 +117,8 @@ static bool map_unmapped(struct ffs_doc_mapper *mapper, const struct ffs_input_n
 			 struct ffs_error *err)
 {
 	mapper->has_unmapped = true;
+	ffs_join_json(&mapper->joined, mapper->config->dynamic_concatenations, &mapper->conversion, node,
+		      node->span);
 	if (mapper->config->mode == FFS_MODE_LENIENT && node->kind != FFS_NODE_NULL)
 		lose(&mapper->losses.unmapped, mapper->conversion.record->line, node->key);
 	if (mapper->config->mode != FFS_MODE_STRICT)
@@ -219,6 +234,7 @@ static void add_own_fields(struct ffs_doc_mapper *mapper, struct members all)
 		add_unmapped(mapper, ffs_bytes_of(""), all);
 	if (config->length_field)
 		add_item(mapper, config->length_field, ffs_bytes_of(""), length);
+	ffs_joined_add(&mapper->joined, config, &mapper->conversion.items);
 	if (config->indexes_presence)
 		ffs_presence_add(config, &mapper->conversion.items, &mapper->hashes);
 	if (config->source_field)
@@ -261,6 +277,7 @@ const struct ffs_buffer *ffs_doc_mapper_map(struct ffs_doc_mapper *mapper,
 	mapper->mappings = (void *)ffs_buffer_reserve(&mapper->found, count * sizeof(void *));
 	mapper->records++;
 	mapper->has_unmapped = false;
+	mapper->joined.len = 0;
 	mapper->losses = *losses;
 	if (!ffs_buffer_ok(&mapper->found, err) || !ffs_conversion_start(&mapper->conversion, record, err) ||
 	    !map_members(mapper, &mapper->config->root, all, err) ||

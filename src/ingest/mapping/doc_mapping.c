@@ -5,8 +5,10 @@
 #include "format/container/metastore.h"
 #include "format/container/split_facts.h"
 #include "ingest/mapping/mapping.h"
+#include "ingest/mapping/partition_key.h"
 
 #define MAX_TOKENIZERS 256
+#define MAX_PARTITIONS 1000
 #define UID_OF_FIRST_MAPPING "00000000000000000000000000"
 
 static const struct ffs_setting settings[] = {
@@ -21,7 +23,7 @@ static const struct ffs_setting settings[] = {
 	{ "max_num_partitions", FFS_SETTING_POSITIVE, "200" },
 	{ "store_document_size", FFS_SETTING_FLAG, "false", .from_0_9 = true },
 	{ "doc_mapping_uid", FFS_SETTING_TEXT, UID_OF_FIRST_MAPPING, .from_0_9 = true },
-	{ "partition_key", FFS_SETTING_REFUSED },
+	{ "partition_key", FFS_SETTING_TEXT },
 	{ "secondary_timestamp_field", FFS_SETTING_REFUSED },
 	{ 0 },
 };
@@ -151,6 +153,12 @@ static int by_text(const void *a, const void *b)
 		      json_object_get_string(*(struct json_object *const *)b));
 }
 
+static bool can_be_tag(const struct ffs_field *field)
+{
+	return field->indexed && (field->type == FFS_U64 || field->type == FFS_I64 ||
+				  (field->type == FFS_STR && strcmp(field->tokenizer, "raw") == 0));
+}
+
 static bool read_tags(struct ffs_config_reading *r, struct json_object *list, struct ffs_split_plan *plan)
 {
 	json_object_array_sort(list, by_text);
@@ -161,8 +169,7 @@ static bool read_tags(struct ffs_config_reading *r, struct json_object *list, st
 		if (!field)
 			return ffs_config_fail(r, value, "the tag field \"%.80s\" is not in field_mappings",
 					       name);
-		if (!field->indexed || !(field->type == FFS_U64 || field->type == FFS_I64 ||
-					 (field->type == FFS_STR && strcmp(field->tokenizer, "raw") == 0)))
+		if (!can_be_tag(field))
 			return ffs_config_fail(
 				r, value,
 				"the tag field \"%.80s\" must be indexed, and u64, i64, or text with "
@@ -171,6 +178,37 @@ static bool read_tags(struct ffs_config_reading *r, struct json_object *list, st
 		if (!i || strcmp(name, ffs_list_text(list, i - 1)) != 0)
 			ffs_buffer_add(&plan->tag_fields, &field->id, sizeof(field->id));
 	}
+	return ffs_buffer_ok(&plan->tag_fields, r->err);
+}
+
+static void tag_if_new(struct ffs_split_plan *plan, const struct ffs_field *field)
+{
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&plan->tag_fields, uint32_t); i++)
+		if (FFS_ITEMS(&plan->tag_fields, uint32_t)[i] == field->id)
+			return;
+	ffs_buffer_add(&plan->tag_fields, &field->id, sizeof(field->id));
+}
+
+/* Its fields are tags too, if they can be. */
+static bool read_partition_key(struct ffs_config_reading *r, struct json_object *json,
+			       struct ffs_index_config *config)
+{
+	struct json_object *value = json_object_object_get(json, "partition_key");
+	struct ffs_split_plan *plan = &config->plan;
+	if (value && !ffs_partition_key_parse(json_object_get_string(value), &config->partition_key, r->err))
+		return ffs_config_blame(r, value);
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&config->partition_key, struct ffs_partition_term); i++) {
+		const struct ffs_field *field =
+			ffs_schema_find(&plan->meta->schema,
+					FFS_ITEMS(&config->partition_key, struct ffs_partition_term)[i].path);
+		if (field && can_be_tag(field))
+			tag_if_new(plan, field);
+	}
+	int64_t most = json_object_get_int64(json_object_object_get(json, "max_num_partitions"));
+	if (config->partition_key.len)
+		plan->most_partitions = (uint32_t)FFS_MIN(most, MAX_PARTITIONS);
+	else
+		json_object_object_del(json, "partition_key");
 	return ffs_buffer_ok(&plan->tag_fields, r->err);
 }
 
@@ -192,5 +230,6 @@ bool ffs_doc_mapping_read(struct ffs_config_reading *r, struct json_object *json
 	       read_tokenizers(r, json_object_object_get(json, "tokenizers"), &config->plan) &&
 	       read_schema(r, json, config) &&
 	       read_timestamp(r, json_object_object_get(json, "timestamp_field"), config) &&
-	       read_tags(r, json_object_object_get(json, "tag_fields"), &config->plan);
+	       read_tags(r, json_object_object_get(json, "tag_fields"), &config->plan) &&
+	       read_partition_key(r, json, config);
 }

@@ -9,6 +9,7 @@
 #define NAME_STARTS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ@$_"
 #define MAX_NAME_LEN 255
 #define MAX_FIELDS 16384
+#define MAX_CONCATENATIONS 16
 #define RESERVED_NAMES "_source, _dynamic, _field_presence, _doc_length"
 #define TOKENIZERS "default, raw, lowercase, whitespace, chinese_compatible, source_code_default"
 #define TOKENIZERS_OF_0_8 "en_stem"
@@ -50,6 +51,17 @@ static const struct ffs_setting settings[] = {
 
 static const struct ffs_setting fast_settings[] = {
 	{ "normalizer", FFS_SETTING_TEXT, FFS_REQUIRED, "raw, lowercase" },
+	{ 0 },
+};
+
+static const struct ffs_setting concatenation_settings[] = {
+	{ "name", FFS_SETTING_TEXT, FFS_REQUIRED },
+	{ "type", FFS_SETTING_TEXT, FFS_REQUIRED },
+	{ "description", FFS_SETTING_TEXT },
+	{ "concatenate_fields", FFS_SETTING_TEXTS, "" },
+	{ "include_dynamic_fields", FFS_SETTING_FLAG, "false" },
+	{ "tokenizer", FFS_SETTING_TEXT, "default" },
+	{ "record", FFS_SETTING_TEXT, "basic", "basic, freq, position" },
 	{ 0 },
 };
 
@@ -175,6 +187,12 @@ static bool read_leaf(struct reading *f, struct json_object *json, struct ffs_fi
 	return mapping->type != FFS_DATE || ffs_datetime_formats_check(f->r, json);
 }
 
+static bool is_concatenation(struct json_object *json)
+{
+	const char *type = ffs_json_string(json, "type");
+	return type && strcmp(type, "concatenate") == 0;
+}
+
 static bool read_type(struct ffs_config_reading *r, struct json_object *json,
 		      struct ffs_field_mapping *mapping)
 {
@@ -190,11 +208,12 @@ static bool read_type(struct ffs_config_reading *r, struct json_object *json,
 		    : strcmp(text, "object") == 0 ? FFS_OBJECT
 						  : ffs_choice_index(TYPE_NAMES, name);
 	mapping->type = (enum ffs_type)FFS_MAX(index, 0);
-	if (strcmp(text, "concatenate") == 0)
-		ffs_error_set(r->err, FFS_UNSUPPORTED, "fastfs does not implement the type concatenate");
+	if (is_concatenation(json))
+		ffs_error_set(r->err, FFS_UNSUPPORTED,
+			      "fastfs does not implement the type concatenate inside an object");
 	return index >= 0 || ffs_config_fail(r, json_object_object_get(json, "type"),
 					     "unknown type \"%.80s\": expected " TYPE_NAMES
-					     ", json, array<> of one of those, or object",
+					     ", json, array<> of one of those, object, or concatenate",
 					     text);
 }
 
@@ -259,7 +278,8 @@ static int by_key(const void *a, const void *b)
 static bool refuse_twin(struct reading *f, struct json_object *list, const char *name)
 {
 	size_t last = ffs_list_length(list) - 1;
-	while (strcmp(ffs_json_string(json_object_array_get_idx(list, last), "name"), name) != 0)
+	while (is_concatenation(json_object_array_get_idx(list, last)) ||
+	       strcmp(ffs_json_string(json_object_array_get_idx(list, last), "name"), name) != 0)
 		last--;
 	return ffs_config_fail(f->r, json_object_array_get_idx(list, last),
 			       "the field \"%s\" is mapped twice", name);
@@ -270,14 +290,72 @@ static bool read_members(struct reading *f, struct json_object *list, struct ffs
 	object->members = ffs_alloc(ffs_list_length(list), sizeof(*object->members), f->r->err);
 	if (!object->members)
 		return false;
-	object->count = ffs_list_length(list);
-	for (size_t i = 0; i < object->count; i++)
-		if (!read_entry(f, json_object_array_get_idx(list, i), &object->members[i]))
+	for (size_t i = 0; i < ffs_list_length(list); i++) {
+		struct json_object *json = json_object_array_get_idx(list, i);
+		if ((f->path.len || !is_concatenation(json)) &&
+		    !read_entry(f, json, &object->members[object->count++]))
 			return false;
+	}
 	qsort(object->members, object->count, sizeof(*object->members), by_key);
 	for (size_t i = 1; i < object->count; i++)
 		if (by_key(&object->members[i - 1], &object->members[i]) == 0)
 			return refuse_twin(f, list, (const char *)object->members[i].key.data);
+	return true;
+}
+
+static bool mark_concatenated(struct reading *f, struct json_object *json, uint32_t bit)
+{
+	struct json_object *list = json_object_object_get(json, "concatenate_fields");
+	for (size_t i = 0; i < ffs_list_length(list); i++) {
+		const char *name = ffs_list_text(list, i);
+		struct ffs_field_mapping *part = (struct ffs_field_mapping *)ffs_field_mapping_named(
+			&f->config->root, ffs_bytes_of(name));
+		if (!part || !(OF(part->type) & (FFS_NUMBER_TYPES | OF(FFS_BOOL) | WORDS)))
+			return ffs_config_fail(f->r, json_object_array_get_idx(list, i),
+					       "\"%.80s\" must be a field of text, numbers, bool or json",
+					       name);
+		part->concatenations |= bit;
+	}
+	if (!ffs_json_flag(json, "include_dynamic_fields"))
+		return ffs_list_length(list) ||
+		       ffs_config_fail(f->r, json, "it needs concatenate_fields or include_dynamic_fields");
+	f->config->dynamic_concatenations |= bit;
+	return f->config->dynamic_field ||
+	       ffs_config_fail(f->r, json, "include_dynamic_fields needs mode: dynamic");
+}
+
+static bool read_concatenation_options(struct reading *f, struct json_object *json)
+{
+	struct ffs_index_config *config = f->config;
+	if (f->r->minor < 9)
+		return ffs_config_fail(f->r, json, "the type concatenate needs version: 0.9");
+	if (config->concatenation_count == MAX_CONCATENATIONS)
+		return ffs_config_fail(f->r, json, "it is over the limit of %d concatenate fields",
+				       MAX_CONCATENATIONS);
+	return ffs_settings_check(f->r, json, concatenation_settings, 0) &&
+	       check_tokenizer(f, json_object_object_get(json, "tokenizer")) &&
+	       mark_concatenated(f, json, 1U << config->concatenation_count++);
+}
+
+/* It is no key of the rows, and its name goes into the schema without escapes. */
+static bool read_concatenation(struct reading *f, struct json_object *json)
+{
+	struct ffs_field_mapping mapping;
+	f->path.len = 0;
+	if (!read_name(f, json, &mapping))
+		return false;
+	const char *name = ffs_json_string(json, "name");
+	if (ffs_field_mapping_find(&f->config->root, mapping.key))
+		return ffs_config_fail(f->r, json, "the field \"%s\" is mapped twice", name);
+	if (!read_concatenation_options(f, json)) {
+		ffs_error_prefix(f->r->err, "field \"%s\"", name);
+		return false;
+	}
+	ffs_start_schema_entry(f->config, mapping.key, FFS_JSON);
+	ffs_buffer_printf(&f->config->plan.schema,
+			  "{\"stored\":false,\"indexing\":{\"record\":\"%s\",\"fieldnorms\":false,"
+			  "\"tokenizer\":\"%s\"},\"expand_dots_enabled\":false,\"fast\":false}}",
+			  ffs_json_string(json, "record"), ffs_json_string(json, "tokenizer"));
 	return true;
 }
 
@@ -287,6 +365,10 @@ bool ffs_field_mappings_read(struct ffs_config_reading *r, struct json_object *l
 	struct reading f = { r, config };
 	config->root.type = FFS_OBJECT;
 	bool ok = read_members(&f, list, &config->root);
+	config->first_concatenation = config->field_count;
+	for (size_t i = 0; ok && i < ffs_list_length(list); i++)
+		if (is_concatenation(json_object_array_get_idx(list, i)))
+			ok = read_concatenation(&f, json_object_array_get_idx(list, i));
 	ffs_buffer_free(&f.path);
 	return ok;
 }

@@ -204,6 +204,7 @@ void ffs_index_config_free(struct ffs_index_config *config)
 		return;
 	ffs_field_mapping_free(&config->root);
 	ffs_split_plan_free(&config->plan);
+	ffs_buffer_free(&config->partition_key);
 	ffs_buffer_free(&config->text);
 	json_object_put(config->json);
 	free(config);

@@ -16,6 +16,7 @@ struct ffs_field_mapping {
 	enum ffs_type type; /* FFS_OBJECT has members in place of a field */
 	uint32_t field;
 	bool array, coerce, hex;
+	uint32_t concatenations; /* a bit for each `concatenate` field that takes its values */
 	struct json_object *date_formats;
 	struct ffs_field_mapping *members; /* by key */
 	size_t count;
@@ -31,6 +32,9 @@ struct ffs_index_config {
 	bool indexes_presence;
 	uint32_t field_count;
 	uint32_t dynamic_field, length_field, source_field; /* 0 where there is none */
+	uint32_t first_concatenation, concatenation_count;  /* the last fields */
+	uint32_t dynamic_concatenations;
+	struct ffs_buffer partition_key; /* struct ffs_partition_term */
 };
 
 /* Makes the plan's schema, and settles the plan. */
