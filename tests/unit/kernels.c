@@ -197,7 +197,8 @@ static void test_keeping(const struct ffs_kernels *set, uint64_t *seed)
 
 static void test_joining(const struct ffs_kernels *set, uint64_t *seed, size_t bound)
 {
-	uint32_t docs[MOST], start[MOST + 1] = { FFS_CELL_SLACK }, len[MOST];
+	uint32_t docs[MOST], start[MOST + 1] = { FFS_CELL_SLACK }, len[MOST + FFS_ROW_SLACK] = { 0 };
+	uint32_t indexes[MOST + FFS_ROW_SLACK] = { 0 };
 	uint64_t codes[MOST], choices = next_random(seed);
 	struct ffs_row_run run = { .lead_len = 5 + next_random(seed) % (choices & 1 ? 6 : FFS_MAX_LEAD - 4),
 				   .docs = docs,
@@ -212,14 +213,20 @@ static void test_joining(const struct ffs_kernels *set, uint64_t *seed, size_t b
 				       : 7 + next_random(seed) % 990);
 		len[i] = (uint32_t)(next_random(seed) % (bound + 1));
 		start[i + 1] = start[i] + len[i];
-		codes[i] = 3 + next_random(seed) % (MOST + 1);
+		codes[i] = 3 + next_random(seed) % MOST;
 	}
+	size_t stray = next_random(seed) % MOST;
+	const uint64_t kept = codes[stray], strays[] = { 2, 3 + MOST, 3 + (UINT64_C(1) << 32) };
+	codes[stray] = strays[choices / 16 % 3];
+	CHECK(!set->index_codes(codes, MOST, 3, MOST, indexes));
+	codes[stray] = kept;
+	CHECK(set->index_codes(codes, MOST, 3, MOST, indexes) && indexes[stray] == kept - 3);
 	size_t room = MOST * (run.lead_len + bound) + FFS_CELL_SLACK;
 	uint8_t *text = random_bytes(seed, start[MOST] + FFS_CELL_SLACK), *got = malloc(room),
 		*want = malloc(room);
 	uint8_t *got_end = got, *want_end = want;
-	run.cells = (struct ffs_row_cells){ text, start, len,        bound, choices & 4 ? codes : NULL,
-					    3,    MOST,  choices & 8 };
+	run.cells =
+		(struct ffs_row_cells){ text, start, len, bound, choices & 4 ? indexes : NULL, choices & 8 };
 	CHECK(got && want && set->join_rows(&run, 1, &got_end) == scalar->join_rows(&run, 1, &want_end));
 	CHECK(got_end - got == want_end - want && memcmp(got, want, (size_t)(got_end - got)) == 0);
 	free(text);

@@ -64,16 +64,19 @@ struct ffs_kernels {
 	 */
 	size_t (*list_bits)(const uint8_t *words, size_t stride, size_t count, uint32_t first, size_t wanted,
 			    uint32_t *out);
-	/* The rows and codes whose bit in `alive` is set move to the front. Rows never fall. Returns how
-	 * many. */
+	/* Of up to FFS_BATCH rows that never fall, moves those that are alive to the front. Returns how many.
+	 */
 	size_t (*keep_alive)(uint32_t *rows, uint64_t *codes, size_t count, struct ffs_bytes alive);
 	/* 1 to FFS_BATCH codes as ffs_print_scalar() spells them, or if `quoted` ffs_print_json_scalar(). */
 	void (*spell_integers)(const uint64_t *codes, size_t count, bool is_signed, struct ffs_cells *cells);
 	void (*spell_floats)(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells);
 	void (*spell_dates)(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells);
+	/* indexes[i] = codes[i] - first. False unless all are below `limit`, which is at most 2^32. */
+	bool (*index_codes)(const uint64_t *codes, size_t count, uint64_t first, uint64_t limit,
+			    uint32_t *indexes);
 	/*
 	 * Writes the lead and the cell of rows `first` onwards at `*end`, and moves that. Returns the row at
-	 * which it stops: the run's count, one of another thousand, or one whose code has no cell.
+	 * which it stops: the run's count, or one of another thousand.
 	 */
 	size_t (*join_rows)(const struct ffs_row_run *run, size_t first, uint8_t **end);
 	/* For rows `first` up to `end`, each column's glue and then its cell. Returns the end of that text.

@@ -7,13 +7,15 @@
 #define FFS_BATCH 512
 /* Cells are copied in fixed-size moves, so this many bytes before and after each must be readable. */
 #define FFS_CELL_SLACK 64
+/* So many entries past those of the rows may be read. */
+#define FFS_ROW_SLACK 8
 
 /* Cell i is the len[i] bytes at text + start[i]. */
 struct ffs_cells {
 	const uint8_t *text; /* `room`, or text of the caller's own */
 	uint32_t bound;      /* none is longer */
 	bool far;            /* their text is seldom in the cache */
-	uint32_t start[FFS_BATCH], len[FFS_BATCH];
+	uint32_t start[FFS_BATCH + FFS_ROW_SLACK], len[FFS_BATCH + FFS_ROW_SLACK];
 	uint8_t room[FFS_BATCH * FFS_PRINT_ROOM + 3 * FFS_CELL_SLACK];
 };
 

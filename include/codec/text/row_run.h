@@ -6,13 +6,12 @@
 
 #define FFS_MAX_LEAD 32
 
-/* The cell of each row, or with `codes` that of its code, which ends where the next starts. */
+/* The cell of each row, or with `indexes` that of its index, which ends where the next starts. */
 struct ffs_row_cells {
 	const uint8_t *text;
 	const uint32_t *start, *len;
 	size_t bound;
-	const uint64_t *codes;
-	uint64_t first_code, code_count;
+	const uint32_t *indexes; /* with FFS_ROW_SLACK more, which are of cells too */
 	bool far;
 };
 

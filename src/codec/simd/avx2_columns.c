@@ -1,5 +1,5 @@
 /* AVX2 kernels that unpack a column's values. */
-#include "codec/simd/avx2.h"
+#include "codec/simd/avx2_digits.h"
 
 #ifdef __x86_64__
 /* Eight values fill `bits` bytes, so the shuffle and shifts for values k to k + 3 serve every eight. */
@@ -100,9 +100,10 @@ AVX2 static size_t list_bits(const uint8_t *words, size_t stride, size_t count, 
 	__m256i base = _mm256_set1_epi32((int)first);
 	size_t found = 0;
 	for (; count && found < wanted; count--, words += stride) {
+		uint64_t bits = ffs_load_u64(words);
 #pragma GCC unroll 8
 		for (size_t k = 0; k < 8; k++, base = _mm256_add_epi32(base, _mm256_set1_epi32(8))) {
-			unsigned byte = words[k];
+			unsigned byte = (uint8_t)(bits >> 8 * k);
 			STORE(out + found, _mm256_add_epi32(base, places_of(byte)));
 			found += (size_t)__builtin_popcount(byte);
 		}
@@ -150,9 +151,12 @@ AVX2 FFS_INLINE unsigned eight_alive(const uint32_t *rows, struct ffs_bytes aliv
 
 AVX2 static size_t keep_alive(uint32_t *rows, uint64_t *codes, size_t count, struct ffs_bytes alive)
 {
+	uint8_t bytes[FFS_BATCH / 8];
 	size_t kept = 0, i = 0;
-	for (; i + 8 <= count; i += 8) {
-		unsigned bits = eight_alive(rows + i, alive);
+	for (size_t k = 0; k < count / 8; k++)
+		bytes[k] = (uint8_t)eight_alive(rows + 8 * k, alive);
+	for (; i < count / 8 * 8; i += 8) {
+		unsigned bits = bytes[i / 8];
 		STORE(rows + kept, _mm256_permutevar8x32_epi32(LOAD(rows + i), places_of(bits)));
 #pragma GCC unroll 2
 		for (size_t k = i; k < i + 8; k += 4, bits >>= 4) {
@@ -169,6 +173,22 @@ AVX2 static size_t keep_alive(uint32_t *rows, uint64_t *codes, size_t count, str
 	return kept;
 }
 
+AVX2 static bool index_codes(const uint64_t *codes, size_t count, uint64_t first, uint64_t limit,
+			     uint32_t *indexes)
+{
+	/* As unsigned 32-bit halves, so the high half must be 0 and the low one below the limit. */
+	__m256i last = ALL64(limit - 1), greatest = last;
+	size_t i = 0;
+	for (; limit && i + 8 <= count; i += 8) {
+		__m256i front = _mm256_sub_epi64(LOAD(codes + i), ALL64(first)),
+			back = _mm256_sub_epi64(LOAD(codes + i + 4), ALL64(first));
+		greatest = _mm256_max_epu32(greatest, _mm256_max_epu32(front, back));
+		STORE(indexes + i, low_halves(front, back));
+	}
+	return _mm256_movemask_epi8(_mm256_cmpeq_epi32(greatest, last)) == -1 &&
+	       ffs_scalar_kernels.index_codes(codes + i, count - i, first, limit, indexes + i);
+}
+
 void ffs_add_avx2_columns(struct ffs_kernels *set)
 {
 	set->unpack_stream = unpack_stream;
@@ -176,5 +196,6 @@ void ffs_add_avx2_columns(struct ffs_kernels *set)
 	fill_bit_places();
 	set->list_bits = list_bits;
 	set->keep_alive = keep_alive;
+	set->index_codes = index_codes;
 }
 #endif

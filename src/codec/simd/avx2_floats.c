@@ -240,11 +240,12 @@ AVX2 FFS_INLINE uint32_t lay_out_all(struct floats *f, struct run run, bool *suf
 
 FFS_INLINE uint32_t add_suffixes(const struct floats *f, struct run run)
 {
-	for (size_t i = 0; i < run.count; i++) {
+	/* Loaded a value ahead, for the reason in avx2_rows.c. */
+	for (uint32_t i = 0, end = run.start[0] + run.len[0], next; i < run.count; i++, end = next) {
 		const struct suffix *suffix = &suffixes[f->suffix[i]];
-		uint32_t len = run.len[i];
-		run.len[i] = len + suffix->len;
-		memcpy(run.text + run.start[i] + len, suffix, sizeof(*suffix));
+		next = run.start[i + 1] + run.len[i + 1];
+		run.len[i] += suffix->len;
+		memcpy(run.text + end, suffix, sizeof(*suffix));
 	}
 	return LONGEST;
 }

@@ -132,10 +132,17 @@ AVX2 FFS_INLINE void spell_groups(struct fours *fours, size_t count, size_t grou
 AVX2 static void add_signs(const uint32_t *negative, size_t count, struct ffs_cells *cells)
 {
 	uint8_t *slots = ffs_cells_room(cells);
-#pragma GCC unroll 4
-	for (size_t i = 0; i < count; i++)
-		slots[(size_t)cells->start[i] - 1] = '-';
 	for (size_t i = 0; i < count; i += 8) {
+		/* All loads come before the stores, for the reason in avx2_rows.c. */
+		size_t starts[8];
+#pragma GCC unroll 8
+		for (size_t k = 0; k < 8; k++) {
+			starts[k] = cells->start[i + k];
+			__asm__("" : "+r"(starts[k]));
+		}
+#pragma GCC unroll 8
+		for (size_t k = 0; k < 8; k++)
+			slots[starts[k] - 1] = '-';
 		STORE(cells->start + i, _mm256_add_epi32(LOAD(cells->start + i), LOAD(negative + i)));
 		STORE(cells->len + i, _mm256_sub_epi32(LOAD(cells->len + i), LOAD(negative + i)));
 	}

@@ -1,4 +1,9 @@
-/* The AVX2 kernels that join rows. Stores bound its speed, so a row's lead shares one with its cell. */
+/*
+ * The AVX2 kernels that join rows. Stores bound their speed, so what leads a cell shares one with it.
+ *
+ * Many hosts let no load pass a store whose address is unknown, against Spectre. Each row's address depends
+ * on a loaded length, so lengths are loaded early and in one step.
+ */
 #include "codec/simd/avx2.h"
 #include "codec/text/row_run.h"
 
@@ -6,6 +11,7 @@
 #define MOVE ((size_t)32)
 /* So many moves are made without asking, as a wrong guess of a row's length costs more. */
 #define BLIND_MOVES 5
+#define COPIED_ROWS 64
 
 struct lead {
 	__m256i text, digit_places, after;
@@ -58,6 +64,12 @@ AVX2 FFS_INLINE void put_row(uint8_t *at, const uint8_t *from, size_t len, struc
 	      _mm256_or_si256(_mm256_or_si256(text, lead.text), _mm256_and_si256(LOAD(from), lead.after)));
 }
 
+/* The length of a row's cell, or if it is looked up its start and, in the high half, its end. */
+FFS_INLINE uint64_t place_of(const struct ffs_row_cells *cells, size_t row, bool looked_up)
+{
+	return looked_up ? ffs_load_u64(cells->start + cells->indexes[row]) : cells->len[row];
+}
+
 /* The last three are constants, so each use becomes a loop of its own. */
 AVX2 FFS_INLINE size_t join(const struct ffs_row_run *run, size_t i, uint8_t **end, size_t width,
 			    bool looked_up, bool consecutive)
@@ -65,23 +77,24 @@ AVX2 FFS_INLINE size_t join(const struct ffs_row_run *run, size_t i, uint8_t **e
 	const struct lead lead = lead_of(run);
 	const struct ffs_row_cells cells = run->cells;
 	const uint32_t *docs = run->docs, base = run->base;
-	const size_t lead_len = run->lead_len, first_low = docs[i] - base - i;
+	const size_t lead_len = run->lead_len, first_low = docs[i] - base - i, last = run->count - 1;
 	const size_t count = consecutive ? FFS_MIN(run->count, 1000 - first_low) : run->count;
 	const size_t blind = FFS_MIN(lead_len + cells.bound, BLIND_MOVES * MOVE);
 	const uint8_t *text = cells.text - lead_len;
 	/* Or the compiler subtracts again for each row. */
 	__asm__("" : "+r"(text));
 	uint8_t *at = *end;
-#pragma GCC unroll 4
-	for (; i < count; i++) {
+	uint64_t place = place_of(&cells, i, looked_up), next = place_of(&cells, i + 1, looked_up);
+#pragma GCC unroll 6
+	for (uint64_t after_next; i < count; i++, place = next, next = after_next) {
 		size_t low = consecutive ? first_low + i : docs[i] - base;
-		size_t cell = looked_up ? cells.codes[i] - cells.first_code : i;
-		if ((!consecutive && low >= 1000) || (looked_up && cell >= cells.code_count))
+		if (!consecutive && low >= 1000)
 			break;
-		size_t start = cells.start[cell],
-		       len = lead_len + (looked_up ? cells.start[cell + 1] - start : cells.len[i]);
+		after_next = place_of(&cells, i + 2, looked_up);
+		size_t start = looked_up ? (uint32_t)place : cells.start[i];
+		size_t len = lead_len + (looked_up ? (place >> 32) - start : place);
 		if (!looked_up && !width && cells.far) {
-			size_t ahead = FFS_MIN(i + FFS_CELLS_AHEAD, run->count - 1);
+			size_t ahead = FFS_MIN(i + FFS_CELLS_AHEAD, last);
 			ffs_prefetch_cell(cells.text + cells.start[ahead], cells.len[ahead]);
 		}
 		put_row(at, text + start, len, lead, &ffs_three_digits[low], width, blind);
@@ -103,7 +116,7 @@ AVX2 FFS_INLINE size_t join_by_width(const struct ffs_row_run *run, size_t i, ui
 
 AVX2 static size_t join_rows(const struct ffs_row_run *run, size_t first, uint8_t **end)
 {
-	if (run->cells.codes)
+	if (run->cells.indexes)
 		return run->consecutive ? join_by_width(run, first, end, true, true)
 					: join_by_width(run, first, end, true, false);
 	return run->consecutive ? join_by_width(run, first, end, false, true)
@@ -112,16 +125,14 @@ AVX2 static size_t join_rows(const struct ffs_row_run *run, size_t first, uint8_
 
 struct column {
 	__m256i glue, after;
-	const uint8_t *text; /* as far before the cells' as the glue is long */
-	const struct ffs_cells *cells;
-	size_t glue_len;
+	const uint8_t *text;                           /* as far before the cells' as the glue is long */
+	uint32_t start[COPIED_ROWS], len[COPIED_ROWS]; /* with the glue */
 };
 
-AVX2 FFS_INLINE uint8_t *put_cell(uint8_t *at, const struct column *column, size_t row, bool one_byte,
-				  bool narrow)
+AVX2 FFS_INLINE uint8_t *put_cell(uint8_t *at, const struct column *column, size_t row, size_t len,
+				  bool one_byte, bool narrow)
 {
-	const uint8_t *from = column->text + column->cells->start[row];
-	size_t len = (one_byte ? 1 : column->glue_len) + column->cells->len[row];
+	const uint8_t *from = column->text + column->start[row];
 	STORE(at, _mm256_or_si256(_mm256_and_si256(LOAD(from), one_byte ? bytes_after(1) : column->after),
 				  column->glue));
 	for (size_t offset = MOVE; !narrow && offset < len; offset += MOVE) {
@@ -131,15 +142,30 @@ AVX2 FFS_INLINE uint8_t *put_cell(uint8_t *at, const struct column *column, size
 	return at + len;
 }
 
-AVX2 FFS_INLINE uint8_t *join_all(const struct column *columns, size_t width, size_t row, size_t end,
-				  uint8_t *at, bool one_byte, bool narrow)
+AVX2 FFS_INLINE uint8_t *join_all(const struct column *columns, size_t width, size_t rows, uint8_t *at,
+				  bool one_byte, bool narrow)
 {
-	for (; row < end; row++) {
-#pragma GCC unroll 4
-		for (size_t i = 0; i < width; i++)
-			at = put_cell(at, &columns[i], row, one_byte, narrow);
+	const struct column *end = columns + width, *end_of_pairs = end - width % 2;
+	for (size_t row = 0; row < rows; row++) {
+		for (const struct column *column = columns; column < end_of_pairs; column += 2) {
+			size_t first = column[0].len[row], second = column[1].len[row];
+			at = put_cell(put_cell(at, column, row, first, one_byte, narrow), column + 1, row,
+				      second, one_byte, narrow);
+		}
+		if (end_of_pairs < end)
+			at = put_cell(at, end_of_pairs, row, end_of_pairs->len[row], one_byte, narrow);
 	}
 	return at;
+}
+
+AVX2 FFS_INLINE void copy_places(struct column *column, const struct ffs_glued *glued, size_t first,
+				 size_t rows)
+{
+	const __m256i glue_len = _mm256_set1_epi32((int)glued->glue.len);
+	for (size_t i = 0; i < rows; i += 8) {
+		STORE(column->start + i, LOAD(glued->cells->start + first + i));
+		STORE(column->len + i, _mm256_add_epi32(LOAD(glued->cells->len + first + i), glue_len));
+	}
 }
 
 AVX2 static uint8_t *join_columns(const struct ffs_glued *glued, size_t width, size_t first, size_t end,
@@ -151,15 +177,20 @@ AVX2 static uint8_t *join_columns(const struct ffs_glued *glued, size_t width, s
 		size_t len = glued[i].glue.len;
 		if (len > FFS_MAX_LEAD)
 			return ffs_scalar_kernels.join_columns(glued, width, first, end, at);
-		columns[i] =
-			(struct column){ _mm256_andnot_si256(bytes_after(len), LOAD(glued[i].glue.data)),
-					 bytes_after(len), glued[i].cells->text - len, glued[i].cells, len };
+		columns[i].after = bytes_after(len);
+		columns[i].glue = _mm256_andnot_si256(columns[i].after, LOAD(glued[i].glue.data));
+		columns[i].text = glued[i].cells->text - len;
 		one_byte &= len == 1;
 		narrow &= len + glued[i].cells->bound <= MOVE;
 	}
-	return !narrow    ? join_all(columns, width, first, end, at, false, false)
-	       : one_byte ? join_all(columns, width, first, end, at, true, true)
-			  : join_all(columns, width, first, end, at, false, true);
+	for (size_t rows; (rows = FFS_MIN(end - first, COPIED_ROWS)); first += rows) {
+		for (size_t i = 0; i < width; i++)
+			copy_places(&columns[i], &glued[i], first, rows);
+		at = !narrow    ? join_all(columns, width, rows, at, false, false)
+		     : one_byte ? join_all(columns, width, rows, at, true, true)
+				: join_all(columns, width, rows, at, false, true);
+	}
+	return at;
 }
 
 void ffs_add_avx2_rows(struct ffs_kernels *set)

@@ -162,6 +162,17 @@ static void spell_dates(const uint64_t *codes, size_t count, bool quoted, struct
 	}
 }
 
+static bool index_codes(const uint64_t *codes, size_t count, uint64_t first, uint64_t limit,
+			uint32_t *indexes)
+{
+	bool inside = true;
+	for (size_t i = 0; i < count; i++) {
+		inside &= codes[i] - first < limit;
+		indexes[i] = (uint32_t)(codes[i] - first);
+	}
+	return inside;
+}
+
 static size_t join_rows(const struct ffs_row_run *shared, size_t i, uint8_t **end)
 {
 	const struct ffs_row_run run = *shared;
@@ -169,14 +180,13 @@ static size_t join_rows(const struct ffs_row_run *shared, size_t i, uint8_t **en
 	const uint32_t after_digits = ffs_load_u32(run.lead + run.digits_at);
 	uint8_t *at = *end;
 	for (; i < run.count && run.docs[i] - run.base < 1000; i++) {
-		size_t cell = cells->codes ? cells->codes[i] - cells->first_code : i;
-		if (cells->codes && cell >= cells->code_count)
-			break;
+		size_t cell = cells->indexes ? cells->indexes[i] : i;
 		ffs_copy_cell(at, run.lead, run.lead_len, run.lead_len);
 		memcpy(at + run.digits_at,
 		       &(uint32_t){ after_digits | ffs_three_digits[run.docs[i] - run.base] }, 4);
 		at = ffs_copy_cell(at + run.lead_len, cells->text + cells->start[cell],
-				   cells->codes ? cells->start[cell + 1] - cells->start[cell] : cells->len[i],
+				   cells->indexes ? cells->start[cell + 1] - cells->start[cell]
+						  : cells->len[i],
 				   cells->bound);
 	}
 	*end = at;
@@ -263,6 +273,7 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.spell_integers = spell_integers,
 	.spell_floats = spell_floats,
 	.spell_dates = spell_dates,
+	.index_codes = index_codes,
 	.join_rows = join_rows,
 	.join_columns = join_columns,
 	.count_digits = count_digits,

@@ -230,6 +230,14 @@ static inline struct search guided(const struct ffs_values *values, uint64_t cod
 	return (struct search){ (uint32_t)first, (uint32_t)(last - first + 1) };
 }
 
+static size_t keep_open(const struct search *searches, uint16_t *open, size_t count)
+{
+	size_t left = 0;
+	for (size_t k = 0; k < count; k++)
+		left += searches[open[left] = open[k]].count > 1;
+	return left;
+}
+
 /* All searches take each step together, so that their misses of the cache overlap and no branch is guessed.
  */
 static void find_ranges(const struct ffs_values *values, const uint64_t *codes, size_t count,
@@ -237,25 +245,20 @@ static void find_ranges(const struct ffs_values *values, const uint64_t *codes, 
 {
 	const struct ffs_ip_range *ranges = values->ranges;
 	uint16_t open[FFS_VALUE_BLOCK_LEN];
-	size_t left = 0;
 	for (size_t i = 0; i < count; i++) {
 		searches[i] = guided(values, codes[i]);
-		open[left] = (uint16_t)i;
-		left += searches[i].count > 1;
+		open[i] = (uint16_t)i;
 	}
 	/* Where ranges are single addresses the first is right, so the one after it is tried before the
 	 * middle. */
-	for (bool halving = false; left; halving = true) {
-		count = left;
-		left = 0;
+	for (bool halving = false; (count = keep_open(searches, open, count)); halving = true) {
 		for (size_t k = 0; k < count; k++) {
-			struct search *search = &searches[open[left] = open[k]];
+			struct search *search = &searches[open[k]];
 			uint32_t step = halving ? search->count / 2 : 1;
 			uint32_t beyond =
 				-(uint32_t)(ranges[search->first + step].first_code <= codes[open[k]]);
 			search->first += step & beyond;
 			search->count = step + ((search->count - 2 * step) & beyond);
-			left += search->count > 1;
 		}
 	}
 }

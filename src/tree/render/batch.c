@@ -90,32 +90,30 @@ static void set_thousand(const struct ffs_out *out, uint64_t first, uint32_t own
 	run->base = own - (uint32_t)(doc % 1000);
 }
 
-/* The documents are close. False, with no row given, for a code that has no cell. */
-static bool join(struct ffs_out *out, struct ffs_docs docs, struct ffs_row_cells cells, uint64_t cell_bytes)
+/* The documents are close. */
+static void join(struct ffs_out *out, struct ffs_docs docs, struct ffs_row_cells cells, uint64_t cell_bytes)
 {
 	const struct ffs_frame *frame = out->frame;
 	uint8_t *at = ffs_buffer_reserve(out->text, docs.count * (frame->glue.len + LONGEST_DOC) +
 							    cell_bytes + FFS_CELL_SLACK);
-	uint64_t doc = docs.first + docs.own[0], cell = cells.codes ? cells.codes[0] - cells.first_code : 0;
-	if (!at || (cells.codes && cell >= cells.code_count))
-		return !at;
+	uint64_t doc = docs.first + docs.own[0], cell = cells.indexes ? cells.indexes[0] : 0;
+	if (!at)
+		return;
 	at = add_glue(add_number(add_glue(at, glue_of(frame, 0)), doc, doc_width(out, doc)),
 		      glue_of(frame, 1));
 	at = ffs_copy_cell(at, cells.text + cells.start[cell],
-			   cells.codes ? cells.start[cell + 1] - cells.start[cell] : cells.len[0], SIZE_MAX);
+			   cells.indexes ? cells.start[cell + 1] - cells.start[cell] : cells.len[0],
+			   SIZE_MAX);
 	struct ffs_row_run run;
 	run.docs = docs.own;
 	run.count = docs.count;
 	run.consecutive = docs.distinct && docs.own[docs.count - 1] - docs.own[0] == docs.count - 1;
 	run.cells = cells;
-	for (size_t done = 1, next; done < docs.count; done = next) {
+	for (size_t done = 1; done < docs.count;) {
 		set_thousand(out, docs.first, docs.own[done], &run);
-		next = ffs_kernels()->join_rows(&run, done, &at);
-		if (next == done)
-			return false;
+		done = ffs_kernels()->join_rows(&run, done, &at);
 	}
 	out->text->len = (size_t)(add_glue(at, glue_of(frame, 2)) - out->text->data);
-	return true;
 }
 
 void ffs_out_count_rows(struct ffs_out *out, struct ffs_docs docs, uint64_t cell_bytes)
@@ -137,9 +135,13 @@ void ffs_out_cells(struct ffs_out *out, struct ffs_docs docs, const struct ffs_c
 bool ffs_out_looked_up(struct ffs_out *out, struct ffs_docs docs, const uint64_t *codes,
 		       const struct ffs_cell_table *table)
 {
-	const struct ffs_row_cells cells = { table->text, table->starts,     NULL,        table->longest,
-					     codes,       table->first_code, table->count };
-	return !out->counting && table->longest <= LONGEST_LOOKED_UP &&
-	       table->starts[table->count] <= FFS_NEAR_TABLE && are_close(out, docs) &&
-	       join(out, docs, cells, docs.count * table->longest);
+	uint32_t indexes[FFS_BATCH + FFS_ROW_SLACK];
+	if (out->counting || table->longest > LONGEST_LOOKED_UP ||
+	    table->starts[table->count] > FFS_NEAR_TABLE || !are_close(out, docs) ||
+	    !ffs_kernels()->index_codes(codes, docs.count, table->first_code, table->count, indexes))
+		return false;
+	memset(indexes + docs.count, 0, FFS_ROW_SLACK * sizeof(*indexes));
+	join(out, docs, (struct ffs_row_cells){ table->text, table->starts, NULL, table->longest, indexes },
+	     docs.count * table->longest);
+	return true;
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "codec/simd/kernels.h"
 #include "codec/text/address.h"
 #include "io/spill.h"
 
@@ -283,18 +284,25 @@ bool ffs_formatter_add(struct ffs_formatter *formatter, uint64_t code, struct ff
 /* False if a code is not in the table. */
 static bool look_up(struct ffs_cell_table table, const uint64_t *codes, size_t count, struct ffs_cells *cells)
 {
+	uint32_t indexes[FFS_BATCH];
+	if (!ffs_kernels()->index_codes(codes, count, table.first_code, table.count, indexes))
+		return false;
+	/* Ids are mostly of one length, which spares a miss of the cache for each. */
+	if (table.shortest == table.longest) {
+		for (size_t i = 0; i < count; i++) {
+			cells->start[i] = FFS_CELL_SLACK + indexes[i] * table.longest;
+			cells->len[i] = table.longest;
+		}
+	} else {
+#pragma GCC unroll 4
+		for (size_t i = 0; i < count; i++) {
+			uint64_t bounds = ffs_load_u64(table.starts + indexes[i]);
+			cells->start[i] = (uint32_t)bounds;
+			cells->len[i] = (uint32_t)((bounds >> 32) - bounds);
+		}
+	}
 	cells->text = table.text;
 	cells->bound = table.longest;
-	for (size_t i = 0; i < count; i++) {
-		uint64_t index = codes[i] - table.first_code;
-		if (index >= table.count)
-			return false;
-		/* Ids are mostly of one length, which spares a miss of the cache for each. */
-		bool even = table.shortest == table.longest;
-		uint32_t start = cells->start[i] =
-			even ? FFS_CELL_SLACK + (uint32_t)index * table.longest : table.starts[index];
-		cells->len[i] = even ? table.longest : table.starts[index + 1] - start;
-	}
 	cells->far = table.starts[table.count] > FFS_NEAR_TABLE;
 	for (size_t i = 0; cells->far && i < FFS_MIN(count, FFS_CELLS_AHEAD); i++)
 		ffs_prefetch_cell(table.text + cells->start[i], cells->len[i]);

@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "codec/simd/kernels.h"
 #include "tree/files/columns/counts.h"
 
 #define BATCH FFS_SCAN_BATCH
@@ -13,6 +14,8 @@
 #define MAX_COMBINATIONS 1000000
 /* A key of the hash table has for each column an index of `types` and a big-endian digit. */
 #define KEY_PART 9
+/* Their places in a hash table are fetched together. */
+#define KEYS_AT_ONCE 16
 /* Turning keys into values takes about this many times their table's memory. */
 #define FLUSH_FACTOR 4
 
@@ -140,6 +143,23 @@ static void add_values(const struct ffs_counter *counter, const uint8_t *key, st
 	}
 }
 
+static void add_rows(struct ffs_counter *counter, size_t first, size_t count, struct ffs_buffer *values,
+		     struct ffs_error *err)
+{
+	size_t ends[KEYS_AT_ONCE + 1] = { values->len = 0 };
+	for (size_t i = 0; i < count; i++) {
+		add_values(counter, ffs_tally_at(&counter->keys, first + i)->key, values, err);
+		if (!ffs_buffer_ok(values, err) || !ffs_ok(err))
+			return;
+		ends[i + 1] = values->len;
+		ffs_tally_expect(&counter->counts->rows,
+				 ffs_bytes_at(values->data + ends[i], ends[i + 1] - ends[i]));
+	}
+	for (size_t i = 0; i < count && ffs_ok(err); i++)
+		ffs_counts_add(counter->counts, ffs_bytes_at(values->data + ends[i], ends[i + 1] - ends[i]),
+			       ffs_tally_at(&counter->keys, first + i)->count, err);
+}
+
 /* Empties the hash table into the file's rows. */
 static bool flush(struct ffs_counter *counter, struct ffs_error *err)
 {
@@ -148,13 +168,8 @@ static bool flush(struct ffs_counter *counter, struct ffs_error *err)
 	for (size_t column = 0; counter->keys.count && column < counter->width && ffs_ok(err); column++)
 		spell_axis(counter, column, err);
 	pthread_mutex_lock(&counter->counts->lock);
-	for (size_t i = 0; i < counter->keys.count && ffs_ok(err); i++) {
-		const struct ffs_tally_entry *entry = ffs_tally_at(&counter->keys, i);
-		values.len = 0;
-		add_values(counter, entry->key, &values, err);
-		if (ffs_buffer_ok(&values, err) && ffs_ok(err))
-			ffs_counts_add(counter->counts, ffs_buffer_bytes(&values), entry->count, err);
-	}
+	for (size_t i = 0; i < counter->keys.count && ffs_ok(err); i += KEYS_AT_ONCE)
+		add_rows(counter, i, FFS_MIN(counter->keys.count - i, KEYS_AT_ONCE), &values, err);
 	pthread_mutex_unlock(&counter->counts->lock);
 	ffs_buffer_free(&values);
 	ffs_tally_free(&counter->keys);
@@ -166,16 +181,21 @@ static bool flush_if_full(struct ffs_counter *counter, struct ffs_error *err)
 	return ffs_tally_bytes(&counter->keys) * FLUSH_FACTOR <= counter->memory / 2 || flush(counter, err);
 }
 
-static bool add_key(struct ffs_counter *counter, const struct digit *digits, uint64_t docs,
-		    struct ffs_error *err)
+static struct ffs_bytes key_of(const struct ffs_counter *counter, const struct digit *digits, uint8_t *key)
 {
-	uint8_t key[FFS_MAX_COUNTED * KEY_PART];
 	for (size_t column = 0; column < counter->width; column++) {
 		key[column * KEY_PART] = (uint8_t)digits[column].type;
 		memcpy(key + column * KEY_PART + 1, &(uint64_t){ __builtin_bswap64(digits[column].value) },
 		       8);
 	}
-	return ffs_tally_add(&counter->keys, ffs_bytes_at(key, counter->width * KEY_PART), docs, err);
+	return ffs_bytes_at(key, counter->width * KEY_PART);
+}
+
+static bool add_key(struct ffs_counter *counter, const struct digit *digits, uint64_t docs,
+		    struct ffs_error *err)
+{
+	uint8_t key[FFS_MAX_COUNTED * KEY_PART];
+	return ffs_tally_add(&counter->keys, key_of(counter, digits, key), docs, err);
 }
 
 static bool empty_cells(struct ffs_counter *counter, struct ffs_error *err)
@@ -226,50 +246,62 @@ static size_t gather_batch(struct ffs_counter *counter, const uint32_t *docs, si
 	return count;
 }
 
+static void add_to_cells(struct ffs_counter *counter, const uint32_t *cell, size_t count)
+{
+	const size_t lane = counter->lanes > 1 ? counter->cell_count : 0;
+	uint32_t *cells = counter->cells;
+	size_t i = 0;
+	for (; i + 8 <= count; i += 8) {
+		/* Where no load may pass a store to an unknown place, these would wait for each other. */
+		size_t eight[8];
+#pragma GCC unroll 8
+		for (size_t k = 0; k < 8; k++)
+			eight[k] = k % LANES * lane + cell[i + k];
+#pragma GCC unroll 8
+		for (size_t k = 0; k < 8; k++)
+			cells[eight[k]]++;
+	}
+	for (; i < count; i++)
+		cells[cell[i]]++;
+}
+
 static void add_batch_to_cells(struct ffs_counter *counter, size_t count)
 {
-	uint32_t cell[BATCH], *cells = counter->cells;
+	uint32_t cell[BATCH];
 	memset(cell, 0, count * sizeof(*cell));
 	for (const struct axis *axis = counter->axes; axis < counter->axes + counter->width; axis++) {
 		const uint32_t size = (uint32_t)axis->size, least = (uint32_t)axis->types->least;
 		for (size_t i = 0; i < count; i++)
 			cell[i] = cell[i] * size + ((uint32_t)axis->digits[i] - least);
 	}
-	const size_t lane = counter->lanes > 1 ? counter->cell_count : 0;
-	size_t i = 0;
-	for (; i + LANES <= count; i += LANES) {
-#pragma GCC unroll 4
-		for (size_t k = 0; k < LANES; k++)
-			cells[k * lane + cell[i + k]]++;
-	}
-	for (; i < count; i++)
-		cells[cell[i]]++;
+	add_to_cells(counter, cell, count);
 }
 
-/* One column whose codes are its digits: they are checked as they are counted. */
+/* One column whose codes are its digits: they are checked as they become cells. */
 static bool add_codes_to_cells(struct ffs_counter *counter, const uint32_t *docs, size_t count,
 			       struct ffs_error *err)
 {
 	struct axis *axis = counter->axes;
 	uint16_t places[BATCH];
+	uint32_t cell[BATCH];
 	count = ffs_gather_codes(axis->types->column, docs, count, axis->digits, places, err);
-	const uint64_t *codes = axis->digits, least = axis->types->least, size = axis->size;
-	const size_t lane = counter->lanes > 1 ? size : 0;
-	uint32_t *cells = counter->cells;
-	size_t i = 0;
-	for (; i + LANES <= count; i += LANES) {
-#pragma GCC unroll 4
-		for (size_t k = 0; k < LANES; k++) {
-			if (codes[i + k] - least >= size)
-				return ffs_digits_of(axis->types, axis->digits, count, err);
-			cells[k * lane + codes[i + k] - least]++;
-		}
-	}
-	if (!ffs_digits_of(axis->types, axis->digits + i, count - i, err))
-		return false;
-	for (; i < count; i++)
-		cells[codes[i] - least]++;
+	if (!ffs_kernels()->index_codes(axis->digits, count, axis->types->least, axis->size, cell))
+		return ffs_digits_of(axis->types, axis->digits, count, err);
+	add_to_cells(counter, cell, count);
 	return ffs_ok(err);
+}
+
+static void add_keys(struct ffs_counter *counter, size_t first, size_t count, struct ffs_error *err)
+{
+	uint8_t keys[KEYS_AT_ONCE][FFS_MAX_COUNTED * KEY_PART];
+	for (size_t i = 0; i < count; i++) {
+		struct digit digits[FFS_MAX_COUNTED];
+		for (size_t column = 0; column < counter->width; column++)
+			digits[column] = (struct digit){ counter->axes[column].digits[first + i] };
+		ffs_tally_expect(&counter->keys, key_of(counter, digits, keys[i]));
+	}
+	for (size_t i = 0; i < count && ffs_ok(err); i++)
+		ffs_tally_add(&counter->keys, ffs_bytes_at(keys[i], counter->width * KEY_PART), 1, err);
 }
 
 static bool add_batch(struct ffs_counter *counter, const uint32_t *docs, size_t count, struct ffs_error *err)
@@ -281,13 +313,8 @@ static bool add_batch(struct ffs_counter *counter, const uint32_t *docs, size_t 
 		add_batch_to_cells(counter, count);
 		return ffs_ok(err);
 	}
-	for (size_t i = 0; i < count; i++) {
-		struct digit digits[FFS_MAX_COUNTED];
-		for (size_t column = 0; column < counter->width; column++)
-			digits[column] = (struct digit){ counter->axes[column].digits[i] };
-		if (!add_key(counter, digits, 1, err))
-			return false;
-	}
+	for (size_t i = 0; i < count && ffs_ok(err); i += KEYS_AT_ONCE)
+		add_keys(counter, i, FFS_MIN(count - i, KEYS_AT_ONCE), err);
 	return ffs_ok(err) && flush_if_full(counter, err);
 }
 

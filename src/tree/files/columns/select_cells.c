@@ -6,7 +6,7 @@
 /* Looking one text up costs about as much as decoding this many of a dictionary's terms. */
 #define TERMS_PER_LOOKUP 128
 /* A batch of arrays is copied, so its texts must be short. */
-#define LONGEST_BATCHED_ITEM 128
+#define LONGEST_BATCHED_ITEM 512
 
 static bool can_batch(const struct ffs_cell_source *source)
 {

@@ -9,7 +9,10 @@
 
 #define FIRST_SLOTS 256
 #define FEW_ITEMS 32
-#define AHEAD 8
+#define AHEAD 16
+#define AHEAD_BYTES 512
+/* So many stay in the cache of a core. */
+#define NEAR_SLOTS 32768
 #define PLACE_BITS 40
 #define PLACE_MASK ((UINT64_C(1) << PLACE_BITS) - 1)
 
@@ -35,7 +38,10 @@ static bool grow(struct ffs_tally *tally, struct ffs_error *err)
 	free(tally->slots);
 	tally->slots = ffs_alloc(count, sizeof(*tally->slots), err);
 	tally->slot_count = tally->slots ? count : 0;
-	for (size_t place = 0; tally->slots && place < tally->entries.len;) {
+	for (size_t place = 0, ahead = 0; tally->slots && place < tally->entries.len;) {
+		for (; ahead < FFS_MIN(place + AHEAD_BYTES, tally->entries.len);
+		     ahead += entry_size(entry_of(tally, ahead + 1)->len))
+			__builtin_prefetch(&tally->slots[entry_of(tally, ahead + 1)->hash & (count - 1)]);
 		const struct ffs_tally_entry *entry = entry_of(tally, place + 1);
 		size_t at = entry->hash & (count - 1);
 		while (tally->slots[at])
@@ -71,6 +77,13 @@ bool ffs_tally_add(struct ffs_tally *tally, struct ffs_bytes key, uint64_t count
 	tally->entries.len += entry_size(key.len);
 	tally->count++;
 	return true;
+}
+
+void ffs_tally_expect(const struct ffs_tally *tally, struct ffs_bytes key)
+{
+	if (tally->slot_count > NEAR_SLOTS)
+		__builtin_prefetch(
+			&tally->slots[(uint32_t)XXH3_64bits(key.data, key.len) & (tally->slot_count - 1)]);
 }
 
 uint64_t ffs_tally_bytes(const struct ffs_tally *tally)

@@ -17,6 +17,8 @@ struct ffs_tally {
 };
 
 bool ffs_tally_add(struct ffs_tally *tally, struct ffs_bytes key, uint64_t count, struct ffs_error *err);
+/* Says that the key will soon be added. */
+void ffs_tally_expect(const struct ffs_tally *tally, struct ffs_bytes key);
 /* The memory that it takes. */
 uint64_t ffs_tally_bytes(const struct ffs_tally *tally);
 /* Numbers the entries as they came. Nothing can be added afterwards. */
