@@ -126,6 +126,7 @@ AVX2 static size_t join_rows(const struct ffs_row_run *run, size_t first, uint8_
 struct column {
 	__m256i glue, after;
 	const uint8_t *text;                           /* as far before the cells' as the glue is long */
+	bool wide;                                     /* over 16 bytes, which are cheaper to store */
 	uint32_t start[COPIED_ROWS], len[COPIED_ROWS]; /* with the glue */
 };
 
@@ -133,6 +134,12 @@ AVX2 FFS_INLINE uint8_t *put_cell(uint8_t *at, const struct column *column, size
 				  bool one_byte, bool narrow)
 {
 	const uint8_t *from = column->text + column->start[row];
+	if (!column->wide) {
+		__m128i after = _mm256_castsi256_si128(one_byte ? bytes_after(1) : column->after);
+		STORE_HALF(at, _mm_or_si128(_mm_and_si128(LOAD_HALF(from), after),
+					    _mm256_castsi256_si128(column->glue)));
+		return at + len;
+	}
 	STORE(at, _mm256_or_si256(_mm256_and_si256(LOAD(from), one_byte ? bytes_after(1) : column->after),
 				  column->glue));
 	for (size_t offset = MOVE; !narrow && offset < len; offset += MOVE) {
@@ -165,6 +172,8 @@ AVX2 FFS_INLINE void copy_places(struct column *column, const struct ffs_glued *
 	for (size_t i = 0; i < rows; i += 8) {
 		STORE(column->start + i, LOAD(glued->cells->start + first + i));
 		STORE(column->len + i, _mm256_add_epi32(LOAD(glued->cells->len + first + i), glue_len));
+		/* Or the compiler makes a slow string move of the loop. */
+		__asm__("" : "+r"(i));
 	}
 }
 
@@ -180,6 +189,7 @@ AVX2 static uint8_t *join_columns(const struct ffs_glued *glued, size_t width, s
 		columns[i].after = bytes_after(len);
 		columns[i].glue = _mm256_andnot_si256(columns[i].after, LOAD(glued[i].glue.data));
 		columns[i].text = glued[i].cells->text - len;
+		columns[i].wide = len + glued[i].cells->bound > 16;
 		one_byte &= len == 1;
 		narrow &= len + glued[i].cells->bound <= MOVE;
 	}
