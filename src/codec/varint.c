@@ -34,12 +34,14 @@ ffs_u128 ffs_read_vint128(struct ffs_cursor *c, const char *what)
 	ffs_u128 value = 0;
 	size_t i = 0;
 	/* Eight bytes at a time, where no end is near. */
-	for (; i < 16 && c->rest.len >= 19; i += 8) {
+	const size_t whole_words = c->rest.len >= 19 ? 16 : 0;
+#pragma GCC unroll 2
+	for (; i < whole_words; i += 8) {
 		uint64_t word = ffs_load_u64(c->rest.data + i), ends = word & 0x8080808080808080;
 		word &= (ends ^ (ends - 1)) & 0x7f7f7f7f7f7f7f7f;
 		word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
 		word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-		value |= (ffs_u128)((word & 0xfffffff) | word >> 32 << 28) << 7 * i;
+		value |= (ffs_u128)((word & 0xfffffff) | word >> 32 << 28) << (i ? 56 : 0);
 		if (ends) {
 			c->rest = ffs_slice_from(c->rest, i + (size_t)__builtin_ctzll(ends) / 8 + 1);
 			return value;

@@ -177,6 +177,26 @@ static void test_columns(const struct ffs_kernels *set, uint64_t *seed, size_t b
 	free(text);
 }
 
+static void test_quoting(const struct ffs_kernels *set, uint64_t *seed)
+{
+	uint32_t got_lens[20], want_lens[20];
+	size_t len = 0, rarity = 1 + next_random(seed) % 100;
+	for (size_t i = 0; i < 20; i++)
+		len += got_lens[i] = want_lens[i] = (uint32_t)(next_random(seed) % (1 + 7 * i));
+	uint8_t *text = random_bytes(seed, len + FFS_CELL_SLACK);
+	uint8_t *got = malloc(2 * (len + 20) + FFS_CELL_SLACK),
+		*want = malloc(2 * (len + 20) + FFS_CELL_SLACK);
+	for (size_t i = 0; i < len; i++)
+		text[i] = next_random(seed) % rarity ? text[i] | 0x40 : (uint8_t) "\"\"\",\n\r"[text[i] % 6];
+	CHECK(got && want);
+	size_t size = (size_t)(scalar->quote_csv(text, want_lens, 20, want) - want);
+	CHECK(set->quote_csv(text, got_lens, 20, got) == got + size && memcmp(got, want, size) == 0);
+	CHECK(memcmp(got_lens, want_lens, sizeof(got_lens)) == 0);
+	free(text);
+	free(got);
+	free(want);
+}
+
 static void test_keeping(const struct ffs_kernels *set, uint64_t *seed)
 {
 	uint32_t rows[MOST], all[MOST], row = 0, widest = 1U << next_random(seed) % 8;
@@ -292,6 +312,7 @@ static void test_set(const struct ffs_kernels *set)
 			test_columns(set, &seed, bound);
 		}
 		test_listing(set, &seed);
+		test_quoting(set, &seed);
 		test_json_scan(set, &seed);
 	}
 }

@@ -83,6 +83,11 @@ struct ffs_kernels {
 	 */
 	uint8_t *(*join_columns)(const struct ffs_glued *columns, size_t width, size_t first, size_t end,
 				 uint8_t *at);
+	/*
+	 * Texts that lie one after another as cells of CSV, each length becoming its cell's. Both sides have
+	 * FFS_CELL_SLACK after them. Returns the end of the cells.
+	 */
+	uint8_t *(*quote_csv)(const uint8_t *text, uint32_t *lens, size_t count, uint8_t *out);
 	/* Of all the values together. */
 	uint64_t (*count_digits)(const uint64_t *values, size_t count);
 	/*

@@ -1,5 +1,6 @@
 /*
- * The AVX2 kernels that join rows. Stores bound their speed, so what leads a cell shares one with it.
+ * The AVX2 kernels that quote cells and join rows. Stores bound their speed, so what leads a cell shares one
+ * with it.
  *
  * Many hosts let no load pass a store whose address is unknown, against Spectre. Each row's address depends
  * on a loaded length, so lengths are loaded early and in one step.
@@ -203,8 +204,55 @@ AVX2 static uint8_t *join_columns(const struct ffs_glued *glued, size_t width, s
 	return at;
 }
 
+AVX2 FFS_INLINE __m256i equal_to(__m256i bytes, char byte)
+{
+	return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte));
+}
+
+/* Writes the text from out + 1 on, with each quote doubled. Returns the end, or NULL if it needs no quotes.
+ */
+AVX2 FFS_INLINE uint8_t *double_quotes(const uint8_t *text, size_t len, uint8_t *out)
+{
+	uint64_t needed = !len;
+	out++;
+	for (size_t done = 0; done < len; done += MOVE) {
+		size_t size = FFS_MIN(len - done, MOVE);
+		__m256i bytes = LOAD(text + done);
+		__m256i others = _mm256_or_si256(
+			equal_to(bytes, ','), _mm256_or_si256(equal_to(bytes, '\n'), equal_to(bytes, '\r')));
+		uint64_t quotes =
+			_bzhi_u64((uint32_t)_mm256_movemask_epi8(equal_to(bytes, '"')), (unsigned)size);
+		needed |= quotes | _bzhi_u64((uint32_t)_mm256_movemask_epi8(others), (unsigned)size);
+		STORE(out, bytes);
+		/* From each quote on, the rest is written again a byte later. */
+		for (; quotes; quotes &= quotes - 1) {
+			size_t at = _tzcnt_u64(quotes);
+			STORE(++out + at, LOAD(text + done + at));
+		}
+		out += size;
+	}
+	return needed ? out : NULL;
+}
+
+AVX2 static uint8_t *quote_csv(const uint8_t *text, uint32_t *lens, size_t count, uint8_t *out)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t len = lens[i];
+		uint8_t *end = double_quotes(text, len, out);
+		if (end)
+			*out = *end++ = '"';
+		else
+			end = ffs_copy_cell(out, text, len, SIZE_MAX);
+		lens[i] = (uint32_t)(end - out);
+		text += len;
+		out = end;
+	}
+	return out;
+}
+
 void ffs_add_avx2_rows(struct ffs_kernels *set)
 {
+	set->quote_csv = quote_csv;
 	set->join_rows = join_rows;
 	set->join_columns = join_columns;
 }

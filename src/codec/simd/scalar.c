@@ -207,6 +207,23 @@ static uint8_t *join_columns(const struct ffs_glued *columns, size_t width, size
 	return at;
 }
 
+static uint8_t *quote_csv(const uint8_t *text, uint32_t *lens, size_t count, uint8_t *out)
+{
+	for (size_t i = 0; i < count; i++) {
+		const uint8_t *start = out, *end = text + lens[i];
+		uint8_t quoted = text == end;
+		for (const uint8_t *at = text; at < end; at++)
+			quoted |= (uint8_t)((*at == '"') | (*at == ',') | (*at == '\n') | (*at == '\r'));
+		*out = '"';
+		for (out += quoted; text < end; out += 1 + (*text++ == '"'))
+			out[0] = out[1] = *text;
+		*out = '"';
+		out += quoted;
+		lens[i] = (uint32_t)(out - start);
+	}
+	return out;
+}
+
 static uint64_t count_digits(const uint64_t *values, size_t count)
 {
 	uint64_t sum = 0;
@@ -276,6 +293,7 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.index_codes = index_codes,
 	.join_rows = join_rows,
 	.join_columns = join_columns,
+	.quote_csv = quote_csv,
 	.count_digits = count_digits,
 	.json_copy_plain = json_copy_plain,
 	.json_copy_utf8 = json_copy_utf8,

@@ -109,7 +109,9 @@ static bool read_ranges(struct ffs_cursor *c, struct ffs_values *values)
 	for (; values->range_count < count; values->range_count++) {
 		address += ffs_read_vint128(c, what);
 		values->ranges[values->range_count] = (struct ffs_ip_range){ address, (uint32_t)code };
-		ffs_u128 span = ffs_read_vint128(c, what);
+		/* Many ranges are one address. */
+		ffs_u128 span = c->rest.len && c->rest.data[0] == 0x80 ? ffs_read_vint(c, what)
+								       : ffs_read_vint128(c, what);
 		if (span > UINT32_MAX || code + span > UINT32_MAX)
 			return ffs_corrupt(c->rest, c->err, "the ranges hold over 2^32 addresses");
 		address += span;

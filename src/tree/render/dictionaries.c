@@ -16,8 +16,8 @@
 /* The cache is charged this much at a time. */
 #define CHARGE_STEP (64U << 10)
 
-/* A table of so many bytes is made again in about a millisecond. */
-#define SMALL_TABLE (1U << 20)
+/* A table of so many bytes is made again in a few milliseconds. */
+#define SMALL_TABLE (2U << 20)
 
 #define BUCKETS 256
 /* What a slot takes beside its cells, about. */
@@ -38,6 +38,7 @@ struct ffs_dictionaries {
 	struct ffs_tree *tree;
 	pthread_mutex_t lock; /* may be taken with a slot's held */
 	struct ffs_dictionary_slot *buckets[BUCKETS];
+	struct ffs_dictionary_slot spare; /* only the memory of a table that was left, and its charge */
 };
 
 struct ffs_dictionaries *ffs_dictionaries_new(struct ffs_tree *tree, struct ffs_error *err)
@@ -68,6 +69,7 @@ static bool is_worth_keeping(const struct ffs_dictionary_slot *slot)
 static void evict(struct ffs_dictionaries *dictionaries, bool all)
 {
 	pthread_mutex_lock(&dictionaries->lock);
+	empty(dictionaries->tree, &dictionaries->spare);
 	for (size_t i = 0; i < BUCKETS; i++) {
 		for (struct ffs_dictionary_slot **link = &dictionaries->buckets[i], *slot; (slot = *link);) {
 			if (!all && (slot->users || is_worth_keeping(slot))) {
@@ -92,6 +94,17 @@ void ffs_dictionaries_free(struct ffs_dictionaries *dictionaries)
 	free(dictionaries);
 }
 
+/* `to` has none. */
+static void move_memory(struct ffs_dictionary_slot *from, struct ffs_dictionary_slot *to)
+{
+	to->charged = from->charged;
+	to->text = from->text;
+	to->starts = from->starts;
+	to->text.buffer.len = to->starts.buffer.len = from->charged = 0;
+	from->text = from->starts = (struct ffs_spill){ 0 };
+	from->state = EMPTY;
+}
+
 /* With the caller among its users. */
 static struct ffs_dictionary_slot *take_slot(struct ffs_dictionaries *dictionaries,
 					     struct ffs_dictionary_key key, struct ffs_error *err)
@@ -106,6 +119,7 @@ static struct ffs_dictionary_slot *take_slot(struct ffs_dictionaries *dictionari
 		slot->next = *bucket;
 		slot->key = key;
 		pthread_mutex_init(&slot->lock, NULL);
+		move_memory(&dictionaries->spare, slot);
 		*bucket = slot;
 	}
 	if (slot)
@@ -376,12 +390,14 @@ size_t ffs_formatter_add_row(struct ffs_formatter *formatter, uint32_t row, stru
 void ffs_formatter_leave(struct ffs_formatter *formatter, struct ffs_dictionaries *dictionaries)
 {
 	struct ffs_dictionary_slot *slot = formatter->slot;
-	if (!formatter->quoted || ffs_spill_length(&slot->text) > SMALL_TABLE)
+	if (!formatter->quoted || slot->text.spilled || slot->text.buffer.len > SMALL_TABLE)
 		return;
 	/* With no other user, nobody holds the slot's lock or can come to. */
 	pthread_mutex_lock(&dictionaries->lock);
-	if (slot->users == 1)
-		empty(dictionaries->tree, slot);
+	if (slot->users == 1) {
+		empty(dictionaries->tree, &dictionaries->spare);
+		move_memory(slot, &dictionaries->spare);
+	}
 	pthread_mutex_unlock(&dictionaries->lock);
 	formatter->quoted = NULL;
 }

@@ -66,15 +66,24 @@ FFS_INLINE ffs_sixteen_bytes tail_of(struct ffs_bytes text)
 	return (ffs_sixteen_bytes)halves;
 }
 
+FFS_INLINE bool any_of(ffs_sixteen_bytes marks)
+{
+	return ffs_load_u64(&marks) | ffs_load_u64((const uint8_t *)&marks + 8);
+}
+
 /* Whether it has either byte or a line end. */
 FFS_INLINE bool has_any(struct ffs_bytes text, uint8_t a, uint8_t b)
 {
 	if (!text.len)
 		return false;
 	ffs_sixteen_bytes marks = marks_of(tail_of(text), a, b);
-	for (size_t at = 0; at + 16 < text.len; at += 16)
-		marks |= marks_of(ffs_load_sixteen(text.data + at), a, b);
-	return ffs_load_u64(&marks) | ffs_load_u64((const uint8_t *)&marks + 8);
+	for (size_t at = 0; at + 16 < text.len;) {
+		for (size_t end = FFS_MIN(at + 512, text.len - 16); at < end; at += 16)
+			marks |= marks_of(ffs_load_sixteen(text.data + at), a, b);
+		if (any_of(marks))
+			return true;
+	}
+	return any_of(marks);
 }
 
 static void quote_csv(struct ffs_buffer *out, struct ffs_bytes text, bool guard)
@@ -156,16 +165,9 @@ static void add_plain(struct ffs_buffer *out, bool quoted, struct ffs_bytes text
 	out->len += at ? text.len + 2 * count : 0;
 }
 
-void ffs_quote_texts(struct ffs_buffer *out, struct ffs_style style, enum ffs_type type,
-		     struct ffs_bytes text, uint32_t *lens, size_t count)
+static void quote_each(struct ffs_buffer *out, struct ffs_style style, enum ffs_type type,
+		       struct ffs_bytes text, uint32_t *lens, size_t count)
 {
-	uint32_t shortest = UINT32_MAX;
-	for (size_t i = 0; i < count; i++)
-		shortest = FFS_MIN(shortest, lens[i]);
-	if (type == FFS_STR && shortest && is_plain(out, style, text)) {
-		add_plain(out, style.spelling == FFS_JSONL, text, lens, count);
-		return;
-	}
 	struct ffs_buffer spelled = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		size_t before = out->len;
@@ -179,6 +181,23 @@ void ffs_quote_texts(struct ffs_buffer *out, struct ffs_style style, enum ffs_ty
 	}
 	out->failed |= spelled.failed;
 	ffs_buffer_free(&spelled);
+}
+
+void ffs_quote_texts(struct ffs_buffer *out, struct ffs_style style, enum ffs_type type,
+		     struct ffs_bytes text, uint32_t *lens, size_t count)
+{
+	uint32_t shortest = UINT32_MAX;
+	for (size_t i = 0; i < count; i++)
+		shortest = FFS_MIN(shortest, lens[i]);
+	if (type == FFS_STR && shortest && is_plain(out, style, text)) {
+		add_plain(out, style.spelling == FFS_JSONL, text, lens, count);
+	} else if (type == FFS_STR && style.spelling == FFS_CSV && !style.spreadsheet) {
+		uint8_t *room = ffs_buffer_reserve(out, 2 * (text.len + count) + FFS_CELL_SLACK);
+		out->len +=
+			room ? (size_t)(ffs_kernels()->quote_csv(text.data, lens, count, room) - room) : 0;
+	} else {
+		quote_each(out, style, type, text, lens, count);
+	}
 }
 
 uint8_t *ffs_quote_scalar(uint8_t *out, enum ffs_spelling spelling, const struct ffs_value *value)
