@@ -1,5 +1,8 @@
 """Each fast path of the printers gives what Python spells, by command and at any offset of a mount."""
 
+import base64
+import collections
+import ipaddress
 import json
 import os
 import random
@@ -15,7 +18,8 @@ ROWS = 40_000
 
 
 def float_text(number):
-    return f"{Decimal(repr(number)):f}" if 1e-5 <= abs(number) < 1e-4 else repr(number).replace("e-0", "e-")
+    text = repr(number).replace("e-0", "e-").replace("e+", "e")
+    return f"{Decimal(text):f}" if 1e-5 <= abs(number) < 1e-4 else text
 
 
 def make_columns():
@@ -114,6 +118,112 @@ class Printing(unittest.TestCase):
                             at, size = rng.randrange(len(text)), rng.choice((1, 5000, 700_000))
                             self.assertTrue(os.pread(file.fileno(), size, at) == text[at : at + size])
                         self.assertTrue(file.read() == text)
+
+
+def random_address(rng):
+    if rng.random() < 0.6:
+        return ipaddress.IPv6Address(0xFFFF << 32 | rng.getrandbits(rng.choice((4, 12, 32))))
+    groups = [rng.getrandbits(rng.choice((0, 0, 4, 16))) for _ in range(7)]
+    return ipaddress.IPv6Address(":".join(f"{group:x}" for group in (0x2001, *groups)))
+
+
+def random_text(rng):
+    letters = rng.choice(("abc", "abc ,", 'ab"', "ab\\\t\n\r", "aβ한"))
+    return rng.choice(("", "https://example.org/a/long/prefix/")) + "".join(
+        rng.choices(letters, k=rng.randrange(1, 90))
+    )
+
+
+# Each kind's type, how to draw a value, and its text. JSON quotes all but the first three.
+KINDS = {
+    "signed": ("i64", lambda rng: rng.randrange(-(10**9), 10**9) >> rng.randrange(30), str),
+    "measured": ("f64", lambda rng: rng.gauss(0, 1) * 10.0 ** rng.randrange(-8, 19), float_text),
+    "flag": ("bool", lambda rng: rng.random() < 0.5, json.dumps),
+    "instant": ("date", lambda rng: rng.randrange(-(2**52), 2**52) * 1000, indexes.date_text),
+    "address": ("ip_addr", random_address, lambda address: str(address.ipv4_mapped or address)),
+    "id": ("text", lambda rng: f"order-{rng.randrange(10**5):05}", str),
+    "remark": ("text", random_text, str),
+    "blob": ("bytes", lambda rng: rng.randbytes(rng.randrange(1, 9)), lambda value: base64.b64encode(value).decode()),
+}
+BARE = ("i64", "f64", "bool")
+PRESENCES = {"": (1,), "_some": (0, 1, 1), "_many": (0, 1, 2, 5)}
+
+
+def delimited(text, extension):
+    if extension == "tsv":
+        return text.translate({9: "\\t", 10: "\\n", 13: "\\r", 92: "\\\\"})
+    return '"' + text.replace('"', '""') + '"' if set(text) & set(',"\r\n') else text
+
+
+class Neighbours(unittest.TestCase):
+    """Every type with every cardinality, in two segments with deletes, and enough rows for the fast paths."""
+
+    @classmethod
+    def setUpClass(cls):
+        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="fastfs-")))
+        rng = random.Random(11)
+        documents = [{"body": rng.choice(("keep",) * 9 + ("drop",))} for _ in range(2400)]
+        alive = [doc for doc, document in enumerate(documents) if document["body"] == "keep"]
+        schema, cls.columns = [indexes.words("body")], {}
+        for stem, (kind, draw, spell) in KINDS.items():
+            for suffix, sizes in PRESENCES.items():
+                values = [[draw(rng) for _ in range(rng.choice(sizes))] for _ in documents]
+                for document, own in zip(documents, values, strict=True):
+                    document[stem + suffix] = own if kind in BARE else [*map(spell, own)]
+                schema.append(indexes.column(stem + suffix, kind, precision="nanoseconds"))
+                cls.columns[stem + suffix] = kind, spell, {doc: values[doc] for doc in alive}
+        cls.index = indexes.build(folder, schema, documents[:1700])
+        indexes.append(cls.index, documents[1700:])
+        harness.run("delete", "--yes", cls.index, "body:drop")
+
+    def cell(self, name, value, extension):
+        kind, spell, _ = self.columns[name]
+        if extension != "jsonl":
+            return delimited(spell(value), extension)
+        return spell(value) if kind in BARE else json.dumps(spell(value), ensure_ascii=False)
+
+    def selected(self, name, doc, extension):
+        values = self.columns[name][2][doc]
+        if not values:
+            return "null" if extension == "jsonl" else ""
+        if not name.endswith("_many"):
+            return self.cell(name, values[0], extension)
+        array = "[" + ",".join(self.cell(name, value, "jsonl") for value in values) + "]"
+        return array if extension == "jsonl" else delimited(array, extension)
+
+    def compare(self, texts):
+        for kernels in ("", "scalar"):
+            done = harness.run("cat", self.index, *texts, env={"FASTFS_KERNELS": kernels})
+            lines = zip(done.stdout.split(b"\n"), b"".join(texts.values()).split(b"\n"), strict=True)
+            self.assertIsNone(next((pair for pair in lines if pair[0] != pair[1]), None))
+        with harness.mounted(self.index) as point:
+            self.assertEqual([(point / path).stat().st_size for path in texts], [*map(len, texts.values())])
+
+    def test_values(self):
+        texts = {}
+        for extension in ("csv", "tsv", "jsonl"):
+            for name, (_, _, values) in self.columns.items():
+                rows = [(doc, self.cell(name, value, extension)) for doc, own in values.items() for value in own]
+                texts[f"fast/{name}/values.{extension}"] = table(("doc", "value"), rows, extension)
+        self.compare(texts)
+
+    def test_select(self):
+        texts = {}
+        for extension in ("csv", "tsv", "jsonl"):
+            for suffix in PRESENCES:
+                names = [stem + suffix for stem in KINDS]
+                docs = self.columns[names[0]][2]
+                rows = [(doc, *(self.selected(name, doc, extension) for name in names)) for doc in docs]
+                texts[f"select/{','.join(names)}.{extension}"] = table(("_doc", *names), rows, extension)
+        self.compare(texts)
+
+    def test_counts(self):
+        texts = {}
+        for name, (_, _, values) in self.columns.items():
+            counts = collections.Counter(value for own in values.values() for value in set(own))
+            rows = [(self.cell(name, value, "csv"), count) for value, count in sorted(counts.items())]
+            texts[f"counts/{name}.csv"] = table((name, "count"), rows, "csv")
+        self.compare(texts)
 
 
 class Large(unittest.TestCase):
