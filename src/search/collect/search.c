@@ -82,13 +82,26 @@ static bool walk_next(struct walk *walk, double floor)
 	return ffs_ok(walk->search.err);
 }
 
+/* Counting those that are alive costs less than moving them together. */
+static uint64_t count_alive(struct walk *walk)
+{
+	const struct ffs_hits *hits = walk->search.hits;
+	const uint8_t *alive = walk->alive;
+	uint64_t count = 0;
+	for (walk->alive = NULL; walk_next(walk, FFS_NO_FLOOR);)
+		for (size_t i = 0; i < hits->count; i++)
+			count += ffs_is_alive(alive, hits->docs[i]);
+	return count;
+}
+
 /* Without deleted documents, the commonest part of a union is only read where the others match. */
 static uint64_t count_segment(struct walk *walk)
 {
-	bool intact = walk->root && !walk->alive;
-	if (intact && walk->root->counted)
+	if (!walk->root || walk->alive)
+		return walk->root ? count_alive(walk) : 0;
+	if (walk->root->counted)
 		return walk->root->cost;
-	struct ffs_matcher *commonest = intact ? ffs_union_take_commonest(walk->root) : NULL;
+	struct ffs_matcher *commonest = ffs_union_take_commonest(walk->root);
 	uint64_t count = commonest ? commonest->cost : 0;
 	while (walk_next(walk, FFS_NO_FLOOR)) {
 		count += walk->search.hits->count;
