@@ -4,6 +4,7 @@
 #include "codec/text/name.h"
 #include "format/terms/term_key.h"
 #include "index/read/inverted.h"
+#include "index/read/shelf.h"
 #include "search/parse/resolver.h"
 
 /* Where ingest puts the columns that came after the schema was made. */
@@ -218,15 +219,57 @@ static void warn_of_misfits(struct ffs_resolver *r, const struct ffs_field *fiel
 {
 	struct ffs_target target = { dynamic_field(r), ffs_bytes_of(field->name), true };
 	const struct ffs_searcher *searcher = r->query->searcher;
-	/* Only Quickwit's splits are remote. They have no misfits, and a look would cost a request. */
+	/* Quickwit's splits have no misfits, and in S3 a look would cost a request. */
 	if (!target.field || target.field == field || !ffs_ok(r->err) || !searcher->count ||
-	    ffs_segment_is_remote(searcher->readers->segment))
+	    searcher->commit->splits.has_config || ffs_segment_is_remote(searcher->readers->segment))
 		return;
 	if (has_path(r, target, false))
 		ffs_warn(r, "some values of the field \"%s\" did not fit it; search for them in %s.%s",
 			 field->name, DYNAMIC_FIELD, field->name);
 	else if (r->err->status != FFS_NOMEM)
 		ffs_error_clear(r->err);
+}
+
+/* Why a split's own field would answer less than the one that the leaf is resolved for; or NULL. */
+static const char *shortfall(const struct ffs_field *whole, const struct ffs_field *own,
+			     const struct ffs_syntax *leaf)
+{
+	if (leaf->kind == FFS_SYNTAX_STAR)
+		return whole->fast && !own->fast ? "is not fast" : NULL;
+	if (leaf->kind == FFS_SYNTAX_RANGE && own->fast)
+		return NULL;
+	if (!own->indexed)
+		return whole->indexed || whole->fast != own->fast ? "is not indexed" : NULL;
+	return own->tokenizer && strcmp(own->tokenizer, whole->tokenizer) != 0 ? "has another tokenizer"
+									       : NULL;
+}
+
+/* Quickwit lets a doc mapping change, and leaves the older splits as they are. */
+static void warn_of_other_mappings(struct ffs_resolver *r, const struct ffs_field *field,
+				   const struct ffs_syntax *leaf)
+{
+	const struct ffs_searcher *searcher = r->query->searcher;
+	const struct ffs_meta *before = NULL;
+	const char *fault = NULL;
+	bool unmapped = false;
+	for (size_t i = 0; searcher->commit->splits.splits.len && i < searcher->count; i++) {
+		const struct ffs_meta *meta = ffs_segment_outline(searcher->readers[i].segment);
+		if (!meta || meta == before)
+			continue;
+		before = meta;
+		const struct ffs_field *own = ffs_schema_match(&meta->schema, field);
+		fault = fault || !own ? fault : shortfall(field, own, leaf);
+		unmapped |= !ffs_schema_find(&meta->schema, ffs_bytes_of(field->name));
+	}
+	if (fault)
+		ffs_warn(r, "the field \"%s\" %s in some splits, whose hits may be missing", field->name,
+			 fault);
+	struct ffs_target later = { .field = dynamic_field(r),
+				    .path = ffs_bytes_of(field->name),
+				    .later = true };
+	if (unmapped && later.field && later.field != field && has_path(r, later, true))
+		ffs_warn(r, "some splits have no field \"%s\"; search for their values in %s.%s", field->name,
+			 DYNAMIC_FIELD, field->name);
 }
 
 static bool add_defaults(struct ffs_resolver *r, const struct ffs_syntax *leaf)
@@ -248,11 +291,8 @@ static bool add_defaults(struct ffs_resolver *r, const struct ffs_syntax *leaf)
 		ffs_refuse(r, leaf->at, "no text field is indexed, so a word needs a field: field:word"));
 }
 
-bool ffs_find_targets(struct ffs_resolver *r, const struct ffs_syntax *leaf)
+static bool add_targets(struct ffs_resolver *r, const struct ffs_syntax *leaf)
 {
-	r->targets.len = 0;
-	if (!leaf->field.len)
-		return add_defaults(r, leaf);
 	add_named(r, leaf->field);
 	if (r->targets.len)
 		warn_of_misfits(r, FFS_ITEMS(&r->targets, struct ffs_target)->field);
@@ -260,6 +300,16 @@ bool ffs_find_targets(struct ffs_resolver *r, const struct ffs_syntax *leaf)
 		add_paths(r, leaf);
 	return ffs_buffer_ok(&r->targets, r->err) && ffs_ok(r->err) &&
 	       (r->targets.len || refuse_unknown_field(r, leaf));
+}
+
+bool ffs_find_targets(struct ffs_resolver *r, const struct ffs_syntax *leaf)
+{
+	r->targets.len = 0;
+	if (!(leaf->field.len ? add_targets : add_defaults)(r, leaf))
+		return false;
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&r->targets, struct ffs_target) && ffs_ok(r->err); i++)
+		warn_of_other_mappings(r, FFS_ITEMS(&r->targets, struct ffs_target)[i].field, leaf);
+	return ffs_ok(r->err);
 }
 
 float ffs_field_boost(const struct ffs_resolver *r, struct ffs_target target)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "codec/text/date.h"
+#include "codec/text/name.h"
 #include "index/read/shelf.h"
 #include "search/parse/dates.h"
 #include "search/parse/resolver.h"
@@ -223,6 +224,18 @@ static bool add_value_terms(struct ffs_resolver *r, const struct ffs_leaf *leaf,
 	return true;
 }
 
+/* Quickwit's users spell bytes in hex, and a trace id in hex is valid base64 too. False if it is not hex. */
+static bool add_hex_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
+{
+	struct ffs_value value = { .type = FFS_BYTES };
+	r->key.len = 0;
+	return leaf->target.field->type == FFS_BYTES && r->query->searcher->commit->splits.splits.len &&
+	       leaf->syntax->text.len && ffs_hex_decode(leaf->syntax->text, &r->key) &&
+	       ffs_keep_key(r, &value.bytes) &&
+	       (leaf->target.field->indexed ? add_value_term(r, leaf, &value)
+					    : add_column_value(r, leaf, value));
+}
+
 bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 {
 	const struct ffs_field *field = leaf->target.field;
@@ -230,6 +243,10 @@ bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 	struct ffs_value value;
 	if (!field->indexed && !has_whole_values(field))
 		return ffs_add_unindexed(r, leaf);
+	if (add_hex_value(r, leaf) && !ffs_value_parse(FFS_BYTES, leaf->syntax->text, &r->decoded, &value))
+		return ffs_buffer_ok(&r->decoded, r->err);
+	if (!ffs_ok(r->err))
+		return false;
 	if (is_period(r, leaf->syntax->text, leaf->target, &period)) {
 		if (!add_period(r, leaf, period))
 			return false;
