@@ -195,7 +195,10 @@ FFS_INLINE bool find_values(const struct pass *pass, const uint8_t *in, struct c
 	const uint8_t *end = pass->end;
 	uint32_t previous = UINT32_MAX;
 	size_t count, returns = 0;
-	memset(contents->present, 0, sizeof(contents->present));
+	/* Clearing all takes as long as a short document does. */
+	contents->present[0] = 0;
+	if (pass->direct->field_count > 64)
+		memset(contents->present, 0, sizeof(contents->present));
 	for (in = read_count(in, end, &count); in && count && end - in > 4; in = skip_value(in, end, 0)) {
 		uint32_t field = ffs_load_u32(in);
 		in += sizeof(field);
