@@ -28,7 +28,8 @@ struct ffs_shelved {
 	/* Set if a metastore's word stood for it at first: it has no field that this lacks. */
 	struct ffs_meta *outline;
 
-	pthread_mutex_t opening;
+	pthread_mutex_t
+		opening; /* also held while it is closed; taken inside the shelf's lock, never around it */
 	atomic_bool is_open;
 	atomic_bool attached;    /* its id, meta and files are known, and never change again */
 	_Atomic(char *) failure; /* why it can never be attached */

@@ -49,16 +49,23 @@ static void become_idle(struct ffs_shelved *shelved)
 	shelved->idle = true;
 }
 
+/* Lets go of the lock meanwhile, as freeing a disk's blocks can take long. Who wants it waits for `opening`.
+ */
 static void close_segment(struct ffs_shelved *shelved)
 {
+	struct ffs_shelf *shelf = shelved->shelf;
 	struct ffs_segment *segment = shelved->segment;
 	leave_idle(shelved);
 	shelved->is_open = false;
 	shelved->closings++;
+	pthread_mutex_lock(&shelved->opening);
+	pthread_mutex_unlock(&shelf->lock);
 	ffs_segment_forget_decoded(segment);
 	for (enum ffs_component component = 0; component < FFS_COMPONENTS; component++)
 		if (segment->files[component].mapping)
 			ffs_object_vacate(segment->files[component].mapping);
+	pthread_mutex_unlock(&shelved->opening);
+	pthread_mutex_lock(&shelf->lock);
 }
 
 static void make_room(struct ffs_shelf *shelf)
@@ -207,6 +214,9 @@ void ffs_shelf_remove(struct ffs_segment *segment)
 	assert(!shelved->pins);
 	leave_idle(shelved);
 	pthread_mutex_unlock(&shelved->shelf->lock);
+	/* Another thread may be closing it. */
+	pthread_mutex_lock(&shelved->opening);
+	pthread_mutex_unlock(&shelved->opening);
 	pthread_mutex_destroy(&shelved->opening);
 	ffs_meta_release(shelved->outline);
 	free(shelved->failure);

@@ -372,9 +372,9 @@ void ffs_object_vacate(struct ffs_mapping *mapping)
 	struct object *object = (struct object *)mapping->remote;
 	pthread_mutex_lock(&object->lock);
 	assert(!object->flights);
+	forget_ranges(object);
 	if (!object->vacant)
 		ffs_room_vacate(&object->room, mapping);
-	forget_ranges(object);
 	object->vacant = true;
 	pthread_mutex_unlock(&object->lock);
 }

@@ -33,7 +33,7 @@
 struct ffs_scratch {
 	atomic_uint references;
 	int fd;
-	uint64_t end;
+	uint64_t end, size; /* of its rooms, and of the file */
 };
 
 struct record {
@@ -139,12 +139,13 @@ void ffs_range_cache_end(struct ffs_range_cache *cache)
 	if (cache->trims)
 		trim(cache);
 	ffs_close(cache->nothing);
-	release_scratch(cache->scratch);
+	for (size_t i = 0; i < FFS_SCRATCH_FILES; i++)
+		release_scratch(cache->scratches[i]);
 	ffs_close(cache->dir);
 	pthread_mutex_destroy(&cache->lock);
 }
 
-static bool begin_scratch(struct ffs_range_cache *cache, struct ffs_error *err)
+static bool begin_scratch(struct ffs_scratch **place, struct ffs_error *err)
 {
 	/* Not /tmp, which is often memory. */
 	const char *chosen = secure_getenv("TMPDIR"), *folder = chosen && *chosen ? chosen : "/var/tmp";
@@ -159,8 +160,8 @@ static bool begin_scratch(struct ffs_range_cache *cache, struct ffs_error *err)
 		free(scratch);
 		return false;
 	}
-	release_scratch(cache->scratch);
-	cache->scratch = scratch;
+	release_scratch(*place);
+	*place = scratch;
 	return true;
 }
 
@@ -172,11 +173,17 @@ static uint64_t aligned_size(const struct ffs_room *room)
 static bool extend_scratch(struct ffs_room *room, struct ffs_error *err)
 {
 	struct ffs_range_cache *cache = room->cache;
-	if ((!cache->scratch || cache->scratch->end > SCRATCH_BYTES) && !begin_scratch(cache, err))
+	struct ffs_scratch **place = &cache->scratches[cache->next_scratch++ % FFS_SCRATCH_FILES];
+	if ((!*place || (*place)->end > SCRATCH_BYTES) && !begin_scratch(place, err))
 		return false;
-	struct ffs_scratch *scratch = cache->scratch;
-	if (ftruncate(scratch->fd, (off_t)(scratch->end + aligned_size(room))) != 0)
-		return ffs_fail_system(err, errno, WHAT);
+	struct ffs_scratch *scratch = *place;
+	uint64_t needed = scratch->end + aligned_size(room);
+	/* In few steps, since this too waits while a room is freed. */
+	if (needed > scratch->size) {
+		if (ftruncate(scratch->fd, (off_t)(needed + scratch->end)) != 0)
+			return ffs_fail_system(err, errno, WHAT);
+		scratch->size = needed + scratch->end;
+	}
 	room->scratch = scratch;
 	room->offset = scratch->end;
 	scratch->references++;

@@ -9,6 +9,9 @@
 
 #include "io/mapping.h"
 
+/* Freeing a room holds up every write to its temporary file, so there are several. */
+#define FFS_SCRATCH_FILES 16
+
 struct ffs_range {
 	uint64_t start, end;
 };
@@ -24,7 +27,8 @@ struct ffs_range_cache {
 	int dir;    /* -1 unless ranges are kept between runs */
 	bool trims; /* `dir` was accepted */
 	pthread_mutex_t lock;
-	struct ffs_scratch *scratch;    /* the temporary file that new objects get their room in */
+	struct ffs_scratch *scratches[FFS_SCRATCH_FILES]; /* new objects get their room in each in turn */
+	size_t next_scratch;
 	int nothing;                    /* an empty file, which stands behind vacated rooms; or -1 */
 	atomic_uint_fast64_t occupied;  /* by the fetched bytes of the rooms that are open */
 	uint64_t folder_bytes;          /* what `dir` is trimmed to */
