@@ -219,7 +219,8 @@ class Bounds(Splits):
         super().setUp()
         draw = random.Random(0)
         fields = [indexes.column("n", "u64"), {"name": "s", "type": "text", "options": {"stored": True}}]
-        many = [{"n": draw.getrandbits(40), "s": f"{draw.getrandbits(32):x}"} for _ in range(self.ROWS)]
+        fields.append(indexes.words("w"))
+        many = [{"n": draw.getrandbits(40), "s": f"{draw.getrandbits(32):x}", "w": "a"} for _ in range(self.ROWS)]
         files = quickwit.plain_files(indexes.build(self.root, fields, many))
         splits = [
             quickwit.write_split(self.index, f"s{n:02}", quickwit.under_new_id(files)) for n in range(self.SPLITS)
@@ -276,11 +277,12 @@ class Bounds(Splits):
         self.assertEqual(cat("s3://bucket/index", *paths, options=["--cache=1M"]), cat(self.root / "index", *paths))
 
     def test_a_mount_reads_on_in_a_split_that_was_closed_meanwhile(self):
-        for path in ("fast/n/values.csv", "select/n,s.csv"):
-            wanted = cat(self.index, path)
-            with harness.mounted(LOGS, "cache=1M", "direct_io", env=EXACT) as point, open(point / path, "rb") as file:
-                for offset in (0, len(wanted) // 2, 300_000, len(wanted) - 100, 0):
-                    self.assertEqual(os.pread(file.fileno(), 100, offset), wanted[offset : offset + 100])
+        with harness.mounted(LOGS, "cache=1M", "direct_io", env=EXACT) as point:
+            for path in ("fast/n/values.csv", "search/w:a/select/n,s.csv", "idx/w/a/positions.csv"):
+                wanted = cat(self.index, path)
+                with self.subTest(path), open(point / path, "rb") as file:
+                    for offset in (0, len(wanted) // 2, 300_000, len(wanted) - 100, 0):
+                        self.assertEqual(os.pread(file.fileno(), 100, offset), wanted[offset : offset + 100])
 
 
 if __name__ == "__main__":
