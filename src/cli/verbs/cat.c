@@ -119,6 +119,19 @@ static int print(struct ffs_arguments *arguments, struct ffs_tree *tree, struct 
 			       : print_files(arguments, tree);
 }
 
+/* With many small segments, opening their other files would take longer than printing. */
+static bool reads_only_columns(const struct ffs_arguments *arguments)
+{
+	for (size_t i = 0; i < arguments->operand_count; i++) {
+		struct ffs_bytes path = ffs_bytes_of(arguments->operands[i]);
+		if (strstr(arguments->operands[i], "..") ||
+		    !(ffs_bytes_start_with(path, ffs_bytes_of("fast/")) ||
+		      ffs_bytes_start_with(path, ffs_bytes_of("counts/"))))
+			return false;
+	}
+	return true;
+}
+
 static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 {
 	const struct cat_options *options = arguments->own;
@@ -129,6 +142,8 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 	if (!ffs_ok(err))
 		return WRONG_USAGE;
 	arguments->opening.snapshot = !options->follow;
+	arguments->opening.columns_only =
+		!options->follow && !options->keep_going && reads_only_columns(arguments);
 	arguments->opening.keep_going = arguments->tree.keep_going = options->keep_going;
 	return ffs_run_on_tree(arguments, print, err);
 }
