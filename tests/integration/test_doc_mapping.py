@@ -1,11 +1,13 @@
 """Rows become documents as Quickwit's doc mapper makes them, and segments become splits."""
 
 import io
+import itertools
 import json
 import struct
 import unittest
 from unittest import mock
 
+import bucket
 import mapping
 import quickwit
 from harness import cat, run
@@ -50,6 +52,20 @@ class Values(MappingCase):
         self.assert_values(field("v", "json"), [('{"a":[1,null]}', {"a": [1, None]})], ['"{}"', "[{}]", 1])
         self.assert_values(field("v", "array<i64>"), [('[1,null,"2"]', [1, 2]), (3, 3), ("[]", None)], ["[[1]]"])
 
+    def test_bytes_are_searched_in_hex_too(self):
+        trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+        index = self.create(
+            config(field("v", "bytes", input_format="hex")), [{"v": v} for v in (trace, "0aff01", "000000")]
+        )
+        wanted = {f"v:{trace}": 1, "v:0AFF01": 1, "v:Cv8B": 1, "v:AAAA": 1, f"v:IN [{trace} 0aff01]": 2, "v:0b": 0}
+        self.assertEqual({query: count(index, query) for query in wanted}, wanted)
+
+    def test_a_note_says_that_0_8_stores_no_nanoseconds(self):
+        for version, time in ("0.8", "2024-05-01T10:00:00.123456Z"), ("0.9", "2024-05-01T10:00:00.123456789Z"):
+            index = self.create(config(AT, version=version), [{"at": START * 10**9 + 123456789}, {"at": START}])
+            self.assertEqual(stored(index)[0]["at"], time)
+            self.assertEqual('only to the microsecond: 1, first in "at" on line 1' in self.said, version == "0.8")
+
     def test_a_timestamp_tells_its_unit_by_its_size(self):
         whole, half = "2024-05-01T10:00:00Z", "2024-05-01T10:00:00.500Z"
         good = [(START * 1000**power, whole) for power in range(4)]
@@ -88,7 +104,7 @@ class Values(MappingCase):
             ({"at": START, "o": {"n": "x"}}, 'line 2, column "o.n": expected a u64, found the string "x"'),
             ({"at": START, "o": None}, 'line 2, column "o": expected an object, found null'),
             ({"at": None}, 'line 2, column "at": it has no value, and every row needs the timestamp_field'),
-            ({"at": 5}, "expected a datetime as rfc3339 or unix_timestamp (from 1972 to 2242), found the number"),
+            ({"at": 5}, "as rfc3339 (from 1678 to 2261) or unix_timestamp (from 1972 to 2242), found the number"),
         ]:
             with self.subTest(message):
                 index = self.assert_fails(text, [{"at": START}, row], message)
@@ -254,6 +270,30 @@ class Partitions(MappingCase):
 
     def test_a_row_that_the_writer_refuses_has_its_line(self):
         self.assert_fails(config(partition_key="a"), [{"a": 1}, {"k" * 70000: 1}], "line 2", "a JSON path is over")
+
+
+class ChangedMapping(MappingCase):
+    def test_a_search_that_may_miss_older_splits_warns(self):
+        same, row = field("same", "text"), [{"same": "a", "msg": "a", "host": "a", "n": 1, "m": 1}]
+        old = field("msg", "text", tokenizer="raw"), field("n", "u64", indexed=False), field("m", "u64")
+        new = field("msg", "text"), field("n", "u64"), field("m", "u64", fast=True), field("host", "text")
+        earlier = self.create(config(same, *old, version="0.9"), row)
+        index = self.create(config(same, *new, field("fresh", "text"), version="0.9", doc_mapping_uid="1" * 26), row)
+        ((split, file),), whole = mapping.splits(earlier), mapping.metastore(index)
+        file.rename(index / file.name)
+        (index / "metastore.json").write_text(json.dumps(whole | {"splits": [split, *whole["splits"]]}))
+        warnings = {
+            "msg:a": 'the field "msg" has another tokenizer in some splits',
+            "n:1": 'the field "n" is not indexed in some splits',
+            "m:*": 'the field "m" is not fast in some splits',
+            "host:a": "search for their values in _dynamic.host",
+            "same:a m:1 m:>0 fresh:a": "^$",
+        }
+        with bucket.serving(index.parent):
+            for source, (query, warning) in itertools.product([index, "s3://bucket/logs"], warnings.items()):
+                with self.subTest(query, source=source):
+                    done = run("cat", source, f"search/{query}/count")
+                    self.assertRegex(done.stderr.decode(), warning)
 
 
 class Splits(MappingCase):

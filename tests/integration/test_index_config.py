@@ -150,6 +150,35 @@ class Refused(MappingCase):
             ]
         )
 
+    def test_what_would_keep_quickwit_from_loading_the_index(self):
+        def kept(period="1 day", schedule="daily"):
+            top = {"retention": {"period": period, "schedule": schedule}}
+            return config(field("at", "datetime", fast=True), timestamp_field="at", top=top)
+
+        def matching(pattern):
+            return config(tokenizers=[{"name": "own", "type": "regex", "pattern": pattern}])
+
+        schedules = (
+            "0 0 * * *",
+            "0 0 0 * * 0",
+            "a b c d e f",
+            "0 60 * * * *",
+            "0 */0 * * * *",
+            "0 0 5-1 * * *",
+            "? * * * * *",
+        )
+        self.assert_each_refused(
+            [
+                *((kept(schedule=schedule), "schedule must be") for schedule in schedules),
+                (kept(period="99999999999999 years"), "period must be a length of time"),
+                (config(top={"indexing_settings": {"resources": {"heap_size": "1.2.3GB"}}}), "must be a size"),
+                *((matching(pattern), "regular expressions lack") for pattern in (r"(?<=a)b", r"(a)\1", r"\h+")),
+            ]
+        )
+        for text in kept(schedule="0 */15 1-5,23 ? Jan-JUN mon 2030"), matching(r"[(?=]\(?=\\1\p{L}(?<name>\w)"):
+            self.create(text, "")
+        self.create("version: 0.9\nindex_id: logs\ndoc_mapping: {doc_mapping_uid: " + "0" * 26 + "}", "")
+
     def test_a_bad_partition_key(self):
         keys = (
             "a,",

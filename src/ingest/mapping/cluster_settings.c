@@ -1,10 +1,13 @@
 /* The settings that fastfs only hands on. They are checked, as Quickwit would not load the index otherwise.
  */
 #include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
 
 #include "ingest/mapping/mapping.h"
 
 #define DIGITS "0123456789"
+#define MOST_DIGITS 10 /* so that no unit makes it overflow */
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define TIME_UNITS                                                                                           \
 	"nanos, nsec, ns, usec, us, millis, msec, ms, seconds, second, secs, sec, s, minutes, minute, min, " \
@@ -43,24 +46,26 @@ static const struct ffs_setting retention_settings[] = {
 	{ 0 },
 };
 
-/* Moves past a number and its unit. */
-static bool take_amount(const char **text, const char *digits, const char *units, bool any_case)
+/* Moves past a number and its unit. A size may have a fraction, and its unit any case. */
+static bool take_amount(const char **text, const char *units, bool size)
 {
 	char unit[16];
-	size_t number_len = strspn(*text, digits);
+	size_t whole_len = strspn(*text, DIGITS), number_len = whole_len;
+	if (size && (*text)[whole_len] == '.')
+		number_len += 1 + strspn(*text + whole_len + 1, DIGITS);
 	const char *at = *text + number_len + strspn(*text + number_len, " ");
 	size_t len = strspn(at, LETTERS);
 	snprintf(unit, sizeof(unit), "%.*s", (int)FFS_MIN(len, sizeof(unit)), at);
-	for (char *letter = unit; any_case && *letter; letter++)
+	for (char *letter = unit; size && *letter; letter++)
 		*letter |= 0x20;
 	*text = at + len + strspn(at + len, " ");
-	return number_len && number_len < 16 && ffs_choice_index(units, unit) >= 0;
+	return whole_len && whole_len <= MOST_DIGITS && ffs_choice_index(units, unit) >= 0;
 }
 
 static bool check_duration(struct ffs_config_reading *r, struct json_object *object, const char *key)
 {
 	const char *text = ffs_json_string(object, key);
-	while (text && take_amount(&text, DIGITS, TIME_UNITS, false))
+	while (text && take_amount(&text, TIME_UNITS, false))
 		text = *text ? text : NULL;
 	return !text || ffs_config_fail(r, json_object_object_get(object, key),
 					"%s must be a length of time, such as 90 days", key);
@@ -72,7 +77,7 @@ static bool check_sizes(struct ffs_config_reading *r, struct json_object *resour
 	{
 		const char *text = ffs_json_string(resources, key);
 		if (!ffs_json_uint(resources, key, INT64_MAX, &(uint64_t){ 0 }) &&
-		    !(text && take_amount(&text, DIGITS ".", SIZE_UNITS, true) && !*text))
+		    !(text && take_amount(&text, SIZE_UNITS, true) && !*text))
 			return ffs_config_fail(r, value, "%s must be a size, such as 2 GB", key);
 	}
 	return true;
@@ -89,14 +94,64 @@ static bool check_policy(struct ffs_config_reading *r, struct json_object *polic
 	       ffs_config_fail(r, policy, "max_merge_factor must be at least merge_factor");
 }
 
-/* Of a cron expression, only the number of its parts is checked. */
+static const struct cron_part {
+	long least, most;
+	bool may_be_open;  /* as ? */
+	const char *names; /* of three letters each */
+} cron_parts[] = {
+	{ 0, 59 },
+	{ 0, 59 },
+	{ 0, 23 },
+	{ 1, 31, true },
+	{ 1, 12, false, "janfebmaraprmayjunjulaugsepoctnovdec" },
+	{ 1, 7, true, "sunmontuewedthufrisat" },
+	{ 1970, 2100 },
+};
+
+/* Moves past a number or a name. Returns its value, or -1. */
+static long take_cron_value(const char **at, const struct cron_part *part)
+{
+	size_t digits = strspn(*at, DIGITS);
+	long value = digits ? strtol(*at, NULL, 10) : -1;
+	*at += digits;
+	for (long i = 0; value < 0 && part->names && i < part->most; i++) {
+		if (strncasecmp(*at, part->names + 3 * i, 3) == 0) {
+			*at += 3;
+			return i + 1;
+		}
+	}
+	return value >= part->least && value <= part->most ? value : -1;
+}
+
+static bool take_mark(const char **at, char mark)
+{
+	bool found = **at == mark;
+	*at += found;
+	return found;
+}
+
+/* part := item ("," item)*.  item := ("*" | "?" | value ["-" value]) ["/" step]. */
+static bool take_cron_part(const char **at, const struct cron_part *part)
+{
+	do {
+		bool any = take_mark(at, '*') || (part->may_be_open && take_mark(at, '?'));
+		long first = any ? 0 : take_cron_value(at, part);
+		if (first < 0 || (!any && take_mark(at, '-') && take_cron_value(at, part) < first) ||
+		    (take_mark(at, '/') && take_cron_value(at, &(struct cron_part){ 1, part->most }) < 0))
+			return false;
+	} while (take_mark(at, ','));
+	return !**at || **at == ' ';
+}
+
 static bool is_schedule(const char *text)
 {
 	size_t parts = 0;
-	for (const char *at = text + strspn(text, " "); *at; at += strspn(at, " "), parts++)
-		at += strcspn(at, " ");
-	return parts == 6 || parts == 7 ||
-	       ffs_choice_index("hourly, daily, weekly, monthly, yearly", text + (*text == '@')) >= 0;
+	if (ffs_choice_index("hourly, daily, weekly, monthly, yearly", text + (*text == '@')) >= 0)
+		return true;
+	while (*(text += strspn(text, " ")))
+		if (parts == FFS_COUNT(cron_parts) || !take_cron_part(&text, &cron_parts[parts++]))
+			return false;
+	return parts >= FFS_COUNT(cron_parts) - 1;
 }
 
 static bool check_retention(struct ffs_config_reading *r, struct json_object *retention, bool timed)
@@ -107,7 +162,7 @@ static bool check_retention(struct ffs_config_reading *r, struct json_object *re
 	if (!is_schedule(ffs_json_string(retention, "schedule")))
 		return ffs_config_fail(r, json_object_object_get(retention, "schedule"),
 				       "schedule must be hourly, daily, weekly, monthly, yearly, or a cron "
-				       "expression that starts with the seconds");
+				       "expression that starts with the seconds, and in which Sunday is 1");
 	return timed || ffs_config_fail(r, retention, "retention needs a timestamp_field");
 }
 

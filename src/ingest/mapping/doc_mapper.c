@@ -8,6 +8,8 @@
 #include "ingest/mapping/leaf.h"
 #include "ingest/mapping/presence.h"
 
+#define NANOS_PER_MICROSECOND 1000
+
 struct ffs_doc_mapper {
 	const struct ffs_index_config *config;
 	const struct ffs_schema *schema;
@@ -247,7 +249,8 @@ static bool keeps_whole_values(const struct ffs_field *field)
 	       (field->tokenizer && ffs_choice_index("raw, lowercase, raw_lowercase", field->tokenizer) >= 0);
 }
 
-/* Finds the timestamp, and the texts that are too long for a term or a column. */
+/* Finds the timestamp, the texts that are too long for a term or a column, and the times that the store cuts.
+ */
 static bool review(struct ffs_doc_mapper *mapper, struct ffs_error *err)
 {
 	const struct ffs_field *timestamp = mapper->config->plan.timestamp;
@@ -259,6 +262,10 @@ static bool review(struct ffs_doc_mapper *mapper, struct ffs_error *err)
 		if (items[i].value.type == FFS_STR && items[i].value.bytes.len >= FFS_QUICKWIT_LONG_TEXT &&
 		    keeps_whole_values(field))
 			lose(&mapper->losses.too_long, mapper->conversion.record->line,
+			     ffs_bytes_of(field->name));
+		if (items[i].value.type == FFS_DATE && field->stored && mapper->config->minor < 9 &&
+		    ffs_code_to_i64(items[i].value.code) % NANOS_PER_MICROSECOND)
+			lose(&mapper->losses.too_fine, mapper->conversion.record->line,
 			     ffs_bytes_of(field->name));
 	}
 	if (timed)
@@ -304,4 +311,10 @@ void ffs_losses_note(const struct ffs_losses *losses, struct ffs_buffer *notes)
 				  "terms: %" PRIu64 ", first in %s on line %" PRIu64 "\n",
 				  FFS_QUICKWIT_LONG_TEXT, losses->too_long.count,
 				  losses->too_long.first.cell.text, losses->too_long.first.line);
+	if (losses->too_fine.count)
+		ffs_buffer_printf(notes,
+				  "times that Quickwit 0.8 stores only to the microsecond: %" PRIu64
+				  ", first in %s on line %" PRIu64 "\n",
+				  losses->too_fine.count, losses->too_fine.first.cell.text,
+				  losses->too_fine.first.line);
 }

@@ -12,7 +12,7 @@ struct ffs_loss {
 
 /* What Quickwit would lose without a word. Zero it for each input. */
 struct ffs_losses {
-	struct ffs_loss unmapped, too_long;
+	struct ffs_loss unmapped, too_long, too_fine;
 };
 
 /* Borrows the config. */

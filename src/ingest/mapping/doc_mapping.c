@@ -56,12 +56,32 @@ static bool check_tokenizer_name(struct ffs_config_reading *r, struct json_objec
 	       ffs_config_fail(r, value, "%s is the name of a built-in tokenizer", name);
 }
 
+/* PCRE2 would run these, but Quickwit would not load the index. */
+static bool check_pattern(struct ffs_config_reading *r, struct json_object *value)
+{
+	static const char *const groups[] = {
+		"(?=", "(?!", "(?<=", "(?<!", "(?>", "(?|", "(?(", "(?P=", "(?#"
+	};
+	bool in_class = false, foreign = false;
+	for (const char *at = json_object_get_string(value); at && *at && !foreign; at++) {
+		for (size_t i = 0; !in_class && i < FFS_COUNT(groups); i++)
+			foreign |= strncmp(at, groups[i], strlen(groups[i])) == 0;
+		in_class = *at == '[' || (in_class && *at != ']');
+		if (*at == '\\' && at[1] && isalnum((uint8_t) * ++at))
+			foreign = !strchr("aAbBdDfnpPrsStuUvwWxz", *at);
+	}
+	return !foreign || ffs_config_fail(r, value,
+					   "the pattern looks around, refers back, or has an escape that "
+					   "Quickwit's regular expressions lack");
+}
+
 static bool read_tokenizer(struct ffs_config_reading *r, struct json_object *json,
 			   struct ffs_split_plan *plan)
 {
 	int type = ffs_setting_choose(r, json, &tokenizer_settings[0]);
 	if (type < 0 || !ffs_settings_check(r, json, tokenizer_settings, 1U << type) ||
-	    !check_tokenizer_name(r, json_object_object_get(json, "name")))
+	    !check_tokenizer_name(r, json_object_object_get(json, "name")) ||
+	    !check_pattern(r, json_object_object_get(json, "pattern")))
 		return false;
 	struct ffs_buffer text = { 0 };
 	ffs_buffer_printf(&text, "%s=", ffs_json_string(json, "name"));

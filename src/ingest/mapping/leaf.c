@@ -137,7 +137,9 @@ static void describe(const struct ffs_field_mapping *mapping, struct ffs_buffer 
 	for (size_t i = 0; i < ffs_list_length(mapping->date_formats); i++) {
 		const char *format = ffs_list_text(mapping->date_formats, i);
 		ffs_buffer_printf(out, "%s%s%s", i ? " or " : "", format,
-				  strcmp(format, "unix_timestamp") == 0 ? " (from 1972 to 2242)" : "");
+				  strcmp(format, "unix_timestamp") == 0 ? " (from 1972 to 2242)"
+				  : strcmp(format, "rfc3339") == 0      ? " (from 1678 to 2261)"
+									: "");
 	}
 }
 

@@ -144,7 +144,9 @@ static struct json_object *read_scalar(struct reading *r, size_t depth)
 		return NULL;
 	if (plain && (is_any(text, "true", "True", "TRUE") || is_any(text, "false", "False", "FALSE")))
 		return made(r, json_object_new_boolean((*text | 0x20) == 't'), r->line);
-	if (plain && ffs_value_parse(FFS_I64, ffs_bytes_of(text), &(struct ffs_buffer){ 0 }, &number))
+	/* For Quickwit, digits after a leading zero are text, as a doc_mapping_uid may be. */
+	if (plain && (*text != '0' || !text[1]) &&
+	    ffs_value_parse(FFS_I64, ffs_bytes_of(text), &(struct ffs_buffer){ 0 }, &number))
 		return made(r, json_object_new_int64(ffs_code_to_i64(number.code)), r->line);
 	return made(r, json_object_new_string(text), r->line);
 }
