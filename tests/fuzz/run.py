@@ -108,7 +108,10 @@ def config_seeds() -> Iterator[bytes]:
     rows += [mapping.lines([{"at": time}]) for time in times] + ["at,host.count,extra\n1714557600,1,{}\n"]
     regex = {"name": "own", "type": "regex", "pattern": "a+"}
     small = mapping.config(mapping.field("body", "text", tokenizer="own"), mode="lenient", tokenizers=[regex])
-    return (f"{config}\0{text}".encode() for config in (mapping.EVERYTHING, small) for text in rows)
+    whole = mapping.field("all", "concatenate", concatenate_fields=["extra"], include_dynamic_fields=True)
+    key = "level,hash_mod((host.count,a\\.b), 4)"
+    joined = mapping.config(whole, mapping.field("extra", "json"), version="0.9", partition_key=key)
+    return (f"{config}\0{text}".encode() for config in (mapping.EVERYTHING, small, joined) for text in rows)
 
 
 SEEDS = {
