@@ -67,6 +67,8 @@ def hot_ranges(name, contents):
     fields, directory = sections(body)
     indexes = [(start + number(end - 24), end) for start, end in fields] if name.endswith(".term") else []
     totals = [(start, start + 8) for start, _ in fields] if name.endswith(".idx") else []
+    # An FST has no such index.
+    indexes = [(start, end) for start, end in indexes if start < end]
     return [*indexes, *totals, (directory, len(contents))]
 
 
