@@ -226,6 +226,23 @@ class Neighbours(unittest.TestCase):
         self.compare(texts)
 
 
+class MixedTypes(unittest.TestCase):
+    def test_a_path_whose_type_changes_from_row_to_row(self):
+        rng = random.Random(5)
+        values = [rng.choice(([], [doc + 0.5], [f"s{doc % 7}"], [True])) for doc in range(3000)]
+        values[2000] = [1.5, "both"]
+        with tempfile.TemporaryDirectory(prefix="fastfs-") as folder:
+            documents = [{"j": {"v": own}} for own in values]
+            index = indexes.build(Path(folder), [indexes.column("j", "json_object")], documents)
+            rows = [(doc, json.dumps(value)) for doc, own in enumerate(values) for value in own]
+            self.assertTrue(harness.cat(index, "fast/j.v/values.jsonl") == table(("doc", "value"), rows, "jsonl"))
+            selected = [json.loads(line)["j.v"] for line in harness.cat(index, "select/j.v.jsonl").splitlines()]
+            self.assertEqual(selected, [own if len(own) > 1 else next(iter(own), None) for own in values])
+            counted = [json.loads(line) for line in harness.cat(index, "counts/j.v.jsonl").splitlines()]
+            wanted = collections.Counter(value for own in values for value in own)
+            self.assertEqual({row["j.v"]: row["count"] for row in counted}, wanted)
+
+
 class Large(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="fastfs-")))

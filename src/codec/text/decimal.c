@@ -61,7 +61,8 @@ static inline uint8_t *print_exponent(uint8_t *out, int exponent)
 {
 	unsigned magnitude = (unsigned)(exponent < 0 ? -exponent : exponent),
 		 len = 1U + (magnitude > 9) + (magnitude > 99);
-	memcpy(out, "e-", 2);
+	out[0] = 'e';
+	out[1] = '-';
 	out += 1 + (exponent < 0);
 	memcpy(out, &(uint32_t){ ffs_three_digits[magnitude] >> 8 * (3 - len) }, 4);
 	return out + len;

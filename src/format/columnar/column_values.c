@@ -127,7 +127,7 @@ static bool make_guide(struct ffs_values *values, struct ffs_error *err)
 {
 	if (values->range_count <= 1 || values->max == values->range_count)
 		return true;
-	values->guide_shift = ffs_bit_length(values->max / values->range_count) - 1;
+	values->guide_shift = ffs_bit_length(values->max / values->range_count / 2);
 	size_t entries = (values->max >> values->guide_shift) + 2;
 	values->guide = ffs_alloc(entries, sizeof(*values->guide), err);
 	if (!values->guide)

@@ -12,6 +12,8 @@
 
 /* Of the keys that are taken at once, unless the first alone is longer. */
 #define TAKEN_BYTES 16384
+/* A length below this takes one byte. */
+#define SIMPLE_LEN ((size_t)128)
 
 /* Reads what comes before a block's values, and returns how many numbers they are. */
 static uint64_t start_values(struct ffs_sstable_cursor *cursor, struct ffs_cursor *c)
@@ -143,8 +145,9 @@ static size_t add_simple_keys(struct ffs_slice *keys, const uint8_t *block, stru
 		size_t kept = wide ? from[1] : from[0] & 15U, added = wide ? from[2] : from[0] >> 4U;
 		const uint8_t *bytes = from + (wide ? 3 : 1);
 		uint8_t *key = last + len;
-		if ((kept | added) >= 0x80 || kept > len || added + FFS_KEY_SLACK > (size_t)(end - bytes) ||
-		    key - text->data > TAKEN_BYTES || kept > (size_t)(bytes - block))
+		if ((kept | added) >= SIMPLE_LEN || kept > len ||
+		    added + FFS_KEY_SLACK > (size_t)(end - bytes) || key - text->data > TAKEN_BYTES ||
+		    kept > (size_t)(bytes - block))
 			break;
 		size_t in_head = FFS_MIN(kept, 16);
 		ffs_sixteen_bytes fresh = ffs_load_sixteen(masks + 16 - in_head);
@@ -167,7 +170,7 @@ size_t ffs_sstable_take_keys(struct ffs_sstable_cursor *cursor, struct ffs_buffe
 			     size_t most, struct ffs_error *err)
 {
 	text->len = 0;
-	if (!ffs_buffer_reserve(text, cursor->key.len + TAKEN_BYTES + 2 * 0x80 + FFS_KEY_SLACK))
+	if (!ffs_buffer_reserve(text, cursor->key.len + TAKEN_BYTES + 2 * SIMPLE_LEN + FFS_KEY_SLACK))
 		return ffs_fail_nomem(err);
 	ffs_buffer_add_bytes(text, ffs_buffer_bytes(&cursor->key));
 	lens[0] = (uint32_t)text->len;

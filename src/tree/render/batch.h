@@ -25,6 +25,21 @@ static inline uint64_t ffs_cells_bound(const struct ffs_cells *cells, size_t cou
 extern const uint8_t ffs_cell_slack[FFS_CELL_SLACK];
 #define FFS_NULL_AT (FFS_CELL_SLACK - 4)
 
+/* To collect cells in a buffer: begin it, append them, and make it their text. */
+void ffs_cells_begin(struct ffs_buffer *text);
+bool ffs_cells_in(struct ffs_cells *cells, size_t count, struct ffs_buffer *text, struct ffs_error *err);
+
+static inline void ffs_cells_copy(struct ffs_cells *cells, size_t row, struct ffs_buffer *text,
+				  const struct ffs_cells *from, size_t index)
+{
+	uint32_t len = cells->len[row] = from->len[index];
+	uint8_t *room = ffs_buffer_reserve(text, len + FFS_CELL_SLACK);
+	cells->start[row] = (uint32_t)text->len;
+	if (room)
+		text->len = (size_t)(ffs_copy_cell(room, from->text + from->start[index], len, SIZE_MAX) -
+				     text->data);
+}
+
 /* A table of so many bytes stays in the cache of a core. The cells of a larger one are fetched ahead. */
 #define FFS_NEAR_TABLE (256U << 10)
 

@@ -35,6 +35,24 @@ void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ff
 		ffs_spell_codes(cells, out->frame->style.spelling, type, codes, count);
 }
 
+void ffs_cells_begin(struct ffs_buffer *text)
+{
+	text->len = 0;
+	ffs_buffer_add(text, ffs_cell_slack, FFS_CELL_SLACK);
+}
+
+bool ffs_cells_in(struct ffs_cells *cells, size_t count, struct ffs_buffer *text, struct ffs_error *err)
+{
+	uint32_t bound = 0;
+	for (size_t i = 0; i < count; i++)
+		bound = FFS_MAX(bound, cells->len[i]);
+	ffs_buffer_reserve(text, FFS_CELL_SLACK);
+	cells->text = text->data;
+	cells->bound = bound;
+	cells->far = false;
+	return ffs_buffer_ok(text, err);
+}
+
 uint64_t ffs_cells_length(const struct ffs_cells *cells, size_t count)
 {
 	uint64_t total = 0;

@@ -327,19 +327,14 @@ static bool spell_one_by_one(struct ffs_formatter *formatter, const uint64_t *co
 			     struct ffs_cells *cells, struct ffs_error *err)
 {
 	struct ffs_buffer *spelled = &formatter->spelled;
-	spelled->len = cells->bound = 0;
-	ffs_buffer_add(spelled, ffs_cell_slack, FFS_CELL_SLACK);
+	ffs_cells_begin(spelled);
 	for (size_t i = 0; i < count; i++) {
 		cells->start[i] = (uint32_t)spelled->len;
 		if (!ffs_formatter_add(formatter, codes[i], spelled, err))
 			return false;
 		cells->len[i] = (uint32_t)spelled->len - cells->start[i];
-		cells->bound = FFS_MAX(cells->bound, cells->len[i]);
 	}
-	ffs_buffer_add(spelled, ffs_cell_slack, FFS_CELL_SLACK);
-	cells->text = spelled->data;
-	cells->far = false;
-	return ffs_buffer_ok(spelled, err);
+	return ffs_cells_in(cells, count, spelled, err);
 }
 
 bool ffs_formatter_spell(struct ffs_formatter *formatter, const uint64_t *codes, size_t count,

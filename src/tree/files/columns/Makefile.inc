@@ -1,5 +1,6 @@
 libfastfs_a_SOURCES += src/tree/files/columns/choice.c
 libfastfs_a_SOURCES += src/tree/files/columns/counts.c
+libfastfs_a_SOURCES += src/tree/files/columns/counts_flush.c
 libfastfs_a_SOURCES += src/tree/files/columns/counts_segment.c
 libfastfs_a_SOURCES += src/tree/files/columns/counts_value.c
 libfastfs_a_SOURCES += src/tree/files/columns/dictionary.c

@@ -1,184 +1,23 @@
 /*
  * Counts one segment's documents by their digits: in an array where few combinations are possible, and else
- * in a hash table. Only the combinations that were met are turned into values.
+ * in a hash table.
  */
 #include <stdlib.h>
 
 #include "codec/simd/kernels.h"
-#include "tree/files/columns/counts.h"
+#include "tree/files/columns/counter.h"
 
-#define BATCH FFS_SCAN_BATCH
 /* Neighbours often share a cell, and would wait for each other's sum. A small array has copies for that. */
 #define LANES 4
 #define MAX_LANED_CELLS 1024
 #define MAX_COMBINATIONS 1000000
-/* A key of the hash table has for each column an index of `types` and a big-endian digit. */
-#define KEY_PART 9
-/* Their places in a hash table are fetched together. */
-#define KEYS_AT_ONCE 16
 /* Turning keys into values takes about this many times their table's memory. */
 #define FLUSH_FACTOR 4
 
-struct digit {
-	uint64_t value, type;
-};
-
-/* One chosen column. */
-struct axis {
-	size_t type_count;
-	struct ffs_digits types[FFS_COLUMN_TYPES];
-	uint64_t size,
-		starts[FFS_COLUMN_TYPES]; /* along the array: of all, and where each type's digits lie */
-	uint64_t digits[BATCH];           /* of a batch */
-	struct ffs_row_codes *rows;       /* the same where documents have several; NULL until they do */
-	bool has_rows;                    /* whether `rows` holds this batch */
-	struct ffs_buffer own;            /* struct digit: of one document, or all that a flush meets */
-	struct ffs_buffer bytes, ends;    /* in a flush: the texts of `own`, and where each ends */
-	bool has_all;                     /* whether those are all from its least digit to its greatest */
-};
-
-struct ffs_counter {
-	struct ffs_counts *counts;
-	size_t width;
-	uint64_t memory;
-	bool empty;  /* a column has no values here, so nothing is counted */
-	bool single; /* no document has several values in a column */
-	uint32_t *cells;
-	uint32_t *marks; /* after the cells, or NULL: for each, 1 more than a document */
-	size_t cell_count, lanes;
-	struct ffs_tally keys;
-	struct axis axes[];
-};
-
-static int by_digit(const void *a, const void *b)
-{
-	const struct digit *left = a, *right = b;
-	if (left->type != right->type)
-		return left->type < right->type ? -1 : 1;
-	return (left->value > right->value) - (left->value < right->value);
-}
-
-static size_t sort_distinct(struct ffs_buffer *list)
-{
-	struct digit *digits = FFS_ITEMS(list, struct digit);
-	size_t count = FFS_ITEM_COUNT(list, struct digit), sorted = 1, kept = count > 0;
-	while (sorted < count && by_digit(&digits[sorted - 1], &digits[sorted]) <= 0)
-		sorted++;
-	if (count > 16 && sorted < count)
-		qsort(digits, count, sizeof(*digits), by_digit);
-	for (; count <= 16 && sorted < count; sorted++) {
-		struct digit next = digits[sorted];
-		size_t at = sorted;
-		for (; at && by_digit(&digits[at - 1], &next) > 0; at--)
-			digits[at] = digits[at - 1];
-		digits[at] = next;
-	}
-	for (size_t i = 1; i < count; i++)
-		if (by_digit(&digits[kept - 1], &digits[i]))
-			digits[kept++] = digits[i];
-	list->len = kept * sizeof(*digits);
-	return kept;
-}
-
-static struct digit key_digit(const uint8_t *key, size_t column)
-{
-	return (struct digit){ __builtin_bswap64(ffs_load_u64(key + column * KEY_PART + 1)),
-			       key[column * KEY_PART] };
-}
-
-/* Its texts, in the order of their digits, so that each dictionary is read from front to back. */
-static bool spell_axis(struct ffs_counter *counter, size_t column, struct ffs_error *err)
-{
-	struct axis *axis = &counter->axes[column];
-	axis->own.len = axis->bytes.len = axis->ends.len = 0;
-	/* Where the keys outnumber the texts, taking every text spares a sort and the searches. */
-	const struct ffs_digits *only = axis->types;
-	axis->has_all = axis->type_count == 1 && ffs_type_is_text(only->type) &&
-			only->greatest - only->least < counter->keys.count / 2;
-	for (uint64_t i = 0; axis->has_all && i <= only->greatest - only->least; i++)
-		ffs_buffer_add(&axis->own, &(struct digit){ only->least + i }, sizeof(struct digit));
-	for (size_t i = 0; !axis->has_all && i < counter->keys.count; i++) {
-		struct digit digit = key_digit(ffs_tally_at(&counter->keys, i)->key, column);
-		if (ffs_type_is_text(axis->types[digit.type].type))
-			ffs_buffer_add(&axis->own, &digit, sizeof(digit));
-	}
-	size_t count = sort_distinct(&axis->own), at = 0;
-	const struct digit *digits = FFS_ITEMS(&axis->own, struct digit);
-	ffs_buffer_add(&axis->ends, &at, sizeof(size_t));
-	for (size_t type = 0; type < axis->type_count; type++) {
-		struct ffs_sstable_cursor cursor = { .table = axis->types[type].column->dictionary };
-		for (; at < count && digits[at].type == type &&
-		       ffs_digit_bytes(&axis->types[type], digits[at].value, &cursor, &axis->bytes, err) &&
-		       ffs_counts_may_hold(counter->counts, axis->bytes.len, err);
-		     at++)
-			ffs_buffer_add(&axis->ends, &axis->bytes.len, sizeof(size_t));
-		ffs_sstable_cursor_free(&cursor);
-	}
-	return ffs_buffer_ok(&axis->own, err) && ffs_buffer_ok(&axis->ends, err) && ffs_ok(err);
-}
-
-static size_t place_of(const struct axis *axis, struct digit digit)
-{
-	if (axis->has_all)
-		return digit.value - axis->types->least;
-	const struct digit *own = FFS_ITEMS(&axis->own, struct digit);
-	const struct digit *found =
-		bsearch(&digit, own, FFS_ITEM_COUNT(&axis->own, struct digit), sizeof(digit), by_digit);
-	assert(found);
-	return (size_t)(found - own);
-}
-
-static void add_values(const struct ffs_counter *counter, const uint8_t *key, struct ffs_buffer *values,
-		       struct ffs_error *err)
-{
-	for (size_t column = 0; column < counter->width; column++) {
-		const struct axis *axis = &counter->axes[column];
-		struct digit digit = key_digit(key, column);
-		if (!ffs_type_is_text(axis->types[digit.type].type)) {
-			ffs_digit_bytes(&axis->types[digit.type], digit.value, NULL, values, err);
-			continue;
-		}
-		const size_t *ends = FFS_ITEMS(&axis->ends, size_t) + place_of(axis, digit);
-		ffs_buffer_add(values, axis->bytes.data + ends[0], ends[1] - ends[0]);
-	}
-}
-
-static void add_rows(struct ffs_counter *counter, size_t first, size_t count, struct ffs_buffer *values,
-		     struct ffs_error *err)
-{
-	size_t ends[KEYS_AT_ONCE + 1] = { values->len = 0 };
-	for (size_t i = 0; i < count; i++) {
-		add_values(counter, ffs_tally_at(&counter->keys, first + i)->key, values, err);
-		if (!ffs_buffer_ok(values, err) || !ffs_ok(err))
-			return;
-		ends[i + 1] = values->len;
-		ffs_tally_expect(&counter->counts->rows,
-				 ffs_bytes_at(values->data + ends[i], ends[i + 1] - ends[i]));
-	}
-	for (size_t i = 0; i < count && ffs_ok(err); i++)
-		ffs_counts_add(counter->counts, ffs_bytes_at(values->data + ends[i], ends[i + 1] - ends[i]),
-			       ffs_tally_at(&counter->keys, first + i)->count, err);
-}
-
-/* Empties the hash table into the file's rows. */
-static bool flush(struct ffs_counter *counter, struct ffs_error *err)
-{
-	struct ffs_buffer values = { 0 };
-	ffs_tally_list(&counter->keys);
-	for (size_t column = 0; counter->keys.count && column < counter->width && ffs_ok(err); column++)
-		spell_axis(counter, column, err);
-	pthread_mutex_lock(&counter->counts->lock);
-	for (size_t i = 0; i < counter->keys.count && ffs_ok(err); i += KEYS_AT_ONCE)
-		add_rows(counter, i, FFS_MIN(counter->keys.count - i, KEYS_AT_ONCE), &values, err);
-	pthread_mutex_unlock(&counter->counts->lock);
-	ffs_buffer_free(&values);
-	ffs_tally_free(&counter->keys);
-	return ffs_ok(err);
-}
-
 static bool flush_if_full(struct ffs_counter *counter, struct ffs_error *err)
 {
-	return ffs_tally_bytes(&counter->keys) * FLUSH_FACTOR <= counter->memory / 2 || flush(counter, err);
+	return ffs_tally_bytes(&counter->keys) * FLUSH_FACTOR <= counter->memory / 2 ||
+	       ffs_counter_flush(counter, err);
 }
 
 static struct ffs_bytes key_of(const struct ffs_counter *counter, const struct digit *digits, uint8_t *key)
@@ -341,7 +180,7 @@ static size_t take_row(struct axis *axis, size_t place, struct ffs_error *err)
 		rising &= !i || values[i] >= values[i - 1];
 	}
 	axis->own.len = kept * sizeof(*own);
-	return !ffs_buffer_ok(&axis->own, err) ? 0 : rising ? kept : sort_distinct(&axis->own);
+	return !ffs_buffer_ok(&axis->own, err) ? 0 : rising ? kept : ffs_sort_distinct_digits(&axis->own);
 }
 
 static size_t gather_document(struct axis *axis, uint32_t doc, struct ffs_error *err)
@@ -360,11 +199,11 @@ static size_t gather_document(struct axis *axis, uint32_t doc, struct ffs_error 
 				ffs_buffer_add(&axis->own, &(struct digit){ axis->digits[i], type },
 					       sizeof(struct digit));
 			if (FFS_ITEM_COUNT(&axis->own, struct digit) > (size_t)2 * MAX_COMBINATIONS &&
-			    sort_distinct(&axis->own) > MAX_COMBINATIONS)
+			    ffs_sort_distinct_digits(&axis->own) > MAX_COMBINATIONS)
 				return FFS_ITEM_COUNT(&axis->own, struct digit);
 		}
 	}
-	return ffs_buffer_ok(&axis->own, err) ? sort_distinct(&axis->own) : 0;
+	return ffs_buffer_ok(&axis->own, err) ? ffs_sort_distinct_digits(&axis->own) : 0;
 }
 
 static bool add_combination(struct ffs_counter *counter, const size_t *at, struct ffs_error *err)
@@ -407,13 +246,13 @@ static bool add_document(struct ffs_counter *counter, uint32_t doc, size_t place
 }
 
 /* With one column, each cell remembers the last document that it counted, which finds the repeats. */
-static bool add_rows_to_cells(struct ffs_counter *counter, const uint32_t *docs, size_t count,
+static bool add_rows_to_cells(struct ffs_counter *counter, size_t type, const uint32_t *docs, size_t count,
 			      struct ffs_error *err)
 {
-	const struct ffs_digits *digits = counter->axes->types;
+	const struct ffs_digits *digits = &counter->axes->types[type];
 	uint32_t *cells = counter->cells, *marks = counter->marks, first = docs[0],
 		 span = docs[count - 1] - first + 1;
-	const uint64_t least = digits->least;
+	const uint64_t least = digits->least - counter->axes->starts[type];
 	uint8_t asked[FFS_MAX_STARTS];
 	memset(asked, span == count, span);
 	for (size_t i = 0; span > count && i < count; i++)
@@ -436,8 +275,11 @@ static bool add_rows_to_cells(struct ffs_counter *counter, const uint32_t *docs,
 static bool add_documents(struct ffs_counter *counter, const uint32_t *docs, size_t count,
 			  struct ffs_error *err)
 {
-	if (counter->marks && docs[count - 1] - docs[0] < FFS_MAX_STARTS)
-		return add_rows_to_cells(counter, docs, count, err);
+	if (counter->marks && docs[count - 1] - docs[0] < FFS_MAX_STARTS) {
+		for (size_t type = 0; type < counter->axes->type_count && ffs_ok(err); type++)
+			add_rows_to_cells(counter, type, docs, count, err);
+		return ffs_ok(err);
+	}
 	for (size_t column = 0; column < counter->width; column++)
 		if (!gather_rows(&counter->axes[column], docs, count, err))
 			return false;
@@ -500,8 +342,7 @@ struct ffs_counter *ffs_counter_new(struct ffs_counts *counts, size_t segment_or
 	}
 	if (ffs_ok(err) && !counter->empty && cells <= most) {
 		counter->lanes = cells <= MAX_LANED_CELLS ? LANES : 1;
-		bool marked = !counter->single && counts->width == 1 && counter->axes->type_count == 1 &&
-			      2 * cells <= most;
+		bool marked = !counter->single && counts->width == 1 && 2 * cells <= most;
 		counter->cells = ffs_alloc(cells * (counter->lanes + marked), sizeof(*counter->cells), err);
 		counter->marks = marked && counter->cells ? counter->cells + cells * counter->lanes : NULL;
 		counter->cell_count = cells;
@@ -517,7 +358,7 @@ void ffs_counter_end(struct ffs_counter *counter, struct ffs_error *err)
 	if (!counter)
 		return;
 	if (ffs_ok(err) && empty_cells(counter, err))
-		flush(counter, err);
+		ffs_counter_flush(counter, err);
 	for (size_t column = 0; column < counter->width; column++) {
 		free(counter->axes[column].rows);
 		ffs_buffer_free(&counter->axes[column].own);

@@ -113,10 +113,13 @@ static void emit_rows(const struct ffs_text *text, struct ffs_run *run, struct f
 	size_t rows = ffs_run_docs(text, run, &list, out) ? FFS_ITEM_COUNT(&list, uint32_t) : 0;
 	const uint32_t *docs = FFS_ITEMS(&list, uint32_t);
 	bool ok = rows && open_sources(text, &p, rows);
-	for (size_t done = 0; ok && done < rows && !out->paused && ffs_out_ok(out); done += FFS_BATCH) {
+	size_t batch = FFS_BATCH;
+	for (size_t column = 0; ok && column < p.selection->width; column++)
+		batch = FFS_MIN(batch, ffs_cell_source_batch(&p.sources[column]));
+	for (size_t done = 0; ok && done < rows && !out->paused && ffs_out_ok(out); done += batch) {
 		run->first = docs[done];
 		if (!ffs_out_pause(out))
-			print_rows(&p, docs + done, FFS_MIN(rows - done, FFS_BATCH));
+			print_rows(&p, docs + done, FFS_MIN(rows - done, batch));
 	}
 	for (size_t column = 0; p.sources && column < p.selection->width; column++)
 		ffs_cell_source_free(&p.sources[column]);

@@ -1,21 +1,24 @@
-/* The cells of select/: a batch at a time from a column of one type, and else one by one. */
+/* The cells of select/: a batch at a time from a column, and else one by one. */
 #include "tree/files/columns/select_cells.h"
 
 #include <stdlib.h>
 
 /* Looking one text up costs about as much as decoding this many of a dictionary's terms. */
 #define TERMS_PER_LOOKUP 128
-/* A batch of arrays is copied, so its texts must be short. */
+/* A batch of arrays or of several types is copied, so its texts must be short. */
 #define LONGEST_BATCHED_ITEM 512
 
 static bool can_batch(const struct ffs_cell_source *source)
 {
-	if (source->types != 1)
-		return !source->types;
-	const struct ffs_formatter *formatter = source->multivalued ? source->listed : source->alone;
-	return !ffs_type_is_text(formatter->type) ||
-	       (formatter->quoted &&
-		(!source->multivalued || formatter->quoted->longest <= LONGEST_BATCHED_ITEM));
+	bool can = source->types <= 1 || !source->multivalued;
+	for (size_t i = 0; i < source->types; i++) {
+		const struct ffs_formatter *formatter =
+			source->multivalued ? &source->listed[i] : &source->alone[i];
+		bool copied = source->multivalued || source->types > 1;
+		can &= !ffs_type_is_text(formatter->type) ||
+		       (formatter->quoted && (!copied || formatter->quoted->longest <= LONGEST_BATCHED_ITEM));
+	}
+	return can;
 }
 
 static void open_columns(struct ffs_cell_source *source, const struct ffs_cell_place *place,
@@ -80,8 +83,7 @@ static bool spell_lists(struct ffs_cell_source *source, const struct ffs_row_cod
 	memset(firsts, 0, total);
 	for (size_t row = 0; row <= count; row++)
 		firsts[rows->starts[row]] = true;
-	lists->len = 0;
-	ffs_buffer_add(lists, ffs_cell_slack, FFS_CELL_SLACK);
+	ffs_cells_begin(lists);
 	ends[0] = FFS_CELL_SLACK;
 	for (size_t done = 0, size; (size = FFS_MIN(total - done, FFS_BATCH)); done += size) {
 		if (!ffs_formatter_spell(source->listed, rows->codes + done, size, source->batch, err))
@@ -106,7 +108,6 @@ static bool spell_lists(struct ffs_cell_source *source, const struct ffs_row_cod
 		}
 		lists->len = (size_t)(at - data);
 	}
-	ffs_buffer_reserve(lists, FFS_CELL_SLACK);
 	return ffs_buffer_ok(lists, err);
 }
 
@@ -115,19 +116,15 @@ static bool quote_lists(struct ffs_cell_source *source, size_t count, struct ffs
 {
 	struct ffs_cells *batch = source->batch;
 	struct ffs_buffer *quoted = &source->quoted;
-	quoted->len = batch->bound = 0;
-	ffs_buffer_add(quoted, source->lists.data, FFS_CELL_SLACK);
+	ffs_cells_begin(quoted);
 	for (size_t row = 0; row < count; row++) {
 		struct ffs_bytes list = ffs_bytes_at(source->lists.data + batch->start[row], batch->len[row]);
 		batch->start[row] = (uint32_t)quoted->len;
 		if (list.len)
 			ffs_quote_text(quoted, out->frame->style, list);
 		batch->len[row] = (uint32_t)quoted->len - batch->start[row];
-		batch->bound = FFS_MAX(batch->bound, batch->len[row]);
 	}
-	ffs_buffer_reserve(quoted, FFS_CELL_SLACK);
-	batch->text = quoted->data;
-	return ffs_buffer_ok(quoted, out->err);
+	return ffs_cells_in(batch, count, quoted, out->err);
 }
 
 static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
@@ -136,7 +133,7 @@ static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, siz
 	struct ffs_cells *batch = source->batch;
 	enum ffs_spelling spelling = out->frame->style.spelling;
 	struct ffs_row_codes rows;
-	uint32_t ends[FFS_MAX_ROW_CODES + 1], bound = 0;
+	uint32_t ends[FFS_MAX_ROW_CODES + 1];
 	if (!ffs_gather_rows(source->listed->column, docs, count, &rows, out->err) ||
 	    !spell_lists(source, &rows, count, spelling == FFS_CSV, ends, out->err))
 		return false;
@@ -149,12 +146,9 @@ static bool fill_lists(struct ffs_cell_source *source, const uint32_t *docs, siz
 		uint32_t null = spelling == FFS_JSONL ? -(uint32_t)!len : 0;
 		batch->start[row] = (start & ~null) | (FFS_NULL_AT & null);
 		batch->len[row] = len | (4 & null);
-		bound = FFS_MAX(bound, batch->len[row]);
 	}
-	batch->text = source->lists.data;
-	batch->bound = bound;
-	batch->far = false;
-	return !escaped || quote_lists(source, count, out);
+	return escaped ? quote_lists(source, count, out)
+		       : ffs_cells_in(batch, count, &source->lists, out->err);
 }
 
 static void fill_values(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
@@ -186,12 +180,52 @@ static void fill_values(struct ffs_cell_source *source, const uint32_t *docs, si
 	}
 }
 
+/* False without an error if a document has values of two types, and so an array. */
+static bool fill_mixed(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
+		       struct ffs_out *out)
+{
+	struct ffs_cells *batch = source->batch, own;
+	uint64_t codes[FFS_BATCH];
+	uint16_t places[FFS_BATCH];
+	ffs_cells_begin(&source->lists);
+	for (size_t row = 0; row < count; row++) {
+		batch->start[row] = FFS_NULL_AT;
+		batch->len[row] = out->frame->style.spelling == FFS_JSONL ? 4 : 0;
+	}
+	for (struct ffs_formatter *formatter = source->alone; formatter < source->alone + source->types;
+	     formatter++) {
+		size_t found = ffs_gather_codes(formatter->column, docs, count, codes, places, out->err);
+		if (!ffs_ok(out->err) ||
+		    (found && !ffs_formatter_spell(formatter, codes, found, &own, out->err)))
+			return false;
+		for (size_t i = 0; i < found; i++) {
+			size_t row = found == count ? i : places[i];
+			if (batch->start[row] != FFS_NULL_AT)
+				return false;
+			ffs_cells_copy(batch, row, &source->lists, &own, i);
+		}
+	}
+	return ffs_cells_in(batch, count, &source->lists, out->err);
+}
+
+size_t ffs_cell_source_batch(const struct ffs_cell_source *source)
+{
+	if (!source->batch || !source->multivalued || !source->types)
+		return FFS_BATCH;
+	const struct ffs_column *column = source->listed->column;
+	uint64_t docs = FFS_MAX_ROW_CODES / 2 * (uint64_t)column->rows / (column->values.count + UINT64_C(1));
+	return FFS_MAX(FFS_MIN(docs, FFS_BATCH), 1);
+}
+
 void ffs_cell_source_fill(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
 			  struct ffs_out *out)
 {
-	bool lists = source->multivalued && source->types;
-	source->filled = source->batch && (!lists || fill_lists(source, docs, count, out));
-	if (source->filled && !lists)
+	source->filled = source->batch != NULL;
+	if (source->filled && source->types > 1)
+		source->filled = fill_mixed(source, docs, count, out);
+	else if (source->filled && source->types && source->multivalued)
+		source->filled = fill_lists(source, docs, count, out);
+	else if (source->filled)
 		fill_values(source, docs, count, out);
 }
 

@@ -30,6 +30,8 @@ struct ffs_cell_place {
 /* Set `choice` and `multivalued` first. Free it also after a failure. */
 void ffs_cell_source_open(struct ffs_cell_source *source, const struct ffs_cell_place *place,
 			  struct ffs_out *out);
+/* How many documents it can mostly take at once. */
+size_t ffs_cell_source_batch(const struct ffs_cell_source *source);
 /* Sets `filled`, if it can. */
 void ffs_cell_source_fill(struct ffs_cell_source *source, const uint32_t *docs, size_t count,
 			  struct ffs_out *out);

@@ -130,6 +130,62 @@ static void print_values(void *context, size_t type, const struct feed *feed, si
 		ffs_out_cells(out, docs, &printer->cells);
 }
 
+/* Where types take turns, each one's batch is spelled whole, and the cells are collected for their rows. */
+struct mixer {
+	struct printer *printer;
+	struct ffs_cells of_type[FFS_COLUMN_TYPES];
+	uint32_t docs[FFS_BATCH];
+	size_t count;
+	struct ffs_buffer text;
+};
+
+static void print_mixed(struct mixer *mixer, struct ffs_out *out)
+{
+	struct ffs_cells *cells = &mixer->printer->cells;
+	if (mixer->count && ffs_cells_in(cells, mixer->count, &mixer->text, out->err))
+		ffs_out_cells(out, (struct ffs_docs){ mixer->printer->first_doc, mixer->docs, mixer->count },
+			      cells);
+	mixer->count = 0;
+}
+
+static void mix_values(void *context, size_t type, const struct feed *feed, size_t end, struct ffs_out *out)
+{
+	struct mixer *mixer = context;
+	struct printer *printer = mixer->printer;
+	struct ffs_cells *own = &mixer->of_type[type];
+	if (!feed->at && !ffs_formatter_spell(&printer->formatters[type], feed->scan.codes, feed->scan.count,
+					      own, out->err))
+		return;
+	for (size_t i = feed->at; i < end; i++) {
+		if (!mixer->count)
+			ffs_cells_begin(&mixer->text);
+		ffs_cells_copy(&printer->cells, mixer->count, &mixer->text, own, i);
+		mixer->docs[mixer->count] = feed->scan.rows[i];
+		if (++mixer->count == FFS_BATCH)
+			print_mixed(mixer, out);
+	}
+}
+
+static void emit_mixed(const struct ffs_column_set *set, struct feed *feeds, struct ffs_run *run,
+		       uint32_t window, struct printer *printer, struct ffs_out *out)
+{
+	/* Not zeroed: it is large, and most of it is never touched. */
+	struct mixer *mixer = malloc(sizeof(*mixer));
+	if (!mixer) {
+		ffs_error_set(out->err, FFS_NOMEM, "out of memory");
+		return;
+	}
+	mixer->printer = printer;
+	mixer->count = 0;
+	mixer->text = (struct ffs_buffer){ 0 };
+	while (run->first < run->end && ffs_out_ok(out) && !ffs_out_pause(out)) {
+		merge_window(set, feeds, run, window, mix_values, mixer, out);
+		print_mixed(mixer, out);
+	}
+	ffs_buffer_free(&mixer->text);
+	free(mixer);
+}
+
 static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct ffs_out *out)
 {
 	struct ffs_column_set set;
@@ -150,7 +206,9 @@ static void emit_values(const struct ffs_text *text, struct ffs_run *run, struct
 			widest = FFS_MAX(widest, formatter->quoted ? formatter->quoted->longest : 1024);
 	}
 	uint32_t window = window_for(&set, (size_t)4 * FFS_BATCH * 32 / widest);
-	while (run->first < run->end && ffs_out_ok(out) && !ffs_out_pause(out))
+	if (set.count > 1)
+		emit_mixed(&set, feeds, run, window, &printer, out);
+	while (set.count == 1 && run->first < run->end && ffs_out_ok(out) && !ffs_out_pause(out))
 		merge_window(&set, feeds, run, window, print_values, &printer, out);
 	for (size_t i = 0; i < set.count; i++) {
 		if (!out->counting && run->first == run->reader->segment->info.max_doc)
