@@ -60,22 +60,31 @@ AVX2 static inline __m256i multiply64(__m256i a, uint64_t b)
 	return _mm256_add_epi64(_mm256_mul_epu32(a, ALL64(b)), _mm256_slli_epi64(cross, 32));
 }
 
-AVX2 static void add_line(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
-			  uint64_t factor)
+/* Of a multiple of four values. The last two are constants, so each use becomes a loop of its own. */
+AVX2 FFS_INLINE void add_to_fours(uint64_t *values, size_t count, struct ffs_line line, uint64_t x,
+				  uint64_t base, uint64_t factor, bool sloped, bool scaled)
 {
 	__m256i product = multiply64(_mm256_add_epi64(ALL64(x), _mm256_setr_epi64x(0, 1, 2, 3)), line.slope);
 	__m256i offset = ALL64(base + factor * line.intercept), stride = ALL64(4 * line.slope);
-	size_t i = 0;
-	const size_t level = !line.slope && factor == 1 ? count & ~(size_t)3 : 0;
 #pragma GCC unroll 4
-	for (; i < level; i += 4)
-		STORE(values + i, _mm256_add_epi64(LOAD(values + i), offset));
-	for (; i + 4 <= count; i += 4, product = _mm256_add_epi64(product, stride)) {
+	for (size_t i = 0; i < count; i += 4, product = _mm256_add_epi64(product, stride)) {
 		__m256i rise = _mm256_blend_epi32(_mm256_srli_epi64(product, 32),
 						  _mm256_srai_epi32(product, 31), 0xaa);
-		__m256i sum = _mm256_add_epi64(LOAD(values + i), rise);
-		STORE(values + i, _mm256_add_epi64(factor == 1 ? sum : multiply64(sum, factor), offset));
+		__m256i sum = sloped ? _mm256_add_epi64(LOAD(values + i), rise) : LOAD(values + i);
+		STORE(values + i, _mm256_add_epi64(scaled ? multiply64(sum, factor) : sum, offset));
 	}
+}
+
+AVX2 static void add_line(uint64_t *values, size_t count, struct ffs_line line, uint64_t x, uint64_t base,
+			  uint64_t factor)
+{
+	size_t i = count & ~(size_t)3;
+	if (factor != 1)
+		add_to_fours(values, i, line, x, base, factor, true, true);
+	else if (line.slope)
+		add_to_fours(values, i, line, x, base, factor, true, false);
+	else
+		add_to_fours(values, i, line, x, base, factor, false, false);
 	ffs_scalar_kernels.add_line(values + i, count - i, line, x + i, base, factor);
 }
 

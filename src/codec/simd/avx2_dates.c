@@ -24,6 +24,7 @@ static void fill_forms(void)
 
 /* Dates between the steps. Each is a loop of its own, as a long chain would not overlap with the next. */
 struct dates {
+	double in_day[FFS_BATCH];
 	/* Each eight in the order of mixed_halves(). */
 	uint32_t day[FFS_BATCH], second[FFS_BATCH], nanos[FFS_BATCH];
 	uint32_t form[FFS_BATCH];
@@ -49,30 +50,31 @@ AVX2 FFS_INLINE __m256 times_plus(__m256 numbers, float factor, __m256 added)
 	return _mm256_fmadd_ps(numbers, FLOATS(factor), added);
 }
 
-struct instants {
-	__m256i day, second, nanos;
-};
-
-AVX2 FFS_INLINE struct instants split_four(__m256i codes)
+/* Returns the days, and leaves the nanoseconds since their start. */
+AVX2 FFS_INLINE __m256i take_days(__m256i codes, double *rest)
 {
-	__m256d rest = as_doubles(_mm256_add_epi64(_mm256_srli_epi64(codes, 16),
-						   ALL64(DAYS_BEFORE_1970 * DAY - (INT64_C(1) << 47))));
-	__m256d day = divide_doubles(&rest, DAY);
-	rest = _mm256_fmadd_pd(rest, DOUBLES(0x1p16), as_doubles(_mm256_and_si256(codes, ALL64(0xffff))));
-	__m256d second = divide_doubles(&rest, 1e9);
-	return (struct instants){ as_integers(day), as_integers(second), as_integers(rest) };
+	__m256d units = as_doubles(_mm256_add_epi64(_mm256_srli_epi64(codes, 16),
+						    ALL64(DAYS_BEFORE_1970 * DAY - (INT64_C(1) << 47))));
+	__m256d days = divide_doubles(&units, DAY);
+	_mm256_store_pd(rest, _mm256_fmadd_pd(units, DOUBLES(0x1p16),
+					      as_doubles(_mm256_and_si256(codes, ALL64(0xffff)))));
+	return as_integers(days);
 }
 
 /* Returns whether any has a fraction. */
 AVX2 static bool split_all(const uint64_t *codes, size_t count, struct dates *dates)
 {
 	__m256i any = _mm256_setzero_si256();
+	for (size_t i = 0; i < count; i += 8)
+		STORE(dates->day + i,
+		      mixed_halves(take_days(four_codes(codes, i, count), dates->in_day + i),
+				   take_days(four_codes(codes, i + 4, count), dates->in_day + i + 4)));
 	for (size_t i = 0; i < count; i += 8) {
-		struct instants front = split_four(four_codes(codes, i, count)),
-				back = split_four(four_codes(codes, i + 4, count));
-		STORE(dates->day + i, mixed_halves(front.day, back.day));
-		STORE(dates->second + i, mixed_halves(front.second, back.second));
-		STORE(dates->nanos + i, mixed_halves(front.nanos, back.nanos));
+		__m256d front = _mm256_load_pd(dates->in_day + i),
+			back = _mm256_load_pd(dates->in_day + i + 4);
+		STORE(dates->second + i, mixed_halves(as_integers(divide_doubles(&front, 1e9)),
+						      as_integers(divide_doubles(&back, 1e9))));
+		STORE(dates->nanos + i, mixed_halves(as_integers(front), as_integers(back)));
 		any = _mm256_or_si256(any, LOAD(dates->nanos + i));
 	}
 	return !_mm256_testz_si256(any, any);
@@ -136,7 +138,7 @@ AVX2 FFS_INLINE __m256i widen_pairs(__m256i lanes, bool back)
 
 /* Stores the digits of four of the dates from i on, and returns which form each takes. */
 AVX2 FFS_INLINE __m256i store_digits(const struct dates *dates, size_t i, bool back, bool fractions,
-				     uint8_t *slots)
+				     const struct form *whole, uint8_t *slots)
 {
 	const __m256i zero = _mm256_setzero_si256();
 	__m256i day = four_digits(widen_pairs(LOAD(dates->day + i), back));
@@ -152,7 +154,7 @@ AVX2 FFS_INLINE __m256i store_digits(const struct dates *dates, size_t i, bool b
 			_mm256_add_epi64(_mm256_cmpeq_epi64(_mm256_srli_epi64(fraction, 16), zero),
 					 _mm256_cmpeq_epi64(_mm256_srli_epi64(fraction, 40), zero)));
 	}
-	store_groups(slots + (i + (back ? 4 : 0)) * SLOT, day, clock, fraction);
+	store_groups(slots + (i + (back ? 4 : 0)) * SLOT, day, clock, fraction, fractions ? NULL : whole);
 	return form;
 }
 
@@ -160,16 +162,18 @@ AVX2 FFS_INLINE void lay_out(struct dates *dates, size_t count, bool fractions, 
 			     struct ffs_cells *cells)
 {
 	uint8_t *slots = ffs_cells_room(cells);
+	const struct form whole = forms[0];
 	const __m256i lengths =
 		_mm256_add_epi32(_mm256_setr_epi32(20, 24, 27, 30, 0, 0, 0, 0), ALL32(2 * quoted));
 	for (size_t i = 0; i < count; i += 8) {
-		__m256i front = store_digits(dates, i, false, fractions, slots);
-		__m256i form = low_halves(front, store_digits(dates, i, true, fractions, slots));
+		__m256i front = store_digits(dates, i, false, fractions, &whole, slots);
+		__m256i form = low_halves(front, store_digits(dates, i, true, fractions, &whole, slots));
 		STORE(dates->form + i, _mm256_slli_epi32(form, FORM_SHIFT));
 		STORE(cells->len + i, _mm256_permutevar8x32_epi32(lengths, form));
 		STORE(cells->start + i, _mm256_add_epi32(slot_starts(i), ALL32(!quoted)));
 	}
-	apply_forms(slots, count, forms, dates->form);
+	if (fractions)
+		apply_forms(slots, count, forms, dates->form);
 	cells->bound = (fractions ? 30 : 20) + 2 * quoted;
 }
 

@@ -119,16 +119,28 @@ static inline struct form form_of(const char *picture)
 	return form;
 }
 
-/* Puts the three groups of each of four values into its slot, for apply_forms(). */
-AVX2 FFS_INLINE void store_groups(uint8_t *slots, __m256i first, __m256i second, __m256i third)
+AVX2 FFS_INLINE __m256i in_form(__m256i groups, const struct form *form)
+{
+	return _mm256_or_si256(_mm256_shuffle_epi8(groups, LOAD(form->places)), LOAD(form->added));
+}
+
+AVX2 FFS_INLINE void store_slot(uint8_t *slot, __m256i groups, const struct form *form)
+{
+	STORE(slot, form ? in_form(groups, form) : groups);
+}
+
+/* Puts the three groups of each of four values into its slot: in the form, or without one for apply_forms().
+ */
+AVX2 FFS_INLINE void store_groups(uint8_t *slots, __m256i first, __m256i second, __m256i third,
+				  const struct form *form)
 {
 	__m256i front = _mm256_unpacklo_epi64(first, second), back = _mm256_unpacklo_epi64(second, third);
-	STORE(slots, _mm256_inserti128_si256(front, _mm256_castsi256_si128(back), 1));
-	STORE(slots + 2 * SLOT, _mm256_permute2x128_si256(front, back, 0x31));
+	store_slot(slots, _mm256_inserti128_si256(front, _mm256_castsi256_si128(back), 1), form);
+	store_slot(slots + 2 * SLOT, _mm256_permute2x128_si256(front, back, 0x31), form);
 	front = _mm256_unpackhi_epi64(first, second);
 	back = _mm256_unpackhi_epi64(second, third);
-	STORE(slots + SLOT, _mm256_inserti128_si256(front, _mm256_castsi256_si128(back), 1));
-	STORE(slots + 3 * SLOT, _mm256_permute2x128_si256(front, back, 0x31));
+	store_slot(slots + SLOT, _mm256_inserti128_si256(front, _mm256_castsi256_si128(back), 1), form);
+	store_slot(slots + 3 * SLOT, _mm256_permute2x128_si256(front, back, 0x31), form);
 }
 
 /* `offsets` says, in bytes, which of the forms each slot takes. */
@@ -138,8 +150,7 @@ AVX2 FFS_INLINE void apply_forms(uint8_t *slots, size_t count, const struct form
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
 		const struct form *form = (const void *)((const uint8_t *)forms + offsets[i]);
-		__m256i digits = _mm256_shuffle_epi8(LOAD(slots + i * SLOT), LOAD(form->places));
-		STORE(slots + i * SLOT, _mm256_or_si256(digits, LOAD(form->added)));
+		STORE(slots + i * SLOT, in_form(LOAD(slots + i * SLOT), form));
 	}
 }
 

@@ -185,7 +185,7 @@ AVX2 FFS_INLINE void store_digits(struct floats *f, size_t i, uint8_t *slots)
 {
 	__m256i high = four_digits(LOAD(f->high + i)), low = four_digits(LOAD(f->low + i)),
 		last = LOAD(f->last + i);
-	store_groups(slots + i * SLOT, high, low, last);
+	store_groups(slots + i * SLOT, high, low, last, NULL);
 	STORE(f->last + i,
 	      _mm256_or_si256(_mm256_or_si256(weigh_digits(high, FIRST_LOWEST),
 					      _mm256_slli_epi64(weigh_digits(low, FIRST_LOWEST), 8)),

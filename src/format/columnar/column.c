@@ -158,6 +158,7 @@ static bool rows_of_ranks(const struct ffs_column *column, uint32_t first, size_
 {
 	if (column->has_present)
 		return ffs_optional_select(&column->present, first, count, rows, err);
+#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)
 		rows[i] = first++;
 	return true;
