@@ -9,6 +9,7 @@
 
 #include "base/threads.h"
 
+#define FILE_SCHEME "file://"
 #define MAX_OPTIONS 96
 #define FIRST_LONG_OPTION 256
 
@@ -164,6 +165,9 @@ static bool read_operands(struct ffs_arguments *arguments, char **words, size_t 
 	}
 	arguments->verb = verb;
 	arguments->source = words[named];
+	/* As Quickwit spells a folder. */
+	if (strncmp(arguments->source, FILE_SCHEME "/", strlen(FILE_SCHEME "/")) == 0)
+		arguments->source += strlen(FILE_SCHEME);
 	arguments->operands = words + named + 1;
 	arguments->operand_count = count - named - 1;
 	arguments->own = ffs_alloc(1, verb->own_size, err);

@@ -247,6 +247,11 @@ class InFolder(Ingesting, FolderCase):
         (above := self.root / os.fsdecode(b"\xff")).mkdir()
         self.assert_fails("not UTF-8", "ingest", "--quickwit", self.config, above / "logs", self.rows_file([1]))
 
+    def test_its_index_uri_names_it_too(self):
+        run("ingest", "--quickwit", self.config, self.uri, self.rows_file([1]))
+        self.assertEqual(run("cat", self.uri, "search/*/count").stdout, b"1\n")
+        self.assert_holds([1])
+
     def test_modes_are_kept(self):
         self.create()
         (self.index / "metastore.json").chmod(0o640)

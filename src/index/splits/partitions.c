@@ -132,8 +132,8 @@ static bool gather_pending(struct ffs_partitions *partitions, struct ffs_error *
 
 static bool lacks_room(struct ffs_error *err)
 {
-	return ffs_fail_system(err, ENOSPC,
-			       "partition_key needs a temporary file for the rows, in $TMPDIR or /var/tmp");
+	return ffs_fail_system(
+		err, EIO, "partition_key needs a temporary file, and $TMPDIR or /var/tmp is missing or full");
 }
 
 bool ffs_partitions_add(struct ffs_partitions *partitions, const struct ffs_split_row *row,
