@@ -11,7 +11,7 @@
 #ifdef __x86_64__
 #define MOVE ((size_t)32)
 /* So many moves are made without asking, as a wrong guess of a row's length costs more. */
-#define BLIND_MOVES 5
+#define BLIND_MOVES 4
 #define COPIED_ROWS 64
 
 struct lead {
@@ -38,9 +38,23 @@ AVX2 FFS_INLINE struct lead lead_of(const struct ffs_row_run *run)
 	return (struct lead){ _mm256_andnot_si256(after, LOAD(run->lead)), digit, after };
 }
 
-/* `from` is as far before the cell as the lead is long. The width bounds the row's length, or is 0. */
+/* All but the first move of a long row. They are aligned, which makes a store several times cheaper. */
+AVX2 FFS_INLINE void put_rest(uint8_t *at, const uint8_t *from, size_t len, size_t blind)
+{
+	size_t skew = (uintptr_t)at % MOVE, last = FFS_MAX((skew + len - 1) & -MOVE, MOVE) - skew,
+	       offset = MOVE - skew;
+#pragma GCC unroll 6
+	for (size_t k = 0; k < blind; k++, offset += MOVE)
+		STORE(at + FFS_MIN(offset, last), LOAD(from + FFS_MIN(offset, last)));
+	for (; offset <= last; offset += MOVE) {
+		STORE(at + offset, LOAD(from + offset));
+		__asm__("" : "+r"(offset));
+	}
+}
+
+/* `from` is as far before the cell as the lead is long. Past two moves, a row may be longer than `width`. */
 AVX2 FFS_INLINE void put_row(uint8_t *at, const uint8_t *from, size_t len, struct lead lead,
-			     const uint32_t *digits, size_t width, size_t blind)
+			     const uint32_t *digits, size_t width)
 {
 	if (width == 16) {
 		__m128i text = _mm_shuffle_epi8(_mm_castps_si128(_mm_broadcast_ss((const void *)digits)),
@@ -52,13 +66,8 @@ AVX2 FFS_INLINE void put_row(uint8_t *at, const uint8_t *from, size_t len, struc
 	}
 	if (width == 2 * MOVE)
 		STORE(at + MOVE, LOAD(from + MOVE));
-	if (!width) {
-		size_t last = (len - 1) & -MOVE, offset = MOVE;
-		for (; offset < blind; offset += MOVE)
-			STORE(at + FFS_MIN(offset, last), LOAD(from + FFS_MIN(offset, last)));
-		for (; offset <= last; offset += MOVE)
-			STORE(at + offset, LOAD(from + offset));
-	}
+	if (width > 2 * MOVE)
+		put_rest(at, from, len, width / MOVE);
 	__m256i text = _mm256_shuffle_epi8(_mm256_castps_si256(_mm256_broadcast_ss((const void *)digits)),
 					   lead.digit_places);
 	STORE(at,
@@ -80,7 +89,6 @@ AVX2 FFS_INLINE size_t join(const struct ffs_row_run *run, size_t i, uint8_t **e
 	const uint32_t *docs = run->docs, base = run->base;
 	const size_t lead_len = run->lead_len, first_low = docs[i] - base - i, last = run->count - 1;
 	const size_t count = consecutive ? FFS_MIN(run->count, 1000 - first_low) : run->count;
-	const size_t blind = FFS_MIN(lead_len + cells.bound, BLIND_MOVES * MOVE);
 	const uint8_t *text = cells.text - lead_len;
 	/* Or the compiler subtracts again for each row. */
 	__asm__("" : "+r"(text));
@@ -94,11 +102,11 @@ AVX2 FFS_INLINE size_t join(const struct ffs_row_run *run, size_t i, uint8_t **e
 		after_next = place_of(&cells, i + 2, looked_up);
 		size_t start = looked_up ? (uint32_t)place : cells.start[i];
 		size_t len = lead_len + (looked_up ? (place >> 32) - start : place);
-		if (!looked_up && !width && cells.far) {
+		if (!looked_up && width > MOVE && cells.far) {
 			size_t ahead = FFS_MIN(i + FFS_CELLS_AHEAD, last);
 			ffs_prefetch_cell(cells.text + cells.start[ahead], cells.len[ahead]);
 		}
-		put_row(at, text + start, len, lead, &ffs_three_digits[low], width, blind);
+		put_row(at, text + start, len, lead, &ffs_three_digits[low], width);
 		at += len;
 	}
 	*end = at;
@@ -108,11 +116,12 @@ AVX2 FFS_INLINE size_t join(const struct ffs_row_run *run, size_t i, uint8_t **e
 AVX2 FFS_INLINE size_t join_by_width(const struct ffs_row_run *run, size_t i, uint8_t **end, bool looked_up,
 				     bool consecutive)
 {
-	size_t longest = run->cells.far ? SIZE_MAX : run->lead_len + run->cells.bound;
+	size_t longest = FFS_MAX(run->lead_len + run->cells.bound, run->cells.far ? MOVE + 1 : 0);
 	return longest <= 16         ? join(run, i, end, 16, looked_up, consecutive)
 	       : longest <= MOVE     ? join(run, i, end, MOVE, looked_up, consecutive)
 	       : longest <= 2 * MOVE ? join(run, i, end, 2 * MOVE, looked_up, consecutive)
-				     : join(run, i, end, 0, looked_up, consecutive);
+	       : longest <= 4 * MOVE ? join(run, i, end, 3 * MOVE, looked_up, consecutive)
+				     : join(run, i, end, BLIND_MOVES * MOVE, looked_up, consecutive);
 }
 
 AVX2 static size_t join_rows(const struct ffs_row_run *run, size_t first, uint8_t **end)
