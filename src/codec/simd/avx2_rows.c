@@ -64,6 +64,8 @@ AVX2 FFS_INLINE void put_row(uint8_t *at, const uint8_t *from, size_t len, struc
 					_mm_and_si128(LOAD_HALF(from), _mm256_castsi256_si128(lead.after))));
 		return;
 	}
+	if (width == MOVE + 16)
+		STORE_HALF(at + MOVE, LOAD_HALF(from + MOVE));
 	if (width == 2 * MOVE)
 		STORE(at + MOVE, LOAD(from + MOVE));
 	if (width > 2 * MOVE)
@@ -117,11 +119,12 @@ AVX2 FFS_INLINE size_t join_by_width(const struct ffs_row_run *run, size_t i, ui
 				     bool consecutive)
 {
 	size_t longest = FFS_MAX(run->lead_len + run->cells.bound, run->cells.far ? MOVE + 1 : 0);
-	return longest <= 16         ? join(run, i, end, 16, looked_up, consecutive)
-	       : longest <= MOVE     ? join(run, i, end, MOVE, looked_up, consecutive)
-	       : longest <= 2 * MOVE ? join(run, i, end, 2 * MOVE, looked_up, consecutive)
-	       : longest <= 4 * MOVE ? join(run, i, end, 3 * MOVE, looked_up, consecutive)
-				     : join(run, i, end, BLIND_MOVES * MOVE, looked_up, consecutive);
+	return longest <= 16          ? join(run, i, end, 16, looked_up, consecutive)
+	       : longest <= MOVE      ? join(run, i, end, MOVE, looked_up, consecutive)
+	       : longest <= MOVE + 16 ? join(run, i, end, MOVE + 16, looked_up, consecutive)
+	       : longest <= 2 * MOVE  ? join(run, i, end, 2 * MOVE, looked_up, consecutive)
+	       : longest <= 4 * MOVE  ? join(run, i, end, 3 * MOVE, looked_up, consecutive)
+				      : join(run, i, end, BLIND_MOVES * MOVE, looked_up, consecutive);
 }
 
 AVX2 static size_t join_rows(const struct ffs_row_run *run, size_t first, uint8_t **end)
