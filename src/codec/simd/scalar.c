@@ -1,4 +1,5 @@
 /* The kernels in plain C, which say what every other set must give. */
+#include <math.h>
 #include <unistr.h>
 
 #include "codec/group_varint.h"
@@ -124,73 +125,115 @@ static size_t keep_alive(uint32_t *rows, uint64_t *codes, size_t count, struct f
 
 #define SLOT 32
 
-static inline void end_cell(struct ffs_cells *cells, size_t i, const uint8_t *start, const uint8_t *end)
+/* Returns the greater of `bound` and its length. */
+static inline uint32_t end_cell(struct ffs_cells *cells, size_t i, const uint8_t *start, const uint8_t *end,
+				uint32_t bound)
 {
-	cells->start[i] = (uint32_t)(start - cells->text);
+	cells->start[i] = (uint32_t)(i * SLOT);
 	cells->len[i] = (uint32_t)(end - start);
-	cells->bound = FFS_MAX(i ? cells->bound : 0, cells->len[i]);
+	return FFS_MAX(bound, (uint32_t)(end - start));
 }
 
 static void spell_integers(const uint64_t *codes, size_t count, bool is_signed, struct ffs_cells *cells)
 {
 	uint8_t *slot = ffs_cells_room(cells);
+	uint32_t bound = 0;
 	for (size_t i = 0; i < count; i++, slot += SLOT)
-		end_cell(cells, i, slot,
-			 is_signed ? ffs_print_i64(slot, ffs_code_to_i64(codes[i]))
-				   : ffs_print_u64(slot, codes[i]));
+		bound = end_cell(cells, i, slot,
+				 is_signed ? ffs_print_i64(slot, ffs_code_to_i64(codes[i]))
+					   : ffs_print_u64(slot, codes[i]),
+				 bound);
+	cells->bound = bound;
+}
+
+/* Prices and coordinates. A decimal of up to 15 digits is the shortest text of the double nearest to it. */
+static inline uint8_t *print_if_short(uint8_t *out, double value)
+{
+	double magnitude = fabs(value);
+	if (!(magnitude >= 1e-5 && magnitude < 1e7))
+		return NULL;
+	int64_t scaled = (int64_t)(magnitude * 1e7 + 0.5), whole = (int64_t)magnitude;
+	if ((double)scaled / 1e7 != magnitude)
+		return NULL;
+	*out = '-';
+	out = ffs_print_padded(out + (value < 0), (uint32_t)whole, ffs_digit_count((uint64_t)whole));
+	uint64_t decimals = ffs_eight_digits((uint32_t)(scaled - whole * 10000000));
+	memcpy(out, &(uint64_t){ decimals - ('0' - '.') }, 8);
+	return out + 8 - __builtin_clzll((decimals ^ 0x3030303030303030) | 0x100) / 8;
 }
 
 static void spell_floats(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells)
 {
 	uint8_t *slot = ffs_cells_room(cells);
-	for (size_t i = 0; i < count; i++, slot += SLOT)
-		end_cell(
-			cells, i, slot,
-			quoted ? ffs_print_json_scalar(slot, &(struct ffs_value){ FFS_F64, .code = codes[i] })
-			       : ffs_print_f64(slot, ffs_code_to_f64(codes[i])));
+	uint32_t bound = 0;
+	for (size_t i = 0; i < count; i++, slot += SLOT) {
+		uint8_t *end = print_if_short(slot, ffs_code_to_f64(codes[i]));
+		if (!end)
+			end = (quoted ? ffs_print_json_scalar : ffs_print_scalar)(
+				slot, &(struct ffs_value){ FFS_F64, .code = codes[i] });
+		bound = end_cell(cells, i, slot, end, bound);
+	}
+	cells->bound = bound;
 }
 
 static void spell_dates(const uint64_t *codes, size_t count, bool quoted, struct ffs_cells *cells)
 {
 	struct ffs_date_printer printer = { 0 };
 	uint8_t *slot = ffs_cells_room(cells);
+	uint32_t bound = 0;
 	for (size_t i = 0; i < count; i++, slot += SLOT) {
 		*slot = '"';
 		uint8_t *end = ffs_print_next_date(&printer, slot + quoted, ffs_code_to_i64(codes[i]));
 		*end = '"';
-		end_cell(cells, i, slot, end + quoted);
+		bound = end_cell(cells, i, slot, end + quoted, bound);
 	}
+	cells->bound = bound;
 }
 
 static bool index_codes(const uint64_t *codes, size_t count, uint64_t first, uint64_t limit,
 			uint32_t *indexes)
 {
-	bool inside = true;
+	/* The sign of a difference is a comparison that any CPU vectorizes. */
+	uint64_t outside = 0;
 	for (size_t i = 0; i < count; i++) {
-		inside &= codes[i] - first < limit;
+		outside |= (codes[i] - first) | (limit - 1 - (codes[i] - first));
 		indexes[i] = (uint32_t)(codes[i] - first);
 	}
-	return inside;
+	return !(outside >> 63);
 }
 
-static size_t join_rows(const struct ffs_row_run *shared, size_t i, uint8_t **end)
+/* The last three are constants, so each use becomes a loop of its own. */
+FFS_INLINE size_t join(const struct ffs_row_run *run, size_t i, uint8_t **end, bool looked_up,
+		       size_t lead_bound, size_t bound)
 {
-	const struct ffs_row_run run = *shared;
-	const struct ffs_row_cells *cells = &run.cells;
-	const uint32_t after_digits = ffs_load_u32(run.lead + run.digits_at);
-	uint8_t *at = *end;
-	for (; i < run.count && run.docs[i] - run.base < 1000; i++) {
-		size_t cell = cells->indexes ? cells->indexes[i] : i;
-		ffs_copy_cell(at, run.lead, run.lead_len, run.lead_len);
-		memcpy(at + run.digits_at,
-		       &(uint32_t){ after_digits | ffs_three_digits[run.docs[i] - run.base] }, 4);
-		at = ffs_copy_cell(at + run.lead_len, cells->text + cells->start[cell],
-				   cells->indexes ? cells->start[cell + 1] - cells->start[cell]
-						  : cells->len[i],
-				   cells->bound);
+	const struct ffs_row_cells cells = run->cells;
+	const size_t count = run->count, lead_len = run->lead_len, digits_at = run->digits_at;
+	const uint32_t *docs = run->docs, base = run->base,
+		       after_digits = ffs_load_u32(run->lead + digits_at);
+	uint8_t lead[FFS_MAX_LEAD], *at = *end;
+	memcpy(lead, run->lead, sizeof(lead));
+	for (uint32_t low; i < count && (low = docs[i] - base) < 1000; i++) {
+		size_t cell = looked_up ? cells.indexes[i] : i, start = cells.start[cell];
+		size_t len = looked_up ? cells.start[cell + 1] - start : cells.len[i];
+		memcpy(at, lead, lead_bound);
+		memcpy(at + digits_at, &(uint32_t){ after_digits | ffs_three_digits[low] }, 4);
+		at = ffs_copy_cell(at + lead_len, cells.text + start, len, bound);
 	}
 	*end = at;
 	return i;
+}
+
+FFS_INLINE size_t join_by_bound(const struct ffs_row_run *run, size_t i, uint8_t **end, bool looked_up)
+{
+	return run->lead_len > 16       ? join(run, i, end, looked_up, FFS_MAX_LEAD, SIZE_MAX)
+	       : run->cells.bound <= 16 ? join(run, i, end, looked_up, 16, 16)
+					: join(run, i, end, looked_up, 16, SIZE_MAX);
+}
+
+static size_t join_rows(const struct ffs_row_run *run, size_t first, uint8_t **end)
+{
+	return run->cells.indexes ? join_by_bound(run, first, end, true)
+				  : join_by_bound(run, first, end, false);
 }
 
 static uint8_t *join_columns(const struct ffs_glued *columns, size_t width, size_t first, size_t end,
