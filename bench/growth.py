@@ -49,7 +49,8 @@ def per_row(name: str, large_seconds: float, small_seconds: float) -> Figure:
 
 
 def ingest_cost(setting: Setting) -> tuple[float, float]:
-    """Seconds and MiB."""
+    """Seconds and MiB, with the input in the page cache."""
+    measure.seconds(["cat", setting.log_lines()])
     with tempfile.TemporaryDirectory(dir=setting.data) as index:
         command = [setting.fastfs, "ingest", "--schema", LOGS_SCHEMA, index, setting.log_lines()]
         start = time.perf_counter()
@@ -63,8 +64,9 @@ def growth(setting: Setting) -> Iterator[Figure]:
     for name, command in READS.items():
         yield per_row(name, *setting.race(*map(command, sizes)))
     with measure.on_cores(2):
-        # Once each, as it is the longest job of all.
-        (large_seconds, large_mib), (small_seconds, _) = map(ingest_cost, sizes)
+        # Only once, as it is the longest job of all.
+        large_seconds, large_mib = ingest_cost(large)
+        small_seconds, _ = min(ingest_cost(setting) for _ in range(setting.runs))
         yield per_row("Ingest", large_seconds, small_seconds)
         yield under("Memory of that ingest", large_mib, DEFAULT_INGEST_MIB, "MiB")
         reading = mounts.peak_mib(large, large.logs(), [POSTINGS, DOCUMENTS])
