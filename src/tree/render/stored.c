@@ -38,13 +38,14 @@ void ffs_stored_field_name(const struct ffs_schema *schema, uint32_t field, stru
 		ffs_buffer_printf(name, "field%" PRIu32, field);
 }
 
-static void add_key(struct ffs_stored *stored, uint32_t field, struct ffs_buffer *out)
+void ffs_stored_add_key(const struct ffs_schema *schema, uint32_t field, struct ffs_buffer *name,
+			struct ffs_buffer *out)
 {
-	ffs_stored_field_name(stored->schema, field, &stored->name);
+	ffs_stored_field_name(schema, field, name);
 	ffs_buffer_add_byte(out, ',');
-	ffs_quote_text(out, FFS_JSON_STYLE, ffs_buffer_bytes(&stored->name));
+	ffs_quote_text(out, FFS_JSON_STYLE, ffs_buffer_bytes(name));
 	ffs_buffer_add_byte(out, ':');
-	out->failed |= stored->name.failed;
+	out->failed |= name->failed;
 }
 
 /* Returns the item after the value and its members. */
@@ -106,7 +107,7 @@ void ffs_stored_add_fields(struct ffs_stored *stored, struct ffs_buffer *out)
 		bool first = !i || values[i - 1].field != values[i].field;
 		bool last = i + 1 == count || values[i + 1].field != values[i].field;
 		if (first)
-			add_key(stored, values[i].field, out);
+			ffs_stored_add_key(stored->schema, values[i].field, &stored->name, out);
 		if (!first || !last)
 			ffs_buffer_add_byte(out, first ? '[' : ',');
 		add_value(items + values[i].first_item, out);

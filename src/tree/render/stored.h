@@ -33,6 +33,9 @@ void ffs_stored_free(struct ffs_stored *stored);
 
 /* A field that only the store knows of, in a segment without a schema, is named by its number. */
 void ffs_stored_field_name(const struct ffs_schema *schema, uint32_t field, struct ffs_buffer *name);
+/* Appends ,"name": and uses `name` for that. */
+void ffs_stored_add_key(const struct ffs_schema *schema, uint32_t field, struct ffs_buffer *name,
+			struct ffs_buffer *out);
 /* How many documents make a part that is worth a thread's while. */
 uint64_t ffs_stored_docs_per_part(const struct ffs_searcher *searcher);
 

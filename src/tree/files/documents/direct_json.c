@@ -11,9 +11,15 @@
 /* A field that returns after another may cost a pass over the document. */
 #define MOST_RETURNS 32
 
+struct field {
+	uint32_t key_start, key_len;
+	/* In the document at hand, if it is present: where its first value's code is, and how many it has. */
+	uint32_t first, count;
+};
+
 struct pass {
 	struct ffs_direct_json *direct;
-	const uint8_t *end;
+	const uint8_t *start, *end;
 	struct ffs_buffer *out;
 };
 
@@ -23,28 +29,37 @@ struct place {
 	uint8_t *at;
 };
 
-bool ffs_direct_json_open(struct ffs_direct_json *direct, const struct ffs_stored *stored,
-			  struct ffs_error *err)
+void ffs_direct_json_start(struct ffs_direct_json *direct, const struct ffs_stored *stored)
 {
-	*direct = (struct ffs_direct_json){
-		.kernels = ffs_kernels(),
-		.field_count = (uint32_t)FFS_MIN(stored->schema->count, FFS_DIRECT_FIELDS),
-		.nanos_of_unit = stored->reader.store->version == 1 ? 1000 : 1,
-	};
-	for (uint32_t field = 0; field < direct->field_count; field++) {
-		ffs_buffer_add_byte(&direct->keys, ',');
-		ffs_quote_text(&direct->keys, FFS_JSON_STYLE,
-			       ffs_bytes_of(stored->schema->fields[field].name));
-		ffs_buffer_add_byte(&direct->keys, ':');
-		direct->key_starts[field + 1] = (uint32_t)direct->keys.len;
-	}
-	ffs_buffer_reserve(&direct->keys, KEY_MOVE);
-	return ffs_buffer_ok(&direct->keys, err);
+	*direct = (struct ffs_direct_json){ stored, ffs_kernels(),
+					    .nanos_of_unit = stored->reader.store->version == 1 ? 1000 : 1 };
 }
 
 void ffs_direct_json_free(struct ffs_direct_json *direct)
 {
+	ffs_buffer_free(&direct->fields);
 	ffs_buffer_free(&direct->keys);
+	ffs_buffer_free(&direct->present);
+}
+
+/* Makes the fields reach to `last`. False if there is no such field, or no memory. */
+static bool meet_fields(struct ffs_direct_json *direct, uint32_t last)
+{
+	struct ffs_buffer name = { 0 }, *keys = &direct->keys;
+	bool ok = last < direct->stored->field_limit;
+	for (uint32_t id; ok && (id = (uint32_t)FFS_ITEM_COUNT(&direct->fields, struct field)) <= last;) {
+		size_t start = keys->len;
+		ffs_stored_add_key(direct->stored->schema, id, &name, keys);
+		ffs_buffer_reserve(keys, KEY_MOVE);
+		if (id / 64 == FFS_ITEM_COUNT(&direct->present, uint64_t))
+			ffs_buffer_add(&direct->present, &(uint64_t){ 0 }, sizeof(uint64_t));
+		struct field field = { (uint32_t)start, (uint32_t)(keys->len - start) };
+		if (!keys->failed && !direct->present.failed)
+			ffs_buffer_add(&direct->fields, &field, sizeof(field));
+		ok = id < FFS_ITEM_COUNT(&direct->fields, struct field);
+	}
+	ffs_buffer_free(&name);
+	return ok;
 }
 
 /* A VInt that counts bytes or values, and so is at most as many as follow. NULL if it is not. */
@@ -180,40 +195,31 @@ static struct place add_members(const struct pass *pass, struct place p, unsigne
 	return p;
 }
 
-/* Where each field's values start. */
-struct contents {
-	uint64_t present[FFS_DIRECT_FIELDS / 64];
-	struct {
-		const uint8_t *first; /* after its field's number */
-		size_t count;
-	} of[FFS_DIRECT_FIELDS];
-	uint32_t last_field; /* whose last value is not skipped, and has to end the document */
-};
-
-FFS_INLINE bool find_values(const struct pass *pass, const uint8_t *in, struct contents *contents)
+/* Fills `fields` and `present`. The last value is not skipped: `*last_field` is its field. */
+FFS_INLINE bool find_values(const struct pass *pass, uint32_t *last_field)
 {
-	const uint8_t *end = pass->end;
+	struct ffs_direct_json *direct = pass->direct;
+	const uint8_t *in, *end = pass->end;
 	uint32_t previous = UINT32_MAX;
 	size_t count, returns = 0;
-	/* Clearing all takes as long as a short document does. */
-	contents->present[0] = 0;
-	if (pass->direct->field_count > 64)
-		memset(contents->present, 0, sizeof(contents->present));
-	for (in = read_count(in, end, &count); in && count && end - in > 4; in = skip_value(in, end, 0)) {
-		uint32_t field = ffs_load_u32(in);
-		in += sizeof(field);
-		if (field >= pass->direct->field_count)
+	for (in = read_count(pass->start, end, &count); in && count && end - in > 4;
+	     in = skip_value(in, end, 0)) {
+		uint32_t id = ffs_load_u32(in);
+		in += sizeof(id);
+		if (id >= FFS_ITEM_COUNT(&direct->fields, struct field) && !meet_fields(direct, id))
 			return false;
-		if (contents->present[field / 64] >> field % 64 & 1) {
-			contents->of[field].count++;
-			if (field != previous && ++returns > MOST_RETURNS)
+		struct field *field = &FFS_ITEMS(&direct->fields, struct field)[id];
+		uint64_t *present = &FFS_ITEMS(&direct->present, uint64_t)[id / 64];
+		if (*present >> id % 64 & 1) {
+			field->count++;
+			if (id != previous && ++returns > MOST_RETURNS)
 				return false;
 		} else {
-			contents->present[field / 64] |= UINT64_C(1) << field % 64;
-			contents->of[field].first = in;
-			contents->of[field].count = 1;
+			*present |= UINT64_C(1) << id % 64;
+			field->first = (uint32_t)(in - pass->start);
+			field->count = 1;
 		}
-		contents->last_field = previous = field;
+		*last_field = previous = id;
 		if (!--count)
 			return true;
 	}
@@ -244,34 +250,35 @@ static struct place add_values(const struct pass *pass, struct place p, size_t f
 }
 
 /* Returns the end of the text, or NULL. */
-FFS_INLINE uint8_t *add_field(const struct pass *pass, const struct contents *contents, size_t field,
-			      uint8_t *at)
+FFS_INLINE uint8_t *add_field(const struct pass *pass, size_t id, bool ends_document, uint8_t *at)
 {
-	const uint32_t *starts = pass->direct->key_starts + field;
-	const uint8_t *key = pass->direct->keys.data + starts[0];
-	const size_t key_len = starts[1] - starts[0], count = contents->of[field].count;
+	const struct field field = FFS_ITEMS(&pass->direct->fields, struct field)[id];
+	const uint8_t *key = pass->direct->keys.data + field.key_start;
 	memcpy(at, key, KEY_MOVE);
-	if (key_len > KEY_MOVE)
-		memcpy(at, key, key_len);
-	struct place p = { contents->of[field].first, at + key_len };
-	p = count == 1 ? add_value(pass, p, 0) : add_values(pass, p, field, count);
-	return p.in && (field != contents->last_field || p.in == pass->end) ? p.at : NULL;
+	if (field.key_len > KEY_MOVE)
+		memcpy(at, key, field.key_len);
+	struct place p = { pass->start + field.first, at + field.key_len };
+	p = field.count == 1 ? add_value(pass, p, 0) : add_values(pass, p, id, field.count);
+	return p.in && (!ends_document || p.in == pass->end) ? p.at : NULL;
 }
 
 bool ffs_direct_json_add(struct ffs_direct_json *direct, struct ffs_bytes document, struct ffs_buffer *out)
 {
-	if (document.len - 1 >= LONGEST_DOCUMENT)
+	if (!document.len || document.len > LONGEST_DOCUMENT)
 		return false;
-	const struct pass pass = { direct, document.data + document.len, out };
-	const size_t before = out->len;
-	struct contents contents;
-	uint8_t *at = ffs_buffer_reserve(out, MOST_GROWTH * document.len + direct->keys.len +
-						      2 * (size_t)FFS_PRINT_ROOM);
-	if (!at || !find_values(&pass, document.data, &contents))
-		return false;
-	for (size_t base = 0; base < direct->field_count; base += 64)
-		for (uint64_t fields = contents.present[base / 64]; fields && at; fields &= fields - 1)
-			at = add_field(&pass, &contents, base + (size_t)__builtin_ctzll(fields), at);
+	const struct pass pass = { direct, document.data, document.data + document.len, out };
+	const size_t before = out->len, most = MOST_GROWTH * document.len + 2 * (size_t)FFS_PRINT_ROOM;
+	uint32_t last_field = 0;
+	uint8_t *at =
+		find_values(&pass, &last_field) ? ffs_buffer_reserve(out, most + direct->keys.len) : NULL;
+	uint64_t *present = FFS_ITEMS(&direct->present, uint64_t);
+	for (size_t word = 0, words = FFS_ITEM_COUNT(&direct->present, uint64_t); word < words; word++) {
+		for (uint64_t bits = present[word]; bits && at; bits &= bits - 1) {
+			size_t id = 64 * word + (size_t)__builtin_ctzll(bits);
+			at = add_field(&pass, id, id == last_field, at);
+		}
+		present[word] = 0;
+	}
 	out->len = at ? (size_t)(at - out->data) : before;
 	return at != NULL;
 }

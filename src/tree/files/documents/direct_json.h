@@ -5,20 +5,19 @@
 #include "codec/text/date.h"
 #include "tree/render/stored.h"
 
-#define FFS_DIRECT_FIELDS 1024
-
 struct ffs_direct_json {
+	const struct ffs_stored *stored;
 	const struct ffs_kernels *kernels;
-	uint32_t field_count;
 	uint64_t nanos_of_unit; /* of a stored date */
 	struct ffs_date_printer dates;
-	struct ffs_buffer keys; /* ,"name": of each field */
-	uint32_t key_starts[FFS_DIRECT_FIELDS + 1];
+	/* These three reach to the highest field that was met. */
+	struct ffs_buffer fields;
+	struct ffs_buffer keys;    /* ,"name": of each */
+	struct ffs_buffer present; /* a bit for each that the document at hand has, in uint64_t */
 };
 
-/* Free it also after a failure. */
-bool ffs_direct_json_open(struct ffs_direct_json *direct, const struct ffs_stored *stored,
-			  struct ffs_error *err);
+/* `stored` is open, and outlasts it. */
+void ffs_direct_json_start(struct ffs_direct_json *direct, const struct ffs_stored *stored);
 /*
  * Appends what ffs_stored_add_fields() would. False, with nothing added, for a document that is damaged or
  * unusual, which is left to that.

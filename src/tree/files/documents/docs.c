@@ -43,8 +43,9 @@ static void emit_lines(const struct ffs_text *text, struct ffs_run *run, struct 
 	struct ffs_unstored unstored = { 0 };
 	bool ok = ffs_run_docs(text, run, &docs, out) && docs.len &&
 		  ffs_stored_open(&stored, searcher, run->reader->segment, out->err) &&
-		  ffs_direct_json_open(&direct, &stored, out->err) &&
 		  (!dictionaries || ffs_unstored_open(&unstored, &text->node, run, NULL, dictionaries, out));
+	if (ok)
+		ffs_direct_json_start(&direct, &stored);
 	for (size_t i = 0; ok && i < FFS_ITEM_COUNT(&docs, uint32_t); i++) {
 		run->first = FFS_ITEMS(&docs, uint32_t)[i];
 		bool unpacked = run->first - stored.reader.first_doc < stored.reader.doc_count;
