@@ -96,6 +96,18 @@ class Postings(Case):
         listed = [int(doc) for line in blocks for doc in line.split("\t")[-2].split(",")]
         self.assertTrue(listed == [doc for _, doc, _ in postings])
 
+    def test_a_frequency_that_wraps_to_zero_is_damage(self):
+        blocks, entry = 20, 12
+        index = indexes.build(self.folder, [indexes.words("body")], [{"body": "a a a a"}] * 128 * blocks)
+        file = damage.largest(index, "idx")
+        skips = 8 + len(handmade.vints(blocks * entry))
+        widened = damage.patched(damage.body(file), skips + 5, bytes([32]))
+        file.write_bytes(damage.sealed(file, damage.patched(widened, skips + blocks * entry, b"\xff" * 4 + bytes(508))))
+        for path in ("idx/body/a/positions.csv", "fields/body/positions.csv", "idx/body/a/postings.csv"):
+            result = harness.run("cat", index, path, check=False)
+            self.assertEqual(result.returncode, 1)
+            self.assertIn(b"a term has the frequency 0", result.stderr)
+
     def test_a_special_character_at_any_place_of_a_term(self):
         terms = sorted(
             {"a" * at + mark + "b" * (size - at) for size in range(70) for at in {0, size // 2, 15, 16, size}
@@ -156,6 +168,15 @@ class Documents(Case):
         documents = [{names[0]: letter * size, names[1]: "end"} for size in sizes for letter in "a\x01é"]
         documents += [{name: ["x", "y"] for name in names[:count:3]} for count in (0, 64, 65, 1024, 1030)]
         index = indexes.build(self.folder, [keywords(name) for name in names], documents)
+        lines = (json_line(_doc=doc, **document) for doc, document in enumerate(documents))
+        self.assert_prints(index, "store/docs.jsonl", lines)
+
+    def test_fields_without_a_schema_are_met_in_any_order(self):
+        numbers = [(2,), (0, 1), (63, 64), (1, 1100), (), (1099,), (0, 128, 1199)]
+        documents = [{f"field{number}": f"text {number}" for number in row} for row in numbers]
+        schema = [{"name": f"field{number}", "type": "text", "options": {"stored": True}} for number in range(1200)]
+        index = indexes.build(self.folder, schema, documents)
+        (index / "meta.json").unlink()
         lines = (json_line(_doc=doc, **document) for doc, document in enumerate(documents))
         self.assert_prints(index, "store/docs.jsonl", lines)
 

@@ -81,7 +81,7 @@ bool ffs_postings_resume(struct ffs_postings *postings, struct ffs_postings_plac
 			 struct ffs_error *err);
 /* Fills docs[], which then rise and are below max_doc.  */
 bool ffs_postings_unpack_docs(struct ffs_postings *postings, struct ffs_error *err);
-/* Fills tfs[], with 1 where none is recorded. Call it after ffs_postings_unpack_docs(). */
+/* Fills tfs[], with 1 where none is recorded and never 0. Call it after ffs_postings_unpack_docs(). */
 bool ffs_postings_unpack_tfs(struct ffs_postings *postings, struct ffs_error *err);
 /* Both. */
 bool ffs_postings_unpack(struct ffs_postings *postings, struct ffs_error *err);

@@ -181,15 +181,19 @@ static void mend_zero_tfs(struct ffs_postings *postings)
 	postings->zero_tfs = zeros;
 }
 
-static void unpack_packed_tfs(struct ffs_postings *postings, const uint8_t *packed)
+static void unpack_packed_tfs(struct ffs_postings *postings, struct ffs_slice packed, struct ffs_error *err)
 {
-	ffs_kernels()->unpack_block(packed, postings->tf_bits, postings->tfs);
+	ffs_kernels()->unpack_block(packed.data, postings->tf_bits, postings->tfs);
 	if (!postings->minus_one) {
 		mend_zero_tfs(postings);
 		return;
 	}
 	for (size_t i = 0; i < FFS_BLOCK_LEN; i++)
 		postings->tfs[i]++;
+	/* Only the widest can wrap. */
+	for (size_t i = 0; postings->tf_bits == 32 && i < FFS_BLOCK_LEN; i++)
+		if (!postings->tfs[i])
+			ffs_slice_error(packed, err, FFS_CORRUPT, "a term has the frequency 0");
 }
 
 FFS_INLINE bool unpack_tfs(struct ffs_postings *postings, struct ffs_error *err)
@@ -201,7 +205,7 @@ FFS_INLINE bool unpack_tfs(struct ffs_postings *postings, struct ffs_error *err)
 		for (size_t i = 0, count = postings->count; i < count; i += 4)
 			memcpy(postings->tfs + i, (const uint32_t[]){ 1, 1, 1, 1 }, 4 * sizeof(uint32_t));
 	} else if (postings->packed) {
-		unpack_packed_tfs(postings, c.rest.data);
+		unpack_packed_tfs(postings, c.rest, err);
 	} else {
 		ffs_read_vints(&c, postings->count, postings->tfs, "a frequency");
 		mend_zero_tfs(postings);

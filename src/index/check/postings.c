@@ -23,20 +23,17 @@ static bool check_block_max(const struct ffs_field_check *check, const struct ff
 static bool check_block(struct ffs_field_check *check, struct ffs_postings *postings, bool json_scalar,
 			uint64_t *total)
 {
-	if (!ffs_postings_unpack_docs(postings, check->err) || !ffs_postings_unpack_tfs(postings, check->err))
+	if (!ffs_postings_unpack(postings, check->err))
 		return false;
 	uint64_t sum = 0;
-	bool has_zero = postings->zero_tfs;
-	for (size_t i = 0; i < postings->count; i++) {
+	for (size_t i = 0; i < postings->count; i++)
 		sum += postings->tfs[i];
-		has_zero |= !postings->tfs[i];
-	}
 	for (size_t i = 0; check->lengths && i < postings->count; i++)
 		check->lengths[postings->docs[i]] += postings->tfs[i];
 	sum -= postings->zero_tfs;
 	*total += sum;
 	/* Up to tantivy 0.21 a JSON number's frequencies were all zero. */
-	if (has_zero && !json_scalar)
+	if (postings->zero_tfs && !json_scalar)
 		return ffs_corrupt(ffs_slice_from(postings->data, postings->place.offset), check->err,
 				   "a term has the frequency 0");
 	if (postings->packed && postings->record == FFS_RECORD_POSITION && sum != postings->tf_sum)

@@ -124,7 +124,7 @@ static bool add_postings(struct merger *m, size_t index, const struct ffs_term_c
 	m->untold += info.postings_end - info.postings_start + info.positions_end - info.positions_start;
 	while (p->count) {
 		bool last = !p->packed;
-		if (!ffs_postings_unpack_docs(p, err) || !ffs_postings_unpack_tfs(p, err))
+		if (!ffs_postings_unpack(p, err))
 			return false;
 		if (!m->writer.counted)
 			memset(p->tfs, 0, p->count * sizeof(*p->tfs));

@@ -25,7 +25,7 @@ static bool add_frequencies(struct ffs_inverted *inverted, struct ffs_term_curso
 	bool ok = ffs_term_cursor_info(cursor, &info, err) &&
 		  ffs_inverted_postings(inverted, &info, &postings, err);
 	while (ok && postings.count) {
-		ok = ffs_postings_unpack_docs(&postings, err) && ffs_postings_unpack_tfs(&postings, err);
+		ok = ffs_postings_unpack(&postings, err);
 		for (size_t i = 0; ok && i < postings.count; i++)
 			lengths[postings.docs[i]] += postings.tfs[i];
 		ok = ok && ffs_postings_next_block(&postings, err);
