@@ -17,8 +17,7 @@
 /* Its folder decides who gets to a file. */
 static struct stat file_status(struct ffs_daemon *daemon, const struct ffs_inode *inode, bool sized)
 {
-	/* tar does not open an empty file that all may read. Any other it opens, and asks again for the size.
-	 */
+	/* tar skips an empty file that all may read. Any other it opens, and asks again for its size. */
 	mode_t mode = !sized && daemon->tree->source->bucket ? 0440 : 0444;
 	struct stat status = ffs_status_of(ffs_permissions_now(&daemon->permissions), inode->number,
 					   S_IFREG | mode, inode->contents->time);

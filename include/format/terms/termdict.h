@@ -30,8 +30,7 @@ struct ffs_term_cursor {
 	struct ffs_termdict dict;
 	uint64_t ordinal;
 	struct ffs_bytes key; /* until the cursor moves */
-	/* Set it for a long walk. An FST's keys are then decoded in batches, so damage shows a little early.
-	 */
+	/* For a long walk: an FST's keys are decoded in batches, so damage shows a little early. */
 	bool reads_ahead;
 	size_t ahead_at;
 	struct ffs_buffer ahead; /* for each key, its length as a uint32_t and its bytes */

@@ -224,8 +224,7 @@ FFS_INLINE size_t skip_chain(const uint8_t *node, uint8_t *key)
 	return (64 - ffs_bit_length(~chained & 128 * ones)) / 8;
 }
 
-/* Runs through nodes of one transition: the tails of keys, and most nodes. Leaves any doubt to read_node().
- */
+/* Runs through nodes of one transition, as most are. Leaves any doubt to read_node(). */
 FFS_INLINE struct step skip_singles(struct ffs_fst_cursor *cursor, struct step at)
 {
 	const size_t most = 64, lowest = HEADER_BYTES + LONGEST_SINGLE;

@@ -3,8 +3,7 @@
 
 #include <stdlib.h>
 
-/* The winners among some cursors. Match 1 is the final, n is played by 2n and 2n + 1, and leaves are cursors.
- */
+/* The winners among some cursors. Match 1 is the final, 2n and 2n + 1 play n, and leaves are cursors. */
 struct ffs_term_match {
 	uint64_t head;    /* of their key */
 	uint64_t winners; /* the first of them, plus ONE for each; 0 if all have ended */

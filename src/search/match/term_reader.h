@@ -9,7 +9,7 @@ struct ffs_term_reader {
 	struct ffs_scorer scorer; /* its `bm25` is NULL if it does not score */
 	bool has_docs, has_tfs;   /* of the current block */
 	uint32_t ahead;           /* how far bounds have been read */
-	uint32_t counted;         /* the last block that was, plus one */
+	uint32_t counted;         /* the last block that counted as unpacked, plus one */
 	struct ffs_postings postings;
 };
 

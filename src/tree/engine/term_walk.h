@@ -15,8 +15,7 @@ struct ffs_term_plan {
 	/* Parts start at evenly spaced terms of the dictionary that has the most. */
 	size_t lead;
 	uint64_t lead_first, lead_count;
-	/* Starting a walk seeks in every dictionary. So one that pauses waits here, if the tree's cache has
-	 * room. */
+	/* A start seeks in every dictionary, so a walk that pauses waits here if the cache has room. */
 	struct ffs_tree *tree; /* may be NULL */
 	pthread_mutex_t lock;
 	struct ffs_term_walk *parked[FFS_PARKED_WALKS];

@@ -79,8 +79,14 @@ static void close_top(struct ffs_text *text)
 	free(ranking);
 }
 
-/* A score as digits / 10^places, with the fewest digits from six on that read back as it. 0 if there are
- * none. */
+/* number * 10^places, with one rounding. */
+static inline double shifted(double number, int places)
+{
+	double power = (double)ffs_powers_of_ten[abs(places)];
+	return places < 0 ? number / power : number * power;
+}
+
+/* The fewest digits, from six on, for which digits / 10^places reads back as the score; or 0. */
 static double fewest_digits(float score, int *places)
 {
 	int magnitude = score >= 1 && score < 100 ? score >= 10
@@ -89,9 +95,8 @@ static double fewest_digits(float score, int *places)
 	for (*places = 5 - magnitude; *places <= 8 - magnitude; ++*places) {
 		if (abs(*places) >= (int)FFS_COUNT(ffs_powers_of_ten))
 			break;
-		double power = (double)ffs_powers_of_ten[abs(*places)];
-		double digits = rint(*places < 0 ? score / power : score * power);
-		if ((float)(*places < 0 ? digits * power : digits / power) == score)
+		double digits = rint(shifted(score, *places));
+		if ((float)shifted(digits, -*places) == score)
 			return digits;
 	}
 	return 0;
@@ -117,14 +122,13 @@ static void add_decimal(struct ffs_out *out, uint32_t digits, unsigned places)
 void ffs_cell_score(struct ffs_out *out, float score)
 {
 	int places;
-	double digits = fewest_digits(score, &places),
-	       power = digits > 0 ? (double)ffs_powers_of_ten[abs(places)] : 1;
-	double rounded = digits <= 0 ? score : places < 0 ? digits * power : digits / power;
-	if (digits > 0 && places > 0 && places <= 8)
+	double digits = fewest_digits(score, &places);
+	if (digits > 0 && places > 0 && places <= 8) {
 		add_decimal(out, (uint32_t)digits, (unsigned)places);
-	else
-		ffs_cell_value(out,
-			       &(struct ffs_value){ .type = FFS_F64, .code = ffs_code_from_f64(rounded) });
+		return;
+	}
+	double rounded = digits > 0 ? shifted(digits, -places) : score;
+	ffs_cell_value(out, &(struct ffs_value){ .type = FFS_F64, .code = ffs_code_from_f64(rounded) });
 }
 
 /* Moves `resume` to the next hit. False at the end, or with the error set. */
