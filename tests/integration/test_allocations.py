@@ -9,6 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import bucket
 import harness
 from harness import FIXTURES
 
@@ -16,6 +17,14 @@ FAILING = Path(os.environ.get("BUILD") or Path(harness.FASTFS).parent) / "tests/
 OUT_OF_MEMORY = rb"out of memory|Cannot allocate memory"
 CSV = b"id,when,name,text\n1,2024-01-31,ann,one two\n2,2024-02-01,,two three\n"
 JSON = b'{"id":3,"name":"bo","text":"four","extra":{"a":[1,2.5],"b":"x y"}}\n'
+PARTED = """
+version: 0.9
+index_id: logs
+doc_mapping:
+  field_mappings: [{name: all, type: concatenate, include_dynamic_fields: true}, {name: id, type: u64}]
+  partition_key: id
+search_settings: {default_search_fields: [all]}
+"""
 
 
 class Sweep(unittest.TestCase):
@@ -70,6 +79,13 @@ class Reading(Sweep):
         config.write_text(f"{{version: 0.9, index_id: logs, doc_mapping: {{field_mappings: {fields}}}}}")
         self.attempts("ingest", "--dry-run", "--quickwit", config, self.folder / "logs", "-", input=JSON)
 
+    def test_splits_in_s3(self):
+        config = self.folder / "config.yaml"
+        config.write_text(PARTED)
+        harness.run("ingest", "--quickwit", config, self.folder / "logs", "-", input=CSV)
+        with bucket.serving(self.folder):
+            self.attempts("cat", "s3://bucket/logs", "search/two/docs.jsonl")
+
     def test_check(self):
         self.attempts("check", FIXTURES / "written-by-0.1/index")
 
@@ -101,6 +117,14 @@ class Writing(Sweep):
         self.start.mkdir()
         self.sweep(CSV)
         harness.run("ingest", self.start, "-", input=CSV)
+        self.sweep(JSON)
+
+    def test_partitioned_splits(self):
+        self.start = self.folder / "start"
+        config = self.folder / "config.yaml"
+        config.write_text(PARTED.replace("id: logs", "id: index"))
+        harness.run("ingest", "--quickwit", config, self.folder / "index", "-", input=CSV)
+        (self.folder / "index").rename(self.start)
         self.sweep(JSON)
 
 
