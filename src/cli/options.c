@@ -147,6 +147,13 @@ static bool refuse_mount(char **words, size_t count, struct ffs_error *err)
 	return ffs_fail(err, FFS_INVALID, "expected %s, or a verb: %s", ffs_verbs[0]->operands, verbs);
 }
 
+/* Every later message would repeat it. */
+static bool has_password(const char *source)
+{
+	const char *rest = ffs_is_remote_path(source) ? strstr(source, "//") + 2 : "";
+	return rest[strcspn(rest, ":/")] == ':' && strchr(rest, '@');
+}
+
 static bool read_operands(struct ffs_arguments *arguments, char **words, size_t count, struct ffs_error *err)
 {
 	const struct ffs_verb *verb = ffs_verbs[0];
@@ -163,6 +170,9 @@ static bool read_operands(struct ffs_arguments *arguments, char **words, size_t 
 		err->status = FFS_NOT_FOUND;
 		return false;
 	}
+	if (has_password(words[named]))
+		return ffs_fail(err, FFS_INVALID,
+				"SOURCE takes no keys: give them in the AWS_* variables or a profile");
 	arguments->verb = verb;
 	arguments->source = words[named];
 	/* As Quickwit spells a folder. */

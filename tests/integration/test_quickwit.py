@@ -1,6 +1,7 @@
 """A Quickwit index in a folder: its metastore, its bad splits and its hotcaches."""
 
 import json
+import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -83,12 +84,19 @@ class Metastore(Index):
 
     def test_a_list_takes_its_place(self):
         listed, live = self.folder / "live", self.splits[1:3]
-        for text in ("h2\r\nh1.split\n\n", json.dumps(live), json.dumps({"splits": live})):
+        for text in (
+            "\ufeffh2\r\nh1.split\n\n",
+            json.dumps(live),
+            "\ufeff" + json.dumps(live),
+            json.dumps({"splits": live}),
+        ):
             listed.write_text(text)
             self.assertEqual(self.shown("--splits", listed), "h1 h2")
         with harness.mounted(self.index, f"splits={listed}") as point:
             listed.write_text("h0")
             self.assertEqual((point / "search/*/count").read_text(), "150\n")
+        os.mkfifo(pipe := listed.with_name("pipe"))
+        self.assert_refused("not a pipe", "cat", "--splits", pipe, self.index, "info")
         self.assert_refused("needs the folder", "cat", "--splits", listed, SPLIT, "info")
 
     def test_splits_elsewhere_are_read_only_where_the_user_names_them(self):

@@ -211,6 +211,8 @@ class Faults(Logs):
             ("s3://user@bucket/logs", "no bucket has this name"),
         ):
             self.assert_refused(words, "cat", source, "info")
+        said = harness.run("cat", "s3://id:hush/hush@bucket/logs", "info", check=False).stderr
+        self.assertEqual((b"SOURCE takes no keys" in said, b"hush" in said), (True, False))
 
 
 class Keys(Logs):
@@ -223,7 +225,7 @@ class Keys(Logs):
         Path(os.environ["AWS_SHARED_CREDENTIALS_FILE"]).write_text(
             "[work]\r\naws_access_key_id = workkey\r\naws_secret_access_key=s\naws_session_token = a=b\n[x]\nregion=x"
         )
-        Path(os.environ["AWS_CONFIG_FILE"]).write_text("[profile work]\nregion = eu-west-1\n")
+        Path(os.environ["AWS_CONFIG_FILE"]).write_text("\ufeff[profile work]\nregion = eu-west-1\n")
         self.assertRegex(self.headers()["authorization"], "Credential=testkey/.*/us-east-1/s3/")
         self.assertNotIn("x-amz-security-token", self.headers(AWS_PROFILE="work"))
         none = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}

@@ -30,9 +30,9 @@ static bool set_instant(void *member, const char *value, bool listed, struct ffs
 	instant->given = ffs_parse_date(ffs_bytes_of(value), &instant->nanos) ||
 			 parse_day(value, &instant->nanos) ||
 			 (strlen(value) >= fewest_digits && parse_seconds(value, &instant->nanos));
-	return instant->given ||
-	       ffs_fail(err, FFS_INVALID,
-			"it needs a time such as 2024-05-01T10:00:00Z, 2024-05-01 or 1714557600");
+	return instant->given || ffs_fail(err, FFS_INVALID,
+					  "--since and --until need a time such as 2024-05-01T10:00:00Z, "
+					  "2024-05-01 or 1714557600");
 }
 
 static const struct ffs_option options[] = {

@@ -15,6 +15,7 @@
 #define ID_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 #define MAX_ID_LEN (NAME_MAX - sizeof(FFS_SPLIT_SUFFIX) + 1)
 #define MAX_SPLITS (1U << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 const char *ffs_split_state_name(enum ffs_split_state state)
 {
@@ -315,6 +316,8 @@ static bool parse_ids(struct ffs_slice text, struct ffs_metastore *metastore, st
 
 bool ffs_split_list_parse(struct ffs_slice text, struct ffs_metastore *metastore, struct ffs_error *err)
 {
+	if (ffs_bytes_start_with(ffs_slice_bytes(text), ffs_bytes_of(BYTE_ORDER_MARK)))
+		text = ffs_slice_from(text, strlen(BYTE_ORDER_MARK));
 	text = after_spaces(text);
 	if (text.len && (text.data[0] == '{' || text.data[0] == '['))
 		return parse_json(text, false, metastore, err);

@@ -150,6 +150,9 @@ bool ffs_source_classify(struct ffs_source *source, const char *path, struct ffs
 {
 	const struct ffs_source_options *options = &source->options;
 	/* A mount reads it again later, from another working directory. */
+	struct stat status;
+	if (options->splits && stat(options->splits, &status) == 0 && S_ISFIFO(status.st_mode))
+		return ffs_fail(err, FFS_INVALID, "--splits needs a file that can be read again, not a pipe");
 	source->list_path = options->splits ? realpath(options->splits, NULL) : NULL;
 	if (options->splits && !source->list_path)
 		return ffs_fail_system(err, errno, "--splits %s", options->splits);

@@ -14,6 +14,7 @@
 #include "io/mapping.h"
 
 #define MAX_FILE_BYTES (1U << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct profile {
 	const char *name;
@@ -75,6 +76,8 @@ static struct ffs_bytes setting(struct profile *profile, const char *key)
 		bool inside = false;
 		for (struct ffs_bytes text = ffs_buffer_bytes(&profile->files[i]); text.len;) {
 			struct ffs_bytes line = take_until(&text, '\n');
+			if (ffs_bytes_start_with(line, ffs_bytes_of(BYTE_ORDER_MARK)))
+				line = ffs_bytes_after(line, strlen(BYTE_ORDER_MARK));
 			if (line.len && line.data[0] == '[') {
 				inside = heads_profile(line, profile->name);
 				profile->found |= inside;
