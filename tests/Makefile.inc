@@ -5,7 +5,6 @@ UNIT_TESTS += tests/unit/numbers
 UNIT_TESTS += tests/unit/spelling
 UNIT_TESTS += tests/unit/tokenizer
 
-
 UNIT_TESTS += tests/unit/emulated_avx512
 tests_unit_emulated_avx512_SOURCES = tests/unit/emulated_avx512.c tests/unit/kernels.c
 # Wide vectors are passed only within that one file.
