@@ -15,7 +15,7 @@ TOP = Path(__file__).resolve().parents[2]
 PAGES = ("README.md", "docs/performance.md")
 MARKER = re.compile(r"<!-- figures: ([\w ]+) -->")
 # Their time does not shrink with the data, or they need another program.
-LEFT_OUT = {"alternatives", "by_hand", "parsers", "remote"}
+LEFT_OUT = {"alternatives", "by_hand", "drops", "kernels", "parsers", "remote"}
 
 
 def bench(script, *arguments):
