@@ -9,7 +9,6 @@ import re
 import shutil
 import sys
 import tempfile
-import threading
 import time
 import urllib.parse
 import uuid
@@ -145,14 +144,8 @@ class Server(bucket.Server):
 
 @contextlib.contextmanager
 def serving(splits: Splits) -> Iterator[Server]:
-    with Server(splits) as server, bucket.account(server.endpoint):
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-            thread.join()
+    with Server(splits) as server, bucket.account(server.endpoint), bucket.running(server):
+        yield server
 
 
 def setting_in(text: str, key: str) -> int:

@@ -9,7 +9,6 @@ import itertools
 import json
 import random
 import signal
-import threading
 import time
 import unittest
 from unittest import mock
@@ -66,13 +65,8 @@ def proxy(endpoint, seed):
         server.RequestHandlerClass, server.daemon_threads = Relay, False
         server.upstream = endpoint.removeprefix("http://")
         server.random, server.faults = random.Random(seed), collections.Counter()
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
+        with bucket.running(server):
             yield server
-        finally:
-            server.shutdown()
-            thread.join()
 
 
 class Writing(FolderCase):

@@ -185,13 +185,18 @@ def account(endpoint):
 
 
 @contextlib.contextmanager
+def running(server):
+    thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+    thread.start()
+    try:
+        yield
+    finally:
+        server.shutdown()
+        thread.join()
+
+
+@contextlib.contextmanager
 def serving(root):
     """The folder as s3://bucket."""
-    with Server(Path(root)) as server, account(f"http://127.0.0.1:{server.server_port}"):
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-            thread.join()
+    with Server(Path(root)) as server, account(f"http://127.0.0.1:{server.server_port}"), running(server):
+        yield server
