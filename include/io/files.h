@@ -27,4 +27,8 @@ bool ffs_is_entry_name(const char *name);
 /* Whether it says that a file is missing. */
 bool ffs_is_missing(const struct ffs_error *err);
 
+/* A file that never gets a name, in ffs_temporary_folder(). Returns -1 and sets errno on failure. */
+int ffs_open_temporary(void);
+const char *ffs_temporary_folder(void);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,4 +101,16 @@ bool ffs_is_entry_name(const char *name)
 bool ffs_is_missing(const struct ffs_error *err)
 {
 	return err->status == FFS_SYSTEM && err->system == ENOENT;
+}
+
+const char *ffs_temporary_folder(void)
+{
+	/* Not /tmp, which is often memory. */
+	const char *chosen = secure_getenv("TMPDIR");
+	return chosen && *chosen ? chosen : "/var/tmp";
+}
+
+int ffs_open_temporary(void)
+{
+	return open(ffs_temporary_folder(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }

@@ -1,8 +1,6 @@
 /* Bytes that move to a temporary file when they outgrow their memory. */
 #include "io/spill.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -24,10 +22,7 @@ void ffs_spill_expect(struct ffs_spill *spill, size_t size)
 bool ffs_spill_out(struct ffs_spill *spill)
 {
 	if (!spill->spilled) {
-		/* Not /tmp, which is often memory. */
-		const char *folder = secure_getenv("TMPDIR");
-		spill->fd = open(folder && *folder ? folder : "/var/tmp",
-				 O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+		spill->fd = ffs_open_temporary();
 		spill->spilled = true;
 	}
 	bool ok = !spill->buffer.failed &&

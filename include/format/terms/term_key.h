@@ -10,6 +10,13 @@
 #define FFS_PATH_SEPARATOR 1
 #define FFS_PATH_END 0
 
+/* Whether a column of a JSON field is the named one, or lies below it. */
+static inline bool ffs_column_is_within(struct ffs_bytes column, struct ffs_bytes name)
+{
+	return ffs_bytes_start_with(column, name) &&
+	       (column.len == name.len || column.data[name.len] == FFS_PATH_SEPARATOR);
+}
+
 /* Appends the value as it is: cutting a date to seconds is the caller's business. */
 void ffs_term_key_write(struct ffs_buffer *key, const struct ffs_value *value);
 /* False if the length is wrong for the type. Text borrows `key`. */

@@ -55,10 +55,4 @@ bool ffs_transaction_left_files(const struct ffs_transaction *transaction);
 /* Frees the locks, and removes whatever was not committed. Does nothing for NULL. */
 void ffs_transaction_end(struct ffs_transaction *transaction);
 
-/*
- * Waits up to 10 s for .tantivy-meta.lock, which a tantivy reader holds while it opens files. Take it after
- * the commit that drops a file and before removing that. Close `lock`; it is -1 if no reader ever came.
- */
-bool ffs_meta_lock(int index, int *lock, struct ffs_error *err);
-
 #endif

@@ -5,9 +5,6 @@
 #include "index/merge/merge.h"
 #include "index/read/commit.h"
 
-/* The JSON field in which an ingest keeps what fits no other. */
-#define FFS_CATCH_ALL "_dynamic"
-
 struct ffs_rewrite_request {
 	const struct ffs_searcher *source;
 	const struct ffs_schema *schema; /* the new one; its fields are the old ones of their names */

@@ -4,6 +4,7 @@
 #include <unistr.h>
 
 #include "analysis/steps/step.h"
+#include "base/order.h"
 #include "io/mapping.h"
 
 #define MAX_FILE_BYTES (64U << 20)
@@ -13,11 +14,6 @@ struct word_list {
 	size_t count;
 	struct ffs_bytes words[];
 };
-
-static int compare_words(const void *a, const void *b)
-{
-	return ffs_bytes_compare(*(const struct ffs_bytes *)a, *(const struct ffs_bytes *)b);
-}
 
 static struct word_list *make_list(struct ffs_bytes text, uint8_t separator, struct ffs_error *err)
 {
@@ -36,7 +32,7 @@ static struct word_list *make_list(struct ffs_bytes text, uint8_t separator, str
 			list->words[list->count++] = ffs_bytes_at(copy + start, len);
 		start = end + 1;
 	}
-	qsort(list->words, list->count, sizeof(list->words[0]), compare_words);
+	qsort(list->words, list->count, sizeof(list->words[0]), ffs_order_bytes);
 	return list;
 }
 

@@ -10,6 +10,7 @@
 
 #include "cli/progress.h"
 #include "cli/verb.h"
+#include "format/container/dynamic_field.h"
 #include "ingest/destination.h"
 #include "ingest/retype.h"
 
@@ -113,7 +114,7 @@ static bool add_retyper(struct command *command, const char *word, const struct 
 	command->conversions[field->id].retyper = retyper;
 	command->retyped[field->id] = true;
 	return ffs_schema_find(old, ffs_bytes_of(field->name)) ||
-	       ffs_schema_find(old, ffs_bytes_of(FFS_CATCH_ALL)) ||
+	       ffs_schema_find(old, ffs_bytes_of(FFS_DYNAMIC_FIELD)) ||
 	       ffs_fail(err, FFS_INVALID, "--type names \"%s\", and the index has no such field",
 			field->name);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/order.h"
 #include "index/check/checker.h"
 #include "index/source/inventory.h"
 #include "index/source/loaders.h"
@@ -152,11 +153,6 @@ static void check_segments(struct ffs_checker *checker, struct ffs_checked *segm
 	ffs_hold_use(before);
 }
 
-static int in_byte_order(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void fill_report(const struct ffs_checker *checker, struct ffs_check_report *report)
 {
 	char **lines = report->findings = FFS_ITEMS(&checker->findings, char *);
@@ -165,7 +161,7 @@ static void fill_report(const struct ffs_checker *checker, struct ffs_check_repo
 	report->files = checker->files;
 	report->bytes = checker->file_bytes;
 	if (report->finding_count)
-		qsort(lines, report->finding_count, sizeof(*lines), in_byte_order);
+		qsort(lines, report->finding_count, sizeof(*lines), ffs_order_strings);
 	for (size_t i = 0; i < report->finding_count; i++)
 		report->bad_files += !i || strncmp(lines[i - 1], lines[i], strcspn(lines[i], ":") + 1) != 0;
 }

@@ -84,7 +84,11 @@ bool ffs_is_announced(int dir, const char *name)
 	return found;
 }
 
-bool ffs_meta_lock(int index, int *lock, struct ffs_error *err)
+/*
+ * Waits up to 10 s for .tantivy-meta.lock, which a tantivy reader holds while it opens files. Take it after
+ * the commit that drops a file and before removing that. Close `lock`; it is -1 if no reader ever came.
+ */
+static bool lock_meta(int index, int *lock, struct ffs_error *err)
 {
 	/* A reader that makes the file after this reads meta.json later still, and so needs nothing that
 	 * goes. */
@@ -184,7 +188,7 @@ static bool remove_files(int index, const struct ffs_buffer *names, const struct
 		if (ffs_is_segment_file(name) && ffs_is_entry_name(name) && !ffs_live_needs(live, name))
 			ffs_buffer_add(&removal.names, (const void *)&name, sizeof(name));
 	size_t count = FFS_ITEM_COUNT(&removal.names, const char *);
-	if (ffs_buffer_ok(&removal.names, &err) && count && ffs_meta_lock(index, &lock, &err))
+	if (ffs_buffer_ok(&removal.names, &err) && count && lock_meta(index, &lock, &err))
 		ffs_run_each(FFS_MIN(1 + count / FILES_PER_REMOVER, MAX_REMOVERS), count, remove_file,
 			     &removal, &err);
 	ffs_close(lock);

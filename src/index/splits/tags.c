@@ -1,6 +1,7 @@
 /* A split's tags: "field:value" for each term of a tag field, and "field!" to say that those are all. */
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "format/terms/term_key.h"
 #include "index/read/inverted.h"
 #include "index/splits/contents.h"
@@ -40,11 +41,6 @@ static bool add_field(struct ffs_buffer *tags, struct ffs_segment *segment, cons
 	return ffs_ok(err) && ffs_buffer_ok(tags, err);
 }
 
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool add_sorted(struct ffs_buffer *tags, const struct ffs_buffer *found, struct ffs_error *err)
 {
 	struct ffs_buffer order = { 0 };
@@ -53,7 +49,7 @@ static bool add_sorted(struct ffs_buffer *tags, const struct ffs_buffer *found, 
 	const char **sorted = FFS_ITEMS(&order, const char *);
 	size_t count = FFS_ITEM_COUNT(&order, const char *);
 	if (count)
-		qsort(sorted, count, sizeof(*sorted), by_text);
+		qsort(sorted, count, sizeof(*sorted), ffs_order_strings);
 	for (size_t i = 0; i < count; i++)
 		ffs_buffer_add(tags, sorted[i], strlen(sorted[i]) + 1);
 	tags->failed |= order.failed;

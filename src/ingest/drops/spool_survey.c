@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/order.h"
 #include "ingest/drops/spool_layout.h"
 #include "ingest/formats/file_name.h"
 #include "io/files.h"
@@ -144,16 +145,11 @@ static bool list_kept(void *context, const char *name, struct ffs_error *err)
 	       add_name(survey->names, name, err);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void sort_without_repeats(struct ffs_names *names)
 {
 	size_t kept = 0;
 	if (names->count)
-		qsort(names->names, names->count, sizeof(*names->names), compare_names);
+		qsort(names->names, names->count, sizeof(*names->names), ffs_order_strings);
 	for (size_t i = 0; i < names->count; i++) {
 		if (kept && strcmp(names->names[kept - 1], names->names[i]) == 0)
 			free(names->names[i]);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "ingest/mapping/concatenation.h"
 #include "ingest/mapping/leaf.h"
 #include "ingest/mapping/presence.h"
@@ -160,11 +161,6 @@ static bool map_members(struct ffs_doc_mapper *mapper, const struct ffs_field_ma
 	return ffs_ok(err);
 }
 
-static int by_bytes(const void *a, const void *b)
-{
-	return ffs_bytes_compare(*(const struct ffs_bytes *)a, *(const struct ffs_bytes *)b);
-}
-
 /* The reader settles a repeated key only below the top, and map_values() only one that has a field. */
 static bool has_distinct_keys(struct ffs_doc_mapper *mapper, struct members all, struct ffs_error *err)
 {
@@ -175,7 +171,7 @@ static bool has_distinct_keys(struct ffs_doc_mapper *mapper, struct members all,
 	struct ffs_bytes *keys = FFS_ITEMS(&mapper->keys, struct ffs_bytes);
 	size_t count = FFS_ITEM_COUNT(&mapper->keys, struct ffs_bytes);
 	if (count > 1)
-		qsort(keys, count, sizeof(*keys), by_bytes);
+		qsort(keys, count, sizeof(*keys), ffs_order_bytes);
 	for (size_t i = 1; i < count; i++) {
 		if (ffs_bytes_equal(keys[i - 1], keys[i])) {
 			ffs_error_set(err, FFS_INVALID, FFS_REPEATED_COLUMN);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/registry.h"
+#include "format/container/dynamic_field.h"
 #include "ingest/mapping/datetime.h"
 #include "ingest/mapping/mapping.h"
 #include "ingest/schema/cells/number.h"
@@ -376,7 +377,7 @@ bool ffs_field_mappings_read(struct ffs_config_reading *r, struct json_object *l
 bool ffs_dynamic_mapping_read(struct ffs_config_reading *r, struct json_object *json,
 			      struct ffs_index_config *config)
 {
-	config->dynamic_field = ffs_start_schema_entry(config, ffs_bytes_of("_dynamic"), FFS_JSON);
+	config->dynamic_field = ffs_start_schema_entry(config, ffs_bytes_of(FFS_DYNAMIC_FIELD), FFS_JSON);
 	if (ffs_settings_check(r, json, settings, DYNAMIC) &&
 	    print_words_options(&(struct reading){ r, config }, json, FFS_JSON))
 		return true;

@@ -225,11 +225,6 @@ const char *ffs_index_config_version(const struct ffs_index_config *config)
 	return ffs_json_string(config->json, "version");
 }
 
-const char *ffs_index_config_mapping_uid(const struct ffs_index_config *config)
-{
-	return ffs_json_string(json_object_object_get(config->json, "doc_mapping"), "doc_mapping_uid");
-}
-
 struct json_object *ffs_index_config_json(const struct ffs_index_config *config, const char *uri,
 					  struct ffs_error *err)
 {

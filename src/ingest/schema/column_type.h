@@ -2,10 +2,9 @@
 #ifndef FFS_INGEST_SCHEMA_COLUMN_TYPE_H
 #define FFS_INGEST_SCHEMA_COLUMN_TYPE_H
 
-#include "format/container/schema.h"
+#include "format/container/dynamic_field.h"
 #include "ingest/schema/cells/cell.h"
 
-#define FFS_DYNAMIC_FIELD "_dynamic"
 #define FFS_IGNORED_COLUMN "_doc"
 
 struct ffs_column_type {

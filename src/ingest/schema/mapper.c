@@ -95,9 +95,7 @@ struct ffs_mapper *ffs_mapper_new(const struct ffs_schema *schema, struct ffs_in
 	mapper->schema = schema;
 	mapper->columns = columns;
 	mapper->options = columns->options;
-	mapper->dynamic = ffs_schema_find(schema, ffs_bytes_of(FFS_DYNAMIC_FIELD));
-	if (mapper->dynamic && mapper->dynamic->type != FFS_JSON)
-		mapper->dynamic = NULL;
+	mapper->dynamic = ffs_dynamic_field(schema);
 	mapper->targets = ffs_alloc(schema->count, sizeof(*mapper->targets), err);
 	for (size_t id = 0; mapper->targets && id < schema->count; id++) {
 		mapper->targets[id].name = ffs_bytes_of(schema->fields[id].name);

@@ -1,6 +1,7 @@
 /* Reading an s3:// URL, and the requests that concern whole objects. */
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "io/remote/bucket_state.h"
 #include "io/remote/reply.h"
 
@@ -127,11 +128,6 @@ static bool add_page(struct ffs_bucket *bucket, struct ffs_key_listing *listing,
 	       (sound || ffs_fail_remote(err, request.name, "the reply is no list of these objects"));
 }
 
-static int in_byte_order(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool copy_names(const struct ffs_key_listing *listing, struct ffs_names *names, struct ffs_error *err)
 {
 	names->names = ffs_alloc(listing->count, sizeof(*names->names), err);
@@ -144,7 +140,7 @@ static bool copy_names(const struct ffs_key_listing *listing, struct ffs_names *
 			return ffs_fail_nomem(err);
 		names->names[names->count++] = copy;
 	}
-	qsort(names->names, names->count, sizeof(*names->names), in_byte_order);
+	qsort(names->names, names->count, sizeof(*names->names), ffs_order_strings);
 	return true;
 }
 

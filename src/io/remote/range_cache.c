@@ -147,16 +147,14 @@ void ffs_range_cache_end(struct ffs_range_cache *cache)
 
 static bool begin_scratch(struct ffs_scratch **place, struct ffs_error *err)
 {
-	/* Not /tmp, which is often memory. */
-	const char *chosen = secure_getenv("TMPDIR"), *folder = chosen && *chosen ? chosen : "/var/tmp";
 	struct ffs_scratch *scratch = ffs_alloc(1, sizeof(*scratch), err);
 	if (!scratch)
 		return false;
 	scratch->references = 1;
-	scratch->fd = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	scratch->fd = ffs_open_temporary();
 	if (scratch->fd < 0) {
 		ffs_error_set_system(err, errno, "cannot make " WHAT " in %s (set TMPDIR or --cache-dir)",
-				     folder);
+				     ffs_temporary_folder());
 		free(scratch);
 		return false;
 	}

@@ -84,13 +84,6 @@ static inline const struct ffs_field *ffs_own_field(const struct ffs_segment_rea
 	return ffs_schema_match(&reader->segment->meta->schema, field);
 }
 
-/* Whether a column of a JSON field is the named one, or lies below it. */
-static inline bool ffs_column_is_within(struct ffs_bytes column, struct ffs_bytes name)
-{
-	return ffs_bytes_start_with(column, name) &&
-	       (column.len == name.len || column.data[name.len] == FFS_PATH_SEPARATOR);
-}
-
 /* Numbers compare whatever their types. */
 static inline bool ffs_types_comparable(enum ffs_type a, enum ffs_type b)
 {

@@ -2,13 +2,11 @@
 #include <strings.h>
 
 #include "codec/text/name.h"
+#include "format/container/dynamic_field.h"
 #include "format/terms/term_key.h"
 #include "index/read/inverted.h"
 #include "index/read/shelf.h"
 #include "search/parse/resolver.h"
-
-/* Where ingest puts the columns that came after the schema was made. */
-#define DYNAMIC_FIELD "_dynamic"
 
 static bool has_key(struct ffs_segment *segment, const struct ffs_field *field, struct ffs_bytes start,
 		    struct ffs_error *err)
@@ -128,17 +126,12 @@ static void add_named(struct ffs_resolver *r, struct ffs_bytes name)
 		add_namesakes(r, target);
 }
 
-static const struct ffs_field *dynamic_field(const struct ffs_resolver *r)
-{
-	const struct ffs_field *field =
-		ffs_schema_find(r->query->searcher->schema, ffs_bytes_of(DYNAMIC_FIELD));
-	return field && field->type == FFS_JSON ? field : NULL;
-}
-
 /* A column that came later, whose name may hold dots of its own. */
 static void add_later_column(struct ffs_resolver *r, struct ffs_bytes name, bool below)
 {
-	struct ffs_target target = { .field = dynamic_field(r), .path = name, .later = true };
+	struct ffs_target target = { .field = ffs_dynamic_field(r->query->searcher->schema),
+				     .path = name,
+				     .later = true };
 	if (!target.field)
 		return;
 	if (has_path(r, target, below))
@@ -217,7 +210,8 @@ static bool refuse_unknown_field(struct ffs_resolver *r, const struct ffs_syntax
 /* Values that did not fit their field lie in _dynamic under its name. Damage there is not this query's. */
 static void warn_of_misfits(struct ffs_resolver *r, const struct ffs_field *field)
 {
-	struct ffs_target target = { dynamic_field(r), ffs_bytes_of(field->name), true };
+	struct ffs_target target = { ffs_dynamic_field(r->query->searcher->schema), ffs_bytes_of(field->name),
+				     true };
 	const struct ffs_searcher *searcher = r->query->searcher;
 	/* Quickwit's splits have no misfits, and in S3 a look would cost a request. */
 	if (!target.field || target.field == field || !ffs_ok(r->err) || !searcher->count ||
@@ -225,7 +219,7 @@ static void warn_of_misfits(struct ffs_resolver *r, const struct ffs_field *fiel
 		return;
 	if (has_path(r, target, false))
 		ffs_warn(r, "some values of the field \"%s\" did not fit it; search for them in %s.%s",
-			 field->name, DYNAMIC_FIELD, field->name);
+			 field->name, FFS_DYNAMIC_FIELD, field->name);
 	else if (r->err->status != FFS_NOMEM)
 		ffs_error_clear(r->err);
 }
@@ -264,12 +258,12 @@ static void warn_of_other_mappings(struct ffs_resolver *r, const struct ffs_fiel
 	if (fault)
 		ffs_warn(r, "the field \"%s\" %s in some splits, whose hits may be missing", field->name,
 			 fault);
-	struct ffs_target later = { .field = dynamic_field(r),
+	struct ffs_target later = { .field = ffs_dynamic_field(r->query->searcher->schema),
 				    .path = ffs_bytes_of(field->name),
 				    .later = true };
 	if (unmapped && later.field && later.field != field && has_path(r, later, true))
 		ffs_warn(r, "some splits have no field \"%s\"; search for their values in %s.%s", field->name,
-			 DYNAMIC_FIELD, field->name);
+			 FFS_DYNAMIC_FIELD, field->name);
 }
 
 static bool add_defaults(struct ffs_resolver *r, const struct ffs_syntax *leaf)

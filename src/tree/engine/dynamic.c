@@ -2,16 +2,9 @@
 #include "tree/engine/dynamic.h"
 
 #include "codec/text/name.h"
+#include "format/container/dynamic_field.h"
 #include "format/terms/term_key.h"
 #include "index/read/inverted.h"
-
-#define DYNAMIC_FIELD "_dynamic"
-
-static const struct ffs_field *dynamic_field(const struct ffs_searcher *searcher)
-{
-	const struct ffs_field *field = ffs_schema_find(searcher->schema, ffs_bytes_of(DYNAMIC_FIELD));
-	return field && field->type == FFS_JSON ? field : NULL;
-}
 
 /* `dot` is how the name's dots are written: they part a path, or belong to one key. */
 static struct ffs_named *find_path(const struct ffs_searcher *searcher, struct ffs_bytes name,
@@ -19,7 +12,7 @@ static struct ffs_named *find_path(const struct ffs_searcher *searcher, struct f
 {
 	struct ffs_buffer path = { 0 };
 	struct ffs_error failure = { 0 };
-	ffs_buffer_add_string(&path, DYNAMIC_FIELD ".");
+	ffs_buffer_add_string(&path, FFS_DYNAMIC_FIELD ".");
 	for (size_t i = 0; i < name.len; i++)
 		ffs_buffer_add_bytes(&path, name.data[i] == '.' ? ffs_bytes_of(dot)
 								: ffs_bytes_at(name.data + i, 1));
@@ -46,7 +39,7 @@ struct ffs_named *ffs_find_or_alias(const struct ffs_searcher *searcher, struct 
 {
 	struct ffs_error missing = { 0 };
 	struct ffs_named *named = find(searcher, name, &missing);
-	if (missing.status == FFS_NOT_FOUND && name.len && dynamic_field(searcher) &&
+	if (missing.status == FFS_NOT_FOUND && name.len && ffs_dynamic_field(searcher->schema) &&
 	    !names_a_field(searcher, name, err) && ffs_ok(err)) {
 		named = find_path(searcher, name, ".", find, err);
 		if (!named && ffs_ok(err) && memchr(name.data, '.', name.len))
@@ -106,7 +99,7 @@ static bool has_misfits(const struct ffs_searcher *searcher, const struct ffs_fi
 bool ffs_warn_of_misfits(const struct ffs_node *node, const struct ffs_field *field, struct ffs_error *err)
 {
 	const struct ffs_searcher *searcher = node->searcher;
-	const struct ffs_field *dynamic = field ? dynamic_field(searcher) : NULL;
+	const struct ffs_field *dynamic = field ? ffs_dynamic_field(searcher->schema) : NULL;
 	/* Quickwit's mapper puts nothing of a declared field there, and a look could cost a request. */
 	enum ffs_source_kind kind = node->tree->source->kind;
 	if (!dynamic || dynamic == field || kind != FFS_SOURCE_INDEX)

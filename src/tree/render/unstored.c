@@ -153,12 +153,6 @@ bool ffs_unstored_open(struct ffs_unstored *unstored, const struct ffs_node *nod
 	return ffs_ok(out->err);
 }
 
-static bool is_at_or_below(struct ffs_bytes name, struct ffs_bytes path)
-{
-	return ffs_bytes_start_with(name, path) &&
-	       (name.len == path.len || name.data[path.len] == FFS_PATH_SEPARATOR);
-}
-
 static bool add_members(const struct ffs_buffer *values, const struct found *at, const struct found *end,
 			size_t skip, unsigned depth, struct ffs_buffer *out, struct ffs_error *err);
 
@@ -175,7 +169,8 @@ static const struct found *add_value(const struct ffs_buffer *values, const stru
 	size_t count = 0;
 	for (; members < end && ffs_bytes_equal(members->name, path); members++)
 		count += members->count;
-	for (next = members; next < end && next->name.len > path.len && is_at_or_below(next->name, path);)
+	for (next = members;
+	     next < end && next->name.len > path.len && ffs_column_is_within(next->name, path);)
 		next++;
 	bool array = count + (next > members) > 1;
 	ffs_buffer_add(out, "[", array);

@@ -2,6 +2,7 @@
 #include "index/merge/rewrite/plan.h"
 
 #include "analysis/registry.h"
+#include "format/container/dynamic_field.h"
 
 /* The releases from which whole JSON floats are indexed as integers, JSON dates have columns, and stems
  * differ. */
@@ -89,7 +90,7 @@ bool ffs_rewrite_plan_segment(struct ffs_rewrite_plan *plan, struct ffs_segment 
 			      struct ffs_error *err)
 {
 	const struct ffs_schema *schema = plan->schema, *old_schema = &segment->meta->schema;
-	const struct ffs_field *catch_all = ffs_schema_find(old_schema, ffs_bytes_of(FFS_CATCH_ALL));
+	const struct ffs_field *catch_all = ffs_schema_find(old_schema, ffs_bytes_of(FFS_DYNAMIC_FIELD));
 	const struct ffs_footer *footer = ffs_segment_footer(segment, FFS_TERM, err);
 	plan->catch_all = NULL;
 	for (const struct ffs_field *next = schema->fields; next < schema->fields + schema->count; next++) {

@@ -22,8 +22,6 @@ const char *ffs_index_config_id(const struct ffs_index_config *config);
 const char *ffs_index_config_uri(const struct ffs_index_config *config);
 /* "0.8" or "0.9": the Quickwit that its splits are for, and the `version` of all its parts in a metastore. */
 const char *ffs_index_config_version(const struct ffs_index_config *config);
-/* What a split's `doc_mapping_uid` must be, or NULL if it is to have none. */
-const char *ffs_index_config_mapping_uid(const struct ffs_index_config *config);
 
 /* The `index_config` for a new metastore, with this `index_uri`. The caller owns it. */
 struct json_object *ffs_index_config_json(const struct ffs_index_config *config, const char *uri,
