@@ -36,9 +36,20 @@ def breaches(path: Path) -> list[str]:
     return found
 
 
+def needlessly_public(paths: list[Path]) -> list[str]:
+    used = {
+        header
+        for path in paths
+        for header in re.findall(r'#include "(.*)"', (TOP / path).read_text())
+        if path.parts[0] == "include" or path.parts[1] != header.split("/")[0]
+    }
+    unused = [path for path in paths if path.parts[0] == "include" and "/".join(path.parts[1:]) not in used]
+    return [f"{path}: no higher layer uses it, so it belongs beside its source\n" for path in unused]
+
+
 def main() -> int:
     paths = sorted(path.relative_to(TOP) for top in ("include", "src") for path in (TOP / top).rglob("*.[ch]"))
-    lines = [f"{path}: {breach}\n" for path in paths for breach in breaches(path)]
+    lines = [f"{path}: {breach}\n" for path in paths for breach in breaches(path)] + needlessly_public(paths)
     sys.stdout.writelines(lines)
     return int(bool(lines) or not paths)
 
