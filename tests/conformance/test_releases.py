@@ -79,6 +79,13 @@ class EachRelease(Case):
                 ours = self.by_fastfs(WITH_JSON, ROWS_WITH_JSON, "--release", release)
                 self.assert_as_its_own(release, ours, WITH_JSON, ROWS_WITH_JSON, QUERIES + JSON_QUERIES)
 
+    def test_a_rewrite_keeps_the_text_of_a_date_in_old_json(self):
+        index, copy, date = self.empty(WITH_JSON), self.new_folder(), "2020-01-02T03:04:05+02:00"
+        self.tantivy("0.20", "add", index, self.save(None, [{"id": 1, "attrs": {"at": date}}])[1])
+        harness.run("rewrite", index, copy, "--analyzer", "default=simple+lower")
+        self.assertIn(date.encode(), harness.cat(copy, "store/docs.jsonl"))
+        self.assertEqual(self.tantivy("0.20", "count", copy, f'attrs.at:"{date}"'), [1])
+
     def test_an_empty_index_gets_the_format_that_all_read(self):
         schema = [*SCHEMA, entry("when", "date", stored=False)]
         rows = [row | {"id": n, "when": "2024-05-06T07:08:09Z"} for n, row in enumerate(ROWS)]

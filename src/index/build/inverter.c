@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "codec/text/date.h"
 #include "format/terms/term_key.h"
 
 /* tantivy's keys in memory have 65,535 bytes, of which the field takes 4, and a JSON path and type 5 more. */
@@ -201,6 +202,15 @@ static bool narrow_number(struct ffs_value *value, struct ffs_release release)
 	return true;
 }
 
+/* Before 0.22 a JSON value has no dates, and any string that reads as one is indexed as one. */
+static struct ffs_value as_date_if_one(struct ffs_value value)
+{
+	int64_t nanos;
+	if (value.type == FFS_STR && ffs_parse_date(value.bytes, &nanos))
+		return (struct ffs_value){ FFS_DATE, .code = ffs_code_from_i64(nanos) };
+	return value;
+}
+
 /* The one before the first key. tantivy 0.22 also leaves out those after empty keys at the start. */
 static size_t separators_left_out(const struct ffs_json_leaves *leaves, struct ffs_release release)
 {
@@ -219,7 +229,7 @@ static const struct ffs_item *add_json(struct ffs_inverter *inverter, const stru
 	struct ffs_json_leaves *leaves = &inverter->leaves;
 	ffs_json_leaves_start(leaves, field, item);
 	for (const struct ffs_value *leaf; (leaf = ffs_json_leaves_next(leaves));) {
-		struct ffs_value value = *leaf;
+		struct ffs_value value = inverter->style->store.json_as_text ? as_date_if_one(*leaf) : *leaf;
 		if (!narrow_number(&value, inverter->style->dialect.release))
 			continue;
 		ffs_buffer_add_byte(&leaves->path, FFS_PATH_END);

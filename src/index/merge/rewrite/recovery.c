@@ -54,14 +54,14 @@ static const struct ffs_item *end_of(const struct ffs_item *item)
 	return item;
 }
 
-/* Before 0.22 the store kept JSON as text, in which tantivy takes any string that reads as a date for one. */
+/* Before 0.22 the store kept JSON as text, in which a string that reads as a date stands for one. */
 static void add_json(struct ffs_recovery *r, const struct ffs_field *field, const struct ffs_item *first)
 {
+	bool gains_dates = r->stored.parsed.len && field->type == FFS_JSON && r->plan->release >= 22;
 	for (const struct ffs_item *item = first, *end = end_of(first); item < end; item++) {
 		struct ffs_item copy = { field->id, item->key, item->value };
 		int64_t nanos;
-		if (r->stored.parsed.len && field->type == FFS_JSON && copy.value.type == FFS_STR &&
-		    ffs_parse_date(copy.value.bytes, &nanos))
+		if (gains_dates && copy.value.type == FFS_STR && ffs_parse_date(copy.value.bytes, &nanos))
 			copy.value = (struct ffs_value){ FFS_DATE, .code = ffs_code_from_i64(nanos) };
 		ffs_buffer_add(&r->items, &copy, sizeof(copy));
 	}
