@@ -110,8 +110,16 @@ class Delete(CureCase):
 
     def test_a_query_that_could_match_too_much_is_refused(self):
         index = self.index([{"id": 1, "body": "ann"}])
-        for query in ("ann", "body:ann bo", "body:" + "x" * 50, "nosuch:ann"):
+        for query in ("ann", "body:ann bo", "body:" + "x" * 50, "nosuch:ann", " "):
             self.assert_fails("", "delete", index, query, "--yes")
+
+    def test_a_value_is_not_taken_for_its_neighbours(self):
+        index = self.folder()
+        rows = [{"at": f"2024-05-01T12:00:00.{n}Z", "j": {"zip": code}} for n, code in ((1, "007"), (2, 7))]
+        run("ingest", index, "--format=jsonl", "-", input="\n".join(map(json.dumps, rows)).encode())
+        self.assert_fails("other instants", "delete", index, 'at:"2024-05-01T12:00:00.1Z"', "--yes")
+        run("delete", index, "j.zip:007", "--yes")
+        self.assertEqual([row["j"] for row in documents(index)], [{"zip": 7}])
 
     def test_a_damaged_file_is_not_searched(self):
         index = self.index([{"id": 1, "body": "ann"}])

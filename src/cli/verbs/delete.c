@@ -72,12 +72,15 @@ static bool delete_hits(struct ffs_arguments *arguments, struct ffs_treatment *t
 			struct ffs_error *err)
 {
 	const struct delete_options *own = arguments->own;
+	const char *query = arguments->operands[0];
+	if (!query[strspn(query, " \t\r\n")])
+		return ffs_fail(err, FFS_INVALID, "the query is empty");
 	treatment->options.dry_run |= !own->yes;
 	if (!ffs_treatment_begin(treatment, arguments->source, false, err))
 		return false;
 	struct ffs_query_options strict = { .analyzers = arguments->tree.analyzers, .strict = true };
 	struct selection selection = { .commit = treatment->commit };
-	selection.query = ffs_query_parse_with(&selection.commit->all, ffs_bytes_of(arguments->operands[0]),
+	selection.query = ffs_query_parse_with(&selection.commit->all, ffs_bytes_of(query),
 					       &strict, err);
 	if (!selection.query)
 		return false;

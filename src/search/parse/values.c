@@ -10,6 +10,12 @@
 
 #define MOST_SPELLINGS 4
 
+static bool has_leading_zero(struct ffs_bytes text)
+{
+	size_t at = text.len && (text.data[0] == '-' || text.data[0] == '+');
+	return text.len > at + 1 && text.data[at] == '0' && isdigit(text.data[at + 1]);
+}
+
 static bool parse_typed(struct ffs_resolver *r, const struct ffs_syntax *words, const struct ffs_field *field,
 			struct ffs_value *value)
 {
@@ -22,9 +28,8 @@ static bool parse_typed(struct ffs_resolver *r, const struct ffs_syntax *words, 
 		return ffs_refuse(r, words->at,
 				  "the type of the field \"%s\" is not known without the schema",
 				  field->name);
-	const uint8_t *text = words->text.data;
 	if (r->options->strict && (type == FFS_I64 || type == FFS_U64 || type == FFS_F64) &&
-	    words->text.len > 1 && text[0] == '0' && isdigit(text[1]))
+	    has_leading_zero(words->text))
 		return ffs_refuse(r, words->text_at,
 				  "the field \"%s\" holds numbers, so \"%.*s\" would match one without its "
 				  "leading zero",
@@ -42,6 +47,8 @@ static struct ffs_value guess_json_value(struct ffs_resolver *r, struct ffs_byte
 	struct ffs_value value;
 	for (size_t i = 0; !ffs_value_parse(types[i], text, &r->decoded, &value); i++)
 		continue;
+	if (r->options->strict && value.type != FFS_DATE && has_leading_zero(text))
+		return (struct ffs_value){ .type = FFS_STR, .bytes = text };
 	double number = value.type == FFS_F64 ? ffs_code_to_f64(value.code) : NAN;
 	if (number != trunc(number) || number < -0x1p63 || number >= 0x1p64)
 		return value;
@@ -77,6 +84,18 @@ static struct ffs_value cut_date(struct ffs_value date, int64_t unit)
 {
 	date.code = ffs_code_from_i64(ffs_code_to_i64(date.code) / unit * unit);
 	return date;
+}
+
+/* An instant that is cut also matches its neighbours, which strict parsing refuses. */
+static bool cut_instant(struct ffs_resolver *r, const struct ffs_leaf *leaf, int64_t unit, struct ffs_value *date)
+{
+	uint64_t given = date->code;
+	*date = cut_date(*date, unit);
+	return !r->options->strict || date->code == given ||
+	       ffs_refuse(r, leaf->syntax->text_at,
+			  "the field \"%s\" is not searched as finely as \"%.*s\", which would match other "
+			  "instants too; cut its fraction if you mean them all",
+			  leaf->target.field->name, FFS_QUOTED(leaf->syntax->text));
 }
 
 static bool add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_bound lower,
@@ -145,8 +164,8 @@ static bool add_column_equality(struct ffs_resolver *r, const struct ffs_leaf *l
 				  field->name);
 	if (!parse_value(r, words, field, &value))
 		return false;
-	if (field->type == FFS_DATE)
-		value = cut_date(value, FFS_MAX(field->precision, 1));
+	if (field->type == FFS_DATE && !cut_instant(r, leaf, FFS_MAX(field->precision, 1), &value))
+		return false;
 	return add_column_value(r, leaf, value) &&
 	       (field->type != FFS_JSON || value.type == FFS_STR ||
 		add_column_value(r, leaf, (struct ffs_value){ .type = FFS_STR, .bytes = words->text }));
@@ -208,8 +227,9 @@ static bool add_if_present(struct ffs_resolver *r, const struct ffs_leaf *leaf, 
 static bool add_value_terms(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value value)
 {
 	struct ffs_value usual = value, others[MOST_SPELLINGS];
-	if (value.type == FFS_DATE && leaf->any->kind != FFS_CLAUSE_SET)
-		usual = cut_date(value, FFS_NANOS_PER_SECOND);
+	if (value.type == FFS_DATE && leaf->any->kind != FFS_CLAUSE_SET &&
+	    !cut_instant(r, leaf, FFS_NANOS_PER_SECOND, &usual))
+		return false;
 	if (!add_value_term(r, leaf, &usual))
 		return false;
 	if (leaf->target.field->type != FFS_JSON)
