@@ -70,6 +70,17 @@ class Segments(RepairCase):
                     else:
                         self.assertEqual(cat(index, paths[1]), cat(FIXTURES / fixture / "index", paths[1]))
 
+    def test_dates_in_json_of_0_21_keep_their_terms_and_their_spelling(self):
+        index, copy = self.fixture("release-0.21"), self.folder()
+        before = cat(index, "fields/attrs.at/terms.csv")
+        self.assertIn(b"@date", before)
+        largest(index, "idx").unlink()
+        self.repair(index)
+        self.assertEqual(cat(index, "fields/attrs.at/terms.csv"), before)
+        run("rewrite", index, copy, "--analyzer", "default=simple+lower")
+        self.assertEqual(cat(copy, "fields/attrs.at/terms.csv"), before)
+        run("diff", index, copy)
+
     def test_a_bad_block_or_a_cut_loses_only_its_documents(self):
         for fixture in ("store-lz4", "store-zstd"):
             for harm in (lambda text: text[: len(text) * 2 // 3], lambda text: damage.patched(text, 0, b"\1\0\0\0")):
@@ -242,6 +253,37 @@ class Meta(RepairCase):
         self.assertIn(f"--keep {merged}\n", self.assert_fails("pick", "repair", index))
         self.repair(index, "--keep", merged)
         self.assertEqual(documents(index), [{"id": 1}, {"id": 3}])
+
+    def test_an_old_meta_json_that_lacks_only_its_deletes_loses_and_brings_back_nothing(self):
+        index = self.index([{"id": n} for n in range(3)], [{"id": 3}, {"id": 4}])
+        run("delete", index, "id:0", "--yes")
+        old = (index / "meta.json").read_bytes()
+        run("delete", index, "id:1 id:3", "--yes")
+        indexes.append(index, [{"id": 5}])
+        live = [file.name for file in index.glob("*.del")] + ids(index)[2:]
+        (index / "meta.json").write_bytes(old)
+        choices = self.assert_fails("does not settle deletes", "repair", index)
+        self.assertCountEqual(re.findall(r"--keep (\w+(?:\.\d+\.del)?)\s", choices), live)
+        self.repair(index, *(f"--keep={name}" for name in live))
+        self.assertEqual(documents(index), [{"id": 2}, {"id": 4}, {"id": 5}])
+
+    def test_a_broken_meta_json_gives_its_own_schema(self):
+        text = DEMO_META.read_bytes()
+        for contents in (b"\xef\xbb\xbf" + text, text + bytes(99), text[: text.rindex(b"]") + 1]):
+            index = self.fixture("demo")
+            (index / "meta.json").write_bytes(contents)
+            self.repair(index)
+            run("diff", index, DEMO_META.parent)
+
+    def test_a_folder_that_was_no_index_stays_none(self):
+        self.assert_fails("no file of a tantivy index", "repair", self.folder(), "--schema", DEMO_META)
+
+    def test_a_segment_that_is_gone_with_meta_json_is_named(self):
+        index = self.fixture("demo")
+        gone = ids(index)[0]
+        for file in (index / "meta.json", *index.glob(f"{gone}.*")):
+            file.unlink()
+        self.assertIn(f"segment {gone}: .managed.json lists it", self.repair(index, "--schema", DEMO_META))
 
     def test_lost_deletes_are_never_guessed(self):
         for lose_meta in (False, True):

@@ -45,10 +45,10 @@ static void gather(const struct ffs_meta *found, struct ffs_candidates *c)
 }
 
 /* False if there is no list that can be read. */
-static bool read_managed(int dir, struct ffs_candidates *c, struct ffs_error *err)
+static bool read_managed(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
 {
 	struct ffs_error unreadable = { 0 };
-	struct json_object *list = ffs_read_managed_list(dir, &unreadable);
+	struct json_object *list = ffs_read_managed_list(repair->treatment->dir, &unreadable);
 	for (size_t i = 0; list && i < json_object_array_length(list); i++) {
 		const char *name = json_object_get_string(json_object_array_get_idx(list, i));
 		struct ffs_candidate *candidate =
@@ -58,6 +58,12 @@ static bool read_managed(int dir, struct ffs_candidates *c, struct ffs_error *er
 			candidate->managed_deletes = FFS_MAX(candidate->managed_deletes, opstamp + 1);
 		else if (candidate)
 			candidate->managed = true;
+		else if (!repair->has_list && ffs_is_segment_file(name) &&
+			 strcmp(name + FFS_SEGMENT_ID_LEN, ".store") == 0)
+			ffs_buffer_printf(&repair->treatment->report,
+					  "segment %.*s: .managed.json lists it, but all its files are gone; if it "
+					  "was live, its documents are lost\n",
+					  FFS_SEGMENT_ID_LEN, name);
 	}
 	json_object_put(list);
 	ffs_keep_shortage(err, &unreadable);
@@ -125,8 +131,11 @@ static void look_at_files(const struct ffs_repair *repair, struct ffs_candidate 
 			ffs_error_set(err, FFS_INVALID,
 				      "%s; it may be sound, so make it readable or move it away",
 				      segment->files[component].failure);
-		if (component == FFS_DEL)
+		if (component == FFS_DEL) {
+			candidate->deletes_missing =
+				candidate->info.has_deletes && !segment->files[component].mapping;
 			break;
+		}
 		const struct ffs_footer *footer = ffs_segment_footer(segment, component, &damage);
 		candidate->footers += footer != NULL;
 		candidate->file_missing |= !segment->files[component].mapping;
@@ -147,10 +156,11 @@ static void look_at_deletes(const struct ffs_repair *repair, const struct ffs_ca
 	bool listed = candidate->rank != SIZE_MAX, several = false;
 	for (size_t i = candidate->first_name; i < candidate->end_name; i++)
 		several |= ffs_is_delete_file(c->names.names[i], &opstamp) && opstamp + 1 != latest;
+	candidate->later_deletes = listed && latest > info->delete_opstamp + 1;
 	if (listed ? info->has_deletes && !ffs_take_deletes(repair, info, info->delete_opstamp, err)
 		   : latest && !ffs_take_deletes(repair, info, latest - 1, err))
 		candidate->doubt_of_deletes = "its file of deletes is missing or damaged";
-	else if (listed ? repair->meta_lost && latest > info->delete_opstamp + 1 : several)
+	else if (listed ? repair->meta_lost && candidate->later_deletes : several)
 		candidate->doubt_of_deletes = "its latest file of deletes may not have been committed";
 }
 
@@ -241,18 +251,21 @@ static void doubt_without_list(const struct ffs_repair *repair, struct ffs_candi
 		doubt_copies(repair, c, err);
 }
 
-/* An old meta.json names segments that were merged away since, and not the one that holds their documents. */
+/* An old meta.json names segments and deletes that were replaced since, and not the segments that came. */
 static void doubt_the_list(struct ffs_candidates *c)
 {
 	bool stale = false;
 	for (struct ffs_candidate *one = c->all; one < c->all + c->count; one++) {
 		one->live = one->rank != SIZE_MAX;
-		stale |= one->live && one->file_missing;
+		stale |= one->live && (one->file_missing || one->deletes_missing);
 	}
-	for (struct ffs_candidate *one = c->all; stale && one < c->all + c->count; one++)
+	for (struct ffs_candidate *one = c->all; stale && one < c->all + c->count; one++) {
+		if (one->later_deletes && !one->doubt_of_deletes)
+			one->doubt_of_deletes = "it has later deletes than meta.json says, which may be an old one";
 		if (!one->live && one->counted)
 			one->doubt = "meta.json does not name it, but names files that are gone, so that may "
 				     "be an old one";
+	}
 }
 
 bool ffs_candidates_find(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
@@ -264,7 +277,7 @@ bool ffs_candidates_find(const struct ffs_repair *repair, struct ffs_candidates 
 	if (!c->all)
 		return false;
 	gather(repair->found, c);
-	bool has_managed = read_managed(repair->treatment->dir, c, err);
+	bool has_managed = read_managed(repair, c, err);
 	for (size_t i = 0; i < c->count && ffs_ok(err); i++) {
 		look_at_files(repair, &c->all[i], err);
 		if (c->all[i].counted)

@@ -98,10 +98,12 @@ static bool list_doubts(const struct ffs_repair *repair, const struct ffs_candid
 {
 	struct ffs_buffer *report = &repair->treatment->report;
 	size_t doubts = 0;
+	bool of_deletes = false;
 	for (const struct ffs_candidate *one = c->all; one < c->all + c->count; one++) {
 		if (!one->doubt && !(one->live && one->doubt_of_deletes))
 			continue;
 		doubts++;
+		of_deletes |= one->doubt_of_deletes != NULL;
 		ffs_buffer_printf(report, "segment %s (", one->info.id);
 		ffs_say_count(report, one->info.max_doc, "document");
 		ffs_buffer_printf(report, "): %s%s%s\n", one->doubt ? one->doubt : "",
@@ -117,7 +119,8 @@ static bool list_doubts(const struct ffs_repair *repair, const struct ffs_candid
 	       (!doubts ||
 		ffs_fail(err, FFS_INVALID,
 			 "a guess could bring erased documents back, so nothing was changed: pick one "
-			 "choice for each segment listed, or --keep all"));
+			 "choice for each segment listed%s",
+			 of_deletes ? " (--keep all does not settle deletes)" : ", or --keep all"));
 }
 
 static int by_rank(const void *a, const void *b)

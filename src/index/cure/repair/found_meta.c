@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "index/commit/managed.h"
 #include "index/commit/target.h"
 #include "index/cure/repair/repair.h"
 #include "index/source/inventory.h"
 #include "index/source/loaders.h"
+#include "io/files.h"
 
 static struct json_object *parse(const char *name, const struct ffs_buffer *text, struct ffs_error *err)
 {
@@ -83,7 +85,34 @@ static bool read_schema(const char *path, struct ffs_buffer *text, struct ffs_sc
 	return ffs_schema_parse((struct ffs_slice){ text->data, text->len, &origin }, schema, err);
 }
 
-static bool read_own(struct ffs_repair *repair, struct ffs_buffer *text, struct ffs_error *err)
+static bool salvage_schema(const struct ffs_buffer *text, struct ffs_schema *schema, struct ffs_error *err)
+{
+	struct ffs_error broken = { 0 };
+	struct json_object *fields = salvage_member(text, "schema", err);
+	bool sound = json_object_is_type(fields, json_type_array) && ffs_schema_read(fields, schema, &broken);
+	json_object_put(fields);
+	return ffs_keep_shortage(err, &broken) && sound;
+}
+
+static bool note_index_file(void *seen, const char *name, struct ffs_error *err)
+{
+	(void)err;
+	*(bool *)seen |= ffs_is_segment_file(name) || strcmp(name, FFS_MANAGED_FILE) == 0;
+	return true;
+}
+
+/* A mistyped path must not become an empty index that checks as sound. */
+static bool was_an_index(int dir, struct ffs_error *err)
+{
+	bool seen = false;
+	return ffs_folder_each(dir, note_index_file, &seen, err) &&
+	       (seen || ffs_fail(err, FFS_NOT_FOUND,
+				 "the folder holds no file of a tantivy index, so there is nothing to repair"));
+}
+
+/* Fills `schema` if meta.json is broken and none is given. */
+static bool read_own(struct ffs_repair *repair, struct ffs_buffer *text, struct ffs_schema *schema,
+		     struct ffs_error *err)
 {
 	struct ffs_error fault = { 0 };
 	struct json_object *json =
@@ -97,7 +126,9 @@ static bool read_own(struct ffs_repair *repair, struct ffs_buffer *text, struct 
 	if (repair->found || ffs_is_shortage(&fault) || (fault.status == FFS_SYSTEM && !missing))
 		return ffs_error_merge(err, &fault);
 	const char *cause = missing ? FFS_META_FILE " is missing" : fault.message;
-	if (!repair->request->schema)
+	if (missing && !was_an_index(repair->treatment->dir, err))
+		return false;
+	if (!repair->request->schema && !salvage_schema(text, schema, err))
 		return ffs_fail(
 			err, FFS_INVALID,
 			"%s; segments do not hold their schema, so give it with --schema FILE: a schema "
@@ -112,10 +143,10 @@ bool ffs_repair_read_meta(struct ffs_repair *repair, struct ffs_error *err)
 	struct ffs_buffer own = { 0 }, given = { 0 };
 	struct ffs_schema schema = { 0 };
 	const char *path = repair->request->schema;
-	if (read_own(repair, &own, err) && path && read_schema(path, &given, &schema, err)) {
+	if (read_own(repair, &own, &schema, err) && (!path || read_schema(path, &given, &schema, err))) {
 		if (repair->meta_lost)
 			stand_in(repair, &schema, (const struct ffs_buffer *const[]){ &own, &given }, err);
-		else if (ffs_schema_difference(&schema, &repair->found->schema))
+		else if (path && ffs_schema_difference(&schema, &repair->found->schema))
 			ffs_error_set(err, FFS_INVALID,
 				      FFS_META_FILE
 				      " is readable and has another schema than %s; fastfs rewrite "
