@@ -100,8 +100,10 @@ static int compare(struct side sides[2], const char *key, struct ffs_error *err)
 	return diff.schemas_differ || diff.only_in[0] || diff.only_in[1] || diff.changed ? DIFFERENT : SAME;
 }
 
-static int run(struct ffs_arguments *arguments, struct ffs_error *err)
+static int run(struct ffs_arguments *arguments, struct ffs_error *unused)
 {
+	(void)unused;
+	struct ffs_error trouble = { 0 }, *err = &trouble;
 	const char *key = ((const struct diff_options *)arguments->own)->key;
 	struct side sides[2] = { { .path = arguments->source }, { .path = arguments->operands[0] } };
 	int status = open_side(&sides[0], arguments, key, err) && open_side(&sides[1], arguments, key, err)
@@ -109,6 +111,9 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 			     : TROUBLE;
 	close_side(&sides[0]);
 	close_side(&sides[1]);
+	/* Said here, since to the caller this status means wrong usage. */
+	if (!ffs_ok(&trouble))
+		fprintf(stderr, "fastfs: %s\n", trouble.message);
 	return status;
 }
 
