@@ -9,7 +9,6 @@
 
 #include "base/threads.h"
 
-#define FILE_SCHEME "file://"
 #define MAX_OPTIONS 96
 #define FIRST_LONG_OPTION 256
 
@@ -174,10 +173,7 @@ static bool read_operands(struct ffs_arguments *arguments, char **words, size_t 
 		return ffs_fail(err, FFS_INVALID,
 				"SOURCE takes no keys: give them in the AWS_* variables or a profile");
 	arguments->verb = verb;
-	arguments->source = words[named];
-	/* As Quickwit spells a folder. */
-	if (strncmp(arguments->source, FILE_SCHEME "/", strlen(FILE_SCHEME "/")) == 0)
-		arguments->source += strlen(FILE_SCHEME);
+	arguments->source = ffs_source_path(words[named]);
 	arguments->operands = words + named + 1;
 	arguments->operand_count = count - named - 1;
 	arguments->own = ffs_alloc(1, verb->own_size, err);

@@ -41,6 +41,11 @@ int ffs_run_on_tree(struct ffs_arguments *arguments,
 	return status;
 }
 
+const char *ffs_source_path(const char *word)
+{
+	return strncmp(word, "file:///", strlen("file:///")) == 0 ? word + strlen("file://") : word;
+}
+
 int ffs_report(const char *subject, const struct ffs_error *err)
 {
 	char safe[256];

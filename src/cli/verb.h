@@ -86,5 +86,7 @@ int ffs_run_on_tree(struct ffs_arguments *arguments,
 
 /* Prints an error that is set as "fastfs: subject: cause". Returns the exit status for it. */
 int ffs_report(const char *subject, const struct ffs_error *err);
+/* Without the file:// with which Quickwit spells a folder. */
+const char *ffs_source_path(const char *word);
 
 #endif

@@ -7,7 +7,6 @@
 
 #include "format/container/meta.h"
 #include "index/build/writer.h"
-#include "index/source/loaders.h"
 #include "io/files.h"
 #include "io/folder.h"
 #include "io/mapping.h"
@@ -20,11 +19,10 @@ static bool has(int dir, const char *name)
 static bool refuse_visible_file(void *context, const char *name, struct ffs_error *err)
 {
 	(void)context;
-	return !ffs_is_content(name) ||
-	       ffs_fail(err, FFS_UNSUPPORTED,
-			"the folder holds %s but no meta.json; %s", name,
-			ffs_is_segment_file(name) ? "fastfs repair makes one, or start a new index in an empty folder"
-						  : "start a new index in an empty folder");
+	return !ffs_is_content(name) || ffs_fail(err, FFS_UNSUPPORTED,
+						 "the folder holds %s but no meta.json; start a new index in "
+						 "an empty folder, or mend a lost one with fastfs repair",
+						 name);
 }
 
 bool ffs_destination_check(int dir, struct ffs_error *err)

@@ -121,6 +121,13 @@ class Delete(CureCase):
         run("delete", index, "j.zip:007", "--yes")
         self.assertEqual([row["j"] for row in documents(index)], [{"zip": 7}])
 
+    def test_a_second_folder_is_spelled_as_the_first(self):
+        index, copy = self.index([{"id": 1}]), self.folder() / "copy"
+        for dest in (copy / "deeper", "s3://bucket/copy"):
+            self.assert_fails("folder", "rewrite", index, dest, "--dry-run")
+        run("rewrite", index, f"file://{copy}")
+        run("diff", index, f"file://{copy}")
+
     def test_a_damaged_file_is_not_searched(self):
         index = self.index([{"id": 1, "body": "ann"}])
         file = damage.largest(index, "idx")

@@ -80,8 +80,7 @@ static bool delete_hits(struct ffs_arguments *arguments, struct ffs_treatment *t
 		return false;
 	struct ffs_query_options strict = { .analyzers = arguments->tree.analyzers, .strict = true };
 	struct selection selection = { .commit = treatment->commit };
-	selection.query = ffs_query_parse_with(&selection.commit->all, ffs_bytes_of(query),
-					       &strict, err);
+	selection.query = ffs_query_parse_with(&selection.commit->all, ffs_bytes_of(query), &strict, err);
 	if (!selection.query)
 		return false;
 	for (const char *warning = NULL; (warning = ffs_query_warning(selection.query, warning));)

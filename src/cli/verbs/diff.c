@@ -105,7 +105,8 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *unused)
 	(void)unused;
 	struct ffs_error trouble = { 0 }, *err = &trouble;
 	const char *key = ((const struct diff_options *)arguments->own)->key;
-	struct side sides[2] = { { .path = arguments->source }, { .path = arguments->operands[0] } };
+	struct side sides[2] = { { .path = arguments->source },
+				 { .path = ffs_source_path(arguments->operands[0]) } };
 	int status = open_side(&sides[0], arguments, key, err) && open_side(&sides[1], arguments, key, err)
 			     ? compare(sides, key, err)
 			     : TROUBLE;

@@ -74,7 +74,8 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 	if (options.progress)
 		ffs_progress_clear();
 	if (err->status == FFS_CORRUPT)
-		ffs_error_prefix(err, "nothing was merged, as the index is damaged (fastfs check names the cure)");
+		ffs_error_prefix(err,
+				 "nothing was merged, as the index is damaged (fastfs check names the cure)");
 	if (ffs_ok(err))
 		print_report(&report, arguments->ingest.dry_run);
 	return !ffs_ok(err);

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,6 +15,7 @@
 #include "format/container/dynamic_field.h"
 #include "ingest/destination.h"
 #include "ingest/retype.h"
+#include "io/remote/bucket.h"
 
 struct rewrite_options {
 	struct ffs_strings types;
@@ -136,13 +139,24 @@ static bool make_schema(struct command *command, const char *file, const struct 
 	return ffs_ok(err);
 }
 
+/* What mkdir would say, for a dry run. */
+static bool could_be_made(const char *path)
+{
+	char parent[PATH_MAX];
+	snprintf(parent, sizeof(parent), "%s", path);
+	return access(dirname(parent), W_OK | X_OK) == 0;
+}
+
 static bool rewrite_into(const char *path, const struct ffs_rewrite_request *request,
 			 struct ffs_rewrite_report *report, struct ffs_error *err)
 {
+	if (ffs_is_remote_path(path))
+		return ffs_fail(err, FFS_UNSUPPORTED, "the new index must go to a local folder, not to %s",
+				path);
 	bool made = !request->dry_run && mkdir(path, 0777) == 0;
 	int dir = made || request->dry_run || errno == EEXIST ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 							      : -1;
-	if (dir < 0 && !(request->dry_run && errno == ENOENT))
+	if (dir < 0 && !(request->dry_run && errno == ENOENT && could_be_made(path)))
 		return ffs_fail_system(err, errno, "cannot make the folder %s", path);
 	if (!ffs_rewrite(dir, request, report, err) && made) {
 		/* Each goes only if it is empty, or a lock that nobody else knows of. */
@@ -170,7 +184,7 @@ static void rewrite(struct command *command, const struct ffs_arguments *argumen
 	};
 	struct ffs_rewrite_report report = { 0 };
 	command->docs = FFS_MAX(source->docs, 1);
-	rewrite_into(*arguments->operands, &request, &report, err);
+	rewrite_into(ffs_source_path(*arguments->operands), &request, &report, err);
 	if (request.options.progress)
 		ffs_progress_clear();
 	if (ffs_ok(err))

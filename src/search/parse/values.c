@@ -87,7 +87,8 @@ static struct ffs_value cut_date(struct ffs_value date, int64_t unit)
 }
 
 /* An instant that is cut also matches its neighbours, which strict parsing refuses. */
-static bool cut_instant(struct ffs_resolver *r, const struct ffs_leaf *leaf, int64_t unit, struct ffs_value *date)
+static bool cut_instant(struct ffs_resolver *r, const struct ffs_leaf *leaf, int64_t unit,
+			struct ffs_value *date)
 {
 	uint64_t given = date->code;
 	*date = cut_date(*date, unit);

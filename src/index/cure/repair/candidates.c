@@ -60,10 +60,11 @@ static bool read_managed(const struct ffs_repair *repair, struct ffs_candidates 
 			candidate->managed = true;
 		else if (!repair->has_list && ffs_is_segment_file(name) &&
 			 strcmp(name + FFS_SEGMENT_ID_LEN, ".store") == 0)
-			ffs_buffer_printf(&repair->treatment->report,
-					  "segment %.*s: .managed.json lists it, but all its files are gone; if it "
-					  "was live, its documents are lost\n",
-					  FFS_SEGMENT_ID_LEN, name);
+			ffs_buffer_printf(
+				&repair->treatment->report,
+				"segment %.*s: .managed.json lists it, but all its files are gone; if it "
+				"was live, its documents are lost\n",
+				FFS_SEGMENT_ID_LEN, name);
 	}
 	json_object_put(list);
 	ffs_keep_shortage(err, &unreadable);
@@ -261,7 +262,8 @@ static void doubt_the_list(struct ffs_candidates *c)
 	}
 	for (struct ffs_candidate *one = c->all; stale && one < c->all + c->count; one++) {
 		if (one->later_deletes && !one->doubt_of_deletes)
-			one->doubt_of_deletes = "it has later deletes than meta.json says, which may be an old one";
+			one->doubt_of_deletes =
+				"it has later deletes than meta.json says, which may be an old one";
 		if (!one->live && one->counted)
 			one->doubt = "meta.json does not name it, but names files that are gone, so that may "
 				     "be an old one";

@@ -11,7 +11,7 @@ struct ffs_candidate {
 	unsigned footers;             /* how many of its six files have one */
 	bool counted;                 /* `max_doc` is known */
 	bool file_missing, deletes_missing, managed;
-	bool later_deletes; /* than those that meta.json gives it */
+	bool later_deletes;       /* than those that meta.json gives it */
 	bool announced;           /* a fastfs writer was killed around its commit */
 	uint64_t managed_deletes; /* one more than the highest opstamp that .managed.json lists for it */
 	const char *doubt, *doubt_of_deletes;

@@ -106,8 +106,9 @@ static bool was_an_index(int dir, struct ffs_error *err)
 {
 	bool seen = false;
 	return ffs_folder_each(dir, note_index_file, &seen, err) &&
-	       (seen || ffs_fail(err, FFS_NOT_FOUND,
-				 "the folder holds no file of a tantivy index, so there is nothing to repair"));
+	       (seen ||
+		ffs_fail(err, FFS_NOT_FOUND,
+			 "the folder holds no file of a tantivy index, so there is nothing to repair"));
 }
 
 /* Fills `schema` if meta.json is broken and none is given. */
