@@ -76,7 +76,6 @@ void ffs_cell_end(struct ffs_out *out);
 
 /* Bare digits, for lists inside a cell and for files that are no table. */
 void ffs_out_number(struct ffs_out *out, uint64_t number);
-void ffs_out_doc(struct ffs_out *out, uint64_t doc);
 /* key=value and a newline, with the value made safe for one line. */
 void ffs_out_setting(struct ffs_out *out, const char *key, const char *format, ...) FFS_PRINTF(3);
 

@@ -129,8 +129,7 @@ AVX2 FFS_INLINE void store_slot(uint8_t *slot, __m256i groups, const struct form
 	STORE(slot, form ? in_form(groups, form) : groups);
 }
 
-/* Puts the three groups of each of four values into its slot: in the form, or without one for apply_forms().
- */
+/* Puts the three groups of four values into their slots: in the form, or with NULL for apply_forms(). */
 AVX2 FFS_INLINE void store_groups(uint8_t *slots, __m256i first, __m256i second, __m256i third,
 				  const struct form *form)
 {

@@ -221,8 +221,7 @@ AVX2 FFS_INLINE __m256i equal_to(__m256i bytes, char byte)
 	return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte));
 }
 
-/* Writes the text from out + 1 on, with each quote doubled. Returns the end, or NULL if it needs no quotes.
- */
+/* Writes the text from out + 1 on, with quotes doubled. Returns the end; NULL if it needs no quoting. */
 AVX2 FFS_INLINE uint8_t *double_quotes(const uint8_t *text, size_t len, uint8_t *out)
 {
 	uint64_t needed = !len;

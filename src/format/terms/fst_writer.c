@@ -40,7 +40,9 @@ struct kept_node {
 	struct arc arcs[];
 };
 
-/* Most nodes are a mere link: one arc with no output, and not final. Those need no memory beside the cache.
+/*
+ * Most nodes are a mere link: one arc, and not final. As outputs are ordinals, that arc has none. Links need
+ * no memory beside the cache.
  */
 struct ffs_fst_known {
 	uint64_t address;

@@ -51,8 +51,7 @@ FFS_INLINE bool skip_space(struct ffs_scan *scan)
 	return false;
 }
 
-/* The first quote, backslash or control byte, or the end. What comes before may be copied to the spare room.
- */
+/* The first quote, backslash or control byte, or the end. It may overwrite the unused spare room. */
 FFS_INLINE const uint8_t *plain_text_end(const struct ffs_scan *scan, const uint8_t *at)
 {
 	size_t len = 0;

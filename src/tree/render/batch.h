@@ -8,9 +8,6 @@
 /* 1 to FFS_BATCH numbers, bools or dates. */
 void ffs_spell_codes(struct ffs_cells *cells, enum ffs_spelling spelling, enum ffs_type type,
 		     const uint64_t *codes, size_t count);
-/* The same for any number of them, as `out` spells. */
-void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ffs_type type,
-		     const uint64_t *codes, size_t count);
 /* Both give the sum of the cells' lengths. */
 uint64_t ffs_cells_length(const struct ffs_cells *cells, size_t count);
 uint64_t ffs_integers_length(enum ffs_type type, const uint64_t *codes, size_t count);

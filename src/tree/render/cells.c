@@ -28,13 +28,6 @@ void ffs_spell_codes(struct ffs_cells *cells, enum ffs_spelling spelling, enum f
 		kernels->spell_integers(codes, count, type == FFS_I64, cells);
 }
 
-void ffs_cells_codes(const struct ffs_out *out, struct ffs_cells *cells, enum ffs_type type,
-		     const uint64_t *codes, size_t count)
-{
-	if (count)
-		ffs_spell_codes(cells, out->frame->style.spelling, type, codes, count);
-}
-
 void ffs_cells_begin(struct ffs_buffer *text)
 {
 	text->len = 0;

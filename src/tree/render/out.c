@@ -77,13 +77,6 @@ void ffs_out_number(struct ffs_out *out, uint64_t number)
 		out->text->len += (size_t)(ffs_print_u64(room, number) - room);
 }
 
-void ffs_out_doc(struct ffs_out *out, uint64_t doc)
-{
-	if (out->frame->style.pad && ffs_digit_count(doc) < FFS_PADDED_DIGITS)
-		ffs_buffer_add(out->text, "000000000", FFS_PADDED_DIGITS - ffs_digit_count(doc));
-	ffs_out_number(out, doc);
-}
-
 void ffs_cell_u64(struct ffs_out *out, uint64_t number)
 {
 	ffs_cell_begin(out);
@@ -94,7 +87,9 @@ void ffs_cell_u64(struct ffs_out *out, uint64_t number)
 void ffs_cell_doc(struct ffs_out *out, uint64_t doc)
 {
 	ffs_cell_begin(out);
-	ffs_out_doc(out, doc);
+	if (out->frame->style.pad && ffs_digit_count(doc) < FFS_PADDED_DIGITS)
+		ffs_buffer_add(out->text, "000000000", FFS_PADDED_DIGITS - ffs_digit_count(doc));
+	ffs_out_number(out, doc);
 	ffs_cell_end(out);
 }
 

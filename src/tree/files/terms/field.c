@@ -206,7 +206,9 @@ static void emit_lengths(const struct ffs_text *text, struct ffs_run *run, struc
 			lengths[count] = ffs_fieldnorm_length(ids[run->first]);
 			count += ffs_is_alive(run->alive, run->first);
 		}
-		ffs_cells_codes(out, &cells, FFS_U64, lengths, count);
+		if (!count)
+			continue;
+		ffs_spell_codes(&cells, out->frame->style.spelling, FFS_U64, lengths, count);
 		ffs_out_cells(out, (struct ffs_docs){ run->reader->first_doc, docs, count, true }, &cells);
 	}
 }
