@@ -75,6 +75,10 @@ static bool add_step(struct ffs_chain *chain, const char *text, size_t len, stru
 	const struct ffs_step_kind *kinds = chain->count ? ffs_filter_kinds : ffs_tokenizer_kinds;
 	struct ffs_bytes name = ffs_bytes_at(text, strcspn(text, ":+"));
 	const struct ffs_step_kind *kind = find_kind(kinds, name);
+	if (!kind && chain->count == 1 && ffs_chain_find(chain, "regex") &&
+	    !(len && *text >= 'a' && *text <= 'z'))
+		return ffs_fail(err, FFS_INVALID,
+				"a + starts the next step, so write one in a pattern as %%2B");
 	if (!kind)
 		return refuse_name(kinds, name, err);
 	if (chain->count == FFS_MAX_STEPS)

@@ -214,6 +214,50 @@ class Applications(IngestCase):
                 self.assertEqual(info[-1], "agreement=1.000")
                 self.assert_same_hits(request["dir"], request["queries"], answers)
 
+    def beside_numbers(self, name, chain, queries):
+        """An index whose one stored text tells nothing of the chain, and tantivy's hits."""
+        schema = [ID, field("key", "text", name), field("body", "text", name)]
+        schema[2]["options"]["stored"] = False
+        texts = [*PROSE[:27], "cafe", "To be, or not: of mice and men"]
+        rows = [{"id": n, "key": f"{n:03}", "body": text} for n, text in enumerate(texts)]
+        request = {"dir": str(self.folder()), "analyzers": {name: chain}, "schema": schema, "segments": [rows]}
+        return request["dir"], ask_oracle({**request, "queries": queries})[0]
+
+    def test_a_filter_that_no_stored_text_shows_gets_a_warning(self):
+        for name in ("app", "default"):
+            for step, query in {"fold": "body:café", "stem:en": "body:dogs", "stop:en": "+body:the +body:dogs"}.items():
+                with self.subTest(name=name, step=step):
+                    index, (hits,) = self.beside_numbers(name, f"simple+lower+{step}", [query])
+                    self.assertTrue(hits)
+                    done = harness.run("cat", index, f"search/{query}/count")
+                    self.assertIn(f"also had {step};", done.stderr.decode())
+                    self.assert_same_hits(index, [query], [hits], "--analyzer", f"{name}=simple+lower+{step}")
+
+    def test_a_dictionary_without_those_filters_gets_none(self):
+        queries = ["body:quickly", "body:quicks", "body:into", "body:dogs"]
+        index, answers = self.beside_numbers("default", "simple+lower", queries)
+        self.assert_same_hits(index, queries, answers)
+
+    def test_its_own_terms_refute_the_chain_of_another_field(self):
+        for name in ("app", "default"):
+            for chain in ("whitespace", "ngram:3:3"):
+                with self.subTest(name=name, chain=chain):
+                    index, _ = self.beside_numbers(name, chain, [])
+                    done = harness.run("cat", index, "fields/key/info", "search/body:Universities/count")
+                    self.assertIn(f"--analyzer {name}=CHAIN", done.stderr.decode())
+
+    def test_a_wildcard_past_the_stem_gets_a_warning(self):
+        index, _ = self.beside_numbers("en_stem", "simple+long:40+lower+stem:en", [])
+        self.assertIn(b'as its stem "run"', harness.run("cat", index, "search/body:Running*/count").stderr)
+        self.assertEqual(self.hits(index, ["body:run*"]), [[4]])
+
+    def test_a_field_s_name_is_not_its_tokenizer_s(self):
+        index, _ = self.beside_numbers("default", "simple+lower", [])
+        option, cause = ("--analyzer", "body=whitespace"), b'that of the field "body" is "default"'
+        self.assertIn(cause, harness.run("cat", *option, index, "search/body:dogs/count").stderr)
+        rows = self.file("rows.jsonl", '{"id":99,"body":"A-b"}\n')
+        self.assertIn(cause, harness.run("ingest", *option, index, rows, check=False).stderr)
+
     def test_rows_that_fastfs_adds_are_found_by_the_application(self):
         requests = [self.application(seed) for seed in range(100, 106)]
         halves = [{**request, "dir": str(self.folder()), "segments": request["segments"][:1]} for request in requests]

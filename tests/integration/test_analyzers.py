@@ -211,6 +211,7 @@ class Declaring(AnalyzerCase):
             f"app=raw+stop:@{self.file('latin', bytes([0xE9]))}": "not UTF-8",
             "app=regex:(": "parenthesis",
             "app=regex:5%": "%25",
+            "app=regex:[a-z]++lower": "in a pattern as %2B",
             "app=regex:[a&&b]": "&&",
             "app=exec: ": "needs a command",
             "app=raw" + "+lower" * 12: "at most 12 steps",

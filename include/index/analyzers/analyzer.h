@@ -45,6 +45,23 @@ const struct ffs_analyzer *ffs_query_analyzer(const struct ffs_searcher *searche
 					      const struct ffs_analyzers *declared, struct ffs_bytes words,
 					      struct ffs_error *err);
 
+/* Not whole texts, and not grams. */
+static inline bool ffs_chain_makes_words(const struct ffs_chain *chain)
+{
+	return ffs_chain_is_local(chain) && !chain->steps[0].least;
+}
+
+/*
+ * For a token of a query that is no term: a filter that would explain it, that the dictionary bears out, and
+ * that the stored text may not have shown. Else NULL, as also with the error set.
+ */
+const char *ffs_unseen_filter(const struct ffs_searcher *searcher, const struct ffs_field *field,
+			      const struct ffs_analyzer *analyzer, struct ffs_bytes token,
+			      struct ffs_error *err);
+/* Fails if a chain was declared under the field's name, which is no tokenizer's. */
+bool ffs_check_declared_name(const struct ffs_schema *schema, const struct ffs_field *field,
+			     const struct ffs_analyzers *declared, struct ffs_error *err);
+
 /* By the rule of ffs_dialect_learn(). Segments whose .term cannot be read have no say. */
 bool ffs_searcher_dialect(const struct ffs_searcher *searcher, struct ffs_dialect *dialect,
 			  struct ffs_error *err);

@@ -10,9 +10,9 @@ static bool add_default_fields(void *member, const char *value, bool listed, str
 	char *list = member;
 	size_t len = strlen(list), room = sizeof(((struct ffs_tree_options *)NULL)->default_fields) - len;
 	if (!*value)
-		return ffs_fail(err, FFS_INVALID, "it needs the name of a field");
+		return ffs_fail(err, FFS_INVALID, "--default-fields needs the name of a field");
 	return (size_t)snprintf(list + len, room, "%s%s", len ? "," : "", value) < room ||
-	       ffs_fail(err, FFS_INVALID, "the list is too long");
+	       ffs_fail(err, FFS_INVALID, "the list of --default-fields is too long");
 }
 
 static const struct ffs_option options[] = {

@@ -200,10 +200,26 @@ static void compare_with_itself(struct comparison *c, struct ffs_bytes term)
 		if (term.data[i] >= 0x80)
 			return;
 	ffs_tokens_start(&c->tokens, term);
-	if (ffs_tokens_next(&c->tokens, c->err) && ffs_bytes_equal(c->tokens.token, term))
-		c->agreement->agreed++;
-	else
-		c->agreement->differed++;
+	bool made = false;
+	while (!made && ffs_tokens_next(&c->tokens, c->err))
+		made = ffs_bytes_equal(c->tokens.token, term);
+	c->agreement->agreed += made;
+	c->agreement->differed += !made;
+}
+
+/* A stem may be stemmed again, or be a stop word, and a filter may take a gram out of its sizes. */
+static struct ffs_chain steps_that_keep_terms(struct ffs_chain chain)
+{
+	static const char *const cuts[] = { "stem", "stop" };
+	if (chain.steps[0].least && (ffs_chain_find(&chain, "stem") || ffs_chain_find(&chain, "fold"))) {
+		chain.steps[0].least = 1;
+		chain.steps[0].most *= 2;
+	}
+	for (size_t i = 0; i < FFS_COUNT(cuts); i++) {
+		const struct ffs_step *cut = ffs_chain_find(&chain, cuts[i]);
+		chain.count = cut ? (size_t)(cut - chain.steps) : chain.count;
+	}
+	return chain;
 }
 
 bool ffs_compare_dictionary(const struct ffs_searcher *searcher, const struct ffs_field *field,
@@ -216,13 +232,12 @@ bool ffs_compare_dictionary(const struct ffs_searcher *searcher, const struct ff
 	for (size_t i = 0; i < searcher->count && !place.terms.count && ffs_ok(err); i++)
 		if (!ffs_inverted_open(&place, searcher->readers[i].segment, field, &c.trouble))
 			ffs_forgive_damage(place.segment, &c.trouble, err);
-	const struct ffs_step *stem = ffs_chain_find(&chain, "stem");
-	chain.count = stem ? (size_t)(stem - chain.steps) : chain.count;
+	chain = steps_that_keep_terms(chain);
 	ffs_term_cursor_init(&cursor, &place.terms);
 	ffs_tokens_open(&c.tokens, &chain, FFS_TOKENS_PLAIN, err);
 	uint64_t count = FFS_MIN(place.terms.count, TERMS_OF_A_DICTIONARY);
 	for (uint64_t i = 0; i < count && ffs_ok(err) &&
-			     ffs_term_cursor_seek_ordinal(&cursor, place.terms.count / count * i, &c.trouble);
+			     ffs_term_cursor_seek_ordinal(&cursor, place.terms.count * i / count, &c.trouble);
 	     i++)
 		compare_with_itself(&c, cursor.key);
 	ffs_tokens_free(&c.tokens);

@@ -66,7 +66,24 @@ static void *make_analyzers(void *context, struct ffs_error *err)
 	return a;
 }
 
-static const struct ffs_verdict *find_shared(struct analyzers *a, const struct ffs_question *q)
+bool ffs_check_declared_name(const struct ffs_schema *schema, const struct ffs_field *field,
+			     const struct ffs_analyzers *declared, struct ffs_error *err)
+{
+	const char *name;
+	for (size_t i = 0; (name = ffs_analyzers_name(declared, i)) && strcmp(name, field->name) != 0; i++)
+		continue;
+	for (const struct ffs_field *f = schema->fields; name && f < schema->fields + schema->count; f++)
+		if ((f->tokenizer && strcmp(f->tokenizer, name) == 0) ||
+		    (f->fast_tokenizer && strcmp(f->fast_tokenizer, name) == 0))
+			return true;
+	return !name || ffs_fail(err, FFS_INVALID,
+				 "--analyzer %s=... has no effect: it takes a tokenizer's name, and that of "
+				 "the field \"%s\" is \"%s\"",
+				 name, name, field->tokenizer);
+}
+
+static const struct ffs_verdict *find_shared(struct analyzers *a, const struct ffs_question *q,
+					     struct ffs_error *err)
 {
 	const struct ffs_schema *schema = q->searcher->schema;
 	for (size_t i = 0; i < schema->count; i++) {
@@ -75,7 +92,9 @@ static const struct ffs_verdict *find_shared(struct analyzers *a, const struct f
 			continue;
 		const struct ffs_verdict *verdict = a->slots[i][FFS_IN_DEPTH].found;
 		if (verdict && verdict->shared)
-			return verdict;
+			return ffs_dictionary_agreement(q, &verdict->analyzer, err) < 0 && ffs_ok(err)
+				       ? verdict
+				       : NULL;
 	}
 	return NULL;
 }
@@ -85,8 +104,8 @@ static bool fill_slot(struct analyzers *a, const struct ffs_question *q, struct 
 {
 	pthread_mutex_lock(&a->lock);
 	if (!slot->found && q->scrutiny == FFS_IN_DEPTH)
-		slot->found = find_shared(a, q);
-	if (!slot->found && ffs_verdict_reach(q, &slot->own, err))
+		slot->found = find_shared(a, q, err);
+	if (!slot->found && ffs_ok(err) && ffs_verdict_reach(q, &slot->own, err))
 		slot->found = &slot->own;
 	pthread_mutex_unlock(&a->lock);
 	return slot->found != NULL;

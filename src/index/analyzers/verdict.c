@@ -81,17 +81,40 @@ static void gather_evidence(const struct ffs_question *q, struct ffs_verdict *v,
 		examine(q, alone, FFS_IN_DEPTH, v, err);
 }
 
-/* The dictionary alone cannot confirm a built-in chain, but it can refute one. */
-static void consult_dictionary(const struct ffs_question *q, struct ffs_verdict *v, struct ffs_error *err)
+/* The dictionary alone cannot confirm a chain, but it can refute one. */
+static double refutation(const struct ffs_question *q, const struct ffs_chain *chain, struct ffs_error *err)
 {
 	struct ffs_agreement agreement;
-	if (v->meaning != FFS_MEANS_BUILTIN || v->named_agreement >= 0 || q->field->type != FFS_STR ||
-	    strcmp(q->field->tokenizer, "raw") == 0 || is_remote(q->searcher))
-		return;
-	v->shared = false;
-	if (ffs_compare_dictionary(q->searcher, q->field, v->analyzer.chain, &agreement, err) &&
-	    ffs_agreement_share(&agreement) < LEAST_USEFUL)
-		v->named_agreement = ffs_agreement_share(&agreement);
+	if (q->field->type != FFS_STR || strcmp(q->field->tokenizer, "raw") == 0 || is_remote(q->searcher) ||
+	    !ffs_compare_dictionary(q->searcher, q->field, *chain, &agreement, err))
+		return -1;
+	return ffs_agreement_share(&agreement) < LEAST_USEFUL ? ffs_agreement_share(&agreement) : -1;
+}
+
+double ffs_dictionary_agreement(const struct ffs_question *q, const struct ffs_analyzer *analyzer,
+				struct ffs_error *err)
+{
+	return q->field->stored || analyzer->source == FFS_ANALYZER_DECLARED
+		       ? -1
+		       : refutation(q, &analyzer->chain, err);
+}
+
+/* Where the field's own text is not there. That of others may be too plain to tell chains apart. */
+static void consult_dictionary(const struct ffs_question *q, struct ffs_verdict *v, struct ffs_error *err)
+{
+	struct ffs_chain inferred;
+	bool unwitnessed = v->named_agreement < 0;
+	if (v->meaning == FFS_MEANS_BUILTIN && (unwitnessed || !q->field->stored)) {
+		double share = refutation(q, &v->analyzer.chain, err);
+		v->shared &= !unwitnessed && share < 0;
+		v->named_agreement = share < 0 ? v->named_agreement : share;
+	}
+	if (!q->field->stored && v->nearest.agreement == 1 && ffs_ok(err) &&
+	    ffs_chain_read(&inferred, v->nearest.chain, err)) {
+		double share = refutation(q, &inferred, err);
+		v->shared &= share < 0;
+		v->nearest.agreement = share < 0 ? 1 : share;
+	}
 }
 
 static void make_verbatim(const struct ffs_field *field, struct ffs_verdict *v, struct ffs_error *err)

@@ -33,6 +33,10 @@ enum ffs_meaning ffs_named_chain(const struct ffs_question *question, struct ffs
 				 struct ffs_error *err);
 bool ffs_verdict_reach(const struct ffs_question *question, struct ffs_verdict *verdict,
 		       struct ffs_error *err);
+/* If the field is not stored and its own terms refute the chain, the share of them that it can make. Else -1.
+ */
+double ffs_dictionary_agreement(const struct ffs_question *question, const struct ffs_analyzer *analyzer,
+				struct ffs_error *err);
 /* Appends why the field's chain is in doubt, and what to do about it. */
 void ffs_verdict_explain(const struct ffs_verdict *verdict, const char *tokenizer, struct ffs_buffer *text);
 

@@ -57,7 +57,8 @@ static bool choose_for_terms(const struct ffs_question *q, struct ffs_chain *cha
 {
 	struct ffs_verdict v;
 	const char *name = q->field->tokenizer;
-	if (!ffs_verdict_reach(q, &v, err))
+	if (!ffs_check_declared_name(q->searcher->schema, q->field, q->declared, err) ||
+	    !ffs_verdict_reach(q, &v, err))
 		return false;
 	if (v.meaning == FFS_MEANS_VERBATIM)
 		return ffs_fail(err, FFS_UNSUPPORTED,

@@ -83,6 +83,8 @@ static bool parse_comparison(struct parser *p, struct ffs_syntax *range)
 	ffs_scan_spaces(s);
 	size_t at = s->at;
 	struct ffs_bytes text;
+	if (ffs_scan_peek(s) == '"' && at == range->text_at + 1 + inclusive)
+		return ffs_scan_expected(s, "a bound without quotes");
 	if (!ffs_scan_bound(s, &text) || !add_bounds(p, range)) {
 		s->at = range->text_at;
 		return false;
@@ -111,12 +113,14 @@ static bool parse_interval(struct parser *p, struct ffs_syntax *range)
 	return ffs_scan_literal(s, "]") || ffs_scan_literal(s, "}") || ffs_scan_expected(s, "] or }");
 }
 
-/* Where the ~ is that only digits follow, or 0. */
+/* Where the ~ is that only digits follow, or Lucene's similarity such as 0.8. Else 0. */
 static size_t find_tilde(struct ffs_bytes word)
 {
 	size_t at = word.len ? word.len - 1 : 0;
 	while (at && word.data[at] >= '0' && word.data[at] <= '9')
 		at--;
+	if (at > 2 && at + 1 < word.len && memcmp(word.data + at - 2, "~0.", 3) == 0)
+		return at - 2;
 	return at && word.data[at] == '~' ? at : 0;
 }
 
@@ -141,7 +145,8 @@ static bool parse_term(struct parser *p, struct ffs_syntax *term)
 	term->text.len = tilde;
 	term->slop = digits ? word.data[tilde + 1] - (uint32_t)'0' : FFS_MAX_EDITS;
 	return (digits <= 1 && term->slop <= FFS_MAX_EDITS) ||
-	       ffs_scan_fail(&p->s, at, "a fuzzy word allows at most %d edits", FFS_MAX_EDITS);
+	       ffs_scan_fail(&p->s, at, "a fuzzy word allows at most %d edits, written as a whole number",
+			     FFS_MAX_EDITS);
 }
 
 static bool parse_set(struct parser *p, struct ffs_syntax *set)
@@ -202,7 +207,9 @@ static bool parse_value(struct parser *p, struct ffs_syntax *leaf)
 	struct ffs_scanner *s = &p->s;
 	if (ffs_scan_star(s)) {
 		leaf->kind = FFS_SYNTAX_STAR;
-		return true;
+		return ffs_scan_peek(s) != ':' ||
+		       ffs_scan_fail(s, leaf->text_at,
+				     "* is no field; write * for *:*, and a word alone for *:word");
 	}
 	if (ffs_scan_peek(s) == '[' || ffs_scan_peek(s) == '{')
 		return parse_interval(p, leaf);
@@ -212,7 +219,7 @@ static bool parse_value(struct parser *p, struct ffs_syntax *leaf)
 		leaf->kind = FFS_SYNTAX_REGEX;
 		return true;
 	}
-	return parse_comparison(p, leaf) || parse_words(p, leaf);
+	return parse_comparison(p, leaf) || (ffs_ok(s->err) && parse_words(p, leaf));
 }
 
 static struct ffs_syntax *parse_group(struct parser *p, struct ffs_bytes field)

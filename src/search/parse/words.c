@@ -13,6 +13,11 @@ static const struct ffs_analyzer *find_analyzer(struct ffs_resolver *r, const st
 	r->fatal = !analyzer;
 	if (!analyzer)
 		return NULL;
+	struct ffs_error mistake;
+	ffs_error_clear(&mistake);
+	if (!ffs_check_declared_name(searcher->schema, field, declared, &mistake) &&
+	    !ffs_doubt(r, words->at, "%s", mistake.message))
+		return NULL;
 	bool named = analyzer->source == FFS_ANALYZER_BUILTIN || analyzer->source == FFS_ANALYZER_DECLARED;
 	if (r->options->strict && !(named && analyzer->exact)) {
 		ffs_query_error(r->query->text, words->at, r->err,
@@ -64,10 +69,30 @@ static bool run_analyzer(struct ffs_resolver *r, const struct ffs_syntax *words,
 	return ffs_ok(r->err) && (any || drop_word(r, words, target, words->text));
 }
 
+static bool check_absent_words(struct ffs_resolver *r, const struct ffs_syntax *words,
+			       const struct ffs_field *field, const struct ffs_analyzer *analyzer)
+{
+	const struct ffs_word *word = FFS_ITEMS(&r->words, struct ffs_word);
+	for (size_t i = 0; i + words->prefix < FFS_ITEM_COUNT(&r->words, struct ffs_word) && ffs_ok(r->err);
+	     i++) {
+		const char *filter =
+			ffs_unseen_filter(r->query->searcher, field, analyzer, word[i].text, r->err);
+		if (filter)
+			return ffs_doubt(r, words->text_at,
+					 "the field \"%s\" has no term \"%.*s\", and its terms look as if "
+					 "the analyzer also had %s; "
+					 "declare it with --analyzer %s=CHAIN",
+					 field->name, FFS_QUOTED(word[i].text), filter, field->tokenizer);
+	}
+	r->fatal = !ffs_ok(r->err);
+	return !r->fatal;
+}
+
 bool ffs_analyze_words(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target)
 {
 	const struct ffs_analyzer *analyzer = find_analyzer(r, words, target.field);
-	return analyzer && run_analyzer(r, words, target, analyzer);
+	return analyzer && run_analyzer(r, words, target, analyzer) &&
+	       check_absent_words(r, words, target.field, analyzer);
 }
 
 bool ffs_analyze_word(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target,
@@ -98,7 +123,8 @@ static bool is_cut(struct ffs_resolver *r, struct ffs_chain chain, struct ffs_by
 	for (ffs_tokens_start(&tokens, text); open && !whole && ffs_tokens_next(&tokens, r->err); any = true)
 		whole = tokens.start == 0 && tokens.end == text.len;
 	ffs_tokens_free(&tokens);
-	return any && !whole;
+	/* A text may be too short for a gram or a pattern, and still be part of a term. */
+	return !whole && (any || ffs_chain_find(&chain, "simple"));
 }
 
 static bool check_pieces(struct ffs_resolver *r, const struct ffs_syntax *wildcard,
@@ -119,6 +145,27 @@ static bool check_pieces(struct ffs_resolver *r, const struct ffs_syntax *wildca
 	return ffs_ok(r->err);
 }
 
+/* In `running*`, the letters before the star go on past their stem, which the wildcard then misses. */
+static bool check_stem(struct ffs_resolver *r, const struct ffs_syntax *wildcard,
+		       const struct ffs_field *field, const struct ffs_chain *chain, struct ffs_bytes text)
+{
+	struct ffs_tokens tokens;
+	if (!ffs_ok(r->err) || !ffs_chain_find(chain, "stem") || !ffs_chain_makes_words(chain) ||
+	    text.len < 2 || memchr(text.data, '*', text.len) != text.data + text.len - 1)
+		return ffs_ok(r->err);
+	struct ffs_bytes word = ffs_bytes_at(text.data, text.len - 1);
+	if (ffs_tokens_open(&tokens, chain, FFS_TOKENS_PLAIN, r->err)) {
+		ffs_tokens_start(&tokens, word);
+		if (ffs_tokens_next(&tokens, r->err) && !ffs_bytes_start_with(tokens.token, word))
+			ffs_doubt(r, wildcard->text_at,
+				  "the field \"%s\" holds \"%.*s\" as its stem \"%.*s\", which \"%.*s\" "
+				  "misses; put the * after the stem",
+				  field->name, FFS_QUOTED(word), FFS_QUOTED(tokens.token), FFS_QUOTED(text));
+	}
+	ffs_tokens_free(&tokens);
+	return ffs_ok(r->err);
+}
+
 bool ffs_analyze_wildcard(struct ffs_resolver *r, const struct ffs_syntax *wildcard, struct ffs_target target,
 			  struct ffs_bytes *text)
 {
@@ -136,5 +183,5 @@ bool ffs_analyze_wildcard(struct ffs_resolver *r, const struct ffs_syntax *wildc
 			ffs_arena_copy(&r->query->arena, tokens.token, text, r->err);
 	}
 	ffs_tokens_free(&tokens);
-	return ffs_ok(r->err);
+	return check_stem(r, wildcard, target.field, &analyzer->chain, *text);
 }
