@@ -129,7 +129,7 @@ static bool read_own(struct ffs_repair *repair, struct ffs_buffer *text, struct 
 	const char *cause = missing ? FFS_META_FILE " is missing" : fault.message;
 	if (missing && !was_an_index(repair->treatment->dir, err))
 		return false;
-	if (!repair->request->schema && !salvage_schema(text, schema, err))
+	if (!repair->request->schema && !(fault.status == FFS_CORRUPT && salvage_schema(text, schema, err)))
 		return ffs_fail(
 			err, FFS_INVALID,
 			"%s; segments do not hold their schema, so give it with --schema FILE: a schema "
