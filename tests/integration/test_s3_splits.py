@@ -98,6 +98,20 @@ class Opening(Splits):
             self.assertEqual(cat(LOGS, f"search/{query}/hits.csv"), b"doc\n1\n")
         self.assertEqual(self.opened("search/body:w1/top10.csv"), "h0 h1 h2 h3")
 
+    def test_an_array_in_a_split_that_is_ruled_out_shapes_the_cells(self):
+        fields = [indexes.column("at", "date"), indexes.column("n", "u64")]
+        for hour in range(4):
+            (folder := self.root / str(hour)).mkdir()
+            plain = indexes.build(folder, fields, [{"at": f"2024-05-01T1{hour}:00:00Z", "n": hour or [7, 8]}])
+            times = {"start": START + hour * HOUR, "end": START + hour * HOUR}
+            self.replace(hour, quickwit.plain_files(plain), time_range=times)
+        mappings = [{"name": "at", "type": "datetime"}, {"name": "n", "type": "array<u64>"}]
+        write_metastore(self.index, self.splits, timestamp_field="at", field_mappings=mappings)
+        search = "search/at:[2024-05-01T11:00:00Z TO 2024-05-01T11:30:00Z]"
+        for source in (self.index, LOGS):
+            self.assertEqual(cat(source, f"{search}/select/n.csv"), b"_doc,n\n1,[1]\n")
+        self.assertEqual(self.opened(f"{search}/select/at.csv"), "h1 h3")
+
     def test_each_doc_mapping_brings_its_fields(self):
         other = quickwit.files_of(SPLITS / "split-b.split")
         self.replace(0, quickwit.under_new_id(other), doc_mapping_uid="B")

@@ -42,6 +42,7 @@ struct ffs_metastore {
 	char *index_uri, *timestamp_field;
 	char *default_fields;         /* separated by commas */
 	struct ffs_buffer tokenizers; /* a name and its chain as --analyzer spells it, each ending in NUL */
+	struct ffs_buffer arrays;     /* the last part of the name of each field that takes several values */
 };
 
 static inline size_t ffs_split_count(const struct ffs_metastore *metastore)
@@ -67,6 +68,8 @@ void ffs_metastore_free(struct ffs_metastore *metastore);
 const struct ffs_split_info *ffs_metastore_find(const struct ffs_metastore *metastore, const char *file);
 /* NULL unless the doc mapping defines a tokenizer of that name, out of parts that fastfs has. */
 const char *ffs_metastore_tokenizer(const struct ffs_metastore *metastore, const char *name);
+/* False only if the doc mapping gives the field at most one value in a document. */
+bool ffs_metastore_allows_several(const struct ffs_metastore *metastore, const char *field);
 /* Appends the chain of an entry of a doc mapping's `tokenizers`. False if fastfs lacks a part of it. */
 bool ffs_custom_tokenizer_spell(struct json_object *json, struct ffs_buffer *chain);
 /* "unknown", "published", "staged" or "marked_for_deletion". */

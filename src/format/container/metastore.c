@@ -242,6 +242,25 @@ static bool read_default_fields(struct ffs_metastore *metastore, struct json_obj
 	return ok;
 }
 
+static const char *last_part(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+	return dot ? dot + 1 : name;
+}
+
+static bool read_arrays(struct ffs_metastore *metastore, struct json_object *object, struct ffs_error *err)
+{
+	struct json_object *fields = ffs_json_member(object, "field_mappings", json_type_array);
+	for (size_t i = 0; i < length_of(fields) && ffs_ok(err); i++) {
+		struct json_object *field = json_object_array_get_idx(fields, i);
+		const char *name = ffs_json_string(field, "name"), *type = ffs_json_string(field, "type");
+		if (name && type && (strchr(type, '<') || strcmp(type, "concatenate") == 0))
+			ffs_buffer_add(&metastore->arrays, last_part(name), strlen(last_part(name)) + 1);
+		read_arrays(metastore, field, err);
+	}
+	return ffs_buffer_ok(&metastore->arrays, err) && ffs_ok(err);
+}
+
 static bool is_known_version(struct json_object *json, struct ffs_error *err)
 {
 	const char *version = ffs_json_string(json, "version");
@@ -266,6 +285,7 @@ static bool read_index(struct ffs_metastore *metastore, struct json_object *json
 	       copy_text(ffs_json_string(mapping, "timestamp_field"), &metastore->timestamp_field, err) &&
 	       read_default_fields(metastore,
 				   ffs_json_member(search, "default_search_fields", json_type_array), err) &&
+	       read_arrays(metastore, mapping, err) &&
 	       read_tokenizers(metastore, ffs_json_member(mapping, "tokenizers", json_type_array), err);
 }
 
@@ -337,6 +357,7 @@ void ffs_metastore_free(struct ffs_metastore *metastore)
 	}
 	ffs_buffer_free(&metastore->splits);
 	ffs_buffer_free(&metastore->tokenizers);
+	ffs_buffer_free(&metastore->arrays);
 	free(metastore->index_uri);
 	free(metastore->timestamp_field);
 	free(metastore->default_fields);
@@ -360,4 +381,13 @@ const char *ffs_metastore_tokenizer(const struct ffs_metastore *metastore, const
 		at += strlen(own) + strlen(chain) + 2;
 	}
 	return NULL;
+}
+
+bool ffs_metastore_allows_several(const struct ffs_metastore *metastore, const char *field)
+{
+	const char *names = (const char *)metastore->arrays.data;
+	for (size_t at = 0; at < metastore->arrays.len; at += strlen(names + at) + 1)
+		if (strcmp(names + at, last_part(field)) == 0)
+			return true;
+	return !metastore->has_config;
 }

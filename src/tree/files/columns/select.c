@@ -132,6 +132,7 @@ static void emit_rows(const struct ffs_text *text, struct ffs_run *run, struct f
 struct survey {
 	const struct ffs_node *node;
 	const struct ffs_named *named;
+	bool skips_ruled_out;
 	atomic_bool multivalued;
 };
 
@@ -141,7 +142,8 @@ static bool survey_segment(void *context, size_t segment_ord, struct ffs_error *
 	const struct ffs_node *node = survey->node;
 	struct ffs_column_set set;
 	if (survey->multivalued ||
-	    (node->query && ffs_is_ruled_out(node->query, node->searcher->readers[segment_ord].segment)))
+	    (survey->skips_ruled_out &&
+	     ffs_is_ruled_out(node->query, node->searcher->readers[segment_ord].segment)))
 		return true;
 	/* The rows of that segment meet the damage again. */
 	if (!ffs_named_columns(survey->named, segment_ord, &set, err) && ffs_goes_past(node->tree, err))
@@ -152,9 +154,14 @@ static bool survey_segment(void *context, size_t segment_ord, struct ffs_error *
 	return ffs_ok(err);
 }
 
+/* No query changes the answer, so a split is spared its fetch only where the doc mapping answers for it. */
 static bool is_multivalued(const struct ffs_node *node, const struct ffs_named *named, struct ffs_error *err)
 {
-	struct survey survey = { node, named };
+	const struct ffs_commit *commit = node->searcher->commit;
+	const struct ffs_field *field = named->field;
+	struct survey survey = { node, named,
+				 node->query && commit->remote && field && field->type != FFS_JSON &&
+					 !ffs_metastore_allows_several(&commit->splits, field->name) };
 	return ffs_visit_segments(node->searcher, survey_segment, &survey, err) && survey.multivalued;
 }
 
