@@ -147,6 +147,10 @@ class Counts(TableCase):
         index = indexes.build(self.folder(), [column("n", "u64"), column("n@5", "u64")], [{"n": 7, "n@5": 1}])
         self.assertEqual(lines(index, "counts/n@5,n@2,n@5@4.csv"), ["n@5,n@2,n@5@4,count", "1,6,0,1"])
 
+    def test_a_column_called_count_keeps_its_key(self):
+        index = indexes.build(self.folder(), [column("count", "u64")], [{"count": 7}])
+        self.assertEqual(rows(index, "counts/count.jsonl"), [{"count": 7, "_count": 1}])
+
     def test_deleted_documents_are_left_out(self):
         index = harness.FIXTURES / "types-small" / "index"
         name = next(name for name in harness.ls(index, "fast") if "dictionary.csv" in harness.ls(index, f"fast/{name}"))

@@ -159,5 +159,7 @@ bool ffs_add_unindexed(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 {
 	if (r->options->allow_unindexed)
 		return ffs_add_clause(r, leaf, FFS_CLAUSE_UNINDEXED) != NULL;
-	return ffs_refuse(r, leaf->syntax->at, "the field \"%s\" is not indexed", leaf->target.field->name);
+	const struct ffs_field *field = leaf->target.field;
+	return ffs_refuse(r, leaf->syntax->at, "the field \"%s\" is not indexed%s", field->name,
+			  field->fast_tokenizer ? ", and its column holds tokens, not whole values" : "");
 }

@@ -139,7 +139,12 @@ static struct ffs_named *find_key(struct step *s)
 						  ffs_find_column, s->err);
 	const unsigned ordered = 1U << FFS_I64 | 1U << FFS_U64 | 1U << FFS_F64 | 1U << FFS_DATE;
 	follower->key_type |= key ? key->types : 0;
-	if (key && (follower->key_type & ~ordered || __builtin_popcount(follower->key_type) != 1))
+	bool no_column = s->err->status == FFS_NOT_FOUND &&
+			 ffs_schema_find(s->text->node.searcher->schema, ffs_bytes_of(follower->key));
+	if (no_column)
+		ffs_error_clear(s->err);
+	if (no_column ||
+	    (key && (follower->key_type & ~ordered || __builtin_popcount(follower->key_type) != 1)))
 		ffs_error_set(s->err, FFS_INVALID, "%s is not a column of numbers of one type, or of dates",
 			      follower->key);
 	if (!ffs_ok(s->err))

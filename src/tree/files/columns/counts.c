@@ -155,10 +155,20 @@ static bool choose(const struct ffs_node *node, struct ffs_choice *choice, struc
 		return false;
 	return (ffs_bucket_parse(ffs_bytes_of(mark + 1), &choice->bucket) && takes_any(choice)) ||
 	       ffs_fail(err, FFS_INVALID,
-			"%s: a bucket's width is above zero, such as 1000 or 0.5 for numbers, and 500ms, "
-			"30s, 5m, "
-			"1h or 7d for dates",
+			"%s: only numbers and dates have buckets, and a bucket's width is like 1000 or 0.5 "
+			"for "
+			"numbers, and 500ms, 30s, 5m, 1h or 7d for dates: above zero, and below 2^63 or 292 "
+			"years",
 			name);
+}
+
+/* Of two equal keys, a reader of JSON would keep only one. */
+static const char *count_heading(const struct ffs_text *text, const struct ffs_counts *counts)
+{
+	for (size_t i = 0; i < counts->width && text->node.spelling == FFS_JSONL; i++)
+		if (strcmp(FFS_ITEMS(&counts->choices, struct ffs_choice)[i].heading, "count") == 0)
+			return "_count";
+	return "count";
 }
 
 static bool open_counts(struct ffs_text *text, const struct ffs_cancel *cancel, struct ffs_error *err)
@@ -174,7 +184,7 @@ static bool open_counts(struct ffs_text *text, const struct ffs_cancel *cancel, 
 		return ffs_fail(err, FFS_INVALID, "over the limit of %d columns", FFS_MAX_COUNTED);
 	if (!ffs_announce_choices(text, &counts->choices, err) || !count_all(text, cancel, err))
 		return false;
-	ffs_frame_add_column(&text->frame, ffs_bytes_of("count"));
+	ffs_frame_add_column(&text->frame, ffs_bytes_of(count_heading(text, counts)));
 	ffs_tally_sort(&counts->rows);
 	text->parts = ffs_div_ceil(counts->rows.count, ROWS_PER_PART);
 	return true;
