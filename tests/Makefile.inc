@@ -7,5 +7,5 @@ UNIT_TESTS += tests/unit/tokenizer
 
 UNIT_TESTS += tests/unit/emulated_avx512
 tests_unit_emulated_avx512_SOURCES = tests/unit/emulated_avx512.c tests/unit/kernels.c
-# Wide vectors are passed only within that one file.
-tests_unit_emulated_avx512_CFLAGS = $(AM_CFLAGS) -Wno-psabi
+# Wide vectors are passed only within that one file, and SIMDe multiplies their lanes as signed numbers.
+tests_unit_emulated_avx512_CFLAGS = $(AM_CFLAGS) -Wno-psabi -fwrapv
