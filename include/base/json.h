@@ -24,8 +24,9 @@ bool ffs_json_flag(struct json_object *object, const char *key);
 /* False unless the member is an integer from 0 to `max`. */
 bool ffs_json_uint(struct json_object *object, const char *key, uint64_t max, uint64_t *out);
 
-/* Takes over `value`. Fails for want of memory if either is NULL. */
+/* These take over `value`, and fail for want of memory if it or its container is NULL. */
 bool ffs_json_set(struct json_object *object, const char *key, struct json_object *value,
 		  struct ffs_error *err);
+bool ffs_json_append(struct json_object *array, struct json_object *value, struct ffs_error *err);
 
 #endif

@@ -112,3 +112,11 @@ bool ffs_json_set(struct json_object *object, const char *key, struct json_objec
 	json_object_put(value);
 	return ffs_fail_nomem(err);
 }
+
+bool ffs_json_append(struct json_object *array, struct json_object *value, struct ffs_error *err)
+{
+	if (array && value && json_object_array_add(array, value) == 0)
+		return true;
+	json_object_put(value);
+	return ffs_fail_nomem(err);
+}

@@ -13,7 +13,6 @@
 
 #include "io/files.h"
 
-#define S3_SCHEME "s3://"
 #define FILE_SCHEME "file://"
 #define MAX_READ_BYTES (256U << 20)
 
@@ -50,7 +49,7 @@ static bool spell_uri(const char *where, struct ffs_buffer *uri, struct ffs_erro
 {
 	if (ffs_is_remote_path(where)) {
 		ffs_buffer_add_string(uri, "s3:/");
-		add_parts(uri, where + strlen(S3_SCHEME));
+		add_parts(uri, where + strlen(FFS_S3_SCHEME));
 	} else {
 		bool has_scheme = ffs_bytes_start_with(ffs_bytes_of(where), ffs_bytes_of(FILE_SCHEME));
 		ffs_buffer_add_string(uri, FILE_SCHEME);

@@ -8,6 +8,7 @@
 
 /* How many requests are worth having under way. They wait, so this has nothing to do with cores. */
 #define FFS_REMOTE_THREADS 32
+#define FFS_S3_SCHEME "s3://"
 #define FFS_ETAG_SIZE 128
 
 struct ffs_bucket;

@@ -47,10 +47,7 @@ static struct json_object *new_entry(const struct ffs_segment_meta *segment)
 static void append(struct result *result, const struct ffs_segment_meta *segment, struct json_object *entry)
 {
 	ffs_buffer_add(result->segments, segment, sizeof(*segment));
-	if (!entry || json_object_array_add(result->entries, entry) != 0) {
-		json_object_put(entry);
-		ffs_error_set(result->err, FFS_NOMEM, "out of memory");
-	}
+	ffs_json_append(result->entries, entry, result->err);
 }
 
 static int by_old_id(const void *a, const void *b)

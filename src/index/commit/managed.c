@@ -114,33 +114,24 @@ void ffs_managed_remember(struct ffs_managed *managed, const struct ffs_transact
 	ffs_close(state);
 }
 
-static void append(struct json_object *list, const char *name, struct ffs_error *err)
-{
-	struct json_object *entry = json_object_new_string(name);
-	if (!list || !entry || json_object_array_add(list, entry) != 0) {
-		json_object_put(entry);
-		ffs_error_set(err, FFS_NOMEM, "out of memory");
-	}
-}
-
 struct json_object *ffs_managed_list(const struct ffs_managed *managed, const struct ffs_live *live,
 				     const struct ffs_transaction *transaction, struct ffs_error *err)
 {
 	const struct ffs_names *files = &managed->files;
 	struct json_object *list = json_object_new_array();
-	append(list, FFS_META_FILE, err);
+	ffs_json_append(list, json_object_new_string(FFS_META_FILE), err);
 	for (size_t i = 0; i < files->count; i++)
 		if (managed->listed[i]
 			    ? strcmp(files->names[i], FFS_META_FILE) != 0
 			    : ffs_live_needs(live, files->names[i]) && ffs_is_component_file(files->names[i]))
-			append(list, files->names[i], err);
+			ffs_json_append(list, json_object_new_string(files->names[i]), err);
 	const struct ffs_change *changes = FFS_ITEMS(&transaction->changes, struct ffs_change);
 	for (size_t i = 0; i < FFS_ITEM_COUNT(&transaction->changes, struct ffs_change) * FFS_COMPONENTS;
 	     i++) {
 		char name[FFS_FILE_NAME_SIZE];
 		ffs_change_new_file(&changes[i / FFS_COMPONENTS], i % FFS_COMPONENTS, name);
 		if (name[0] && find(files, name, 0) == files->count)
-			append(list, name, err);
+			ffs_json_append(list, json_object_new_string(name), err);
 	}
 	if (ffs_ok(err))
 		return list;

@@ -102,13 +102,8 @@ struct json_object *ffs_infer_fields(const struct ffs_searcher *searcher, struct
 			count = FFS_MAX(count, seen);
 		}
 	}
-	for (size_t id = 0; id < count && ffs_ok(err); id++) {
-		struct json_object *field = describe(id, &fields[id], err);
-		if (field && json_object_array_add(array, field) != 0) {
-			json_object_put(field);
-			ffs_error_set(err, FFS_NOMEM, "out of memory");
-		}
-	}
+	for (size_t id = 0; id < count && ffs_ok(err); id++)
+		ffs_json_append(array, describe(id, &fields[id], err), err);
 	free(fields);
 	if (array && ffs_ok(err))
 		return array;

@@ -130,7 +130,7 @@ static bool classify_prefix(struct ffs_source *source, struct ffs_error *err)
 static bool classify_url(struct ffs_source *source, const char *url, struct ffs_error *err)
 {
 	const char *name = basename(url);
-	bool one_split = ends_with(name, FFS_SPLIT_SUFFIX) && name != url + strlen("s3://");
+	bool one_split = ends_with(name, FFS_SPLIT_SUFFIX) && name != url + strlen(FFS_S3_SCHEME);
 	char *folder = strndup(url, one_split ? (size_t)(name - url) : strlen(url));
 	source->path = strdup(url);
 	if (folder && source->path)

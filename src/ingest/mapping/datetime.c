@@ -59,15 +59,6 @@ static bool check_format(struct ffs_config_reading *r, struct json_object *value
 	       ffs_config_fail(r, value, "fastfs does not read the format \"%.80s\": %s", format, fault);
 }
 
-static bool add_format(struct json_object *formats, const char *name, struct ffs_error *err)
-{
-	struct json_object *value = json_object_new_string(name);
-	if (value && json_object_array_add(formats, value) == 0)
-		return true;
-	json_object_put(value);
-	return ffs_fail_nomem(err);
-}
-
 bool ffs_datetime_formats_check(struct ffs_config_reading *r, struct json_object *field)
 {
 	struct json_object *formats = json_object_object_get(field, "input_formats");
@@ -76,7 +67,8 @@ bool ffs_datetime_formats_check(struct ffs_config_reading *r, struct json_object
 			return false;
 	return check_format(r, json_object_object_get(field, "output_format"), false) &&
 	       (ffs_list_length(formats) ||
-		(add_format(formats, "rfc3339", r->err) && add_format(formats, "unix_timestamp", r->err)));
+		(ffs_json_append(formats, json_object_new_string("rfc3339"), r->err) &&
+		 ffs_json_append(formats, json_object_new_string("unix_timestamp"), r->err)));
 }
 
 static bool read_integer(struct ffs_bytes text, int64_t *number)

@@ -39,15 +39,6 @@ static bool set_range(struct json_object *object, const char *key, int64_t start
 	return set_number(range, "start", start, err) && set_number(range, "end", end, err);
 }
 
-/* Takes over `item`. */
-static bool append(struct json_object *array, struct json_object *item, struct ffs_error *err)
-{
-	if (array && item && json_object_array_add(array, item) == 0)
-		return true;
-	json_object_put(item);
-	return ffs_fail_nomem(err);
-}
-
 static const char *text_in(struct json_object *object, const char *key)
 {
 	const char *text = ffs_json_string(object, key);
@@ -156,7 +147,7 @@ static bool describe_rows(struct json_object *entry, const struct ffs_split_fact
 	struct json_object *tags = set_member(entry, "tags", json_object_new_array(), err);
 	for (size_t at = 0; at < facts->tags.len && ffs_ok(err);) {
 		const char *tag = (const char *)facts->tags.data + at;
-		append(tags, json_object_new_string(tag), err);
+		ffs_json_append(tags, json_object_new_string(tag), err);
 		at += strlen(tag) + 1;
 	}
 	return ffs_ok(err);
@@ -168,7 +159,7 @@ bool ffs_entry_stage(struct json_object *metastore, const struct ffs_split_facts
 	if (!entries_of(metastore))
 		return ffs_fail(err, FFS_CORRUPT, "metastore.json: it has no list of splits");
 	struct json_object *entry = json_object_new_object();
-	return append(entries_of(metastore), entry, err) &&
+	return ffs_json_append(entries_of(metastore), entry, err) &&
 	       set_text(entry, "version", text_in(metastore, "version"), err) &&
 	       set_text(entry, "split_id", facts->id, err) &&
 	       ffs_entry_set_state(entry, FFS_SPLIT_STAGED, err) &&
@@ -181,7 +172,7 @@ bool ffs_entries_remove(struct json_object *metastore, bool (*goes)(void *contex
 	struct json_object *kept = json_object_new_array();
 	for (size_t i = 0; i < ffs_entry_count(metastore) && ffs_ok(err); i++)
 		if (!goes(context, ffs_entry_at(metastore, i)))
-			append(kept, json_object_get(ffs_entry_at(metastore, i)), err);
+			ffs_json_append(kept, json_object_get(ffs_entry_at(metastore, i)), err);
 	return ffs_json_set(metastore, "splits", kept, err) && ffs_ok(err);
 }
 

@@ -5,7 +5,6 @@
 #include "io/remote/bucket_state.h"
 #include "io/remote/reply.h"
 
-#define SCHEME "s3://"
 #define BUCKET_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 #define READ_AHEAD (16U << 10)
 #define MAX_PAGE_BYTES (16U << 20)
@@ -14,7 +13,7 @@
 
 bool ffs_is_remote_path(const char *path)
 {
-	return strncmp(path, SCHEME, strlen(SCHEME)) == 0;
+	return strncmp(path, FFS_S3_SCHEME, strlen(FFS_S3_SCHEME)) == 0;
 }
 
 /* libcurl and servers would resolve dots, to a place that the user did not name. */
@@ -32,7 +31,7 @@ static bool read_prefix(const char *path, struct ffs_buffer *prefix, struct ffs_
 
 struct ffs_bucket *ffs_bucket_open(const char *url, const char *cache_dir, struct ffs_error *err)
 {
-	const char *name = url + strlen(SCHEME), *read_ahead = secure_getenv("FASTFS_READ_AHEAD");
+	const char *name = url + strlen(FFS_S3_SCHEME), *read_ahead = secure_getenv("FASTFS_READ_AHEAD");
 	size_t len = strspn(name, BUCKET_LETTERS);
 	if (!len || *name == '.' || (name[len] && name[len] != '/')) {
 		ffs_error_set(err, FFS_INVALID, "no bucket has this name: write s3://BUCKET/PREFIX");
