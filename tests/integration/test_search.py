@@ -233,6 +233,14 @@ class Matching(unittest.TestCase):
         wanted = [("get", "tokenized"), *((word, "expanded") for word in expanded)]
         self.assertEqual([(row[1], row[3]) for row in found], [*wanted, ("X" * 50, "dropped"), ("?!", "dropped")])
 
+    def test_a_zero_from_dropped_words_is_not_silent(self):
+        for query in ('body:"?!"', "X" * 50, f'"{"X" * 50} {"Y" * 50}"'):
+            done = harness.run("cat", "--default-fields", "body", DEMO, f"search/{query}/count")
+            self.assertEqual(done.stdout, b"0\n")
+            self.assertIn(b"drops every word", done.stderr)
+        for query in ('body:"?!" body:get', f'body:"get {"X" * 50}"', "body:nosuchword"):
+            self.assertEqual(harness.run("cat", DEMO, f"search/{query}/count").stderr, b"")
+
     def test_default_fields(self):
         self.assertEqual(hits("error 404", options=["--default-fields", "body,status"]), hits("body:error status:404"))
         boosted = search("error timeout", "top50.csv", options=["--default-fields", "level^2,body"])

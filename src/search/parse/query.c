@@ -85,6 +85,8 @@ static void resolve_root(struct ffs_resolver *r, const struct ffs_syntax *root)
 	if (!positive && root->children && root->kind != FFS_SYNTAX_RANGE)
 		ffs_query_error(r->query->text, 0, r->err,
 				"the query has nothing to look for; to only exclude, start with *");
+	else if (r->query->root && !positive && r->query->dropped.len)
+		ffs_warn(r, "the analyzer drops every word of the query, so nothing matches");
 }
 
 struct ffs_query *ffs_query_parse_with(const struct ffs_searcher *searcher, struct ffs_bytes text,
