@@ -101,6 +101,8 @@ static bool open_writer(struct ffs_job *job, struct ffs_error *err)
 		options.memory = (options.memory ? options.memory : FFS_DEFAULT_MEMORY) - job->reserved;
 	options.splits = job->packer.plan;
 	job->writer = ffs_writer_open(job->request.dir, &job->schema, &options, err);
+	if (job->writer && job->mapper)
+		ffs_mapper_keep_json_strings(job->mapper, ffs_writer_stores_json_as_text(job->writer));
 	return job->writer != NULL;
 }
 

@@ -79,6 +79,14 @@ class EachRelease(Case):
                 ours = self.by_fastfs(WITH_JSON, ROWS_WITH_JSON, "--release", release)
                 self.assert_as_its_own(release, ours, WITH_JSON, ROWS_WITH_JSON, QUERIES + JSON_QUERIES)
 
+    def test_a_date_in_old_json_keeps_its_spelling(self):
+        dates = ("2020-01-02T05:04:05+02:00", "2020-01-02t03:04:05.50z", "2020-01-02T03:04:05.000Z")
+        rows = [{"id": n, "attrs": {"at": date, "all": [*dates]}} for n, date in enumerate(dates)]
+        for release in ("0.20", "0.21"):
+            with self.subTest(release):
+                ours = self.by_fastfs(WITH_JSON, rows, "--release", release)
+                self.assert_as_its_own(release, ours, WITH_JSON, rows, ['attrs.at:"2020-01-02T03:04:05Z"'])
+
     def test_a_rewrite_keeps_the_text_of_a_date_in_old_json(self):
         index, copy, date = self.empty(WITH_JSON), self.new_folder(), "2020-01-02T03:04:05+02:00"
         self.tantivy("0.20", "add", index, self.save(None, [{"id": 1, "attrs": {"at": date}}])[1])

@@ -68,6 +68,11 @@ struct ffs_writer_options ffs_writer_defaults(const struct ffs_writer_options *o
 	return filled;
 }
 
+bool ffs_writer_stores_json_as_text(const struct ffs_writer *writer)
+{
+	return writer->target.style.store.json_as_text;
+}
+
 static bool start_segment(struct ffs_writer *writer)
 {
 	struct ffs_segment_files files = { .dir = ffs_transaction_folder(writer->transaction),

@@ -108,6 +108,8 @@ unsigned ffs_convert_json(struct ffs_conversion *conversion, uint32_t field,
 			continue;
 		struct ffs_value value = json_value(&node[i]);
 		types |= FFS_TYPE_BIT(value.type);
+		if (conversion->json_dates_as_text && node[i].kind == FFS_NODE_STRING)
+			value = text_value(node[i].text);
 		add_item(conversion, field, node[i].key, value);
 	}
 	return types;

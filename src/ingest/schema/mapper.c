@@ -118,6 +118,11 @@ void ffs_mapper_free(struct ffs_mapper *mapper)
 	free(mapper);
 }
 
+void ffs_mapper_keep_json_strings(struct ffs_mapper *mapper, bool keep)
+{
+	mapper->conversion.json_dates_as_text = keep;
+}
+
 /* Matches a header's other names to the fields that it leaves out, in any letter case. */
 static void match_loosely(struct ffs_mapper *mapper, const struct ffs_input_record *record,
 			  const struct ffs_field **fields)
