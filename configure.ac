@@ -18,10 +18,20 @@ PKG_CHECK_MODULES([DEPS], [json-c libdeflate liblz4 libpcre2-8 libxxhash libzstd
 # Only their headers: see include/base/library.h.
 PKG_CHECK_MODULES([LOADED], [libarchive libcurl yaml-0.1])
 AC_SEARCH_LIBS([u8_check], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
-AC_SEARCH_LIBS([sb_stemmer_new], [stemmer], [], [AC_MSG_ERROR([libstemmer is missing])])
 AC_SEARCH_LIBS([__b64_ntop], [resolv], [], [AC_MSG_ERROR([libresolv is missing])])
 AC_SEARCH_LIBS([log], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
+
+# It is loaded too, and each distribution gives its file another name.
+AC_CHECK_TOOL([OBJDUMP], [objdump])
+AC_MSG_CHECKING([for the shared libstemmer])
+linked=$LIBS LIBS="-lstemmer $LIBS" stemmer=
+AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <libstemmer.h>], [return !sb_stemmer_list();])],
+  [stemmer=$($OBJDUMP -p conftest$EXEEXT | sed -n 's/^ *NEEDED *\(libstemmer\..*\)/\1/p')])
+LIBS=$linked
+AC_MSG_RESULT([${stemmer:-no}])
+AS_IF([test -z "$stemmer"], [AC_MSG_ERROR([libstemmer is missing, or is not a shared library])])
+AC_DEFINE_UNQUOTED([FFS_STEMMER_LIBRARY], ["$stemmer"], [The file name of libstemmer.])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "x$enable_werror" = xyes])

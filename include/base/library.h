@@ -1,6 +1,7 @@
 /*
- * A shared library that is loaded at its first use, for those that bring so many others that linking them
- * would slow the start of every command. List its functions in a macro, and call them through the table:
+ * A shared library that is loaded at its first use, for those with so many dependencies or relocations that
+ * linking them would slow every command's start. List its functions in a macro, and call them through the
+ *table:
  *
  *	#define ARCHIVE_CALLS(X) X(archive_read_new) X(archive_read_free)
  *	FFS_LIBRARY(archive_calls, "libarchive.so.13", ARCHIVE_CALLS)

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sys
 import unittest
+from pathlib import Path
 
 import harness
 import indexes
@@ -185,6 +187,18 @@ class Writing(AnalyzerCase):
             else:
                 self.assertEqual(harness.ls(index, "idx/body"), [stem])
         self.assertGreater(refusals, 0)
+
+    def test_a_missing_libstemmer_is_named_and_never_guessed_around(self):
+        russian, english = self.index("simple+lower+stem:ru", rows='{"body":"красные книги"}\n'), self.index()
+        (broken := self.scratch / "libraries").mkdir()
+        config = Path(os.environ.get("BUILD") or Path(harness.FASTFS).parent, "config.h")
+        (broken / re.search(r"libstemmer\.so[.\w]*", config.read_text())[0]).touch()
+        env = {"LD_LIBRARY_PATH": str(broken)}
+        for options in ((), declare("simple+lower+stem:ru")):
+            done = run("cat", *options, russian, "search/body:книга/count", check=False, env=env)
+            self.assertEqual((done.returncode, done.stdout), (1, b""))
+            self.assertIn(b"needs the library libstemmer", done.stderr)
+        self.assertEqual(run("cat", *declare(CHAIN), english, "search/body:fox/count", env=env).stdout, b"1\n")
 
     def test_marks_that_became_letters(self):
         index = self.index("default", "default", rows='{"body":"x\\u0363y \\u0c04"}\n')

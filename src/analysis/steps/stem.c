@@ -9,6 +9,11 @@
 #include <xxhash.h>
 
 #include "analysis/steps/step.h"
+#include "base/library.h"
+
+#define STEMMER_CALLS(X)                                                                                     \
+	X(sb_stemmer_list) X(sb_stemmer_new) X(sb_stemmer_stem) X(sb_stemmer_length) X(sb_stemmer_delete)
+FFS_LIBRARY(libstemmer, FFS_STEMMER_LIBRARY, STEMMER_CALLS)
 
 /* Most words come again and again, so a stage that has stemmed this many remembers the latest. */
 #define MEMO_FROM 8192
@@ -19,8 +24,13 @@ struct memo {
 	uint8_t text[46]; /* the word, and then its stem */
 };
 
+struct stemmer {
+	const struct libstemmer *calls;
+	struct sb_stemmer *handle; /* NULL for English */
+};
+
 struct stemming {
-	struct sb_stemmer *stemmer; /* NULL for English */
+	struct stemmer stemmer;
 	size_t words;
 	struct memo *memos;
 };
@@ -60,40 +70,50 @@ bool ffs_stem_read(struct ffs_step *step, const char *argument, struct ffs_error
 	return step->data || ffs_fail(err, FFS_INVALID, "it needs one of " FFS_STEM_LANGUAGES);
 }
 
-static bool is_listed(const char *algorithm)
+static bool is_listed(const struct libstemmer *calls, const char *algorithm)
 {
-	const char **listed = sb_stemmer_list();
+	const char **listed = calls->sb_stemmer_list();
 	while (*listed && strcmp(*listed, algorithm) != 0)
 		listed++;
 	return *listed != NULL;
 }
 
-static struct sb_stemmer *new_stemmer(const struct language *language, bool new_stems, struct ffs_error *err)
+static struct stemmer new_stemmer(const struct language *language, bool new_stems, struct ffs_error *err)
 {
-	bool renamed = !new_stems && language->old_algorithm && is_listed(language->old_algorithm);
-	struct sb_stemmer *stemmer =
-		sb_stemmer_new(renamed ? language->old_algorithm : language->algorithm, NULL);
-	if (!stemmer && !is_listed(language->algorithm))
+	const struct libstemmer *calls = language->algorithm ? libstemmer(err) : NULL;
+	if (!calls)
+		return (struct stemmer){ 0 };
+	bool renamed = !new_stems && language->old_algorithm && is_listed(calls, language->old_algorithm);
+	struct sb_stemmer *handle =
+		calls->sb_stemmer_new(renamed ? language->old_algorithm : language->algorithm, NULL);
+	if (!handle && !is_listed(calls, language->algorithm))
 		ffs_error_set(err, FFS_UNSUPPORTED, "the linked libstemmer has no %s stemmer",
 			      language->algorithm);
-	if (!stemmer)
+	if (!handle)
 		ffs_error_set(err, FFS_NOMEM, "out of memory");
-	return stemmer;
+	return (struct stemmer){ calls, handle };
 }
 
-static bool run_stemmer(struct sb_stemmer *stemmer, struct ffs_bytes *word, struct ffs_error *err)
+static void free_stemmer(struct stemmer stemmer)
 {
-	const sb_symbol *stem = sb_stemmer_stem(stemmer, word->data, (int)word->len);
+	if (stemmer.handle)
+		stemmer.calls->sb_stemmer_delete(stemmer.handle);
+}
+
+static bool run_stemmer(struct stemmer stemmer, struct ffs_bytes *word, struct ffs_error *err)
+{
+	const sb_symbol *stem = stemmer.calls->sb_stemmer_stem(stemmer.handle, word->data, (int)word->len);
 	if (stem)
-		*word = ffs_bytes_at(stem, (size_t)sb_stemmer_length(stemmer));
+		*word = ffs_bytes_at(stem, (size_t)stemmer.calls->sb_stemmer_length(stemmer.handle));
 	return stem || ffs_fail_nomem(err);
 }
 
 bool ffs_stem_is_exact(const struct ffs_step *step, bool new_stems, struct ffs_error *err)
 {
 	const struct language *language = step->data;
-	struct sb_stemmer *stemmer = language->algorithm ? new_stemmer(language, new_stems, err) : NULL;
-	for (size_t i = 0; stemmer && i < FFS_COUNT(language->probes) && language->probes[i].word; i++) {
+	struct stemmer stemmer = new_stemmer(language, new_stems, err);
+	for (size_t i = 0; stemmer.handle && i < FFS_COUNT(language->probes) && language->probes[i].word;
+	     i++) {
 		const struct probe *probe = &language->probes[i];
 		const char *expected = new_stems ? probe->new_stem : probe->old_stem;
 		struct ffs_bytes stem = ffs_bytes_of(probe->word);
@@ -105,7 +125,7 @@ bool ffs_stem_is_exact(const struct ffs_step *step, bool new_stems, struct ffs_e
 				language->code, (int)stem.len, stem.data, probe->word,
 				new_stems ? "since 0.27" : "up to 0.26", expected);
 	}
-	sb_stemmer_delete(stemmer);
+	free_stemmer(stemmer);
 	return ffs_ok(err);
 }
 
@@ -113,7 +133,7 @@ bool ffs_stem_open(struct ffs_stage *stage, const struct ffs_chain *chain, struc
 {
 	const struct language *language = stage->step->data;
 	struct stemming *stemming = stage->state = ffs_alloc(1, sizeof(*stemming), err);
-	if (stemming && language->algorithm)
+	if (stemming)
 		stemming->stemmer = new_stemmer(language, chain->new_stems, err);
 	return ffs_ok(err);
 }
@@ -121,7 +141,7 @@ bool ffs_stem_open(struct ffs_stage *stage, const struct ffs_chain *chain, struc
 void ffs_stem_close(struct ffs_stage *stage)
 {
 	struct stemming *stemming = stage->state;
-	sb_stemmer_delete(stemming->stemmer);
+	free_stemmer(stemming->stemmer);
 	free(stemming->memos);
 	free(stemming);
 }
@@ -129,7 +149,7 @@ void ffs_stem_close(struct ffs_stage *stage)
 static bool stem_anew(struct ffs_tokens *t, struct ffs_stage *stage, struct ffs_error *err)
 {
 	const struct stemming *stemming = stage->state;
-	if (stemming->stemmer)
+	if (stemming->stemmer.handle)
 		return run_stemmer(stemming->stemmer, &t->token, err);
 	stage->text.len = 0;
 	ffs_buffer_add_bytes(&stage->text, t->token);
