@@ -13,8 +13,8 @@ from ingesting import IngestCase, documents, table
 
 
 class EarlierReleases(IngestCase):
-    def copy(self, fixture):
-        index = shutil.copytree(FIXTURES / fixture / "index", self.scratch / fixture)
+    def copy(self, fixture, name="index"):
+        index = shutil.copytree(FIXTURES / fixture / name, self.scratch / fixture)
         for path in (index, *index.rglob("*")):
             path.chmod(0o700)
         return index
@@ -58,6 +58,15 @@ class EarlierReleases(IngestCase):
         self.assertIn(b"undone already", run("undo", index, "3", check=False).stderr)
         run("undo", index, "5")
         self.assertEqual(documents(index), rows[:6] + rows[8:])
+
+    def test_an_index_that_0_2_repaired_and_emptied_keeps_its_release_and_what_was_set_aside(self):
+        index = self.copy("written-by-0.2", "emptied")
+        self.assertEqual(documents(index), [])
+        self.ingest("more.jsonl", '{"id":3,"attrs":{"a":"three"}}\n', index=index)
+        run("gc", index)
+        self.assertIn(b"\nwriter_versions=0.22.0\n", cat(index, "info"))
+        [lost] = (index / ".fastfs" / "lost").iterdir()
+        self.assertEqual(documents(lost), [{"id": 1, "attrs": {"a": "one"}}, {"id": 2, "attrs": {"a": "two"}}])
 
 
 if __name__ == "__main__":
