@@ -11,6 +11,7 @@ import unittest
 from pathlib import Path
 
 FASTFS = os.environ.get("FASTFS", "fastfs")
+BUILD = Path(os.environ.get("BUILD") or Path(FASTFS).parent)
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 TIMEOUT = 120
 

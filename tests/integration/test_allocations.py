@@ -3,7 +3,6 @@
 Under a sanitizer, which also finds what the failure leaks, only the first from each stack fails.
 """
 
-import os
 import shutil
 import tempfile
 import unittest
@@ -13,7 +12,7 @@ import bucket
 import harness
 from harness import FIXTURES
 
-FAILING = Path(os.environ.get("BUILD") or Path(harness.FASTFS).parent) / "tests/allocations/fastfs"
+FAILING = harness.BUILD / "tests/allocations/fastfs"
 OUT_OF_MEMORY = rb"out of memory|Cannot allocate memory"
 CSV = b"id,when,name,text\n1,2024-01-31,ann,one two\n2,2024-02-01,,two three\n"
 JSON = b'{"id":3,"name":"bo","text":"four","extra":{"a":[1,2.5],"b":"x y"}}\n'

@@ -5,7 +5,6 @@ import os
 import re
 import sys
 import unittest
-from pathlib import Path
 
 import harness
 import indexes
@@ -191,8 +190,7 @@ class Writing(AnalyzerCase):
     def test_a_missing_libstemmer_is_named_and_never_guessed_around(self):
         russian, english = self.index("simple+lower+stem:ru", rows='{"body":"красные книги"}\n'), self.index()
         (broken := self.scratch / "libraries").mkdir()
-        config = Path(os.environ.get("BUILD") or Path(harness.FASTFS).parent, "config.h")
-        (broken / re.search(r"libstemmer\.so[.\w]*", config.read_text())[0]).touch()
+        (broken / re.search(r"libstemmer\.so[.\w]*", (harness.BUILD / "config.h").read_text())[0]).touch()
         env = {"LD_LIBRARY_PATH": str(broken)}
         for options in ((), declare("simple+lower+stem:ru")):
             done = run("cat", *options, russian, "search/body:книга/count", check=False, env=env)

@@ -1,6 +1,5 @@
 """Each fuzz target's properties hold for the inputs that `make fuzz-corpus` kept."""
 
-import os
 import tarfile
 import tempfile
 import unittest
@@ -9,7 +8,7 @@ from pathlib import Path
 import harness
 
 FUZZ = Path(__file__).resolve().parents[1] / "fuzz"
-PROGRAMS = Path(os.environ.get("BUILD") or Path(harness.FASTFS).parent) / "tests/fuzz"
+PROGRAMS = harness.BUILD / "tests/fuzz"
 
 
 class Corpus(unittest.TestCase):
