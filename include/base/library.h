@@ -1,7 +1,6 @@
 /*
  * A shared library that is loaded at its first use, for those with so many dependencies or relocations that
- * linking them would slow every command's start. List its functions in a macro, and call them through the
- *table:
+ * linking them would slow every start. List its functions in a macro, and call them through the table:
  *
  *	#define ARCHIVE_CALLS(X) X(archive_read_new) X(archive_read_free)
  *	FFS_LIBRARY(archive_calls, "libarchive.so.13", ARCHIVE_CALLS)
