@@ -4,6 +4,7 @@
 
 #define FUSE_USE_VERSION 312
 #include <fuse_lowlevel.h>
+#include <sys/queue.h>
 
 #include "fuse/inodes.h"
 #include "fuse/mount.h"
@@ -27,10 +28,11 @@ struct ffs_daemon {
 	struct ffs_drop_folder *drop_folder;
 	uint64_t drop_folder_number, options_folder_number;
 
-	pthread_mutex_t lock; /* of the inodes and their contents */
+	pthread_mutex_t lock; /* of the inodes, their contents and the list of open folders */
 	pthread_cond_t prepared;
 	struct ffs_inodes inodes;
 	struct ffs_inode *holding; /* the files that hold a commit */
+	LIST_HEAD(, ffs_open_folder) open_folders;
 };
 
 /* The kernel knows an inode by its address. A file that is not yet sized is another inode to it, with this

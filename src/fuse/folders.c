@@ -13,7 +13,8 @@
 /* So the kernel must trust them for that long. What is opened inside them is still of the latest commit. */
 #define LISTED_SECONDS 10.0
 
-struct folder {
+struct ffs_open_folder {
+	LIST_ENTRY(ffs_open_folder) siblings;
 	pthread_mutex_t lock;
 	struct ffs_node node;
 	struct ffs_listing listing;
@@ -23,15 +24,18 @@ struct folder {
 	uint64_t first; /* the offset of the first of them */
 };
 
-static void end_listing(struct folder *folder)
+static void end_listing(struct ffs_open_folder *folder)
 {
 	ffs_listing_free(&folder->listing);
 	ffs_node_free(&folder->node);
 	folder->listing = (struct ffs_listing){ .node = &folder->node };
 }
 
-static void free_folder(struct folder *folder)
+static void free_folder(struct ffs_daemon *daemon, struct ffs_open_folder *folder)
 {
+	pthread_mutex_lock(&daemon->lock);
+	LIST_REMOVE(folder, siblings);
+	pthread_mutex_unlock(&daemon->lock);
 	pthread_mutex_lock(&folder->lock);
 	end_listing(folder);
 	ffs_buffer_free(&folder->entries);
@@ -40,7 +44,7 @@ static void free_folder(struct folder *folder)
 	free(folder);
 }
 
-static void start_listing(struct ffs_daemon *daemon, struct ffs_inode *inode, struct folder *folder)
+static void start_listing(struct ffs_daemon *daemon, struct ffs_inode *inode, struct ffs_open_folder *folder)
 {
 	static const char dots[] = "\0.\0\0..";
 	struct ffs_buffer path = { 0 };
@@ -57,9 +61,9 @@ static void start_listing(struct ffs_daemon *daemon, struct ffs_inode *inode, st
 	pthread_mutex_unlock(&daemon->lock);
 }
 
-static struct folder *folder_of(const struct fuse_file_info *file)
+static struct ffs_open_folder *folder_of(const struct fuse_file_info *file)
 {
-	return (struct folder *)(uintptr_t)file->fh;
+	return (struct ffs_open_folder *)(uintptr_t)file->fh;
 }
 
 void ffs_on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
@@ -67,26 +71,38 @@ void ffs_on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
 	struct ffs_daemon *daemon = fuse_req_userdata(request);
 	struct ffs_inode *inode = ffs_inode_of(daemon, id);
 	struct ffs_error err = { 0 };
-	struct folder *folder = ffs_alloc(1, sizeof(*folder), &err);
+	struct ffs_open_folder *folder = ffs_alloc(1, sizeof(*folder), &err);
 	if (!folder) {
 		ffs_reply_failure(request, inode, NULL, &err);
 		return;
 	}
 	pthread_mutex_init(&folder->lock, NULL);
+	pthread_mutex_lock(&daemon->lock);
+	LIST_INSERT_HEAD(&daemon->open_folders, folder, siblings);
+	pthread_mutex_unlock(&daemon->lock);
 	file->fh = (uintptr_t)folder;
 	if (fuse_reply_open(request, file) != 0)
-		free_folder(folder);
+		free_folder(daemon, folder);
 }
 
 void ffs_on_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
 	(void)id;
-	free_folder(folder_of(file));
+	free_folder(fuse_req_userdata(request), folder_of(file));
 	fuse_reply_err(request, 0);
 }
 
+void ffs_close_open_folders(struct ffs_daemon *daemon)
+{
+	for (struct ffs_open_folder *folder = LIST_FIRST(&daemon->open_folders), *next; folder;
+	     folder = next) {
+		next = LIST_NEXT(folder, siblings);
+		free_folder(daemon, folder);
+	}
+}
+
 /* The entry that starts `at` bytes into the entries, listing one more if need be; NULL at the end. */
-static const char *entry_at(struct folder *folder, size_t at)
+static const char *entry_at(struct ffs_open_folder *folder, size_t at)
 {
 	struct ffs_listing *listing = &folder->listing;
 	if (at == folder->entries.len && folder->node.folder && ffs_ok(&folder->failure)) {
@@ -108,7 +124,7 @@ static size_t length_of(const char *entry)
 	return strlen(entry + 1) + 2;
 }
 
-static void skip_to(struct folder *folder, uint64_t offset)
+static void skip_to(struct ffs_open_folder *folder, uint64_t offset)
 {
 	size_t at = 0;
 	for (const char *entry; folder->first < offset && (entry = entry_at(folder, at)); folder->first++) {
@@ -133,8 +149,8 @@ static struct ffs_inode *inode_worth_giving(struct ffs_daemon *daemon, struct ff
 	return inode;
 }
 
-static size_t fill_reply(fuse_req_t request, struct ffs_inode *parent, struct folder *folder, char *reply,
-			 size_t size)
+static size_t fill_reply(fuse_req_t request, struct ffs_inode *parent, struct ffs_open_folder *folder,
+			 char *reply, size_t size)
 {
 	struct ffs_daemon *daemon = fuse_req_userdata(request);
 	struct ffs_owner owner = ffs_permissions_now(&daemon->permissions);
@@ -168,7 +184,7 @@ void ffs_on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t size, off_t of
 {
 	struct ffs_daemon *daemon = fuse_req_userdata(request);
 	struct ffs_inode *inode = ffs_inode_of(daemon, id);
-	struct folder *folder = folder_of(file);
+	struct ffs_open_folder *folder = folder_of(file);
 	struct ffs_error err = { 0 };
 	/* Not zeroed: a term's folder fills a fiftieth of it. */
 	char *reply = malloc(size);

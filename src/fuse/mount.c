@@ -281,6 +281,7 @@ bool ffs_mount(struct ffs_tree *tree, const struct ffs_mount_options *options,
 		mount_and_serve(&daemon, point, err);
 	if (daemon.session)
 		fuse_session_destroy(daemon.session);
+	ffs_close_open_folders(&daemon);
 	ffs_spans_free(&daemon.spans);
 	ffs_inodes_free(&daemon.inodes);
 	return ffs_ok(err);

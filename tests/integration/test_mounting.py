@@ -1,5 +1,6 @@
 """Starting and ending a mount, and who gets in."""
 
+import contextlib
 import os
 import resource
 import shutil
@@ -81,6 +82,15 @@ class Mounting(IngestCase):
                 daemon.send_signal(number)
                 self.assertEqual(daemon.wait(30), 0)
                 self.assertFalse(harness.is_mounted(point))
+
+    def test_it_ends_cleanly_with_listings_that_are_never_released(self):
+        # An unmount drops the releases that are on their way, too. A sanitizer's build fails if it leaks.
+        with harness.daemon(DEMO) as (point, daemon), contextlib.ExitStack() as stack:
+            listings = [stack.enter_context(os.scandir(point / path)) for path in ("", "idx/body", "fast", "ingest")]
+            self.assertTrue(all(next(listing) for listing in listings[:3]))
+            listings[2].close()
+            daemon.terminate()
+            self.assertEqual(daemon.wait(harness.TIMEOUT), 0)
 
     def test_it_ends_cleanly_with_nothing_left_to_open_a_library_with(self):
         with harness.daemon(DEMO) as (point, daemon):
