@@ -102,7 +102,7 @@ static bool open_writer(struct ffs_job *job, struct ffs_error *err)
 	options.splits = job->packer.plan;
 	job->writer = ffs_writer_open(job->request.dir, &job->schema, &options, err);
 	if (job->writer && job->mapper)
-		ffs_mapper_keep_json_strings(job->mapper, ffs_writer_stores_json_as_text(job->writer));
+		ffs_mapper_set_release(job->mapper, ffs_writer_release(job->writer));
 	return job->writer != NULL;
 }
 

@@ -87,6 +87,19 @@ class EachRelease(Case):
                 ours = self.by_fastfs(WITH_JSON, rows, "--release", release)
                 self.assert_as_its_own(release, ours, WITH_JSON, rows, ['attrs.at:"2020-01-02T03:04:05Z"'])
 
+    def test_which_json_strings_are_dates(self):
+        days, clocks = ("2016-12-31", "2016-12-30"), ("12:00:00", "23:59:60")
+        dates = [f"{day}{joint}{clock}Z" for day in days for joint in "Tt _" for clock in clocks]
+        rows = [{"id": n, "attrs": {"at": date}} for n, date in enumerate(dates)]
+        for release in RELEASES:
+            with self.subTest(release):
+                ours, theirs = self.by_fastfs(WITH_JSON, rows, "--release", release), self.empty(WITH_JSON)
+                self.tantivy(release, "add", theirs, self.save(None, rows)[1])
+                self.assertEqual(without_numbers(ours), without_numbers(theirs))
+                self.assertEqual(*(harness.cat(index, "fields/attrs/terms.csv") for index in (ours, theirs)))
+                for date in dates:
+                    self.assertNotEqual(harness.cat(theirs, f'search/attrs.at:"{date}"/count'), b"0\n", date)
+
     def test_a_rewrite_keeps_the_text_of_a_date_in_old_json(self):
         index, copy, date = self.empty(WITH_JSON), self.new_folder(), "2020-01-02T03:04:05+02:00"
         self.tantivy("0.20", "add", index, self.save(None, [{"id": 1, "attrs": {"at": date}}])[1])

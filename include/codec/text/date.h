@@ -13,6 +13,11 @@ uint8_t *ffs_print_date(uint8_t *out, int64_t nanos);
 /* False for other text, and for an instant outside 1677-09-21 to 2262-04-11. */
 bool ffs_parse_date(struct ffs_bytes text, int64_t *nanos);
 
+/* From this minor release of tantivy on, any byte may stand for the `T`. */
+#define FFS_DATES_WITH_ANY_JOINT 25
+/* What a minor release of tantivy takes for a date in a JSON field. There a leap second must end a month. */
+bool ffs_parse_json_date(struct ffs_bytes text, unsigned release, int64_t *nanos);
+
 /* The whole units in `value`, rounded down also before 1970. */
 static inline int64_t ffs_floor_div(int64_t value, int64_t unit)
 {

@@ -39,8 +39,8 @@ bool ffs_writer_lock_is_free(int dir, struct ffs_error *err);
 /* `schema` must be the index's, if there is one, and outlive the writer. Clears what a killed writer left. */
 struct ffs_writer *ffs_writer_open(int dir, const struct ffs_schema *schema,
 				   const struct ffs_writer_options *options, struct ffs_error *err);
-/* As before tantivy 0.22, where a JSON value has no dates of its own. */
-bool ffs_writer_stores_json_as_text(const struct ffs_writer *writer);
+/* The minor release of tantivy that it writes for. */
+unsigned ffs_writer_release(const struct ffs_writer *writer);
 /* Copies one document. Each value has its field's type; a JSON field's may be an object or any JSON leaf. */
 bool ffs_writer_add(struct ffs_writer *writer, const struct ffs_item *items, size_t count,
 		    struct ffs_error *err);

@@ -9,6 +9,7 @@
 /* Years are counted from March, so that a leap day is the last of its year. */
 #define DAYS_BEFORE_1970 719468
 #define DAYS_PER_400_YEARS 146097
+#define DAY_LEN 10
 #define MINUTE (60 * (uint64_t)FFS_NANOS_PER_SECOND)
 
 static void print_day(uint8_t *out, int64_t days)
@@ -121,12 +122,13 @@ static bool parse_zone(struct ffs_bytes zone, int *minutes_east)
 	return minutes >= 0;
 }
 
-bool ffs_parse_date(struct ffs_bytes text, int64_t *nanos)
+/* With any byte between the day and the time. */
+static inline bool parse_instant(struct ffs_bytes text, int64_t *nanos)
 {
 	const uint8_t *t = text.data;
 	int64_t days, fraction = 0;
-	if (text.len < 20 || t[4] != '-' || t[7] != '-' || ((t[10] | 0x20) != 't' && t[10] != ' ') ||
-	    t[16] != ':' || !days_from_date(number_at(t, 4), number_at(t + 5, 2), number_at(t + 8, 2), &days))
+	if (text.len < 20 || t[4] != '-' || t[7] != '-' || t[16] != ':' ||
+	    !days_from_date(number_at(t, 4), number_at(t + 5, 2), number_at(t + 8, 2), &days))
 		return false;
 	int minutes = minutes_at(t + 11), seconds = number_at(t + 17, 2), east;
 	size_t at = 19;
@@ -148,4 +150,26 @@ bool ffs_parse_date(struct ffs_bytes text, int64_t *nanos)
 	__int128 total = (__int128)whole * FFS_NANOS_PER_SECOND + fraction;
 	*nanos = (int64_t)total;
 	return total >= INT64_MIN && total <= INT64_MAX;
+}
+
+static bool has_letter_t(struct ffs_bytes text)
+{
+	return text.len > DAY_LEN && (text.data[DAY_LEN] | 0x20) == 't';
+}
+
+bool ffs_parse_date(struct ffs_bytes text, int64_t *nanos)
+{
+	return (has_letter_t(text) || (text.len > DAY_LEN && text.data[DAY_LEN] == ' ')) &&
+	       parse_instant(text, nanos);
+}
+
+bool ffs_parse_json_date(struct ffs_bytes text, unsigned release, int64_t *nanos)
+{
+	if ((release < FFS_DATES_WITH_ANY_JOINT && !has_letter_t(text)) || !parse_instant(text, nanos))
+		return false;
+	if (text.data[strlen("2016-12-31T23:59:")] != '6')
+		return true;
+	uint8_t next_day[FFS_PRINT_ROOM];
+	ffs_print_date(next_day, *nanos + 1);
+	return memcmp(next_day + DAY_LEN - 2, "01", 2) == 0;
 }

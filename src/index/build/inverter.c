@@ -206,7 +206,7 @@ static bool narrow_number(struct ffs_value *value, struct ffs_release release)
 static struct ffs_value as_date_if_one(struct ffs_value value)
 {
 	int64_t nanos;
-	if (value.type == FFS_STR && ffs_parse_date(value.bytes, &nanos))
+	if (value.type == FFS_STR && ffs_parse_json_date(value.bytes, 21, &nanos))
 		return (struct ffs_value){ FFS_DATE, .code = ffs_code_from_i64(nanos) };
 	return value;
 }

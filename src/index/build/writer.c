@@ -68,9 +68,9 @@ struct ffs_writer_options ffs_writer_defaults(const struct ffs_writer_options *o
 	return filled;
 }
 
-bool ffs_writer_stores_json_as_text(const struct ffs_writer *writer)
+unsigned ffs_writer_release(const struct ffs_writer *writer)
 {
-	return writer->target.style.store.json_as_text;
+	return writer->target.style.dialect.release.minor;
 }
 
 static bool start_segment(struct ffs_writer *writer)

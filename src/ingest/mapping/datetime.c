@@ -126,6 +126,11 @@ static bool read_as_any(struct ffs_bytes text, const char *day, const char *cons
 	return false;
 }
 
+static bool read_rfc3339(struct ffs_bytes text, int64_t *nanos)
+{
+	return ffs_parse_json_date(text, FFS_DATES_WITH_ANY_JOINT, nanos);
+}
+
 /* A day of the month or of the year, a time and a zone, all with or all without their marks. */
 static bool read_iso8601(struct ffs_bytes text, int64_t *nanos)
 {
@@ -134,9 +139,8 @@ static bool read_iso8601(struct ffs_bytes text, int64_t *nanos)
 	const uint8_t *mark = memchr(text.data, 'T', text.len);
 	size_t day_len = mark ? (size_t)(mark - text.data) : 0;
 	if (day_len > 4 && text.data[4] == '-')
-		return day_len == 10
-			       ? ffs_json_date_read(text, nanos) || read_as_any(text, "%F", extended, nanos)
-			       : day_len == 8 && read_as_any(text, "%Y-%j", extended, nanos);
+		return day_len == 10 ? read_rfc3339(text, nanos) || read_as_any(text, "%F", extended, nanos)
+				     : day_len == 8 && read_as_any(text, "%Y-%j", extended, nanos);
 	return (day_len == 7 || day_len == 8) &&
 	       read_as_any(text, day_len == 8 ? "%Y%m%d" : "%Y%j", basic, nanos);
 }
@@ -162,7 +166,7 @@ static bool read_rfc2822(struct ffs_bytes text, int64_t *nanos)
 
 bool ffs_datetime_from_text(struct json_object *formats, struct ffs_bytes text, int64_t *nanos)
 {
-	static bool (*const named[])(struct ffs_bytes, int64_t *) = { ffs_json_date_read, read_timestamp,
+	static bool (*const named[])(struct ffs_bytes, int64_t *) = { read_rfc3339, read_timestamp,
 								      read_iso8601, read_rfc2822 };
 	while (text.len && isspace(text.data[0]))
 		text = ffs_bytes_after(text, 1);

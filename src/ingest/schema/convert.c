@@ -1,6 +1,8 @@
 /* Lays a column's values out as items: for a typed field, or inside a JSON field. */
 #include "ingest/schema/convert.h"
 
+#include "analysis/dialect.h"
+#include "codec/text/date.h"
 #include "ingest/formats/json_record.h"
 
 #define NO_KEY ffs_bytes_at(NULL, 0)
@@ -75,7 +77,12 @@ static struct ffs_value json_cell(struct ffs_bytes text)
 	return first_fit(text, types == FFS_TYPE_BIT(FFS_DATE) && ffs_cell_has_style(text) ? 0 : types);
 }
 
-static struct ffs_value json_value(const struct ffs_input_node *node)
+static unsigned release_of(const struct ffs_conversion *conversion)
+{
+	return conversion->release ? conversion->release : FFS_NEWEST_DIALECT.release.minor;
+}
+
+static struct ffs_value json_value(const struct ffs_conversion *conversion, const struct ffs_input_node *node)
 {
 	struct ffs_value number;
 	int64_t nanos;
@@ -85,7 +92,7 @@ static struct ffs_value json_value(const struct ffs_input_node *node)
 	case FFS_NODE_CELL:
 		return json_cell(node->text);
 	case FFS_NODE_STRING:
-		if (ffs_json_date_read(node->text, &nanos))
+		if (ffs_parse_json_date(node->text, release_of(conversion), &nanos))
 			return (struct ffs_value){ .type = FFS_DATE, .code = ffs_code_from_i64(nanos) };
 		return text_value(node->text);
 	case FFS_NODE_BOOL:
@@ -106,9 +113,10 @@ unsigned ffs_convert_json(struct ffs_conversion *conversion, uint32_t field,
 	for (size_t i = 0; i < node->span; i += node[i].shadowed ? node[i].span : 1) {
 		if (node[i].shadowed)
 			continue;
-		struct ffs_value value = json_value(&node[i]);
+		struct ffs_value value = json_value(conversion, &node[i]);
 		types |= FFS_TYPE_BIT(value.type);
-		if (conversion->json_dates_as_text && node[i].kind == FFS_NODE_STRING)
+		/* The store of 0.21 and older keeps its spelling, and only its term is a date. */
+		if (release_of(conversion) < 22 && node[i].kind == FFS_NODE_STRING)
 			value = text_value(node[i].text);
 		add_item(conversion, field, node[i].key, value);
 	}
@@ -120,7 +128,7 @@ static bool convert_to_json(struct ffs_conversion *conversion, uint32_t field, s
 {
 	const struct ffs_input_node *members = node + 1;
 	size_t count = node->span - 1;
-	struct ffs_value value = json_value(node);
+	struct ffs_value value = json_value(conversion, node);
 	if (node->kind == FFS_NODE_CELL) {
 		if (!ffs_json_whole_record(node->text, &conversion->inner, &conversion->spare))
 			return false;
@@ -197,7 +205,7 @@ const struct ffs_input_node *ffs_convert_member(struct ffs_conversion *conversio
 {
 	size_t before = conversion->items.len;
 	if (column->kind == FFS_NODE_ARRAY)
-		add_item(conversion, field, column->key, json_value(column));
+		add_item(conversion, field, column->key, json_value(conversion, column));
 	for (size_t i = column->kind == FFS_NODE_ARRAY; i < column->span; i += column[i].span) {
 		if (!convert_leaf_of_member(conversion, converter, field, &column[i])) {
 			conversion->items.len = before;

@@ -14,7 +14,7 @@ struct ffs_conversion {
 	struct ffs_buffer decoded, scratch;
 	uint8_t *spare; /* in `decoded` */
 	struct ffs_input_record inner;
-	bool json_dates_as_text; /* as before tantivy 0.22 */
+	unsigned release; /* tantivy's minor release, whose JSON dates it follows; 0 for the newest */
 };
 
 bool ffs_conversion_start(struct ffs_conversion *conversion, const struct ffs_input_record *record,

@@ -118,9 +118,9 @@ void ffs_mapper_free(struct ffs_mapper *mapper)
 	free(mapper);
 }
 
-void ffs_mapper_keep_json_strings(struct ffs_mapper *mapper, bool keep)
+void ffs_mapper_set_release(struct ffs_mapper *mapper, unsigned release)
 {
-	mapper->conversion.json_dates_as_text = keep;
+	mapper->conversion.release = release;
 }
 
 /* Matches a header's other names to the fields that it leaves out, in any letter case. */

@@ -11,8 +11,8 @@
 struct ffs_mapper *ffs_mapper_new(const struct ffs_schema *schema, struct ffs_inference *columns,
 				  struct ffs_error *err);
 void ffs_mapper_free(struct ffs_mapper *mapper);
-/* Before tantivy 0.22, a string in a JSON field stays one though it reads as a date. */
-void ffs_mapper_keep_json_strings(struct ffs_mapper *mapper, bool keep);
+/* tantivy's minor release decides which strings of a JSON field become dates. */
+void ffs_mapper_set_release(struct ffs_mapper *mapper, unsigned release);
 
 /* The document's struct ffs_item. They last as long as the record, and until the next call. */
 const struct ffs_buffer *ffs_mapper_map(struct ffs_mapper *mapper, const struct ffs_input_record *record,

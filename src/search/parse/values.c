@@ -43,11 +43,15 @@ static bool parse_typed(struct ffs_resolver *r, const struct ffs_syntax *words, 
 /* What the text is in a JSON field, where tantivy 0.26 and later index a whole float as an integer. */
 static struct ffs_value guess_json_value(struct ffs_resolver *r, struct ffs_bytes text)
 {
-	static const enum ffs_type types[] = { FFS_DATE, FFS_I64, FFS_U64, FFS_F64, FFS_BOOL, FFS_STR };
+	static const enum ffs_type types[] = { FFS_I64, FFS_U64, FFS_F64, FFS_BOOL, FFS_STR };
 	struct ffs_value value;
+	int64_t nanos;
+	/* The widest rule, since an application's own build of an older release may have it too. */
+	if (ffs_parse_json_date(text, FFS_DATES_WITH_ANY_JOINT, &nanos))
+		return (struct ffs_value){ .type = FFS_DATE, .code = ffs_code_from_i64(nanos) };
 	for (size_t i = 0; !ffs_value_parse(types[i], text, &r->decoded, &value); i++)
 		continue;
-	if (r->options->strict && value.type != FFS_DATE && has_leading_zero(text))
+	if (r->options->strict && has_leading_zero(text))
 		return (struct ffs_value){ .type = FFS_STR, .bytes = text };
 	double number = value.type == FFS_F64 ? ffs_code_to_f64(value.code) : NAN;
 	if (number != trunc(number) || number < -0x1p63 || number >= 0x1p64)

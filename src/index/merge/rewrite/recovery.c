@@ -61,7 +61,8 @@ static void add_json(struct ffs_recovery *r, const struct ffs_field *field, cons
 	for (const struct ffs_item *item = first, *end = end_of(first); item < end; item++) {
 		struct ffs_item copy = { field->id, item->key, item->value };
 		int64_t nanos;
-		if (gains_dates && copy.value.type == FFS_STR && ffs_parse_date(copy.value.bytes, &nanos))
+		if (gains_dates && copy.value.type == FFS_STR &&
+		    ffs_parse_json_date(copy.value.bytes, 21, &nanos))
 			copy.value = (struct ffs_value){ FFS_DATE, .code = ffs_code_from_i64(nanos) };
 		ffs_buffer_add(&r->items, &copy, sizeof(copy));
 	}

@@ -278,27 +278,3 @@ bool ffs_date_read_as(struct ffs_bytes text, const char *format, struct ffs_date
 	date->zoned = find_conversion(format, "zs") != NULL;
 	return to_date(&at, date);
 }
-
-/* Any one byte may stand between the day and the time, and a leap second must end a month. */
-bool ffs_json_date_read(struct ffs_bytes text, int64_t *nanos)
-{
-	const size_t day_len = strlen("2024-01-31"), clock_end = strlen("2024-01-31T12:00:00");
-	uint8_t copy[FFS_PRINT_ROOM];
-	if (text.len <= clock_end || text.data[4] != '-' || text.data[clock_end - 3] != ':')
-		return false;
-	/* Digits past the nanoseconds count for nothing. */
-	size_t head = FFS_MIN(text.len, clock_end + 1 + FRACTION_DIGITS);
-	struct ffs_bytes tail = ffs_bytes_after(text, head);
-	if (is_digit(text.data[head - 1]))
-		take_run(&tail, is_digit);
-	if (head + tail.len > sizeof(copy))
-		return false;
-	memcpy(mempcpy(copy, text.data, head), tail.data, tail.len);
-	copy[day_len] = 'T';
-	if (!ffs_parse_date(ffs_bytes_at(copy, head + tail.len), nanos))
-		return false;
-	if (copy[clock_end - 2] != '6')
-		return true;
-	ffs_print_date(copy, *nanos + 1);
-	return memcmp(copy + day_len - 2, "01", 2) == 0;
-}

@@ -19,7 +19,5 @@ bool ffs_epoch_read(struct ffs_bytes text, int shift, struct ffs_date *date);
 bool ffs_date_read_as(struct ffs_bytes text, const char *format, struct ffs_date *date);
 /* What is wrong with such a format, or NULL. */
 const char *ffs_date_format_fault(const char *format);
-/* What tantivy takes for a date in a JSON field. */
-bool ffs_json_date_read(struct ffs_bytes text, int64_t *nanos);
 
 #endif
