@@ -5,15 +5,6 @@ libfastfs_a_SOURCES += src/index/cure/diff.c
 libfastfs_a_SOURCES += src/index/cure/fingerprint.c
 libfastfs_a_SOURCES += src/index/cure/garbage.c
 libfastfs_a_SOURCES += src/index/cure/names.c
-libfastfs_a_SOURCES += src/index/cure/repair/candidates.c
-libfastfs_a_SOURCES += src/index/cure/repair/cut_footer.c
-libfastfs_a_SOURCES += src/index/cure/repair/cut_store.c
-libfastfs_a_SOURCES += src/index/cure/repair/donor.c
-libfastfs_a_SOURCES += src/index/cure/repair/doubts.c
-libfastfs_a_SOURCES += src/index/cure/repair/found_meta.c
-libfastfs_a_SOURCES += src/index/cure/repair/lost.c
-libfastfs_a_SOURCES += src/index/cure/repair/rebuild.c
-libfastfs_a_SOURCES += src/index/cure/repair/repair.c
-libfastfs_a_SOURCES += src/index/cure/repair/splice.c
 libfastfs_a_SOURCES += src/index/cure/treatment.c
 libfastfs_a_SOURCES += src/index/cure/words.c
+include src/index/cure/repair/Makefile.inc
