@@ -160,20 +160,22 @@ static void test_listing(const struct ffs_kernels *set, uint64_t *seed)
 static void test_columns(const struct ffs_kernels *set, uint64_t *seed, size_t bound)
 {
 	static struct ffs_cells cells;
-	static uint8_t got[3 * 20 * 400], want[sizeof(got)];
+	static uint8_t got[3 * FFS_BATCH * 400], want[sizeof(got)];
 	uint8_t *text = random_bytes(seed, bound + 256 + 2 * (size_t)FFS_CELL_SLACK);
 	struct ffs_glued columns[3];
 	cells.text = text + FFS_CELL_SLACK;
 	cells.bound = (uint32_t)bound;
-	for (size_t i = 0; i < 20; i++) {
+	cells.far = next_random(seed) % 2;
+	size_t rows = next_random(seed) % 8 ? 20 : FFS_BATCH;
+	for (size_t i = 0; i < rows; i++) {
 		cells.start[i] = next_random(seed) % 256;
 		cells.len[i] = (uint32_t)(next_random(seed) % (bound + 1));
 	}
 	for (size_t i = 0, longest = next_random(seed) % 2 * 40; i < 3; i++)
 		columns[i] =
 			(struct ffs_glued){ { text + i, longest ? next_random(seed) % longest : 1 }, &cells };
-	size_t len = (size_t)(scalar->join_columns(columns, 3, 1, 20, want) - want);
-	CHECK(set->join_columns(columns, 3, 1, 20, got) == got + len && memcmp(got, want, len) == 0);
+	size_t len = (size_t)(scalar->join_columns(columns, 3, 1, rows, want) - want);
+	CHECK(set->join_columns(columns, 3, 1, rows, got) == got + len && memcmp(got, want, len) == 0);
 	free(text);
 }
 

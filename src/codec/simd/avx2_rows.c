@@ -138,27 +138,37 @@ AVX2 static size_t join_rows(const struct ffs_row_run *run, size_t first, uint8_
 
 struct column {
 	__m256i glue, after;
-	const uint8_t *text;                           /* as far before the cells' as the glue is long */
-	bool wide;                                     /* over 16 bytes, which are cheaper to store */
-	uint32_t start[COPIED_ROWS], len[COPIED_ROWS]; /* with the glue */
+	const uint8_t *text; /* as far before the cells' as the glue is long */
+	bool wide;           /* over 16 bytes, which are cheaper to store */
+	bool far;
+	size_t longest;
+	struct {
+		uint32_t start[COPIED_ROWS + FFS_CELLS_AHEAD];
+		uint32_t len[COPIED_ROWS + FFS_CELLS_AHEAD]; /* with the glue */
+	} places;
 };
 
 AVX2 FFS_INLINE uint8_t *put_cell(uint8_t *at, const struct column *column, size_t row, size_t len,
 				  bool one_byte, bool narrow)
 {
-	const uint8_t *from = column->text + column->start[row];
+	const uint8_t *from = column->text + column->places.start[row];
+	if (!narrow && column->far)
+		ffs_prefetch_cell(column->text + column->places.start[row + FFS_CELLS_AHEAD],
+				  column->places.len[row + FFS_CELLS_AHEAD]);
 	if (!column->wide) {
 		__m128i after = _mm256_castsi256_si128(one_byte ? bytes_after(1) : column->after);
 		STORE_HALF(at, _mm_or_si128(_mm_and_si128(LOAD_HALF(from), after),
 					    _mm256_castsi256_si128(column->glue)));
 		return at + len;
 	}
+	if (!narrow && column->longest > 4 * MOVE)
+		put_rest(at, from, len, BLIND_MOVES);
+	else if (!narrow && column->longest > 2 * MOVE)
+		put_rest(at, from, len, 3);
+	else if (!narrow && column->longest > MOVE)
+		STORE(at + MOVE, LOAD(from + MOVE));
 	STORE(at, _mm256_or_si256(_mm256_and_si256(LOAD(from), one_byte ? bytes_after(1) : column->after),
 				  column->glue));
-	for (size_t offset = MOVE; !narrow && offset < len; offset += MOVE) {
-		STORE(at + offset, LOAD(from + offset));
-		__asm__("" : "+r"(offset));
-	}
 	return at + len;
 }
 
@@ -168,12 +178,12 @@ AVX2 FFS_INLINE uint8_t *join_all(const struct column *columns, size_t width, si
 	const struct column *end = columns + width, *end_of_pairs = end - width % 2;
 	for (size_t row = 0; row < rows; row++) {
 		for (const struct column *column = columns; column < end_of_pairs; column += 2) {
-			size_t first = column[0].len[row], second = column[1].len[row];
+			size_t first = column[0].places.len[row], second = column[1].places.len[row];
 			at = put_cell(put_cell(at, column, row, first, one_byte, narrow), column + 1, row,
 				      second, one_byte, narrow);
 		}
 		if (end_of_pairs < end)
-			at = put_cell(at, end_of_pairs, row, end_of_pairs->len[row], one_byte, narrow);
+			at = put_cell(at, end_of_pairs, row, end_of_pairs->places.len[row], one_byte, narrow);
 	}
 	return at;
 }
@@ -183,8 +193,9 @@ AVX2 FFS_INLINE void copy_places(struct column *column, const struct ffs_glued *
 {
 	const __m256i glue_len = _mm256_set1_epi32((int)glued->glue.len);
 	for (size_t i = 0; i < rows; i += 8) {
-		STORE(column->start + i, LOAD(glued->cells->start + first + i));
-		STORE(column->len + i, _mm256_add_epi32(LOAD(glued->cells->len + first + i), glue_len));
+		STORE(column->places.start + i, LOAD(glued->cells->start + first + i));
+		STORE(column->places.len + i,
+		      _mm256_add_epi32(LOAD(glued->cells->len + first + i), glue_len));
 		/* Or the compiler makes a slow string move of the loop. */
 		__asm__("" : "+r"(i));
 	}
@@ -202,13 +213,19 @@ AVX2 static uint8_t *join_columns(const struct ffs_glued *glued, size_t width, s
 		columns[i].after = bytes_after(len);
 		columns[i].glue = _mm256_andnot_si256(columns[i].after, LOAD(glued[i].glue.data));
 		columns[i].text = glued[i].cells->text - len;
-		columns[i].wide = len + glued[i].cells->bound > 16;
+		columns[i].longest = len + glued[i].cells->bound;
+		columns[i].wide = columns[i].longest > 16;
+		columns[i].far = glued[i].cells->far;
+		/* Past the last row, any place will do to ask for. */
+		if (columns[i].far)
+			memset(&columns[i].places, 0, sizeof(columns[i].places));
 		one_byte &= len == 1;
-		narrow &= len + glued[i].cells->bound <= MOVE;
+		narrow &= columns[i].longest <= MOVE && !columns[i].far;
 	}
 	for (size_t rows; (rows = FFS_MIN(end - first, COPIED_ROWS)); first += rows) {
 		for (size_t i = 0; i < width; i++)
-			copy_places(&columns[i], &glued[i], first, rows);
+			copy_places(&columns[i], &glued[i], first,
+				    columns[i].far ? FFS_MIN(end - first, rows + FFS_CELLS_AHEAD) : rows);
 		at = !narrow    ? join_all(columns, width, rows, at, false, false)
 		     : one_byte ? join_all(columns, width, rows, at, true, true)
 				: join_all(columns, width, rows, at, false, true);

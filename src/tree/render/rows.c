@@ -34,12 +34,6 @@ static uint8_t *join(uint8_t *at, const struct ffs_frame *frame, struct ffs_glue
 	return mempcpy(at, back.data, back.len);
 }
 
-static void prefetch(const struct ffs_cells *cells, size_t count)
-{
-	for (size_t row = FFS_CELLS_AHEAD; cells->far && row < count; row++)
-		ffs_prefetch_cell(cells->text + cells->start[row], cells->len[row]);
-}
-
 void ffs_out_rows(struct ffs_out *out, struct ffs_docs docs, const struct ffs_cells *const *columns)
 {
 	const struct ffs_frame *frame = out->frame;
@@ -49,7 +43,6 @@ void ffs_out_rows(struct ffs_out *out, struct ffs_docs docs, const struct ffs_ce
 	for (size_t i = 1; docs.count && i < frame->columns; i++) {
 		all[i] = (struct ffs_glued){ ffs_frame_glue(frame, i), columns[i - 1] };
 		bytes += (out->counting ? ffs_cells_length : ffs_cells_bound)(all[i].cells, docs.count);
-		prefetch(all[i].cells, out->counting ? 0 : docs.count);
 	}
 	if (out->counting || !docs.count) {
 		ffs_out_count_rows(out, docs, bytes);
