@@ -78,6 +78,11 @@ class Searching(AnalyzerCase):
         self.assertEqual(self.info(index), [CHAIN, "inferred", "1.000"])
         self.assertEqual(self.count(index, "body:runs"), (1, ""))
 
+    def test_a_word_that_is_the_stem_of_another_is_stemmed_too(self):
+        texts = ("experimental results", "an experiment", "two experiments")
+        index = self.index("default+stem:en", "default", rows="".join(json.dumps({"body": t}) + "\n" for t in texts))
+        self.assertEqual(harness.cat(index, "search/body:experiment/hits.csv").split()[1:], [b"1", b"2"])
+
     def test_without_stored_text_the_dictionary_can_refute_a_built_in_chain(self):
         index = self.index("whitespace", "default", stored=False)
         self.assertEqual(self.info(index), ["verbatim", "unknown", ""])

@@ -9,7 +9,6 @@
 
 /* A word of this many bytes is long enough for a limit to matter. */
 #define LONG_WORD 40
-#define SEGMENTS_ASKED 8
 
 struct slot {
 	_Atomic(const struct ffs_verdict *) found; /* `own`, or that of a field with the same tokenizer */
@@ -153,30 +152,6 @@ static enum ffs_scrutiny scrutiny_for(struct ffs_bytes words, const char *tokeni
 	return splits && punctuated ? FFS_IN_BRIEF : FFS_AT_A_GLANCE;
 }
 
-/* Whether the words are one term of the index, which the chain leaves as it is. Then any likely chain would.
- */
-static bool is_term(const struct ffs_question *q, const struct ffs_chain *chain, struct ffs_bytes words,
-		    struct ffs_error *err)
-{
-	const struct ffs_searcher *all = &q->searcher->commit->all;
-	struct ffs_tokens tokens;
-	struct ffs_term_info info = { 0 };
-	struct ffs_error trouble;
-	ffs_error_clear(&trouble);
-	ffs_tokens_open(&tokens, chain, FFS_TOKENS_PLAIN, err);
-	ffs_tokens_start(&tokens, words);
-	bool unchanged = ffs_ok(err) && ffs_tokens_next(&tokens, err) && ffs_bytes_equal(tokens.token, words);
-	ffs_tokens_free(&tokens);
-	for (size_t i = 0;
-	     unchanged && i < FFS_MIN(all->count, SEGMENTS_ASKED) && !info.doc_freq && ffs_ok(err); i++) {
-		struct ffs_inverted place;
-		if (!ffs_inverted_open(&place, all->readers[i].segment, q->field, &trouble) ||
-		    !ffs_termdict_get(&place.terms, words, &info, &trouble))
-			ffs_forgive_damage(place.segment, &trouble, err);
-	}
-	return info.doc_freq > 0;
-}
-
 const struct ffs_analyzer *ffs_query_analyzer(const struct ffs_searcher *searcher,
 					      const struct ffs_field *field,
 					      const struct ffs_analyzers *declared, struct ffs_bytes words,
@@ -188,8 +163,7 @@ const struct ffs_analyzer *ffs_query_analyzer(const struct ffs_searcher *searche
 		return trusted;
 	enum ffs_scrutiny scrutiny = scrutiny_for(words, field->tokenizer);
 	/* Any but a built-in one has had its glance already. */
-	if (scrutiny == FFS_AT_A_GLANCE &&
-	    (trusted->source != FFS_ANALYZER_BUILTIN || is_term(&q, &trusted->chain, words, err)))
-		return ffs_ok(err) ? trusted : NULL;
+	if (scrutiny == FFS_AT_A_GLANCE && trusted->source != FFS_ANALYZER_BUILTIN)
+		return trusted;
 	return find_analyzer(q, scrutiny, err);
 }
