@@ -135,7 +135,8 @@ class Logs(IngestCase):
             {"line": second, "time": "2025-02-03T09:00:01Z", "level": "INFO", "message": "up"},
         ]
         content = text("  at rest", first, second)
-        self.assert_loads("a.log", content, rows, "first line 1", "UTC", options=["--pattern", LEVELS])
+        for saved in (content, content.replace("\n", "\r\n")):
+            self.assert_loads("a.log", saved, rows, "first line 1", "UTC", options=["--pattern", LEVELS])
         many = self.load("a.log", text(first, second) * 9000, "--pattern", LEVELS)[0]
         self.assertEqual(many, rows[1:] * 9000)
         rows = [{"line": "took 5\nmore 6", "ms": 5}]

@@ -129,6 +129,17 @@ static enum ffs_step take_continuation(struct ffs_line_pattern *pattern, struct 
 	return !ffs_ok(scan->err) ? FFS_STEP_FAILED : step == FFS_STEP_END ? FFS_STEP_DONE : step;
 }
 
+static struct ffs_bytes with_plain_line_ends(struct ffs_scan *scan, struct ffs_bytes text)
+{
+	if (!memchr(text.data, '\r', text.len))
+		return text;
+	uint8_t *start = scan->spare;
+	for (size_t i = 0; i < text.len; i++)
+		if (text.data[i] != '\r' || i + 1 == text.len || text.data[i + 1] != '\n')
+			*scan->spare++ = text.data[i];
+	return ffs_bytes_at(start, (size_t)(scan->spare - start));
+}
+
 /* The groups in all the record's lines, if they only add to what ended the first; else those in the first. */
 static const PCRE2_SIZE *find_groups(struct ffs_line_pattern *pattern, struct ffs_bytes text,
 				     size_t first_len)
@@ -151,6 +162,8 @@ enum ffs_step ffs_line_pattern_read(struct ffs_line_pattern *pattern, struct ffs
 	enum ffs_step step = *matched ? take_continuation(pattern, scan, terminator, &text) : FFS_STEP_DONE;
 	if (step != FFS_STEP_DONE)
 		return step;
+	if (text.len > first.len)
+		text = with_plain_line_ends(scan, text);
 	if (!*matched || !pattern->names_line)
 		ffs_scan_add(scan, ffs_bytes_of("line"), FFS_NODE_STRING, text);
 	const PCRE2_SIZE *groups = *matched ? find_groups(pattern, text, first.len) : NULL;
