@@ -21,6 +21,9 @@ struct ffs_named *ffs_find_column(const struct ffs_searcher *searcher, struct ff
 				  struct ffs_error *err);
 struct ffs_named *ffs_find_field(const struct ffs_searcher *searcher, struct ffs_bytes name,
 				 struct ffs_error *err);
+/* Also a path of a JSON field that has values only below it. */
+struct ffs_named *ffs_find_field_or_object(const struct ffs_searcher *searcher, struct ffs_bytes name,
+					   struct ffs_error *err);
 void ffs_named_free(struct ffs_named *named);
 /* A column in one of its searcher's segments, for as long as `named` lives. Safe on any thread. */
 bool ffs_named_columns(const struct ffs_named *named, size_t segment_ord, struct ffs_column_set *set,

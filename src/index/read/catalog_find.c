@@ -154,15 +154,19 @@ static void find_segments_column(struct lookup *l)
 	ffs_buffer_free(&key);
 }
 
-/* With the field's own name in l->scratch. */
+/* Both of these have the field's own name in l->scratch. */
+static bool follows_root(const struct lookup *l)
+{
+	return ffs_bytes_start_with(l->name, ffs_buffer_bytes(&l->scratch)) && l->scratch.len < l->name.len &&
+	       l->name.data[l->scratch.len] == '.';
+}
+
 static void find_path(struct lookup *l, const struct ffs_field *field)
 {
 	struct ffs_buffer key = { 0 };
-	size_t root = l->scratch.len;
-	bool follows = ffs_bytes_start_with(l->name, ffs_buffer_bytes(&l->scratch)) && root < l->name.len &&
-		       l->name.data[root] == '.';
+	bool follows = follows_root(l);
 	if (follows)
-		add_parts(l, root + 1, &key);
+		add_parts(l, l->scratch.len + 1, &key);
 	if (follows || !l->whole)
 		search_segments(l, field, &key);
 	ffs_buffer_free(&key);
@@ -183,6 +187,32 @@ static void find_field(struct lookup *l)
 	}
 	if (!l->found || l->found->field->type == FFS_UNKNOWN)
 		ffs_note_hidden_fields(l->searcher, &l->damage, l->err);
+}
+
+/* The first path below the name stands for it. */
+static void find_object(struct lookup *l)
+{
+	const struct ffs_schema *schema = l->searcher->schema;
+	struct ffs_buffer key = { 0 };
+	for (uint32_t id = 0; id < schema->count && l->whole && goes_on(l); id++) {
+		const struct ffs_field *field = &schema->fields[id];
+		if (field->type != FFS_JSON || !field->indexed || !may_be_of(l, field))
+			continue;
+		ffs_name_field(l->searcher, field, ffs_bytes_of(""), &l->scratch);
+		if (!ffs_buffer_ok(&l->scratch, l->err) || !follows_root(l))
+			continue;
+		key.len = 0;
+		add_parts(l, l->scratch.len + 1, &key);
+		ffs_buffer_add_byte(&key, FFS_PATH_SEPARATOR);
+		struct ffs_path_walk walk = { l->searcher, field, 0, l->searcher->count };
+		if (ffs_buffer_ok(&key, l->err) &&
+		    ffs_path_walk_start(&walk, ffs_buffer_bytes(&key), &l->damage, l->err) && walk.valid) {
+			key.data[key.len - 1] = FFS_PATH_END;
+			keep(l, ffs_buffer_bytes(&key), field);
+		}
+		ffs_path_walk_free(&walk);
+	}
+	ffs_buffer_free(&key);
 }
 
 static void find_column(struct lookup *l)
@@ -225,6 +255,18 @@ struct ffs_named *ffs_find_field(const struct ffs_searcher *searcher, struct ffs
 				 struct ffs_error *err)
 {
 	return look_up(searcher, name, find_field, err);
+}
+
+static void find_field_or_object(struct lookup *l)
+{
+	find_field(l);
+	find_object(l);
+}
+
+struct ffs_named *ffs_find_field_or_object(const struct ffs_searcher *searcher, struct ffs_bytes name,
+					   struct ffs_error *err)
+{
+	return look_up(searcher, name, find_field_or_object, err);
 }
 
 static void free_opened(struct ffs_opened_columns *opened)

@@ -163,7 +163,7 @@ static const struct ffs_item *pick_leaves(struct picking *picking, const struct 
 {
 	const struct ffs_value *value = &item->value;
 	bool object = value->type == FFS_OBJECT, leaf = !object && value->type != FFS_ARRAY;
-	if (leaf && value->type != FFS_NULL && at == path.len + 1)
+	if (value->type != FFS_ARRAY && value->type != FFS_NULL && at == path.len + 1)
 		pick(picking, item);
 	item++;
 	for (uint64_t i = 0; !leaf && i < value->code; i++)

@@ -233,7 +233,7 @@ static bool choose(const struct ffs_node *node, struct ffs_choice *choice, struc
 		return ffs_error_merge(err, &missing);
 	choice->field = field_named(node->searcher, choice->heading, err);
 	if (!choice->field && ffs_ok(err)) {
-		choice->path = ffs_find_or_alias(node->searcher, name, ffs_find_field, err);
+		choice->path = ffs_find_or_alias(node->searcher, name, ffs_find_field_or_object, err);
 		choice->field = choice->path ? choice->path->field : NULL;
 	}
 	return choice->field &&
