@@ -10,5 +10,7 @@ char *ffs_printable(struct ffs_bytes text, char *out, size_t size);
 
 /* The length of the valid UTF-8 character that starts `text`, or 0. */
 size_t ffs_utf8_length(struct ffs_bytes text);
+/* Also that of Unicode, such as a no-break space. */
+bool ffs_holds_white_space(struct ffs_bytes text);
 
 #endif

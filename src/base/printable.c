@@ -2,6 +2,7 @@
 #include "base/printable.h"
 
 #include <stdio.h>
+#include <unictype.h>
 #include <unistr.h>
 
 size_t ffs_utf8_length(struct ffs_bytes text)
@@ -32,4 +33,19 @@ char *ffs_printable(struct ffs_bytes text, char *out, size_t size)
 	}
 	out[used] = '\0';
 	return out;
+}
+
+bool ffs_holds_white_space(struct ffs_bytes text)
+{
+	for (size_t at = 0; at < text.len;) {
+		ucs4_t character = text.data[at];
+		if (character > ' ' && character < 0x80) {
+			at++;
+			continue;
+		}
+		at += (size_t)u8_mbtouc(&character, text.data + at, text.len - at);
+		if (uc_is_property_white_space(character))
+			return true;
+	}
+	return false;
 }

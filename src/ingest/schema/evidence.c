@@ -6,6 +6,7 @@
 #include <unictype.h>
 #include <unistr.h>
 
+#include "base/printable.h"
 #include "ingest/schema/cells/hint.h"
 
 /* A text column is watched for being mostly of one type until its words outnumber that by this many. */

@@ -1,5 +1,6 @@
 libfastfs_a_SOURCES += src/search/parse/arena.c
 libfastfs_a_SOURCES += src/search/parse/dates.c
+libfastfs_a_SOURCES += src/search/parse/later.c
 libfastfs_a_SOURCES += src/search/parse/leaves.c
 libfastfs_a_SOURCES += src/search/parse/query.c
 libfastfs_a_SOURCES += src/search/parse/resolver.c

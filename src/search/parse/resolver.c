@@ -14,6 +14,7 @@ void ffs_resolver_free(struct ffs_resolver *r)
 	ffs_buffer_free(&r->defaults);
 	ffs_buffer_free(&r->targets);
 	ffs_buffer_free(&r->words);
+	ffs_buffer_free(&r->later_texts);
 	ffs_buffer_free(&r->key);
 	ffs_buffer_free(&r->decoded);
 }

@@ -10,9 +10,10 @@
 struct ffs_resolver {
 	struct ffs_query *query;
 	const struct ffs_query_options *options;
-	struct ffs_buffer defaults; /* of struct ffs_default_field, if any are named */
-	struct ffs_buffer targets;  /* of the current leaf */
-	struct ffs_buffer words;    /* of struct ffs_word: what ffs_analyze_words() gave last */
+	struct ffs_buffer defaults;    /* of struct ffs_default_field, if any are named */
+	struct ffs_buffer targets;     /* of the current leaf */
+	struct ffs_buffer words;       /* of struct ffs_word: what ffs_analyze_words() gave last */
+	struct ffs_buffer later_texts; /* what later.c has found out */
 	struct ffs_buffer key, decoded;
 	uint64_t bitmap_bytes;
 	size_t patterns;
@@ -72,6 +73,18 @@ bool ffs_path_has_type(struct ffs_resolver *r, struct ffs_target target, enum ff
 /* Whether some segment has dates among the path's terms, and only text in its columns. */
 bool ffs_path_has_dates_as_text(struct ffs_resolver *r, struct ffs_target target);
 
+/* later.c */
+struct ffs_later_text {
+	bool present, beside_other_types;
+	bool raw; /* no value holds white space */
+	bool cut; /* if raw: some value is not one plain word */
+};
+
+/* All false unless the target is a column in _dynamic that is named as a field, and has its whole values. */
+bool ffs_find_later_text(struct ffs_resolver *r, struct ffs_target target, struct ffs_later_text *text);
+/* Adds to leaf->any where whole values answer the leaf. Unless `done`, it is left to the field's words. */
+bool ffs_resolve_whole_text(struct ffs_resolver *r, const struct ffs_leaf *leaf, bool *done);
+
 /* words.c */
 struct ffs_word {
 	struct ffs_bytes text; /* lasts as long as the query */
@@ -92,6 +105,8 @@ bool ffs_analyze_wildcard(struct ffs_resolver *r, const struct ffs_syntax *wildc
 bool ffs_resolve_text(struct ffs_resolver *r, const struct ffs_leaf *leaf);
 bool ffs_resolve_pattern(struct ffs_resolver *r, const struct ffs_leaf *leaf);
 /* values.c */
+bool ffs_add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_bound lower,
+		   struct ffs_bound upper);
 bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf);
 bool ffs_resolve_set(struct ffs_resolver *r, const struct ffs_leaf *leaf);
 bool ffs_resolve_range(struct ffs_resolver *r, const struct ffs_leaf *leaf);

@@ -126,6 +126,14 @@ static void add_named(struct ffs_resolver *r, struct ffs_bytes name)
 		add_namesakes(r, target);
 }
 
+/* Text that is too long for a word, or all punctuation, has no terms. */
+static bool has_later_column(struct ffs_resolver *r, struct ffs_target target, bool below)
+{
+	struct ffs_later_text text;
+	return has_path(r, target, below) ||
+	       (ffs_ok(r->err) && ffs_find_later_text(r, target, &text) && text.present);
+}
+
 /* A column that came later, whose name may hold dots of its own. */
 static void add_later_column(struct ffs_resolver *r, struct ffs_bytes name, bool below)
 {
@@ -134,12 +142,12 @@ static void add_later_column(struct ffs_resolver *r, struct ffs_bytes name, bool
 				     .later = true };
 	if (!target.field)
 		return;
-	if (has_path(r, target, below))
+	if (has_later_column(r, target, below))
 		add_target(r, target);
 	target.one_key = true;
 	bool differs = (!target.field->expand_dots && memchr(name.data, '.', name.len)) ||
 		       memchr(name.data, '\\', name.len);
-	if (differs && has_path(r, target, below))
+	if (differs && has_later_column(r, target, below))
 		add_target(r, target);
 }
 

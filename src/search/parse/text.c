@@ -77,6 +77,9 @@ bool ffs_resolve_text(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 	const struct ffs_syntax *syntax = leaf->syntax;
 	const struct ffs_field *field = leaf->target.field;
 	bool has_positions = field->record == FFS_RECORD_POSITION;
+	bool done;
+	if (!ffs_resolve_whole_text(r, leaf, &done) || done)
+		return ffs_ok(r->err);
 	if (!ffs_analyze_words(r, syntax, leaf->target))
 		return false;
 	const struct ffs_word *words = FFS_ITEMS(&r->words, struct ffs_word);
@@ -115,6 +118,9 @@ bool ffs_resolve_pattern(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 				  ffs_type_name(field->type));
 	if (!field->indexed)
 		return ffs_add_unindexed(r, leaf);
+	bool done;
+	if (!ffs_resolve_whole_text(r, leaf, &done) || done)
+		return ffs_ok(r->err);
 	enum ffs_pattern_kind kind = syntax->kind == FFS_SYNTAX_REGEX      ? FFS_PATTERN_REGEX
 				     : syntax->kind == FFS_SYNTAX_WILDCARD ? FFS_PATTERN_WILDCARD
 									   : FFS_PATTERN_FUZZY;

@@ -103,8 +103,8 @@ static bool cut_instant(struct ffs_resolver *r, const struct ffs_leaf *leaf, int
 			  leaf->target.field->name, FFS_QUOTED(leaf->syntax->text));
 }
 
-static bool add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_bound lower,
-		      struct ffs_bound upper)
+bool ffs_add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_bound lower,
+		   struct ffs_bound upper)
 {
 	const struct ffs_searcher *searcher = r->query->searcher;
 	const struct ffs_field *field = leaf->target.field;
@@ -142,14 +142,14 @@ static bool add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struc
 
 static bool add_period(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_period period)
 {
-	return add_range(r, leaf, ffs_period_bound(period, false, true),
-			 ffs_period_bound(period, true, true));
+	return ffs_add_range(r, leaf, ffs_period_bound(period, false, true),
+			     ffs_period_bound(period, true, true));
 }
 
 static bool add_column_value(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value value)
 {
 	struct ffs_bound bound = { true, true, value };
-	return add_range(r, leaf, bound, bound);
+	return ffs_add_range(r, leaf, bound, bound);
 }
 
 /* Whether a field that is not indexed has its whole values in a column. */
@@ -304,6 +304,47 @@ static bool add_json_text(struct ffs_resolver *r, const struct ffs_leaf *element
 	       ffs_resolve_value(r, element);
 }
 
+/* Nor does it look for the text of what reads as a number, a date or a bool. */
+static bool add_json_value(struct ffs_resolver *r, const struct ffs_leaf *element)
+{
+	const struct ffs_syntax *text = element->syntax;
+	struct ffs_query_term term = { .field = element->target.field,
+				       .key = ffs_write_key(
+					       r, element->target,
+					       &(struct ffs_value){ .type = FFS_STR, .bytes = text->text }) };
+	uint64_t doc_freq = 0;
+	/* In S3, a look would cost a request for each split. */
+	if (!r->query->searcher->commit->remote &&
+	    !(ffs_buffer_ok(&r->key, r->err) && ffs_query_doc_freq(r->query, &term, &doc_freq, r->err)))
+		return false;
+	return (!doc_freq ||
+		ffs_doubt(r, text->at,
+			  "as in tantivy, a set does not take %.*s as text, which the JSON field \"%s\" "
+			  "also has; join the values with OR",
+			  FFS_QUOTED(text->text), element->target.field->name)) &&
+	       ffs_resolve_value(r, element);
+}
+
+static bool add_element_word(struct ffs_resolver *r, const struct ffs_leaf *element, struct ffs_word word)
+{
+	return ffs_add_term(r, element->syntax, &(struct ffs_value){ .type = FFS_STR, .bytes = word.text },
+			    (struct ffs_query_term){ .origin = word.origin }, element->any);
+}
+
+/* A later column may hold as text what reads as a number, such as a postal code. */
+static bool add_later_element(struct ffs_resolver *r, const struct ffs_leaf *element, bool is_text)
+{
+	struct ffs_later_text text;
+	struct ffs_word word;
+	bool done;
+	if (!ffs_find_later_text(r, element->target, &text) || (!is_text && !ffs_resolve_value(r, element)) ||
+	    !ffs_resolve_whole_text(r, element, &done))
+		return false;
+	return done || !(is_text || text.present) ||
+	       (ffs_analyze_word(r, element->syntax, element->target, &word) &&
+		add_element_word(r, element, word));
+}
+
 static bool add_element(struct ffs_resolver *r, const struct ffs_leaf *element)
 {
 	const struct ffs_field *field = element->target.field;
@@ -312,13 +353,14 @@ static bool add_element(struct ffs_resolver *r, const struct ffs_leaf *element)
 	bool json_text = field->type == FFS_JSON && field->indexed &&
 			 guess_json_value(r, element->syntax->text).type == FFS_STR &&
 			 !is_period(r, element->syntax->text, element->target, &period);
-	if (json_text && !element->target.later)
-		return add_json_text(r, element);
-	if (!json_text && (field->type != FFS_STR || !field->indexed))
+	if (field->type == FFS_JSON && field->indexed)
+		return element->target.later ? add_later_element(r, element, json_text)
+		       : json_text           ? add_json_text(r, element)
+					     : add_json_value(r, element);
+	if (field->type != FFS_STR || !field->indexed)
 		return ffs_resolve_value(r, element);
 	return ffs_analyze_word(r, element->syntax, element->target, &word) &&
-	       ffs_add_term(r, element->syntax, &(struct ffs_value){ .type = FFS_STR, .bytes = word.text },
-			    (struct ffs_query_term){ .origin = word.origin }, element->any);
+	       add_element_word(r, element, word);
 }
 
 bool ffs_resolve_set(struct ffs_resolver *r, const struct ffs_leaf *leaf)
@@ -371,6 +413,26 @@ static void match_date(const struct ffs_syntax *words, bool upper, const struct 
 		*bound = ffs_period_bound(period, upper, words->inclusive);
 }
 
+/* Where a later column has only text, bounds that read as numbers or dates are text too. */
+static bool match_later_text(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_bound *lower,
+			     struct ffs_bound *upper)
+{
+	const struct ffs_syntax *from = leaf->syntax->children;
+	struct ffs_later_text text;
+	if ((!lower->present || lower->value.type == FFS_STR) &&
+	    (!upper->present || upper->value.type == FFS_STR))
+		return true;
+	if (!ffs_find_later_text(r, leaf->target, &text) || !text.present)
+		return ffs_ok(r->err);
+	if (text.beside_other_types)
+		return ffs_doubt(r, leaf->syntax->text_at,
+				 "some values of the later column \"%.*s\" are text, which this range misses",
+				 FFS_QUOTED(leaf->target.path));
+	lower->value = (struct ffs_value){ .type = FFS_STR, .bytes = from->text };
+	upper->value = (struct ffs_value){ .type = FFS_STR, .bytes = from->next->text };
+	return true;
+}
+
 bool ffs_resolve_range(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 {
 	const struct ffs_syntax *range = leaf->syntax, *from = range->children, *to = from->next;
@@ -390,8 +452,10 @@ bool ffs_resolve_range(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 		return false;
 	match_date(from, false, &upper, &lower);
 	match_date(to, true, &lower, &upper);
+	if (!match_later_text(r, leaf, &lower, &upper))
+		return false;
 	if (lower.present && upper.present && !ffs_types_comparable(lower.value.type, upper.value.type))
 		return ffs_refuse(r, range->text_at, "one bound is of type %s and the other of type %s",
 				  ffs_type_name(lower.value.type), ffs_type_name(upper.value.type));
-	return add_range(r, leaf, lower, upper);
+	return ffs_add_range(r, leaf, lower, upper);
 }

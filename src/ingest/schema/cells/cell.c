@@ -2,8 +2,6 @@
 #include "ingest/schema/cells/cell.h"
 
 #include <ctype.h>
-#include <unictype.h>
-#include <unistr.h>
 
 #include "ingest/formats/record.h"
 
@@ -86,19 +84,4 @@ bool ffs_cell_is_typed(struct ffs_bytes text)
 	struct ffs_value value;
 	return !ffs_nonfinite_read(text, &value) &&
 	       (ffs_cell_types(text, FFS_DECIMAL_POINT, ~0U) || ffs_cell_types(text, FFS_DECIMAL_COMMA, ~0U));
-}
-
-bool ffs_holds_white_space(struct ffs_bytes text)
-{
-	for (size_t at = 0; at < text.len;) {
-		ucs4_t character = text.data[at];
-		if (character > ' ' && character < 0x80) {
-			at++;
-			continue;
-		}
-		at += (size_t)u8_mbtouc(&character, text.data + at, text.len - at);
-		if (uc_is_property_white_space(character))
-			return true;
-	}
-	return false;
 }

@@ -15,6 +15,5 @@ bool ffs_cell_has_style(struct ffs_bytes text);
 /* Whether it reads, as a number or else as a date, one way in one style and another way in the other. */
 bool ffs_cell_is_ambiguous(struct ffs_bytes text);
 bool ffs_cell_is_typed(struct ffs_bytes text);
-bool ffs_holds_white_space(struct ffs_bytes text);
 
 #endif
