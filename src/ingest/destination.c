@@ -33,8 +33,7 @@ bool ffs_destination_check(int dir, struct ffs_error *err)
 	       ffs_folder_each(dir, refuse_visible_file, NULL, err);
 }
 
-/* NULL without an error if there is none. */
-static struct ffs_meta *read_meta(int dir, struct ffs_error *err)
+struct ffs_meta *ffs_destination_meta(int dir, struct ffs_error *err)
 {
 	struct ffs_buffer text = { 0 };
 	struct ffs_meta *meta = NULL;
@@ -49,7 +48,7 @@ static struct ffs_meta *read_meta(int dir, struct ffs_error *err)
 
 bool ffs_destination_schema(int dir, struct ffs_schema *schema, struct ffs_error *err)
 {
-	struct ffs_meta *meta = read_meta(dir, err);
+	struct ffs_meta *meta = ffs_destination_meta(dir, err);
 	*schema = (struct ffs_schema){ 0 };
 	/* A meta.json would hide the splits. */
 	if (!meta && has(dir, "metastore.json"))

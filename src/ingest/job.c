@@ -138,7 +138,7 @@ static bool plan(struct ffs_job *job, bool build, struct ffs_error *err)
 	forget(job);
 	job->schema = schema;
 	if (schema.json && can_write(job, &schema, err))
-		job->mapper = ffs_mapper_new(&job->schema, &job->inference, err);
+		job->mapper = ffs_mapper_new(job->request.dir, &job->schema, &job->inference, err);
 	if (job->mapper && build && !request->options->dry_run)
 		open_writer(job, err);
 	return ffs_ok(err) && start_pass(job, err);
@@ -322,7 +322,7 @@ static bool adopt_inferred(struct ffs_job *job, struct ffs_outcome *outcome, str
 	if (ffs_schema_parse((struct ffs_slice){ outcome->schema.data, outcome->schema.len, &origin },
 			     &job->schema, err) &&
 	    can_write(job, &job->schema, err))
-		job->mapper = ffs_mapper_new(&job->schema, &job->inference, err);
+		job->mapper = ffs_mapper_new(job->request.dir, &job->schema, &job->inference, err);
 	return job->mapper != NULL;
 }
 

@@ -4,7 +4,7 @@ import json
 import unittest
 
 from harness import cat, run
-from ingesting import IngestCase, documents, field, kinds, schema_of
+from ingesting import IngestCase, documents, field, kinds, schema_of, table
 
 KEEP = ["--keep-misfits"]
 
@@ -67,6 +67,83 @@ class LaterFiles(IngestCase):
                 later = self.load("b.csv", content, index=self.ingest("a.csv", "x\nx\n"))[0]
                 first = documents(self.ingest("b.csv", content))
                 self.assertEqual(repr([{"x": row["x"]} | row["_dynamic"] for row in later]), repr(first))
+
+    def hits(self, index, query, warning=""):
+        done = run("cat", index, f"search/{query.replace('/', '%2F')}/select/id.csv")
+        self.assertIn(warning, done.stderr.decode())
+        self.assertEqual(bool(done.stderr), bool(warning), done.stderr)
+        return [int(row["id"]) for row in table(done.stdout)]
+
+    def test_a_later_column_without_white_space_is_searched_as_a_raw_field(self):
+        digest = "da39a3ee5e6b4b0d3255bfef95601890afd80709"
+        content = (
+            "id,host,grade,zip,digest\n"
+            f"1,web-1,A+,01234,{digest}\n2,web-1-old,A-,99999,{digest[::-1]}\n3,WEB.1,A,20001,{digest}0\n4,web,B,00501,\n"
+        )
+        first, later = self.ingest("b.csv", content), self.ingest("b.csv", content, index=self.ingest("a.csv", "id\n0\n"))
+        for query, ids in {
+            "host:web-1": [1],
+            "host:web": [4],
+            "host:web-9": [],
+            "host:web-*": [1, 2],
+            "host:WEB*": [3],
+            "host:IN [web-1 WEB.1]": [1, 3],
+            'grade:"A+"': [1],
+            "grade:A": [3],
+            "zip:01234": [1],
+            "zip:1234": [],
+            "zip:IN [01234 99999]": [1, 2],
+            "zip:[00000 TO 50000]": [1, 3, 4],
+            "zip:>=20001": [2, 3],
+            f"digest:{digest}": [1],
+            "digest:da39*": [1, 3],
+            f"id:2 AND digest:{digest}": [],
+            f"id:IN [1 2] AND NOT digest:{digest}": [2],
+        }.items():
+            self.assertEqual([self.hits(index, query) for index in (first, later)], [ids, ids], query)
+        self.assertEqual(self.hits(later, "host:old", "among the words"), [2])
+        self.assertEqual(self.hits(later, "host:/o.d/", "among the words"), [2])
+        self.assertEqual(self.hits(later, "_dynamic.host:web-1"), [1, 2, 3])
+        self.assertEqual(self.hits(later, "_dynamic.zip:IN [99999]", "as text"), [])
+        run("delete", "--yes", later, "host:old OR host:web-1")
+        self.assertEqual(self.hits(later, "*"), [0, 2, 3, 4])
+
+    def test_a_later_column_of_sentences_or_of_several_types(self):
+        index = self.ingest("a.csv", "id\n0\n")
+        self.ingest("b.csv", "id,note,code,city\n1,web-1,5,Paris\n", index=index)
+        self.ingest("c.csv", "id,note,code\n2,web-1 failed 7 times,x5\n3,7,5\n", index=index)
+        self.assertEqual(self.hits(index, "note:web-1"), [1, 2])
+        self.assertEqual(self.hits(index, "note:IN [7]"), [2, 3])
+        self.assertEqual(self.hits(index, "city:paris"), [1])
+        self.assertEqual(self.hits(index, "code:5"), [1, 3])
+        self.assertEqual(self.hits(index, "code:IN [5 x5]"), [1, 2, 3])
+        self.assertEqual(self.hits(index, "code:[1 TO 9]", "are text"), [1])
+
+    def test_a_header_matches_later_columns_in_any_letter_case(self):
+        index = self.ingest("b.csv", "ID,City,n\n1,Paris,5\n", index=self.ingest("a.csv", "id\n0\n"))
+        self.ingest("c.csv", "id,other\n2,x\n", index=index)
+        self.ingest("d.csv", "N,city,Id\n$6,Paris,3\n", "--type", "N=i64", index=index)
+        self.assertEqual(cat(index, "select/City,n.csv"), b"_doc,City,n\n0,,\n1,Paris,5\n2,,\n3,Paris,6\n")
+        for header, keys in (("CITY,city", ["CITY", "city"]), ("city,x", ["city", "x"])):
+            self.assertEqual(sorted(self.load("e.csv", f"{header}\na,b\n", index=index)[0][0]["_dynamic"]), keys)
+
+    def test_a_later_object_answers_to_its_name(self):
+        rows = '{"id":1,"user":{"n":"bob","at":{"x":[1,2]}}}\n{"id":2,"username":"x"}\n'
+        index = self.ingest("b.jsonl", rows, index=self.ingest("a.csv", "id\n0\n"))
+        for name, value in (("user", {"n": "bob", "at": {"x": [1, 2]}}), ("_dynamic.user.at", {"x": [1, 2]})):
+            found = [json.loads(line)[name] for line in cat(index, f"select/{name}.jsonl").splitlines()]
+            self.assertEqual(found, [None, value, None])
+        self.assertEqual(run("cat", index, "select/use.csv", check=False).returncode, 1)
+
+    def test_a_point_that_may_part_thousands_gets_a_note_between_semicolons(self):
+        index, content = self.ingest("a.csv", "id;p\n1;1.234\n2;10,5\n"), "id;p\n3;1.234\n4;12\n"
+        rows = [{"id": 3, "p": 1.234}, {"id": 4, "p": 12.0}]
+        for into in (index, None):
+            self.assert_loads("b.csv", content, rows, '"1.234" on line 2', "--type p=f64:comma", index=into)
+            self.assert_loads("b.csv", content.replace(";", ","), rows, index=into)
+            self.assert_loads("b.csv", content + "5;0.5\n", [*rows, {"id": 5, "p": 0.5}], index=into)
+        self.assertIn("--type q=f64:comma", self.load("b.csv", "id;q\n3;1.234\n", index=index)[1])
+        self.assertEqual(self.load("b.csv", content, "--type", "p=f64:comma", index=index)[0][0]["p"], 1234)
 
     def test_later_keys_keep_the_types_of_json_but_dates_are_found(self):
         rows = [{"day": "2024-01-31", "n": "12", "either": 1}, {"day": ["2024-02-01", None], "either": "2024-01-31"}]

@@ -88,6 +88,7 @@ static enum ffs_step start_text(struct ffs_reader *reader, struct ffs_scan *scan
 		step = ffs_csv_start(scan, format, reader->options->columns, &reader->csv);
 		record->tabular = true;
 		record->comma_separated = reader->csv.dialect.separator == ',';
+		record->semicolon_separated = reader->csv.dialect.separator == ';';
 	}
 	return step;
 }

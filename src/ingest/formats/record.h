@@ -45,6 +45,7 @@ struct ffs_input_record {
 	const char *const *types; /* NAME=TYPE for the columns whose type the format sets, ending in NULL */
 	bool tabular;             /* every record has the same columns in the same order */
 	bool comma_separated;     /* so a comma in a number is no decimal mark */
+	bool semicolon_separated; /* as is usual where it is one */
 	bool logged;              /* it is from a log, and its columns may overlap */
 	bool derived;             /* the column `line` holds it all, so no other is worth refusing it for */
 };

@@ -4,6 +4,7 @@ libfastfs_a_SOURCES += src/ingest/schema/converter.c
 libfastfs_a_SOURCES += src/ingest/schema/dynamic.c
 libfastfs_a_SOURCES += src/ingest/schema/evidence.c
 libfastfs_a_SOURCES += src/ingest/schema/inference.c
+libfastfs_a_SOURCES += src/ingest/schema/later_names.c
 libfastfs_a_SOURCES += src/ingest/schema/mapper.c
 libfastfs_a_SOURCES += src/ingest/schema/retype.c
 include src/ingest/schema/cells/Makefile.inc

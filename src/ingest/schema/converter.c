@@ -160,11 +160,27 @@ static bool read_number(struct ffs_converter *converter, const struct ffs_input_
 	return true;
 }
 
-void ffs_converter_watch_float(struct ffs_converter *converter, uint64_t line, struct ffs_bytes text)
+static void watch_mark(struct ffs_converter *converter, uint64_t line, struct ffs_bytes text)
+{
+	struct ffs_value point, comma;
+	bool by_point = ffs_cell_read(FFS_F64, text, FFS_DECIMAL_POINT, &point),
+	     by_comma = ffs_cell_read(FFS_F64, text, FFS_DECIMAL_COMMA, &comma);
+	converter->mark_shown = by_point != by_comma;
+	if (converter->mark_shown)
+		converter->assumed_point.line = 0;
+	else if (by_point && point.code != comma.code && !converter->assumed_point.line &&
+		 !memchr(text.data, ',', text.len))
+		converter->assumed_point = (struct ffs_witness){ line, ffs_excerpt(text) };
+}
+
+void ffs_converter_watch_float(struct ffs_converter *converter, const struct ffs_input_record *record,
+			       struct ffs_bytes text)
 {
 	struct ffs_number number;
 	if (!converter->surprising.line && ffs_number_read(text, FFS_DECIMAL_POINT, &number) && number.label)
-		witness(converter, FFS_LOST_SPELLING, line, text);
+		witness(converter, FFS_LOST_SPELLING, record->line, text);
+	if (record->semicolon_separated && !converter->mark_shown)
+		watch_mark(converter, record->line, text);
 }
 
 static bool read_zigzag(enum ffs_type type, struct ffs_bytes text, struct ffs_value *value)
@@ -200,6 +216,8 @@ bool ffs_converter_read(struct ffs_converter *converter, const struct ffs_input_
 		return text && ffs_value_parse(type, node->text, scratch, value);
 	if (type == FFS_DATE)
 		return read_date(converter, record, ffs_trim(node->text), value);
+	if (type == FFS_F64 && record->semicolon_separated && !converter->mark_shown && !converter->declared)
+		watch_mark(converter, record->line, ffs_trim(node->text));
 	if (FFS_TYPE_BIT(type) & FFS_NUMBER_TYPES)
 		return read_plain_number(converter, record, node->text, !text, value) ||
 		       read_number(converter, record, ffs_trim(node->text), !text, value);
@@ -275,6 +293,22 @@ bool ffs_converter_is_settled(const struct ffs_converter *converter, struct ffs_
 	return ffs_blame_column(err, converter->doubt.line, name);
 }
 
+bool ffs_converter_has_note(const struct ffs_converter *converter)
+{
+	return converter->surprising.line || converter->assumed_point.line;
+}
+
+static void note_assumed_point(const struct ffs_witness *first, struct ffs_bytes name,
+			       struct ffs_buffer *notes)
+{
+	ffs_buffer_printf(notes,
+			  "column %s: %s on line %" PRIu64
+			  " is read with a decimal point, though no cell shows that it parts no thousands; ",
+			  ffs_excerpt(name).text, first->cell.text, first->line);
+	ffs_print_type_option(notes, name, "f64:comma");
+	ffs_buffer_add_string(notes, " reads it so\n");
+}
+
 void ffs_converter_note(const struct ffs_converter *converter, struct ffs_bytes name,
 			struct ffs_buffer *notes)
 {
@@ -289,7 +323,10 @@ void ffs_converter_note(const struct ffs_converter *converter, struct ffs_bytes 
 					    "values",
 					    "text", "makes each word searchable" },
 	};
-	assert(converter->surprising.line);
+	if (converter->assumed_point.line)
+		note_assumed_point(&converter->assumed_point, name, notes);
+	if (!converter->surprising.line)
+		return;
 	ffs_buffer_printf(notes, "column %s: %s on line %" PRIu64 " %s", ffs_excerpt(name).text,
 			  converter->surprising.cell.text, converter->surprising.line,
 			  surprises[converter->surprise].what);

@@ -27,6 +27,8 @@ struct ffs_converter {
 	bool guessed;              /* some value so far may be wrong, and the input must be read again */
 	uint32_t currency;         /* the sign that its amounts have, or 0 */
 	struct ffs_witness doubt;  /* the first cell whose value depended on a style not yet known */
+	struct ffs_witness assumed_point; /* a cell such as 1.234, while none has shown its decimal mark */
+	bool mark_shown;
 	struct ffs_witness surprising;
 	enum ffs_surprise surprise;
 };
@@ -35,8 +37,9 @@ struct ffs_converter {
 bool ffs_converter_read(struct ffs_converter *converter, const struct ffs_input_record *record,
 			const struct ffs_input_node *node, struct ffs_buffer *scratch,
 			struct ffs_value *value);
-/* Notes it if the text, which was read as an f64 elsewhere, loses its spelling. */
-void ffs_converter_watch_float(struct ffs_converter *converter, uint64_t line, struct ffs_bytes text);
+/* Notes it if the text, which was read as an f64 elsewhere, loses its spelling or may mean thousands. */
+void ffs_converter_watch_float(struct ffs_converter *converter, const struct ffs_input_record *record,
+			       struct ffs_bytes text);
 /* Says what was expected in place of `text`, and how it could be read. Returns false. */
 bool ffs_converter_refuse(const struct ffs_converter *converter, struct ffs_bytes name, struct ffs_bytes text,
 			  struct ffs_error *err);
@@ -44,7 +47,8 @@ bool ffs_converter_refuse(const struct ffs_converter *converter, struct ffs_byte
 /* Fails if the whole input left the style of a doubtful cell open. */
 bool ffs_converter_is_settled(const struct ffs_converter *converter, struct ffs_bytes name,
 			      struct ffs_error *err);
-/* Appends a line for its first surprise, which it must have had. */
+/* Whether it has something to note, and appending the lines for that. */
+bool ffs_converter_has_note(const struct ffs_converter *converter);
 void ffs_converter_note(const struct ffs_converter *converter, struct ffs_bytes name,
 			struct ffs_buffer *notes);
 

@@ -10,12 +10,9 @@
 static unsigned add_as_shown(struct ffs_conversion *conversion, struct ffs_converter *converter,
 			     uint32_t field, const struct ffs_member *member)
 {
-	size_t first = FFS_ITEM_COUNT(&conversion->items, struct ffs_item);
 	unsigned types = ffs_convert_json(conversion, field, member->node);
-	if (first < FFS_ITEM_COUNT(&conversion->items, struct ffs_item))
-		FFS_ITEMS(&conversion->items, struct ffs_item)[first].key = member->key;
 	if (converter && member->node->kind == FFS_NODE_CELL && types == FFS_TYPE_BIT(FFS_F64))
-		ffs_converter_watch_float(converter, conversion->record->line, member->node->text);
+		ffs_converter_watch_float(converter, conversion->record, member->node->text);
 	return types;
 }
 
@@ -33,7 +30,7 @@ static void observe(struct ffs_input_column *column, const struct ffs_input_node
 static bool add_later_column(struct ffs_conversion *conversion, struct ffs_inference *columns, uint32_t field,
 			     const struct ffs_member *member, struct ffs_error *err)
 {
-	struct ffs_input_column *column = ffs_inference_column(columns, member->key, err);
+	struct ffs_input_column *column = ffs_inference_column(columns, member->node->key, err);
 	if (!column) {
 		add_as_shown(conversion, NULL, field, member);
 		return ffs_ok(err);
@@ -47,7 +44,7 @@ static bool add_later_column(struct ffs_conversion *conversion, struct ffs_infer
 		if (!misfit)
 			return true;
 		if (converter->declared && !conversion->record->derived && !columns->options->keep_misfits)
-			return ffs_refuse_misfit(conversion, converter, member->key, misfit, err);
+			return ffs_refuse_misfit(conversion, converter, member->node->key, misfit, err);
 	} else if (!columns->settled) {
 		observe(column, member->node, conversion->record);
 	}
@@ -108,10 +105,13 @@ bool ffs_dynamic_convert(struct ffs_conversion *conversion, struct ffs_inference
 	struct ffs_item object = { .field = field, .value = { .type = FFS_OBJECT, .code = count } };
 	ffs_buffer_add(&conversion->items, &object, sizeof(object));
 	for (size_t i = 0; i < count; i++) {
+		size_t first = FFS_ITEM_COUNT(&conversion->items, struct ffs_item);
 		if (member[i].origin != FFS_LATER_COLUMN)
 			add_as_shown(conversion, member[i].field, field, &member[i]);
 		else if (!add_later_column(conversion, columns, field, &member[i], err))
 			return false;
+		if (first < FFS_ITEM_COUNT(&conversion->items, struct ffs_item))
+			FFS_ITEMS(&conversion->items, struct ffs_item)[first].key = member[i].key;
 	}
 	return conversion->record->tabular || check_keys(member, count, conversion->record->line, err);
 }

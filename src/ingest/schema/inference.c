@@ -250,6 +250,7 @@ bool ffs_inference_settle(struct ffs_inference *inference, bool *changed, struct
 		if (column->converter.as.type == FFS_F64) {
 			column->converter.surprising = before.surprising;
 			column->converter.surprise = before.surprise;
+			column->converter.assumed_point = before.assumed_point;
 		}
 	}
 	inference->settled = true;

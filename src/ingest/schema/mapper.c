@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "ingest/schema/dynamic.h"
+#include "ingest/schema/later_names.h"
 
 /* A file of prices would otherwise get a note for every column. */
 #define MAX_SURPRISES 5
@@ -23,6 +24,7 @@ struct findings {
 };
 
 struct ffs_mapper {
+	int dir;
 	const struct ffs_schema *schema;
 	const struct ffs_ingest_options *options;
 	struct ffs_inference *columns;
@@ -30,6 +32,7 @@ struct ffs_mapper {
 	struct target *targets; /* one for each field */
 	uint64_t records;
 	struct ffs_buffer fields;  /* the field, or NULL, of each column of the last record */
+	struct ffs_buffer header;  /* a table's names one after another, spelled as _dynamic has them */
 	struct ffs_buffer members; /* struct ffs_member: what goes to `dynamic` */
 	struct ffs_conversion conversion;
 	struct findings found, marked;
@@ -86,12 +89,13 @@ static struct ffs_converter converter_of(const struct ffs_mapper *mapper, const 
 				       .watches_words = mapper->dynamic && type.raw };
 }
 
-struct ffs_mapper *ffs_mapper_new(const struct ffs_schema *schema, struct ffs_inference *columns,
+struct ffs_mapper *ffs_mapper_new(int dir, const struct ffs_schema *schema, struct ffs_inference *columns,
 				  struct ffs_error *err)
 {
 	struct ffs_mapper *mapper = ffs_alloc(1, sizeof(*mapper), err);
 	if (!mapper)
 		return NULL;
+	mapper->dir = dir;
 	mapper->schema = schema;
 	mapper->columns = columns;
 	mapper->options = columns->options;
@@ -112,6 +116,7 @@ void ffs_mapper_free(struct ffs_mapper *mapper)
 	if (!mapper)
 		return;
 	ffs_buffer_free(&mapper->fields);
+	ffs_buffer_free(&mapper->header);
 	ffs_buffer_free(&mapper->members);
 	ffs_conversion_free(&mapper->conversion);
 	free(mapper->targets);
@@ -146,8 +151,38 @@ static void match_loosely(struct ffs_mapper *mapper, const struct ffs_input_reco
 	}
 }
 
+/* A field's name is left alone, as in _dynamic it is that of the field's misfits. */
+static bool spell_header(struct ffs_mapper *mapper, const struct ffs_input_record *record,
+			 const struct ffs_field **fields, struct ffs_error *err)
+{
+	const struct ffs_input_node *nodes = ffs_record_begin(record);
+	struct ffs_buffer later = { 0 };
+	mapper->header.len = 0;
+	for (size_t i = 0; i < ffs_record_count(record); i += nodes[i].span)
+		ffs_buffer_add_bytes(&mapper->header, nodes[i].key);
+	size_t at = 0;
+	for (size_t i = 0; i < ffs_record_count(record) && !mapper->header.failed;
+	     at += nodes[i].key.len, i += nodes[i].span)
+		if (!*fields++ && nodes[i].key.len &&
+		    !ffs_bytes_equal(nodes[i].key, ffs_bytes_of(FFS_IGNORED_COLUMN)))
+			ffs_buffer_add(&later,
+				       &(struct ffs_later_name){ nodes[i].key.data, mapper->header.data + at,
+								 nodes[i].key.len },
+				       sizeof(struct ffs_later_name));
+	struct ffs_later_name *names = FFS_ITEMS(&later, struct ffs_later_name);
+	size_t count = FFS_ITEM_COUNT(&later, struct ffs_later_name);
+	if (ffs_buffer_ok(&mapper->header, err) && ffs_buffer_ok(&later, err) && count)
+		ffs_respell_later_names(mapper->dir, names, count, err);
+	for (size_t i = 0; i < count; i++)
+		if (ffs_schema_find(mapper->schema, ffs_bytes_at(names[i].known, names[i].len)))
+			memcpy(names[i].known, names[i].own, names[i].len);
+	ffs_buffer_free(&later);
+	return ffs_ok(err);
+}
+
 /* Records mostly repeat the columns of the one before. */
-static const struct ffs_field **find_fields(struct ffs_mapper *mapper, const struct ffs_input_record *record)
+static const struct ffs_field **find_fields(struct ffs_mapper *mapper, const struct ffs_input_record *record,
+					    struct ffs_error *err)
 {
 	const struct ffs_input_node *nodes = ffs_record_begin(record);
 	size_t known = FFS_ITEM_COUNT(&mapper->fields, const struct ffs_field *), column = 0;
@@ -165,7 +200,8 @@ static const struct ffs_field **find_fields(struct ffs_mapper *mapper, const str
 	mapper->fields.len = column * sizeof(const struct ffs_field *);
 	if (record->tabular)
 		match_loosely(mapper, record, fields);
-	return fields;
+	return !record->tabular || !mapper->dynamic || spell_header(mapper, record, fields, err) ? fields
+												 : NULL;
 }
 
 /* The format's own types count as declared where the fields have them. */
@@ -195,14 +231,17 @@ static bool is_spare(const struct ffs_input_record *record, const struct ffs_inp
 	return record->derived && node != ffs_record_begin(record);
 }
 
-static bool map_without_field(struct ffs_mapper *mapper, const struct ffs_input_node *node,
+static bool map_without_field(struct ffs_mapper *mapper, const struct ffs_input_node *node, size_t name_at,
 			      struct ffs_error *err)
 {
 	const struct ffs_input_record *record = mapper->conversion.record;
 	if (ffs_bytes_equal(node->key, ffs_bytes_of(FFS_IGNORED_COLUMN)))
 		return true;
+	struct ffs_bytes key = record->tabular && mapper->header.len
+				       ? ffs_bytes_at(mapper->header.data + name_at, node->key.len)
+				       : node->key;
 	if (mapper->dynamic)
-		add_member(mapper, (struct ffs_member){ node, node->key, FFS_LATER_COLUMN, NULL },
+		add_member(mapper, (struct ffs_member){ node, key, FFS_LATER_COLUMN, NULL },
 			   &mapper->found.first_later);
 	if (mapper->dynamic || is_spare(record, node))
 		return true;
@@ -246,7 +285,8 @@ static bool map_columns(struct ffs_mapper *mapper, const struct ffs_input_record
 	const struct ffs_input_node *nodes = ffs_record_begin(record), *own_dynamic = NULL;
 	mapper->records++;
 	mapper->members.len = 0;
-	for (size_t i = 0; i < ffs_record_count(record); i += nodes[i].span) {
+	for (size_t i = 0, name_at = 0; i < ffs_record_count(record);
+	     name_at += nodes[i].key.len, i += nodes[i].span) {
 		const struct ffs_input_node *node = &nodes[i];
 		const struct ffs_field *field = *fields++;
 		if (node->kind == FFS_NODE_NULL || (field && field->type == FFS_TIE_BREAKER))
@@ -260,7 +300,7 @@ static bool map_columns(struct ffs_mapper *mapper, const struct ffs_input_record
 		if (field && field == mapper->dynamic)
 			own_dynamic = node;
 		else if (!(field ? map_to_field(mapper, field, node, err)
-				 : map_without_field(mapper, node, err)))
+				 : map_without_field(mapper, node, name_at, err)))
 			return false;
 	}
 	return !mapper->dynamic ||
@@ -274,7 +314,7 @@ const struct ffs_buffer *ffs_mapper_map(struct ffs_mapper *mapper, const struct 
 	if (!mapper->found.started)
 		apply_format_types(mapper, record->types);
 	mapper->found.started = true;
-	const struct ffs_field **fields = find_fields(mapper, record);
+	const struct ffs_field **fields = find_fields(mapper, record, err);
 	bool ok = ffs_buffer_ok(&mapper->fields, err) && fields &&
 		  ffs_inference_start_record(mapper->columns, record, err) &&
 		  ffs_conversion_start(&mapper->conversion, record, err) &&
@@ -323,7 +363,7 @@ void ffs_mapper_restart(struct ffs_mapper *mapper)
 static void note_surprise(const struct ffs_converter *converter, struct ffs_bytes name, size_t *count,
 			  struct ffs_buffer *notes)
 {
-	if (converter->surprising.line && ++*count <= MAX_SURPRISES)
+	if (ffs_converter_has_note(converter) && ++*count <= MAX_SURPRISES)
 		ffs_converter_note(converter, name, notes);
 }
 

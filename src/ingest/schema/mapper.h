@@ -5,10 +5,10 @@
 #include "ingest/schema/inference.h"
 
 /*
- * Borrows both. The options' types must agree with the schema. `columns` is settled if the schema was
- * inferred from it, and else is new and will gather the columns that have no field.
+ * Borrows all three; `dir` is the index's. The options' types must agree with the schema. `columns` is
+ * settled if the schema was inferred from it, and else is new and will gather the columns that have no field.
  */
-struct ffs_mapper *ffs_mapper_new(const struct ffs_schema *schema, struct ffs_inference *columns,
+struct ffs_mapper *ffs_mapper_new(int dir, const struct ffs_schema *schema, struct ffs_inference *columns,
 				  struct ffs_error *err);
 void ffs_mapper_free(struct ffs_mapper *mapper);
 /* tantivy's minor release decides which strings of a JSON field become dates. */
