@@ -117,6 +117,22 @@ class EachRelease(Case):
             with self.subTest(release):
                 self.assert_as_its_own(release, self.copy(start), schema, rows, (*QUERIES, JSON_QUERIES[-1]))
 
+    def test_a_rewrite_keeps_what_is_known_of_an_empty_index_s_release(self):
+        emptied = self.by_fastfs(WITH_JSON, ROWS_WITH_JSON[:1], "--release", "0.22")
+        harness.run("delete", "--yes", emptied, "*")
+        rows = [row | {"id": n} for n, row in enumerate(ROWS)]
+        for source, added in ((emptied, ROWS_WITH_JSON), (self.empty(SCHEMA), rows)):
+            copy = self.new_folder()
+            harness.run("rewrite", source, copy)
+            self.by_fastfs(None, added, index=copy)
+            self.assertEqual(self.tantivy("0.22", "count", copy, "body:all"), [len(ROWS)])
+
+    def test_a_rewrite_says_when_it_leaves_the_format_that_all_read(self):
+        index, copy = self.by_fastfs(None, [{"id": 1, "body": "all"}], index=self.empty(SCHEMA)), self.new_folder()
+        self.assertNotIn(b"--release", harness.run("rewrite", index, copy).stdout)
+        self.assertEqual(self.tantivy("0.22", "count", copy, "body:all"), [1])
+        self.assertIn(b"--release", harness.run("rewrite", index, self.new_folder(), "--type", "body=raw").stdout)
+
     def test_several_values_leave_the_format_that_a_later_merge_would_misread(self):
         rows = [{"id": 7, "body": "a"}, {"id": [1, 7], "body": "b"}, {"body": "c"}, {"id": 3, "body": "d"}]
         start = self.empty(SCHEMA)

@@ -16,6 +16,7 @@ struct ffs_rewrite_request {
 	/* Fields whose tokenizer is among its analyzers are indexed anew. Progress is told in documents. */
 	struct ffs_merge_options options;
 	bool dry_run;
+	int source_dir; /* the folder of a local index, or -1 */
 };
 
 struct ffs_rewrite_report {

@@ -171,7 +171,7 @@ static bool rewrite_into(const char *path, const struct ffs_rewrite_request *req
 }
 
 static void rewrite(struct command *command, const struct ffs_arguments *arguments,
-		    const struct ffs_searcher *source, struct ffs_error *err)
+		    const struct ffs_searcher *source, int source_dir, struct ffs_error *err)
 {
 	struct ffs_rewrite_request request = {
 		source,
@@ -181,6 +181,7 @@ static void rewrite(struct command *command, const struct ffs_arguments *argumen
 		command,
 		{ arguments->ingest.writing, NULL, isatty(STDERR_FILENO) ? show_progress : NULL, command },
 		arguments->ingest.dry_run,
+		source_dir,
 	};
 	struct ffs_rewrite_report report = { 0 };
 	command->docs = FFS_MAX(source->docs, 1);
@@ -208,7 +209,8 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 		ffs_error_set(err, FFS_NOT_FOUND, "there is no index to rewrite");
 	else if (commit && ffs_commit_supported(commit, err) &&
 		 make_schema(&command, arguments->opening.schema, commit->all.schema, err))
-		rewrite(&command, arguments, &commit->all, err);
+		rewrite(&command, arguments, &commit->all,
+			source->kind == FFS_SOURCE_INDEX ? source->dir : -1, err);
 	for (uint32_t id = 0; command.conversions && id < command.schema.count; id++) {
 		ffs_retyper_free(command.conversions[id].retyper);
 		ffs_buffer_free(&command.conversions[id].word);

@@ -41,12 +41,23 @@ static bool gains_column(const struct ffs_rewrite_request *request)
 	return false;
 }
 
+/* No segment tells it, so it is the one that fastfs noted, or any. */
+static struct ffs_release release_of_empty(const struct ffs_rewrite_request *request)
+{
+	unsigned minor = request->source_dir < 0
+				 ? 0
+				 : ffs_release_recall(request->source_dir,
+						      ffs_buffer_bytes(&request->source->commit->meta_text));
+	return minor ? ffs_published_release(minor) : FFS_ANY_RELEASE;
+}
+
 static bool choose_style(struct rewriting *r, struct ffs_error *err)
 {
 	struct ffs_segment_style *style = &r->target.style;
 	if (!ffs_searcher_dialect(r->request->source, &style->dialect, err))
 		return false;
-	struct ffs_release own = style->dialect.release;
+	struct ffs_release own =
+		r->request->source->count ? style->dialect.release : release_of_empty(r->request);
 	r->plan.index_release = own.minor;
 	/* A published release has FSTs, unless it is built for Quickwit. */
 	style->dialect.quickwit &= !r->writing.release;
@@ -177,6 +188,14 @@ static bool add_remarks(const struct rewriting *r, struct ffs_buffer *lines, str
 					  "no field has the tokenizer %s, so its --analyzer has no effect\n",
 					  name);
 	}
+	if (source->count && ffs_is_any_release(r->target.style.dialect.release))
+		ffs_buffer_printf(
+			lines, "the index does not tell its release, and keeps the format that all read\n");
+	else if (source->count && r->target.style.dialect.assumed)
+		ffs_buffer_printf(
+			lines,
+			"the index does not tell its release, and no one format suits the new schema in all: "
+			"releases before 0.24 will not open the copy; name yours with --release\n");
 	bool had_nanoseconds = false, stores_dates = false;
 	for (size_t i = 0; i < source->count && ffs_ok(err); i++) {
 		const struct ffs_store *store = ffs_segment_store(source->readers[i].segment, err);
