@@ -254,6 +254,16 @@ class Meta(RepairCase):
         self.repair(index, "--keep", merged)
         self.assertEqual(documents(index), [{"id": 1}, {"id": 3}])
 
+    def test_keep_all_does_not_pass_over_what_came_after_an_old_meta_json(self):
+        index = self.index([{"id": 1}])
+        old = (index / "meta.json").read_bytes()
+        indexes.append(index, [{"id": 2}])
+        later = ids(index)[1]
+        (index / "meta.json").write_bytes(old)
+        self.assertIn(f"--keep {later}\n", self.assert_fails("there are none", "repair", index, "--keep", "all"))
+        self.repair(index, "--keep", later)
+        self.assertEqual(documents(index), [{"id": 1}, {"id": 2}])
+
     def test_an_old_meta_json_that_lacks_only_its_deletes_loses_and_brings_back_nothing(self):
         index = self.index([{"id": n} for n in range(3)], [{"id": 3}, {"id": 4}])
         run("delete", index, "id:0", "--yes")

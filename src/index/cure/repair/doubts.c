@@ -52,6 +52,30 @@ static bool answer_for_one(const struct ffs_repair *repair, struct ffs_candidate
 	return !keep || !ending || choose_deletes(repair, one, ending, err);
 }
 
+/* Or a user who put an old meta.json back would take them for kept, and gc would remove them. */
+static bool refuse_all_of_none(const struct ffs_repair *repair, const struct ffs_candidates *c,
+			       struct ffs_error *err)
+{
+	struct ffs_buffer *report = &repair->treatment->report;
+	bool listed = false;
+	for (const struct ffs_candidate *one = c->all; one < c->all + c->count; one++)
+		if (one->doubt || (one->live && one->doubt_of_deletes))
+			return true;
+	for (const struct ffs_candidate *one = c->all; one < c->all + c->count; one++) {
+		if (one->live || !one->counted || one->file_missing)
+			continue;
+		listed = true;
+		ffs_buffer_printf(report, "segment %s (", one->info.id);
+		ffs_say_count(report, one->info.max_doc, "document");
+		ffs_buffer_printf(report, "): meta.json does not name it\n  --keep %s\n", one->info.id);
+	}
+	return !listed ||
+	       (ffs_buffer_ok(report, err) &&
+		ffs_fail(err, FFS_INVALID,
+			 "--keep all takes only segments in doubt, and there are none, so nothing was "
+			 "changed: name each orphan that was live, or leave --keep all out"));
+}
+
 /* Leaving out goes last, as it can bring nothing back. */
 static bool apply_answers(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
 {
@@ -65,6 +89,9 @@ static bool apply_answers(const struct ffs_repair *repair, struct ffs_candidates
 				answer_for_one(repair, c, answers[kind].items[i], kind == 0, err);
 		}
 	}
+	if (ffs_ok(err) && all[0] && repair->has_list && answers[0].count + answers[1].count == 1 &&
+	    !refuse_all_of_none(repair, c, err))
+		return false;
 	for (struct ffs_candidate *one = c->all; one < c->all + c->count; one++) {
 		if (all[1] && (one->doubt || one->doubt_of_deletes))
 			one->live = false;
