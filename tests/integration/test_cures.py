@@ -142,6 +142,14 @@ class Delete(CureCase):
         self.assertIn(b"ingest.log", run("delete", index, "zip:5", "--yes", "--purge").stdout)
         self.assertEqual(documents(index), [{"zip": 1234}])
 
+    def test_a_range_that_a_column_of_floats_would_round_is_refused(self):
+        rows = [{"a": {"id": 2**60 + n, "mixed": 2**60 + n}} for n in (0, 1)] + [{"a": {"mixed": 1.5}}]
+        index = self.index(rows, schema=[field("a", "json_object")])
+        self.assert_fails("rounds", "delete", index, f"a.mixed:>={2**60 + 1}", "--yes")
+        self.assertIn(b"rounds", run("cat", index, f"search/a.mixed:<={2**60}/count").stderr)
+        run("delete", index, f"a.id:>={2**60 + 1} a.mixed:<2", "--yes")
+        self.assertEqual(documents(index), rows[:1])
+
     def test_purge_leaves_no_byte_and_names_other_places(self):
         for earlier in (False, True):
             index = self.index([{"id": 1, "body": "qzxjvkw"}, {"id": 2, "body": "bo"}], [{"id": 3}])

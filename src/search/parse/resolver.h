@@ -70,6 +70,8 @@ bool ffs_find_targets(struct ffs_resolver *r, const struct ffs_syntax *leaf);
 float ffs_field_boost(const struct ffs_resolver *r, struct ffs_target target);
 /* Whether a JSON path holds values of a type anywhere in the commit. Also false with the error set. */
 bool ffs_path_has_type(struct ffs_resolver *r, struct ffs_target target, enum ffs_type type);
+/* Whether some segment keeps the path's numbers as floats, which one float among them brings about. */
+bool ffs_path_has_float_column(struct ffs_resolver *r, struct ffs_target target);
 /* Whether some segment has dates among the path's terms, and only text in its columns. */
 bool ffs_path_has_dates_as_text(struct ffs_resolver *r, struct ffs_target target);
 

@@ -63,6 +63,16 @@ bool ffs_path_has_type(struct ffs_resolver *r, struct ffs_target target, enum ff
 	return any_segment_has(r, target.field, type);
 }
 
+bool ffs_path_has_float_column(struct ffs_resolver *r, struct ffs_target target)
+{
+	const struct ffs_searcher *searcher = r->query->searcher;
+	ffs_write_column_name(r, target);
+	for (size_t i = 0; i < searcher->count && ffs_buffer_ok(&r->key, r->err) && ffs_ok(r->err); i++)
+		if (has_column(searcher->readers[i].segment, ffs_buffer_bytes(&r->key), FFS_F64, r->err))
+			return true;
+	return false;
+}
+
 bool ffs_path_has_dates_as_text(struct ffs_resolver *r, struct ffs_target target)
 {
 	const struct ffs_searcher *searcher = r->query->searcher;

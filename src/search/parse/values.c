@@ -1,5 +1,6 @@
 /* Typed values: equality, sets and ranges, answered from a field's terms or from its column. */
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 
 #include "codec/text/date.h"
@@ -103,6 +104,14 @@ static bool cut_instant(struct ffs_resolver *r, const struct ffs_leaf *leaf, int
 			  leaf->target.field->name, FFS_QUOTED(leaf->syntax->text));
 }
 
+static bool is_finer_than_floats(struct ffs_bound bound)
+{
+	const int64_t limit = INT64_C(1) << DBL_MANT_DIG;
+	int64_t integer = ffs_code_to_i64(bound.value.code);
+	return bound.present && (bound.value.type == FFS_U64 ||
+				 (bound.value.type == FFS_I64 && (integer >= limit || integer <= -limit)));
+}
+
 bool ffs_add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_bound lower,
 		   struct ffs_bound upper)
 {
@@ -128,6 +137,15 @@ bool ffs_add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct f
 			"tantivy 0.21 and older keep the dates of the JSON field \"%s\" as text in its "
 			"columns, so a day "
 			"or a range misses them; an instant such as \"2024-05-01T12:00:00Z\" finds them",
+			field->name);
+	/* In S3, a look would open the splits that the query rules out. */
+	if (field->type == FFS_JSON && !searcher->commit->remote &&
+	    (is_finer_than_floats(lower) || is_finer_than_floats(upper)) &&
+	    ffs_path_has_float_column(r, leaf->target))
+		return ffs_doubt(
+			r, leaf->syntax->text_at,
+			"this path of the JSON field \"%s\" also has floats, so its column rounds integers "
+			"this large, and a range may take in or miss their neighbours",
 			field->name);
 	if (!ffs_ok(r->err))
 		return false;
@@ -428,6 +446,9 @@ static bool match_later_text(struct ffs_resolver *r, const struct ffs_leaf *leaf
 		return ffs_doubt(r, leaf->syntax->text_at,
 				 "some values of the later column \"%.*s\" are text, which this range misses",
 				 FFS_QUOTED(leaf->target.path));
+	/* Dates that an old release keeps as text have a warning of their own. */
+	if (ffs_path_has_type(r, leaf->target, FFS_DATE) || !ffs_ok(r->err))
+		return ffs_ok(r->err);
 	lower->value = (struct ffs_value){ .type = FFS_STR, .bytes = from->text };
 	upper->value = (struct ffs_value){ .type = FFS_STR, .bytes = from->next->text };
 	return true;
