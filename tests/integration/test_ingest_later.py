@@ -41,6 +41,7 @@ class LaterFiles(IngestCase):
         ]
         for name, cell, row in cases:
             self.assert_loads("a.csv", f"{name}\n{cell}\n", [row], f'"{cell}" on line 2', index=index)
+        self.assert_loads("a.csv", f"f\n{cases[1][1]}\n", [cases[1][2]], "more digits", options=["--type", "f=f64"])
         self.assert_loads("a.csv", "n\n007\n", [{"n": 7}], '"007"', index=self.index_with(field("n", "u64")))
 
     def test_sentences_in_a_raw_field_get_a_note(self):
@@ -80,7 +81,10 @@ class LaterFiles(IngestCase):
             "id,host,grade,zip,digest\n"
             f"1,web-1,A+,01234,{digest}\n2,web-1-old,A-,99999,{digest[::-1]}\n3,WEB.1,A,20001,{digest}0\n4,web,B,00501,\n"
         )
-        first, later = self.ingest("b.csv", content), self.ingest("b.csv", content, index=self.ingest("a.csv", "id\n0\n"))
+        first, later = (
+            self.ingest("b.csv", content),
+            self.ingest("b.csv", content, index=self.ingest("a.csv", "id\n0\n")),
+        )
         for query, ids in {
             "host:web-1": [1],
             "host:web": [4],

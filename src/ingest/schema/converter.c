@@ -148,11 +148,10 @@ static bool read_number(struct ffs_converter *converter, const struct ffs_input_
 		return type == FFS_F64 && ffs_nonfinite_read(text, value);
 	if (!ffs_number_value(&number, type, value))
 		return false;
-	if (converter->declared)
-		return true;
-	if (number.padded && converter->strict)
+	if (number.padded && converter->strict && !converter->declared)
 		return false;
-	if (!bare && (number.padded || number.dialled || (number.label && type == FFS_F64)))
+	if (!converter->declared && !bare &&
+	    (number.padded || number.dialled || (number.label && type == FFS_F64)))
 		witness(converter, FFS_LOST_SPELLING, record->line, text);
 	else if (type == FFS_F64 && number.count > DBL_DECIMAL_DIG && !converter->surprising.line &&
 		 !ffs_number_types(&number))
