@@ -109,8 +109,38 @@ class LaterFiles(IngestCase):
         self.assertEqual(self.hits(later, "host:/o.d/", "among the words"), [2])
         self.assertEqual(self.hits(later, "_dynamic.host:web-1"), [1, 2, 3])
         self.assertEqual(self.hits(later, "_dynamic.zip:IN [99999]", "as text"), [])
-        run("delete", "--yes", later, "host:old OR host:web-1")
+        self.assertEqual(cat(later, "search/host:web-1/count", options=["--default-fields", "_dynamic"]), b"1\n")
+        self.assertIn(b"among the words", run("delete", "--yes", later, "host:old", check=False).stderr)
+        run("delete", "--yes", later, "host:web-1")
         self.assertEqual(self.hits(later, "*"), [0, 2, 3, 4])
+
+    def later(self, *contents):
+        index = self.ingest("a.csv", "id\n0\n")
+        for content in contents:
+            self.ingest("b.jsonl" if content[0] == "{" else "b.csv", content, index=index)
+        return index
+
+    def test_a_delete_takes_what_a_search_of_a_later_column_finds(self):
+        index, query = self.later("id,level\n1,ERROR\n2,INFO\n"), "level:* -level:error"
+        self.assertEqual(self.hits(index, query), [2])
+        run("delete", "--yes", index, query)
+        self.assertEqual(self.hits(index, "*"), [0, 1])
+
+    def test_deleted_values_of_a_later_column_have_no_say(self):
+        index = self.later("id,host,level,n\n1,web-1,ERROR,1\n2,web-1-old,INFO,2\n3,not known,error,x\n")
+        run("delete", "--yes", index, "id:3")
+        for _ in ("before", "after"):
+            self.assertEqual(
+                [self.hits(index, query) for query in ("host:web-1", "level:error", "level:e*")], [[1]] * 3
+            )
+            run("merge", index)
+
+    def test_any_punctuation_cuts_a_word_and_an_object_is_searched_by_words(self):
+        index = self.later(
+            "id,h\n1,O\u2019Brien\n2,Zoë\n", '{"id":3,"o":{"k":"Web-1"}}\n{"id":4,"o":{"k":"web-1-old"}}\n'
+        )
+        self.assertEqual(self.hits(index, "h:brien", "among the words"), [1])
+        self.assertEqual(self.hits(index, "o.k:web-1"), [3, 4])
 
     def test_a_later_column_of_sentences_or_of_several_types(self):
         index = self.ingest("a.csv", "id\n0\n")
@@ -122,6 +152,9 @@ class LaterFiles(IngestCase):
         self.assertEqual(self.hits(index, "code:5"), [1, 3])
         self.assertEqual(self.hits(index, "code:IN [5 x5]"), [1, 2, 3])
         self.assertEqual(self.hits(index, "code:[1 TO 9]", "are text"), [1])
+        self.assertEqual(self.hits(index, "code:5*", "not text"), [3])
+        index = self.later("id,p\n1,1.5\n2,-3\n", "id,p\n3,1.5\n4,about 3\n")
+        self.assertEqual(self.hits(index, "p:IN [1.5 -3]"), [1, 2, 3])
 
     def test_a_header_matches_later_columns_in_any_letter_case(self):
         index = self.ingest("b.csv", "ID,City,n\n1,Paris,5\n", index=self.ingest("a.csv", "id\n0\n"))

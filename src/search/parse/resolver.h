@@ -77,7 +77,7 @@ bool ffs_path_has_dates_as_text(struct ffs_resolver *r, struct ffs_target target
 
 /* later.c */
 struct ffs_later_text {
-	bool present, beside_other_types;
+	bool present, has_other_types;
 	bool raw; /* no value holds white space */
 	bool cut; /* if raw: some value is not one plain word */
 };

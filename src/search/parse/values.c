@@ -358,9 +358,16 @@ static bool add_later_element(struct ffs_resolver *r, const struct ffs_leaf *ele
 	if (!ffs_find_later_text(r, element->target, &text) || (!is_text && !ffs_resolve_value(r, element)) ||
 	    !ffs_resolve_whole_text(r, element, &done))
 		return false;
-	return done || !(is_text || text.present) ||
-	       (ffs_analyze_word(r, element->syntax, element->target, &word) &&
-		add_element_word(r, element, word));
+	if (done || (!is_text && !text.present))
+		return true;
+	/* Digits and bools are words. A sign or a point would be cut off. */
+	struct ffs_bytes spelled = element->syntax->text;
+	for (size_t i = 0; !is_text && i < spelled.len; i++)
+		if (!isalnum(spelled.data[i]))
+			return add_column_value(r, element,
+						(struct ffs_value){ .type = FFS_STR, .bytes = spelled });
+	return ffs_analyze_word(r, element->syntax, element->target, &word) &&
+	       add_element_word(r, element, word);
 }
 
 static bool add_element(struct ffs_resolver *r, const struct ffs_leaf *element)
@@ -442,7 +449,7 @@ static bool match_later_text(struct ffs_resolver *r, const struct ffs_leaf *leaf
 		return true;
 	if (!ffs_find_later_text(r, leaf->target, &text) || !text.present)
 		return ffs_ok(r->err);
-	if (text.beside_other_types)
+	if (text.has_other_types)
 		return ffs_doubt(r, leaf->syntax->text_at,
 				 "some values of the later column \"%.*s\" are text, which this range misses",
 				 FFS_QUOTED(leaf->target.path));
