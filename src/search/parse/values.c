@@ -408,6 +408,18 @@ static bool is_open(const struct ffs_syntax *bound)
 	return ffs_bytes_equal(bound->text, ffs_bytes_of("*"));
 }
 
+/* A date field keeps its values cut, to its precision in a column and to seconds in terms. */
+static bool check_fraction(struct ffs_resolver *r, const struct ffs_syntax *words,
+			   const struct ffs_field *field, struct ffs_value bound)
+{
+	int64_t unit = ffs_ranges_use_column(field) ? FFS_MAX(field->precision, 1) : FFS_NANOS_PER_SECOND;
+	return field->type != FFS_DATE || cut_date(bound, unit).code == bound.code ||
+	       ffs_doubt(r, words->text_at,
+			 "the field \"%s\" is not searched as finely as \"%.*s\", so the range may take in "
+			 "or miss the instants beside it",
+			 field->name, FFS_QUOTED(words->text));
+}
+
 static bool resolve_bound(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target,
 			  bool upper, struct ffs_bound *bound)
 {
@@ -422,7 +434,8 @@ static bool resolve_bound(struct ffs_resolver *r, const struct ffs_syntax *words
 	}
 	/* tantivy tokenizes a bound on a column too, and so compares "t" with the column's "Texas". */
 	if (target.field->type != FFS_STR || has_whole_values(target.field))
-		return parse_value(r, words, target.field, &bound->value) && ffs_ok(r->err);
+		return parse_value(r, words, target.field, &bound->value) && ffs_ok(r->err) &&
+		       check_fraction(r, words, target.field, bound->value);
 	if (!ffs_analyze_word(r, words, target, &word))
 		return false;
 	bound->value = (struct ffs_value){ .type = FFS_STR, .bytes = word.text };
