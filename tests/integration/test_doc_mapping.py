@@ -137,6 +137,37 @@ class Shapes(MappingCase):
         index = self.create(text, rows, name="rows.csv")
         self.assertEqual(stored(index), [first | {"_dynamic": {"n": 5, "code": "007"}}, {"ok": False}])
 
+    def test_no_cell_changes_or_misses_its_field_in_silence(self):
+        text = config(field("n", "u64"), field("price", "f64"), field("svc", "text"))
+        for rows, note in (
+            ("n\n1\n01234\n", '"01234" on line 3 is kept as a number'),
+            ("version\n1.1\n1.10\n", '"1.10" on line 3 is kept as a number'),
+            ("commit\n1234e56\n", '"1234e56" on line 2'),
+            ("n,Svc\n1,\n2,b\n", 'by letter case, which a doc mapping tells apart: 1, first "Svc"'),
+        ):
+            self.create(text, rows, name="a.csv")
+            self.assertIn(note, self.said)
+        self.create(text, "n,price,svc,code,x\n1,10.50,1.10,007,1.5\n", name="a.csv")
+        self.assertNotRegex(self.said, "spelling|letter case")
+
+    def test_an_export_loads_back(self):
+        text = EVERYTHING.replace("store_source: true", "store_source: false").replace("rfc3339, ", "")
+        first = self.create(text, mapping.random_rows(50))
+        second = self.create(text, cat(first, "store/export.jsonl").decode())
+        self.assertEqual(stored(second), stored(first))
+        for query in ("host.count:1", "host.zone:eu", "user.age:>40"):
+            self.assertEqual(count(second, query), count(first, query))
+            self.assertGreater(count(second, query), 0)
+        first = self.create(config(AT, store_source=True), [{"at": START, "k": "x"}])
+        second = self.create(config(AT, store_source=True), cat(first, "store/export.jsonl").decode())
+        self.assertEqual(stored(second)[0]["_dynamic"], {"k": "x"})
+        self.assert_fails(config(AT), cat(first, "store/table.csv").decode(), "export.jsonl", name="a.csv")
+
+    def test_a_bound_that_is_finer_than_the_column_gets_a_warning(self):
+        index = self.create(config(AT), '{"at":"2024-05-01T10:00:00.5Z"}')
+        for bound, warned in (("2024-05-01T10:00:00.2Z", True), ("2024-05-01T10:00:00Z", False), ("2024-05-01", False)):
+            self.assertEqual(b"as finely" in run("cat", index, f"search/at:>={bound}/count").stderr, warned)
+
     def test_a_logs_time_needs_no_format(self):
         line = '192.0.2.1 - - [01/May/2024:12:00:00 +0200] "GET /a HTTP/1.1" 404 5 "-" "curl"\n'
         text = config(AT | {"name": "time"}, field("status", "u64"), timestamp_field="time")

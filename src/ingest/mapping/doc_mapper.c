@@ -5,9 +5,11 @@
 #include <stdlib.h>
 
 #include "base/order.h"
+#include "format/container/dynamic_field.h"
 #include "ingest/mapping/concatenation.h"
 #include "ingest/mapping/leaf.h"
 #include "ingest/mapping/presence.h"
+#include "ingest/schema/cells/number.h"
 
 #define NANOS_PER_MICROSECOND 1000
 
@@ -18,6 +20,7 @@ struct ffs_doc_mapper {
 	struct ffs_buffer found, keys, hashes, joined;
 	const struct ffs_field_mapping **mappings; /* in `found`: that of each node that has a key, or NULL */
 	bool has_unmapped;
+	const struct ffs_input_node *own_dynamic, *own_source, *own_length; /* of a printed record, or NULL */
 	struct ffs_losses losses;
 	uint64_t records;
 	uint64_t last_record[]; /* that gave each field a value */
@@ -56,15 +59,26 @@ static struct members members_of(const struct ffs_input_node *node)
 	return (struct members){ node + 1, node + node->span };
 }
 
-/* Passes over a key that comes again, a table's empty cells, and the numbers of rows that fastfs printed. */
+/* The row's number, and the fields that are made anew from the others. */
+static bool is_made_by_fastfs(const struct ffs_doc_mapper *mapper, const struct ffs_input_node *node)
+{
+	return node == ffs_record_begin(mapper->conversion.record) || node == mapper->own_source ||
+	       node == mapper->own_length;
+}
+
+/* Passes over a key that comes again and a table's empty cells, and takes a printed _dynamic for its members.
+ */
 static const struct ffs_input_node *next_member(const struct ffs_doc_mapper *mapper, struct members *members)
 {
 	while (members->next != members->end) {
 		const struct ffs_input_node *node = members->next;
-		members->next += node->span;
-		if (!node->shadowed && !(mapper->conversion.record->tabular &&
-					 (node->kind == FFS_NODE_NULL ||
-					  ffs_bytes_equal(node->key, ffs_bytes_of(FFS_IGNORED_COLUMN)))))
+		members->next += node == mapper->own_dynamic ? 1 : node->span;
+		if (node->shadowed || (mapper->conversion.printed &&
+				       (node == mapper->own_dynamic || is_made_by_fastfs(mapper, node))))
+			continue;
+		if (!mapper->conversion.record->tabular ||
+		    (node->kind != FFS_NODE_NULL &&
+		     !ffs_bytes_equal(node->key, ffs_bytes_of(FFS_IGNORED_COLUMN))))
 			return node;
 	}
 	return NULL;
@@ -87,6 +101,16 @@ static bool blame(const struct ffs_doc_mapper *mapper, struct ffs_bytes name, st
 	return ffs_blame_column(err, mapper->conversion.record->line, name);
 }
 
+/* `declared`: it goes into a field of numbers, so only what marks a code is a surprise. */
+static void watch_spelling(struct ffs_doc_mapper *mapper, const struct ffs_input_node *node, bool declared)
+{
+	struct ffs_number number;
+	if (node->kind == FFS_NODE_CELL && !mapper->losses.respelled.count &&
+	    ffs_number_read(ffs_trim(node->text), FFS_DECIMAL_POINT, &number) &&
+	    (declared ? number.padded || number.dialled : number.label && !number.padded))
+		lose(&mapper->losses.respelled, mapper->conversion.record->line, node->text);
+}
+
 static bool map_value(struct ffs_doc_mapper *mapper, const struct ffs_field_mapping *mapping,
 		      const struct ffs_input_node *node, struct ffs_error *err)
 {
@@ -95,6 +119,8 @@ static bool map_value(struct ffs_doc_mapper *mapper, const struct ffs_field_mapp
 	size_t before = mapper->conversion.items.len;
 	if (!ffs_leaf_convert(&mapper->conversion, mapping, node, err))
 		return false;
+	if (FFS_TYPE_BIT(mapping->type) & FFS_NUMBER_TYPES)
+		watch_spelling(mapper, node, true);
 	if (mapping->concatenations && mapper->conversion.items.len > before)
 		ffs_join_converted(&mapper->joined, mapping, &mapper->conversion, node);
 	return true;
@@ -124,20 +150,23 @@ static bool map_unmapped(struct ffs_doc_mapper *mapper, const struct ffs_input_n
 		      node->span);
 	if (mapper->config->mode == FFS_MODE_LENIENT && node->kind != FFS_NODE_NULL)
 		lose(&mapper->losses.unmapped, mapper->conversion.record->line, node->key);
+	else
+		watch_spelling(mapper, node, false);
 	if (mapper->config->mode != FFS_MODE_STRICT)
 		return true;
 	ffs_error_set(err, FFS_INVALID, "the doc mapping has no such field, and its mode is strict");
 	return blame(mapper, node->key, err);
 }
 
-/* A table or a log has no objects, so its columns name their members as a.b. */
+/* A table or a log has no objects, so its columns name their members as a.b. So does what fastfs prints. */
 static const struct ffs_field_mapping *find(const struct ffs_doc_mapper *mapper,
 					    const struct ffs_field_mapping *object, struct ffs_bytes key)
 {
 	const struct ffs_input_record *record = mapper->conversion.record;
 	const struct ffs_field_mapping *mapping = ffs_field_mapping_find(object, key);
-	return mapping || !(record->tabular || record->logged) ? mapping
-							       : ffs_field_mapping_named(object, key);
+	return mapping || !(record->tabular || record->logged || mapper->conversion.printed)
+		       ? mapping
+		       : ffs_field_mapping_named(object, key);
 }
 
 static bool map_members(struct ffs_doc_mapper *mapper, const struct ffs_field_mapping *object,
@@ -270,6 +299,48 @@ static bool review(struct ffs_doc_mapper *mapper, struct ffs_error *err)
 	return blame(mapper, ffs_bytes_of(timestamp->name), err);
 }
 
+static bool is_named(const struct ffs_doc_mapper *mapper, const struct ffs_input_node *node, uint32_t field)
+{
+	return field && ffs_bytes_equal(node->key, ffs_bytes_of(mapper->schema->fields[field].name));
+}
+
+/* A record that fastfs printed starts with the number of its document. */
+static bool find_printed_fields(struct ffs_doc_mapper *mapper, struct members all, struct ffs_error *err)
+{
+	mapper->own_dynamic = mapper->own_source = mapper->own_length = NULL;
+	mapper->conversion.printed =
+		all.next != all.end && ffs_bytes_equal(all.next->key, ffs_bytes_of(FFS_IGNORED_COLUMN)) &&
+		(all.next->kind == FFS_NODE_NUMBER || mapper->conversion.record->tabular);
+	for (const struct ffs_input_node *node = all.next; mapper->conversion.printed && node != all.end;
+	     node += node->span) {
+		if (is_named(mapper, node, mapper->config->source_field))
+			mapper->own_source = node;
+		if (is_named(mapper, node, mapper->config->length_field))
+			mapper->own_length = node;
+		if (!ffs_bytes_equal(node->key, ffs_bytes_of(FFS_DYNAMIC_FIELD)))
+			continue;
+		mapper->own_dynamic = node->kind == FFS_NODE_OBJECT ? node : NULL;
+		if (node->printed_object) {
+			ffs_error_set(err, FFS_INVALID,
+				      "a table cannot fill it in a Quickwit index; load store/export.jsonl");
+			return blame(mapper, node->key, err);
+		}
+	}
+	return true;
+}
+
+static void watch_header(struct ffs_doc_mapper *mapper, struct members all)
+{
+	mapper->losses.header_seen = true;
+	for (const struct ffs_input_node *node = all.next; node != all.end; node += node->span) {
+		if (ffs_schema_find(mapper->schema, node->key))
+			continue;
+		for (uint32_t id = 0; id < mapper->schema->count; id++)
+			if (ffs_equal_ignoring_case(node->key, mapper->schema->fields[id].name))
+				lose(&mapper->losses.other_case, mapper->conversion.record->line, node->key);
+	}
+}
+
 const struct ffs_buffer *ffs_doc_mapper_map(struct ffs_doc_mapper *mapper,
 					    const struct ffs_input_record *record, struct ffs_losses *losses,
 					    struct ffs_error *err)
@@ -283,9 +354,11 @@ const struct ffs_buffer *ffs_doc_mapper_map(struct ffs_doc_mapper *mapper,
 	mapper->joined.len = 0;
 	mapper->losses = *losses;
 	if (!ffs_buffer_ok(&mapper->found, err) || !ffs_conversion_start(&mapper->conversion, record, err) ||
-	    !map_members(mapper, &mapper->config->root, all, err) ||
+	    !find_printed_fields(mapper, all, err) || !map_members(mapper, &mapper->config->root, all, err) ||
 	    (!record->tabular && !has_distinct_keys(mapper, all, err)))
 		return NULL;
+	if (record->tabular && !mapper->losses.header_seen)
+		watch_header(mapper, all);
 	add_own_fields(mapper, all);
 	if (!ffs_conversion_ok(&mapper->conversion, err) || !review(mapper, err))
 		return NULL;
@@ -301,6 +374,17 @@ void ffs_losses_note(const struct ffs_losses *losses, struct ffs_buffer *notes)
 				  ", first %s on line %" PRIu64 "\n",
 				  losses->unmapped.count, losses->unmapped.first.cell.text,
 				  losses->unmapped.first.line);
+	if (losses->other_case.count)
+		ffs_buffer_printf(notes,
+				  "columns that miss a field only by letter case, which a doc mapping tells "
+				  "apart: %" PRIu64 ", first %s\n",
+				  losses->other_case.count, losses->other_case.first.cell.text);
+	if (losses->respelled.count)
+		ffs_buffer_printf(notes,
+				  "%s on line %" PRIu64
+				  " is kept as a number, without its spelling; a text field in the doc "
+				  "mapping keeps versions and codes apart\n",
+				  losses->respelled.first.cell.text, losses->respelled.first.line);
 	if (losses->too_long.count)
 		ffs_buffer_printf(notes,
 				  "texts of %d bytes or more, which Quickwit leaves out of columns and raw "

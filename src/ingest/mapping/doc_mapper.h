@@ -13,6 +13,9 @@ struct ffs_loss {
 /* What Quickwit would lose without a word. Zero it for each input. */
 struct ffs_losses {
 	struct ffs_loss unmapped, too_long, too_fine;
+	struct ffs_loss other_case,
+		respelled; /* in tables and logs; of the second, only the first is counted */
+	bool header_seen;
 };
 
 /* Borrows the config. */

@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "codec/text/date.h"
 #include "ingest/mapping/datetime.h"
 
 static uint8_t hex_digit(uint8_t digit)
@@ -51,7 +52,8 @@ static bool read_date(struct ffs_conversion *conversion, struct json_object *for
 	int64_t nanos = 0;
 	bool ok = node->kind == FFS_NODE_NUMBER
 			  ? ffs_datetime_from_number(formats, node->text, &conversion->scratch, &nanos)
-			  : ffs_datetime_from_text(formats, node->text, &nanos);
+			  : (conversion->printed && ffs_parse_date(node->text, &nanos)) ||
+				    ffs_datetime_from_text(formats, node->text, &nanos);
 	value->code = ffs_code_from_i64(nanos);
 	return ok || (is_time_of_log(conversion->record, node) &&
 		      ffs_cell_read(FFS_DATE, node->text, FFS_DAY_FIRST, value));
@@ -85,7 +87,7 @@ static bool read_scalar(struct ffs_conversion *conversion, const struct ffs_fiel
 	struct ffs_bytes text = cell && mapping->type != FFS_STR ? ffs_trim(node->text) : node->text;
 	value->type = mapping->type;
 	if (mapping->type == FFS_BYTES)
-		return read_bytes(conversion, mapping->hex, text, value);
+		return read_bytes(conversion, mapping->hex && !conversion->printed, text, value);
 	if (mapping->type == FFS_DATE)
 		return read_date(conversion, mapping->date_formats, node, value);
 	if (mapping->type == FFS_BOOL && cell)

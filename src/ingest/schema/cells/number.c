@@ -112,7 +112,7 @@ bool ffs_number_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 	number->integer = !text.len;
 	number->padded = leading_zero && whole > 1;
 	number->dialled = plus && number->integer;
-	number->label = is_digit_at(text, 1) && text.data[0] == 'E';
+	number->label = is_digit_at(text, 1) && (text.data[0] == 'E' || (text.data[0] == 'e' && whole > 1));
 	if (take_prefix(&text, style == FFS_DECIMAL_POINT ? "." : ",")) {
 		fraction = take_digits(&text, number);
 		if (!fraction)

@@ -15,7 +15,7 @@ struct ffs_number {
 	bool integer; /* written without a fraction or an exponent */
 	bool padded;  /* written with a leading zero, like a code */
 	bool dialled; /* written as +123, like a telephone number */
-	bool label;   /* written as 1.10 or 1E5, like a version or a part's number */
+	bool label;   /* written as 1.10, 1E5 or 12e34, like a version, a part's number or a hash */
 	int count, exponent;
 	uint64_t significand; /* the digits as a number, modulo 2^64 */
 	char digits[FFS_MAX_DIGITS];
