@@ -5,6 +5,7 @@ libfastfs_a_SOURCES += src/search/parse/leaves.c
 libfastfs_a_SOURCES += src/search/parse/query.c
 libfastfs_a_SOURCES += src/search/parse/resolver.c
 libfastfs_a_SOURCES += src/search/parse/scanner.c
+libfastfs_a_SOURCES += src/search/parse/sets.c
 libfastfs_a_SOURCES += src/search/parse/syntax.c
 libfastfs_a_SOURCES += src/search/parse/targets.c
 libfastfs_a_SOURCES += src/search/parse/text.c

@@ -110,8 +110,15 @@ bool ffs_resolve_pattern(struct ffs_resolver *r, const struct ffs_leaf *leaf);
 bool ffs_add_range(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_bound lower,
 		   struct ffs_bound upper);
 bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf);
-bool ffs_resolve_set(struct ffs_resolver *r, const struct ffs_leaf *leaf);
 bool ffs_resolve_range(struct ffs_resolver *r, const struct ffs_leaf *leaf);
+bool ffs_add_column_value(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value value);
+/* sets.c */
+bool ffs_resolve_set(struct ffs_resolver *r, const struct ffs_leaf *leaf);
+
+/* values.c. Whether a field that is not indexed has its whole values in a column. */
+bool ffs_has_whole_values(const struct ffs_field *field);
+/* Whether a leaf in a JSON field reads as no number, date or bool. */
+bool ffs_is_json_text(struct ffs_resolver *r, const struct ffs_leaf *leaf);
 
 /* leaves.c. A leaf that leaves nothing to look for becomes an empty clause. */
 struct ffs_clause *ffs_resolve_leaf(struct ffs_resolver *r, const struct ffs_syntax *syntax, float boost);

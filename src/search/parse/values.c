@@ -1,4 +1,4 @@
-/* Typed values: equality, sets and ranges, answered from a field's terms or from its column. */
+/* Typed values: equality and ranges, answered from a field's terms or from its column. */
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
@@ -164,14 +164,13 @@ static bool add_period(struct ffs_resolver *r, const struct ffs_leaf *leaf, stru
 			     ffs_period_bound(period, true, true));
 }
 
-static bool add_column_value(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value value)
+bool ffs_add_column_value(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value value)
 {
 	struct ffs_bound bound = { true, true, value };
 	return ffs_add_range(r, leaf, bound, bound);
 }
 
-/* Whether a field that is not indexed has its whole values in a column. */
-static bool has_whole_values(const struct ffs_field *field)
+bool ffs_has_whole_values(const struct ffs_field *field)
 {
 	return ffs_ranges_use_column(field) && !field->fast_tokenizer;
 }
@@ -189,9 +188,9 @@ static bool add_column_equality(struct ffs_resolver *r, const struct ffs_leaf *l
 		return false;
 	if (field->type == FFS_DATE && !cut_instant(r, leaf, FFS_MAX(field->precision, 1), &value))
 		return false;
-	return add_column_value(r, leaf, value) &&
+	return ffs_add_column_value(r, leaf, value) &&
 	       (field->type != FFS_JSON || value.type == FFS_STR ||
-		add_column_value(r, leaf, (struct ffs_value){ .type = FFS_STR, .bytes = words->text }));
+		ffs_add_column_value(r, leaf, (struct ffs_value){ .type = FFS_STR, .bytes = words->text }));
 }
 
 /*
@@ -276,7 +275,7 @@ static bool add_hex_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 	       leaf->syntax->text.len && ffs_hex_decode(leaf->syntax->text, &r->key) &&
 	       ffs_keep_key(r, &value.bytes) &&
 	       (leaf->target.field->indexed ? add_value_term(r, leaf, &value)
-					    : add_column_value(r, leaf, value));
+					    : ffs_add_column_value(r, leaf, value));
 }
 
 bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
@@ -284,7 +283,7 @@ bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 	const struct ffs_field *field = leaf->target.field;
 	struct ffs_period period;
 	struct ffs_value value;
-	if (!field->indexed && !has_whole_values(field))
+	if (!field->indexed && !ffs_has_whole_values(field))
 		return ffs_add_unindexed(r, leaf);
 	if (add_hex_value(r, leaf) && !ffs_value_parse(FFS_BYTES, leaf->syntax->text, &r->decoded, &value))
 		return ffs_buffer_ok(&r->decoded, r->err);
@@ -305,102 +304,11 @@ bool ffs_resolve_value(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 	       add_value_terms(r, leaf, value);
 }
 
-/* tantivy does not analyze a set's text in a JSON field, so it may be no term at all. */
-static bool add_json_text(struct ffs_resolver *r, const struct ffs_leaf *element)
+bool ffs_is_json_text(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 {
-	const struct ffs_syntax *text = element->syntax;
-	if (!ffs_analyze_words(r, text, element->target))
-		return false;
-	bool is_term = FFS_ITEM_COUNT(&r->words, struct ffs_word) == 1 &&
-		       ffs_bytes_equal(FFS_ITEMS(&r->words, struct ffs_word)->text, text->text);
-	return (is_term ||
-		ffs_doubt(
-			r, text->at,
-			"as in tantivy, a set takes \"%.*s\" as it is written, though the JSON field \"%s\" "
-			"makes other terms of it",
-			FFS_QUOTED(text->text), element->target.field->name)) &&
-	       ffs_resolve_value(r, element);
-}
-
-/* Nor does it look for the text of what reads as a number, a date or a bool. */
-static bool add_json_value(struct ffs_resolver *r, const struct ffs_leaf *element)
-{
-	const struct ffs_syntax *text = element->syntax;
-	struct ffs_query_term term = { .field = element->target.field,
-				       .key = ffs_write_key(
-					       r, element->target,
-					       &(struct ffs_value){ .type = FFS_STR, .bytes = text->text }) };
-	uint64_t doc_freq = 0;
-	/* In S3, a look would cost a request for each split. */
-	if (!r->query->searcher->commit->remote &&
-	    !(ffs_buffer_ok(&r->key, r->err) && ffs_query_doc_freq(r->query, &term, &doc_freq, r->err)))
-		return false;
-	return (!doc_freq ||
-		ffs_doubt(r, text->at,
-			  "as in tantivy, a set does not take %.*s as text, which the JSON field \"%s\" "
-			  "also has; join the values with OR",
-			  FFS_QUOTED(text->text), element->target.field->name)) &&
-	       ffs_resolve_value(r, element);
-}
-
-static bool add_element_word(struct ffs_resolver *r, const struct ffs_leaf *element, struct ffs_word word)
-{
-	return ffs_add_term(r, element->syntax, &(struct ffs_value){ .type = FFS_STR, .bytes = word.text },
-			    (struct ffs_query_term){ .origin = word.origin }, element->any);
-}
-
-/* A later column may hold as text what reads as a number, such as a postal code. */
-static bool add_later_element(struct ffs_resolver *r, const struct ffs_leaf *element, bool is_text)
-{
-	struct ffs_later_text text;
-	struct ffs_word word;
-	bool done;
-	if (!ffs_find_later_text(r, element->target, &text) || (!is_text && !ffs_resolve_value(r, element)) ||
-	    !ffs_resolve_whole_text(r, element, &done))
-		return false;
-	if (done || (!is_text && !text.present))
-		return true;
-	/* Digits and bools are words. A sign or a point would be cut off. */
-	struct ffs_bytes spelled = element->syntax->text;
-	for (size_t i = 0; !is_text && i < spelled.len; i++)
-		if (!isalnum(spelled.data[i]))
-			return add_column_value(r, element,
-						(struct ffs_value){ .type = FFS_STR, .bytes = spelled });
-	return ffs_analyze_word(r, element->syntax, element->target, &word) &&
-	       add_element_word(r, element, word);
-}
-
-static bool add_element(struct ffs_resolver *r, const struct ffs_leaf *element)
-{
-	const struct ffs_field *field = element->target.field;
-	struct ffs_word word;
 	struct ffs_period period;
-	bool json_text = field->type == FFS_JSON && field->indexed &&
-			 guess_json_value(r, element->syntax->text).type == FFS_STR &&
-			 !is_period(r, element->syntax->text, element->target, &period);
-	if (field->type == FFS_JSON && field->indexed)
-		return element->target.later ? add_later_element(r, element, json_text)
-		       : json_text           ? add_json_text(r, element)
-					     : add_json_value(r, element);
-	if (field->type != FFS_STR || !field->indexed)
-		return ffs_resolve_value(r, element);
-	return ffs_analyze_word(r, element->syntax, element->target, &word) &&
-	       add_element_word(r, element, word);
-}
-
-bool ffs_resolve_set(struct ffs_resolver *r, const struct ffs_leaf *leaf)
-{
-	const struct ffs_field *field = leaf->target.field;
-	if (leaf->syntax->children && !field->indexed && !has_whole_values(field))
-		return ffs_add_unindexed(r, leaf);
-	struct ffs_leaf element = *leaf;
-	element.any = ffs_add_clause(r, leaf, FFS_CLAUSE_SET);
-	if (!element.any)
-		return false;
-	for (element.syntax = leaf->syntax->children; element.syntax; element.syntax = element.syntax->next)
-		if (!add_element(r, &element))
-			return false;
-	return true;
+	return guess_json_value(r, leaf->syntax->text).type == FFS_STR &&
+	       !is_period(r, leaf->syntax->text, leaf->target, &period);
 }
 
 static bool is_open(const struct ffs_syntax *bound)
@@ -433,7 +341,7 @@ static bool resolve_bound(struct ffs_resolver *r, const struct ffs_syntax *words
 		return true;
 	}
 	/* tantivy tokenizes a bound on a column too, and so compares "t" with the column's "Texas". */
-	if (target.field->type != FFS_STR || has_whole_values(target.field))
+	if (target.field->type != FFS_STR || ffs_has_whole_values(target.field))
 		return parse_value(r, words, target.field, &bound->value) && ffs_ok(r->err) &&
 		       check_fraction(r, words, target.field, bound->value);
 	if (!ffs_analyze_word(r, words, target, &word))
@@ -483,7 +391,7 @@ bool ffs_resolve_range(struct ffs_resolver *r, const struct ffs_leaf *leaf)
 		return ffs_doubt(r, range->text_at,
 				 "as in tantivy, [* TO *] is left out of the query; write field:*");
 	if (!field->indexed &&
-	    !(field->type == FFS_STR ? has_whole_values(field) : ffs_ranges_use_column(field)))
+	    !(field->type == FFS_STR ? ffs_has_whole_values(field) : ffs_ranges_use_column(field)))
 		return ffs_add_unindexed(r, leaf);
 	if (field->type == FFS_JSON && !field->fast)
 		return ffs_refuse(r, range->at, "a range in the JSON field \"%s\" needs it to be fast",
