@@ -170,13 +170,12 @@ static const struct ffs_default_field *defaults(const struct ffs_resolver *r, si
 /* As tantivy does, in each default JSON field. Without `must_exist`, also in those that lack the path. */
 static void add_default_paths(struct ffs_resolver *r, const struct ffs_syntax *leaf, bool must_exist)
 {
-	const struct ffs_searcher *searcher = r->query->searcher;
 	size_t count;
 	const struct ffs_default_field *fields = defaults(r, &count);
 	for (size_t i = 0; i < count; i++) {
 		struct ffs_target target = { .field = fields[i].target.field, .path = leaf->field };
-		target.later = target.field == ffs_dynamic_field(searcher->schema) &&
-			       !searcher->commit->splits.splits.len;
+		target.later = strcmp(target.field->name, FFS_DYNAMIC_FIELD) == 0 &&
+			       !r->query->searcher->commit->splits.splits.len;
 		if (target.field->type == FFS_JSON && !fields[i].target.path.len &&
 		    (!must_exist || has_path(r, target, leaf->kind == FFS_SYNTAX_STAR)))
 			add_target(r, target);
