@@ -1,6 +1,7 @@
 """A run's figures as JSON, with what they were measured on."""
 
 import json
+import os
 import platform
 import re
 from dataclasses import asdict
@@ -25,6 +26,8 @@ def processor() -> str:
     model = re.search(r"model name\s*: (.*)", facts)
     traits = {"avx2": "AVX2", "avx512f": "AVX-512", "hypervisor": "virtual"}
     found = [name for flag, name in traits.items() if flag in facts.split()]
+    if kernels := os.environ.get("FASTFS_KERNELS"):
+        found.append(f"`FASTFS_KERNELS={kernels}`")
     return (model[1] if model else platform.machine()) + (f" ({', '.join(found)})" if found else "")
 
 
