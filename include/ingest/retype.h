@@ -19,5 +19,7 @@ bool ffs_retyper_print_field(const struct ffs_retyper *retyper, struct ffs_buffe
  */
 bool ffs_retype(struct ffs_retyper *retyper, const struct ffs_value *in, struct ffs_value *out,
 		struct ffs_error *err);
+/* Appends a line if some value lost digits. */
+void ffs_retyper_note(const struct ffs_retyper *retyper, struct ffs_buffer *lines);
 
 #endif

@@ -158,6 +158,13 @@ class Rewrite(Case):
         self.rewrite(index, "--analyzer=raw=raw")
         self.assertNotRegex(self.said, "no effect|microseconds")
 
+    def test_a_new_type_that_rounds_a_value_is_said(self):
+        pi = "3.14159265358979323846"
+        index = self.ingest("a.csv", f"a,b\n1.5,1.50\n{pi},2\n", "--type=a=raw", "--type=b=raw")
+        self.rewrite(index, "--type=a=f64", "--type=b=f64")
+        self.assertIn(f'a: "{pi}" has more digits', self.said)
+        self.assertEqual(self.said.count("more digits"), 1)
+
     def test_an_unchanged_schema_keeps_the_answers(self):
         for name in ("demo", "quickwit", "release-0.22", "split", "splits"):
             with self.subTest(name):

@@ -188,7 +188,10 @@ static void rewrite(struct command *command, const struct ffs_arguments *argumen
 	rewrite_into(ffs_source_path(*arguments->operands), &request, &report, err);
 	if (request.options.progress)
 		ffs_progress_clear();
-	if (ffs_ok(err))
+	for (uint32_t id = 0; id < command->schema.count; id++)
+		if (command->conversions[id].retyper)
+			ffs_retyper_note(command->conversions[id].retyper, &report.lines);
+	if (ffs_ok(err) && ffs_buffer_ok(&report.lines, err))
 		printf("%.*s%s %" PRIu64 " document%s in %zu segment%s for tantivy 0.%u\n",
 		       (int)report.lines.len, report.lines.len ? (const char *)report.lines.data : "",
 		       request.dry_run ? "would write" : "wrote", report.docs, report.docs == 1 ? "" : "s",

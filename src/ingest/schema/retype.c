@@ -9,6 +9,7 @@ struct ffs_retyper {
 	struct ffs_bytes name;
 	struct ffs_column_type type;
 	uint32_t currency;
+	struct ffs_witness rounded; /* the first value that lost digits */
 	struct ffs_buffer text, scratch;
 };
 
@@ -70,7 +71,19 @@ bool ffs_retype(struct ffs_retyper *retyper, const struct ffs_value *in, struct 
 		return false;
 	if (!fits)
 		return ffs_converter_refuse(&converter, retyper->name, node.text, err);
-	return !converter.guessed ||
-	       ffs_fail(err, FFS_INVALID, "%s is ambiguous; add %s to its type", ffs_excerpt(node.text).text,
-			converter.as.type == FFS_DATE ? ":dmy or :mdy" : ":point or :comma");
+	if (converter.guessed)
+		return ffs_fail(err, FFS_INVALID, "%s is ambiguous; add %s to its type",
+				ffs_excerpt(node.text).text,
+				converter.as.type == FFS_DATE ? ":dmy or :mdy" : ":point or :comma");
+	if (!retyper->rounded.line && converter.surprise == FFS_LOST_DIGITS)
+		retyper->rounded = converter.surprising;
+	return true;
+}
+
+void ffs_retyper_note(const struct ffs_retyper *retyper, struct ffs_buffer *lines)
+{
+	if (retyper->rounded.line)
+		ffs_buffer_printf(lines, "%.*s: %s has more digits than its new type keeps\n",
+				  (int)retyper->name.len, (const char *)retyper->name.data,
+				  retyper->rounded.cell.text);
 }
