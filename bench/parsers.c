@@ -46,7 +46,7 @@ static void add_json_record(struct totals *totals, const struct ffs_input_record
 		struct ffs_value value;
 		totals->text_bytes += node->key.len + (node->kind == FFS_NODE_STRING ? node->text.len : 0);
 		if (node->kind == FFS_NODE_NUMBER) {
-			CHECK(ffs_json_number_read(node->text, &value));
+			CHECK(ffs_json_number_read(node->text, &value, &(bool){ false }));
 			add_value(totals, &value);
 		}
 	}

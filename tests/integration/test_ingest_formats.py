@@ -108,6 +108,13 @@ class Formats(IngestCase):
         rows = [{"p": " a; b; c; d; e ", "q": ""}, {"q": "x"}]
         self.assert_loads("a.csv", '_doc,p,q\n0, a; b; c; d; e ,""\n1,,x\n', rows)
 
+    def test_ditto_marks_that_join_rows_of_tsv_get_a_note(self):
+        content = 'a\tb\ncap\t"\nbag\t"\n'
+        self.assert_loads("a.tsv", content, [{"a": "cap", "b": "\nbag\t"}], "quotes on line 2", "tsv-escaped")
+        rows = [{"a": "cap", "b": '"'}, {"a": "bag", "b": '"'}]
+        self.assert_loads("a.tsv", content, rows, options=["--format", "tsv-escaped"])
+        self.assert_loads("a.tsv", 'a\tb\ncap\t"x\ny"\n', [{"a": "cap", "b": "x\ny"}])
+
     def test_json_around_the_records(self):
         wrapped = {"data": {"Records": [{"n": 1}, {"n": 2}]}}
         self.assert_loads("a.json", json.dumps(wrapped), [wrapped], "--records data.Records ")

@@ -16,6 +16,8 @@ class LaterFiles(IngestCase):
             ("a.jsonl", '{"ms":12.5,"zip":7}', {"zip": 7, "_dynamic": {"ms": 12.5}}),
             ("a.jsonl", '{"ms":[1,"u-7"],"zip":{"a":1}}', {"_dynamic": {"ms": [1, "u-7"], "zip": {"a": 1}}}),
             ("a.jsonl", '{"zip":"01234"}', {"_dynamic": {"zip": "01234"}}),
+            ("a.csv", "ms,zip\nTRUE,Jan 5 2024\n", {"_dynamic": {"ms": "TRUE", "zip": "Jan 5 2024"}}),
+            ("a.csv", "ms\ntrue\n", {"_dynamic": {"ms": True}}),
             ("a.csv", "MS,ZIP\n1,01234\n", {"ms": 1, "_dynamic": {"zip": "01234"}}),
         ]
         for name, content, row in cases:
@@ -35,6 +37,9 @@ class LaterFiles(IngestCase):
         cases = [
             ("f", "1.10", {"f": 1.1}),
             ("f", "0.12345678901234567890123", {"f": 0.12345678901234568}),
+            ("f", "1e-400", {"f": 0.0}),
+            ("n", "1E5", {"n": 100000}),
+            ("n", "0e123456", {"n": 0}),
             ("n", "+4930123", {"n": 4930123}),
             ("d", "2024-01-31T00:00:00.0000000001Z", {"d": "2024-01-31T00:00:00Z"}),
             ("new", "1.10", {"_dynamic": {"new": 1.1}}),
@@ -43,6 +48,17 @@ class LaterFiles(IngestCase):
             self.assert_loads("a.csv", f"{name}\n{cell}\n", [row], f'"{cell}" on line 2', index=index)
         self.assert_loads("a.csv", f"f\n{cases[1][1]}\n", [cases[1][2]], "more digits", options=["--type", "f=f64"])
         self.assert_loads("a.csv", "n\n007\n", [{"n": 7}], '"007"', index=self.index_with(field("n", "u64")))
+
+    def test_points_between_thousands_may_be_those_of_a_code(self):
+        for index in (None, self.ingest("a.csv", "v\n1\n")):
+            self.assert_loads("a.tsv", "v\n120.100.200\n", [{"v": 120100200}], "--type v=raw", index=index)
+
+    def test_a_number_that_a_json_field_rounds_gets_a_note(self):
+        long, short = "0.12345678901234567890123", 0.12345678901234568
+        self.assert_loads("a.jsonl", f'{{"o":{{"b":{long}}}}}', [{"o": {"b": short}}], long, "more digits")
+        self.assert_loads("a.jsonl", f'{{"o":{{"b":{short}}}}}', [{"o": {"b": short}}])
+        index = self.ingest("a.csv", "id\n1\n")
+        self.assert_loads("b.jsonl", f'{{"z":{long}}}', [{"_dynamic": {"z": short}}], "more digits", index=index)
 
     def test_sentences_in_a_raw_field_get_a_note(self):
         index = self.ingest("a.jsonl", '{"msg":"started"}')
@@ -218,6 +234,7 @@ class DeclaredTypes(IngestCase):
             ("ms", "2024-01-31T00:00:00Z", "2024-01-31T00:00:00Z"),
             ("%d.%m.%y", "22.02.18", "2018-02-22T00:00:00Z"),
             ("%Y%m%d", "20240131", "2024-01-31T00:00:00Z"),
+            ("%Y-%W %u", "2024-05 7", "2024-02-04T00:00:00Z"),
             ("%s", "1700000000", "2023-11-14T22:13:20Z"),
             ("%b %d %Y %I:%M:%S.%f %p %z", "Jan 31 2024 01:02:03.5 PM -0130", "2024-01-31T14:32:03.500Z"),
         ]
@@ -230,7 +247,7 @@ class DeclaredTypes(IngestCase):
         self.assert_refused("a.json", '{"c2":1700000000123}', "--type c2=date:ms", index=index)
         self.assert_refused("a.csv", "t\n30.02.18\n", "a date as %d.%m.%y", options=["--type", "t=date:%d.%m.%y"])
         self.assert_refused("a.csv", "t\n1700000000123\n", "1677 to 2262", options=["--type", "t=date:s"])
-        for wrong in ("%d.%m.", "%Y %Z", "minutes"):
+        for wrong in ("%d.%m.", "%Y %Z", "minutes", "%Y-W%V-%u", "%Y %-V", "%Y-%W", "%F %H:%M %p", "%F %I:%M"):
             self.assertEqual(run("ingest", f"--type=t=date:{wrong}", index, file, check=False).returncode, 2)
 
     def test_the_note_names_a_type_that_reads_the_column(self):

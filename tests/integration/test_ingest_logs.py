@@ -143,6 +143,10 @@ class Logs(IngestCase):
         self.assert_loads("a.log", "took 5\nmore 6\n", rows, options=["--pattern", r"^took.* (?<ms>\d+)$"])
         self.assert_loads("a.csv", "a\n1\n", [{"a": 1}], "pattern was not used", options=["--pattern", LEVELS])
 
+    def test_a_group_called_line_leaves_the_record_whole(self):
+        row = {"line": "db.c:42 disk full\n  at main", "file": "db.c", "line_2": 42}
+        self.assert_loads("a.log", row["line"], [row], options=["--pattern", r"^(?<file>[\w.]+):(?<line>\d+)"])
+
     def test_patterns_that_cannot_be_used(self):
         for pattern, word in (("(?<a>", b"bad pattern"), (r"(\d+)", b"no named group")):
             done = run("ingest", "--pattern", pattern, self.folder(), self.file("a.log", "x\n"), check=False)

@@ -124,6 +124,11 @@ void ffs_csv_notes(const struct ffs_csv *csv, const struct ffs_tally *tally, str
 		ffs_buffer_printf(notes,
 				  "empty or repeated names in the header: %zu; column %zu was named %s\n",
 				  renamed, first + 1, ffs_excerpt(names[first]).text);
+	if (tally->first_quoted_row)
+		ffs_buffer_printf(notes,
+				  "quotes on line %" PRIu64 " make one cell of several lines with tabs; "
+				  "--format tsv-escaped takes quotes as text\n",
+				  tally->first_quoted_row);
 	if (csv->dialect.separator == '\t' && csv->names.len == sizeof(*names) && holds_separator(names[0]))
 		ffs_buffer_printf(
 			notes,

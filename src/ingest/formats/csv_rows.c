@@ -107,7 +107,11 @@ static enum ffs_step read_quoted(struct ffs_scan *scan, struct ffs_csv_dialect d
 					   : "expected a separator after the closing quote",
 			ffs_excerpt(ffs_bytes_at(open, (size_t)(next - open) + (next < scan->end))).text);
 	}
+	uint64_t line = scan->line;
 	*cell = unquote(scan, open + 1, close);
+	if (scan->line > line && dialect.separator == '\t' && !dialect.exact &&
+	    !scan->tally.first_quoted_row && memchr(cell->data, '\t', cell->len))
+		scan->tally.first_quoted_row = line;
 	scan->at = next;
 	return FFS_STEP_DONE;
 }

@@ -63,6 +63,7 @@ enum ffs_step {
 struct ffs_tally {
 	uint64_t empty_rows, trimmed_cells, shadowed_keys, array_cells;
 	uint64_t unmatched_lines, first_unmatched;
+	uint64_t first_quoted_row; /* the line of a quoted cell of TSV that holds what looks like a row */
 	size_t widest_row;
 	bool assumed_year;
 };

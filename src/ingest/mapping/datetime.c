@@ -37,9 +37,7 @@ static const char *fault_of(const char *format)
 	if (!find_conversion(format, "Fj", true) &&
 	    !(find_conversion(format, "mbBh", true) && find_conversion(format, "de", true)))
 		return "the format needs a month and a day";
-	return find_conversion(format, "Il", true) && !find_conversion(format, "p", true)
-		       ? "an hour of twelve needs %p"
-		       : NULL;
+	return NULL;
 }
 
 static bool check_format(struct ffs_config_reading *r, struct json_object *value, bool input)

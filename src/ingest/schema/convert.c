@@ -82,9 +82,19 @@ static unsigned release_of(const struct ffs_conversion *conversion)
 	return conversion->release ? conversion->release : FFS_NEWEST_DIALECT.release.minor;
 }
 
-static struct ffs_value json_value(const struct ffs_conversion *conversion, const struct ffs_input_node *node)
+static struct ffs_value json_number(struct ffs_conversion *conversion, struct ffs_bytes text)
 {
 	struct ffs_value number;
+	bool rounded = conversion->rounded.line;
+	if (!ffs_json_number_read(text, &number, &rounded))
+		return text_value(text);
+	if (rounded && !conversion->rounded.line)
+		conversion->rounded = (struct ffs_witness){ conversion->record->line, ffs_excerpt(text) };
+	return number;
+}
+
+static struct ffs_value json_value(struct ffs_conversion *conversion, const struct ffs_input_node *node)
+{
 	int64_t nanos;
 	switch (node->kind) {
 	case FFS_NODE_NULL:
@@ -102,7 +112,7 @@ static struct ffs_value json_value(const struct ffs_conversion *conversion, cons
 	case FFS_NODE_OBJECT:
 		return (struct ffs_value){ .type = FFS_OBJECT, .code = node->members };
 	default:
-		return ffs_json_number_read(node->text, &number) ? number : text_value(node->text);
+		return json_number(conversion, node->text);
 	}
 }
 

@@ -14,7 +14,8 @@ struct ffs_conversion {
 	struct ffs_buffer decoded, scratch;
 	uint8_t *spare; /* in `decoded` */
 	struct ffs_input_record inner;
-	bool printed;     /* by fastfs, whose names and spellings then go before a doc mapping's */
+	struct ffs_witness rounded; /* the first number that lost digits in a JSON field */
+	bool printed;               /* by fastfs, whose names and spellings then go before a doc mapping's */
 	unsigned release; /* tantivy's minor release, whose JSON dates it follows; 0 for the newest */
 };
 

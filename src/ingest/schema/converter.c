@@ -2,7 +2,6 @@
 #include "ingest/schema/converter.h"
 
 #include <assert.h>
-#include <float.h>
 #include <inttypes.h>
 
 #include "codec/text/date.h"
@@ -137,6 +136,17 @@ static bool read_plain_number(const struct ffs_converter *converter, const struc
 	       ffs_plain_number_read(text, type, value);
 }
 
+/* 1E5 and 192.168.100 are more likely codes than whole numbers, but 5.00 is not. */
+static bool resembles_code(const struct ffs_number *number, struct ffs_bytes text, enum ffs_type type)
+{
+	if (number->padded || number->dialled)
+		return true;
+	if (type == FFS_F64)
+		return number->label;
+	return number->integer ? memchr(text.data, '.', text.len) != NULL
+			       : memchr(text.data, 'e', text.len) || memchr(text.data, 'E', text.len);
+}
+
 static bool read_number(struct ffs_converter *converter, const struct ffs_input_record *record,
 			struct ffs_bytes text, bool bare, struct ffs_value *value)
 {
@@ -150,11 +160,9 @@ static bool read_number(struct ffs_converter *converter, const struct ffs_input_
 		return false;
 	if (number.padded && converter->strict && !converter->declared)
 		return false;
-	if (!converter->declared && !bare &&
-	    (number.padded || number.dialled || (number.label && type == FFS_F64)))
+	if (!converter->declared && !bare && resembles_code(&number, text, type))
 		witness(converter, FFS_LOST_SPELLING, record->line, text);
-	else if (type == FFS_F64 && number.count > DBL_DECIMAL_DIG && !converter->surprising.line &&
-		 !ffs_number_types(&number))
+	else if (type == FFS_F64 && !converter->surprising.line && ffs_number_is_rounded(&number))
 		witness(converter, FFS_LOST_DIGITS, record->line, text);
 	return true;
 }

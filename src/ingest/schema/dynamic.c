@@ -16,6 +16,23 @@ static unsigned add_as_shown(struct ffs_conversion *conversion, struct ffs_conve
 	return types;
 }
 
+/* A rewrite to text must get the cell back, so a date or a bool keeps that type only if it is spelled so. */
+static void add_misfit(struct ffs_conversion *conversion, uint32_t field, const struct ffs_member *member)
+{
+	unsigned types = add_as_shown(conversion, member->field, field, member);
+	if (member->node->kind != FFS_NODE_CELL || conversion->record->derived || conversion->items.failed ||
+	    !(types & (FFS_TYPE_BIT(FFS_DATE) | FFS_TYPE_BIT(FFS_BOOL))))
+		return;
+	struct ffs_value *value =
+		&FFS_ITEMS(&conversion->items,
+			   struct ffs_item)[FFS_ITEM_COUNT(&conversion->items, struct ffs_item) - 1]
+			 .value;
+	conversion->scratch.len = 0;
+	ffs_value_spell(&conversion->scratch, value);
+	if (!ffs_bytes_equal(ffs_buffer_bytes(&conversion->scratch), member->node->text))
+		*value = (struct ffs_value){ .type = FFS_STR, .bytes = member->node->text };
+}
+
 static void observe(struct ffs_input_column *column, const struct ffs_input_node *node,
 		    const struct ffs_input_record *record)
 {
@@ -106,8 +123,10 @@ bool ffs_dynamic_convert(struct ffs_conversion *conversion, struct ffs_inference
 	ffs_buffer_add(&conversion->items, &object, sizeof(object));
 	for (size_t i = 0; i < count; i++) {
 		size_t first = FFS_ITEM_COUNT(&conversion->items, struct ffs_item);
-		if (member[i].origin != FFS_LATER_COLUMN)
-			add_as_shown(conversion, member[i].field, field, &member[i]);
+		if (member[i].origin == FFS_MISFIT)
+			add_misfit(conversion, field, &member[i]);
+		else if (member[i].origin == FFS_OWN_MEMBER)
+			add_as_shown(conversion, NULL, field, &member[i]);
 		else if (!add_later_column(conversion, columns, field, &member[i], err))
 			return false;
 		if (first < FFS_ITEM_COUNT(&conversion->items, struct ffs_item))

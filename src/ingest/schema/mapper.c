@@ -381,6 +381,11 @@ void ffs_mapper_notes(const struct ffs_mapper *mapper, struct ffs_buffer *notes)
 	}
 	if (surprises > MAX_SURPRISES)
 		ffs_buffer_printf(notes, "other columns with such notes: %zu\n", surprises - MAX_SURPRISES);
+	if (mapper->conversion.rounded.line)
+		ffs_buffer_printf(notes,
+				  "the JSON number %s on line %" PRIu64
+				  " has more digits than an f64 keeps; in quotes it keeps them all\n",
+				  mapper->conversion.rounded.cell.text, mapper->conversion.rounded.line);
 	if (found->first_later.line)
 		ffs_buffer_printf(notes,
 				  "columns without a field went into " FFS_DYNAMIC_FIELD

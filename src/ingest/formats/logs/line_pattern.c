@@ -16,7 +16,6 @@ struct ffs_line_pattern {
 		*other; /* the groups in a record's first line, and in whatever was tried since */
 	uint32_t groups;
 	const char **names; /* of each group from 0, or NULL */
-	bool names_line;
 };
 
 static bool fail_with(struct ffs_error *err, enum ffs_status status, const char *subject, int code)
@@ -40,8 +39,8 @@ static bool list_names(struct ffs_line_pattern *pattern, struct ffs_error *err)
 		return ffs_fail(err, FFS_INVALID, "the pattern has no named group, such as (?<level>\\w+)");
 	pattern->names = ffs_alloc(++pattern->groups, sizeof(*pattern->names), err);
 	for (; pattern->names && count; count--, entry += size) {
-		pattern->names[entry[0] << 8 | entry[1]] = (const char *)entry + 2;
-		pattern->names_line |= strcmp((const char *)entry + 2, "line") == 0;
+		const char *name = (const char *)entry + 2;
+		pattern->names[entry[0] << 8 | entry[1]] = strcmp(name, "line") == 0 ? "line_2" : name;
 	}
 	return pattern->names != NULL;
 }
@@ -164,8 +163,7 @@ enum ffs_step ffs_line_pattern_read(struct ffs_line_pattern *pattern, struct ffs
 		return step;
 	if (text.len > first.len)
 		text = with_plain_line_ends(scan, text);
-	if (!*matched || !pattern->names_line)
-		ffs_scan_add(scan, ffs_bytes_of("line"), FFS_NODE_STRING, text);
+	ffs_scan_add(scan, ffs_bytes_of("line"), FFS_NODE_STRING, text);
 	const PCRE2_SIZE *groups = *matched ? find_groups(pattern, text, first.len) : NULL;
 	for (size_t i = 1; groups && i < pattern->groups; i++) {
 		size_t start = groups[2 * i], end = groups[2 * i + 1];

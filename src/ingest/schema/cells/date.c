@@ -223,9 +223,14 @@ bool ffs_epoch_read(struct ffs_bytes text, int shift, struct ffs_date *date)
 /* The first conversion with one of these letters, or NULL. */
 static const char *find_conversion(const char *format, const char *letters)
 {
-	for (const char *at = strchr(format, '%'); at && at[1]; at = strchr(at + 2, '%'))
-		if (strchr(letters, at[1]))
+	for (const char *at = strchr(format, '%'), *letter; at; at = strchr(letter + 1, '%')) {
+		/* glibc passes over flags, a width and a modifier. */
+		letter = at + 1 + strspn(at + 1, "_-^#0123456789EO");
+		if (!*letter)
+			break;
+		if (strchr(letters, *letter))
 			return at;
+	}
 	return NULL;
 }
 
@@ -235,6 +240,12 @@ const char *ffs_date_format_fault(const char *format)
 		return "the format is too long";
 	if (find_conversion(format, "Z"))
 		return "%Z would ignore the zone; use %z, or spell the zone out if it is UTC";
+	if (find_conversion(format, "VGg"))
+		return "strptime would ignore an ISO week";
+	if (find_conversion(format, "UW") && !find_conversion(format, "aAuw"))
+		return "strptime would ignore a week without its weekday";
+	if (!find_conversion(format, "Il") != !find_conversion(format, "p"))
+		return "an hour of twelve needs %p, and %p needs %I in place of %H";
 	return find_conversion(format, "YyFDcxs") ? NULL : "the format has no year";
 }
 

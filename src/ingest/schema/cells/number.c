@@ -301,7 +301,13 @@ bool ffs_plain_number_read(struct ffs_bytes text, enum ffs_type type, struct ffs
 	return read_plain(text, type, value);
 }
 
-bool ffs_json_number_read(struct ffs_bytes text, struct ffs_value *value)
+bool ffs_number_is_rounded(const struct ffs_number *number)
+{
+	return (number->count > DBL_DECIMAL_DIG || number->exponent < DBL_MIN_10_EXP) &&
+	       !keeps_digits(number, nearest_double(number));
+}
+
+bool ffs_json_number_read(struct ffs_bytes text, struct ffs_value *value, bool *rounded)
 {
 	struct ffs_number number;
 	if (read_plain(text, FFS_JSON, value))
@@ -310,9 +316,12 @@ bool ffs_json_number_read(struct ffs_bytes text, struct ffs_value *value)
 		return ffs_nonfinite_read(text, value);
 	/* tantivy reads -0 as a float. */
 	bool whole = number.integer && !(number.negative && !number.count);
-	return (whole &&
-		(ffs_number_value(&number, FFS_I64, value) || ffs_number_value(&number, FFS_U64, value))) ||
-	       ffs_number_value(&number, FFS_F64, value);
+	if (whole && (ffs_number_value(&number, FFS_I64, value) || ffs_number_value(&number, FFS_U64, value)))
+		return true;
+	if (!ffs_number_value(&number, FFS_F64, value))
+		return false;
+	*rounded = *rounded || ffs_number_is_rounded(&number);
+	return true;
 }
 
 unsigned ffs_number_types(const struct ffs_number *number)

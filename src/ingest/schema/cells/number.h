@@ -29,6 +29,8 @@ bool ffs_amount_read(struct ffs_bytes text, enum ffs_notation style, struct ffs_
 void ffs_number_cut_fraction(struct ffs_number *number);
 /* An i64 or u64 must be exact. An f64 is the nearest, but must keep an integer's digits. */
 bool ffs_number_value(const struct ffs_number *number, enum ffs_type type, struct ffs_value *value);
+/* Whether it has more digits, or is nearer to zero, than an f64 can show. */
+bool ffs_number_is_rounded(const struct ffs_number *number);
 /* The types that hold it without loss. */
 unsigned ffs_number_types(const struct ffs_number *number);
 /*
@@ -36,8 +38,9 @@ unsigned ffs_number_types(const struct ffs_number *number);
  * that count. False for all others, and may be so for some of those.
  */
 bool ffs_plain_number_read(struct ffs_bytes text, enum ffs_type type, struct ffs_value *value);
-/* As the first of i64, u64 and f64 that holds it, as tantivy reads JSON. */
-bool ffs_json_number_read(struct ffs_bytes text, struct ffs_value *value);
+/* As the first of i64, u64 and f64 that holds it, as tantivy reads JSON. Sets `*rounded` if digits are lost.
+ */
+bool ffs_json_number_read(struct ffs_bytes text, struct ffs_value *value, bool *rounded);
 /* NaN, inf or Infinity. */
 bool ffs_nonfinite_read(struct ffs_bytes text, struct ffs_value *value);
 
