@@ -165,6 +165,12 @@ class Rewrite(Case):
         self.assertIn(f'a: "{pi}" has more digits', self.said)
         self.assertEqual(self.said.count("more digits"), 1)
 
+    def test_a_column_keeps_the_nanoseconds_that_an_old_store_cut(self):
+        moment = "2024-01-01T00:00:00.123456789Z"
+        index = self.ingest("a.csv", f"t\n{moment}\n", "--release=0.22")
+        for kind in ("date", "raw"):
+            self.assertEqual(table(cat(self.rewrite(index, f"--type=t={kind}"), "select/t.csv"))[0]["t"], moment)
+
     def test_an_unchanged_schema_keeps_the_answers(self):
         for name in ("demo", "quickwit", "release-0.22", "split", "splits"):
             with self.subTest(name):

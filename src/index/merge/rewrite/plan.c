@@ -13,7 +13,7 @@
 struct comparison {
 	const struct ffs_rewrite_plan *plan;
 	const struct ffs_field *old, *next;
-	unsigned release; /* of the segment */
+	unsigned release, store_version; /* of the segment */
 };
 
 /* Segments that are older than their index are carried over as they are, as its own merges would. */
@@ -61,6 +61,12 @@ static enum ffs_value_source source_of(const struct ffs_field *old, const struct
 										      : FFS_NO_VALUES;
 }
 
+/* The first version of the store cuts dates to microseconds, and their column may not. */
+static bool column_is_finer(const struct comparison *c)
+{
+	return c->old->type == FFS_DATE && c->old->fast && c->old->precision == 1 && c->store_version == 1;
+}
+
 static bool plan_field(struct ffs_rewrite_plan *plan, const struct comparison *c, struct ffs_error *err)
 {
 	const struct ffs_field *old = c->old, *next = c->next;
@@ -74,7 +80,8 @@ static bool plan_field(struct ffs_rewrite_plan *plan, const struct comparison *c
 	if (!old || next->type == FFS_TIE_BREAKER || !(next->stored || rebuilt->terms || rebuilt->columns) ||
 	    !(old->stored || old->indexed || old->fast))
 		return true;
-	field->source = source_of(old, next);
+	field->source = (rebuilt->columns || field->converts) && column_is_finer(c) ? FFS_FROM_COLUMN
+										    : source_of(old, next);
 	return field->source != FFS_NO_VALUES ||
 	       ffs_fail(
 		       err, FFS_UNSUPPORTED,
@@ -92,6 +99,7 @@ bool ffs_rewrite_plan_segment(struct ffs_rewrite_plan *plan, struct ffs_segment 
 	const struct ffs_schema *schema = plan->schema, *old_schema = &segment->meta->schema;
 	const struct ffs_field *catch_all = ffs_schema_find(old_schema, ffs_bytes_of(FFS_DYNAMIC_FIELD));
 	const struct ffs_footer *footer = ffs_segment_footer(segment, FFS_TERM, err);
+	const struct ffs_store *store = ffs_segment_store(segment, err);
 	plan->catch_all = NULL;
 	for (const struct ffs_field *next = schema->fields; next < schema->fields + schema->count; next++) {
 		const struct ffs_field *old = ffs_schema_find(old_schema, ffs_bytes_of(next->name));
@@ -104,10 +112,10 @@ bool ffs_rewrite_plan_segment(struct ffs_rewrite_plan *plan, struct ffs_segment 
 		if (field->claims)
 			plan->catch_all = catch_all;
 	}
-	for (uint32_t id = 0; footer && id < schema->count && ffs_ok(err); id++)
+	for (uint32_t id = 0; footer && store && id < schema->count && ffs_ok(err); id++)
 		plan_field(plan,
 			   &(struct comparison){ plan, plan->fields[id].old, &schema->fields[id],
-						 footer->release.minor },
+						 footer->release.minor, store->version },
 			   err);
 	return ffs_ok(err);
 }
