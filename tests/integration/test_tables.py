@@ -136,6 +136,12 @@ class Counts(TableCase):
         self.assertEqual([tuple(row.values()) for row in rows(index, "counts/j.v.jsonl")], wanted)
         self.assertEqual(lines(index, "counts/j.v@10.csv")[1:], ["-10,1", "0,4", "18446744073709551610,1"])
 
+    def test_a_document_with_both_zeros_counts_once(self):
+        docs = [{"f": [0.0, -0.0], "n": 1}, {"f": [-0.0], "n": 1}]
+        index = indexes.build(self.folder(), [column("f", "f64"), column("n", "i64")], docs)
+        self.assertEqual(lines(index, "counts/f.csv")[1:], ["0.0,2"])
+        self.assertEqual(lines(index, "counts/f,n.csv")[1:], ["0.0,1,2"])
+
     def test_the_ends_of_each_type(self):
         schema = [column("i", "i64"), column("f", "f64")]
         index = indexes.build(self.folder(), schema, [{"i": -(2**63), "f": 1e300}, {"i": 2**63 - 1, "f": 0.35}])

@@ -106,6 +106,11 @@ static void to_buckets(const struct ffs_digits *digits, uint64_t *codes, size_t 
 	} else if (digits->kind == FFS_DIGIT_FAR_BUCKET) {
 		for (size_t i = 0; i < count; i++)
 			codes[i] = ffs_code_from_f64(floor(quotient(digits, codes[i])) + 0.0);
+	} else if (digits->type == FFS_F64 && digits->column->cardinality == FFS_MULTIVALUED &&
+		   digits->column->values.max >= ffs_code_from_f64(0.0)) {
+		/* Both zeros get one line, so a document that has both must count once. */
+		for (size_t i = 0; i < count; i++)
+			codes[i] += codes[i] == ffs_code_from_f64(-0.0);
 	}
 }
 
