@@ -23,6 +23,36 @@ class InFolder(unittest.TestCase):
         return done.stderr.decode()
 
 
+class Spellings(InFolder):
+    def assert_answers(self, table, *cases):
+        harness.run("ingest", "--format", "csv", self.folder, "-", input=table.encode())
+        for query, count, warning in cases:
+            with self.subTest(query):
+                done = harness.run("cat", self.folder, f"search/{query}/count")
+                self.assertEqual(int(done.stdout), count)
+                self.assertRegex(done.stderr, warning)
+
+    def test_an_instant_that_is_finer_than_the_terms_gets_a_warning(self):
+        early, late, whole = (f"2026-03-01T00:00:00{fraction}Z" for fraction in (".1", ".9", ""))
+        self.assert_answers(
+            f"t\n{early}\n{late}\n",
+            (f't:"{early}"', 2, b"matches other instants"),
+            (f't:IN ["{early}"]', 0, b"a set may miss it"),
+            (f't:IN ["{whole}"]', 2, b"^$"),
+            (f"t:[{early} TO {early}]", 1, b"^$"),
+        )
+        done = harness.run("delete", self.folder, f't:IN ["{early}"]', check=False)
+        self.assertEqual((done.returncode, b"as finely" in done.stderr), (1, True))
+
+    def test_an_expression_may_end_in_a_backslash(self):
+        cases = (r"p:%2F.+\\%2F", 2, b"^$"), (r"p:%2F.\%2F.%2F", 1, b"^$")
+        self.assert_answers("p\nC:\\\nD:\\\na/b\n", *cases)
+
+    def test_a_negative_number_may_have_an_exponent(self):
+        cases = ("f:>-1e-6", 2, b"^$"), ("f:[-2E+3 TO -1e-7]", 2, b"^$"), ("f:-1e-7", 1, b"^$")
+        self.assert_answers("f\n-1e-7\n-2.5\n1\n", *cases)
+
+
 class JsonPaths(InFolder):
     def test_a_number_is_found_however_its_release_indexes_it(self):
         for release in ("0.24", "0.25", "0.26"):

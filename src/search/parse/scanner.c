@@ -95,20 +95,30 @@ bool ffs_scan_star(struct ffs_scanner *s)
 	return (after < 0 || among(after, SPACES WORD_ENDS)) && ffs_scan_literal(s, "*");
 }
 
-bool ffs_scan_regex(struct ffs_scanner *s, struct ffs_bytes *pattern)
+static bool scan_regex(struct ffs_scanner *s, bool pairs, struct ffs_bytes *pattern)
 {
 	size_t start = s->at;
 	if (!ffs_scan_literal(s, "/"))
 		return false;
 	s->scratch.len = 0;
 	for (; s->at < s->text.len && ffs_scan_peek(s) != '/'; s->at++) {
-		s->at += ffs_scan_peek(s) == '\\' && byte_after_next(s) == '/';
+		if (pairs && ffs_scan_peek(s) == '\\' && byte_after_next(s) == '\\')
+			ffs_buffer_add_byte(&s->scratch, s->text.data[s->at++]);
+		else
+			s->at += ffs_scan_peek(s) == '\\' && byte_after_next(s) == '/';
 		ffs_buffer_add_byte(&s->scratch, s->text.data[s->at]);
 	}
 	bool closed = s->at > start + 1 && ffs_scan_literal(s, "/");
 	if (!closed || (s->at < s->text.len && !among(ffs_scan_peek(s), SPACES ")^")))
 		return go_back(s, start);
 	return keep_scratch(s, pattern);
+}
+
+/* To tantivy, any backslash before a slash escapes it, so an expression cannot end in an escaped backslash.
+ */
+bool ffs_scan_regex(struct ffs_scanner *s, struct ffs_bytes *pattern)
+{
+	return scan_regex(s, false, pattern) || (ffs_ok(s->err) && scan_regex(s, true, pattern));
 }
 
 bool ffs_scan_number(struct ffs_scanner *s)
@@ -125,6 +135,12 @@ static bool scan_negative_number(struct ffs_scanner *s, struct ffs_bytes *text)
 	size_t start = s->at;
 	if (!ffs_scan_literal(s, "-") || !ffs_scan_number(s))
 		return go_back(s, start);
+	size_t end = s->at;
+	bool exponent = ffs_scan_literal(s, "e") || ffs_scan_literal(s, "E");
+	if (exponent && !ffs_scan_literal(s, "-"))
+		ffs_scan_literal(s, "+");
+	if (!exponent || !ffs_scan_digits(s))
+		s->at = end;
 	*text = ffs_scan_since(s, start);
 	return true;
 }

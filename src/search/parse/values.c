@@ -91,17 +91,17 @@ static struct ffs_value cut_date(struct ffs_value date, int64_t unit)
 	return date;
 }
 
-/* An instant that is cut also matches its neighbours, which strict parsing refuses. */
+/* An instant that is cut also matches its neighbours. */
 static bool cut_instant(struct ffs_resolver *r, const struct ffs_leaf *leaf, int64_t unit,
 			struct ffs_value *date)
 {
 	uint64_t given = date->code;
 	*date = cut_date(*date, unit);
-	return !r->options->strict || date->code == given ||
-	       ffs_refuse(r, leaf->syntax->text_at,
-			  "the field \"%s\" is not searched as finely as \"%.*s\", which would match other "
-			  "instants too; cut its fraction if you mean them all",
-			  leaf->target.field->name, FFS_QUOTED(leaf->syntax->text));
+	return date->code == given ||
+	       ffs_doubt(r, leaf->syntax->text_at,
+			 "the field \"%s\" is not searched as finely as \"%.*s\", which matches other "
+			 "instants too; cut its fraction if you mean them all",
+			 leaf->target.field->name, FFS_QUOTED(leaf->syntax->text));
 }
 
 static bool is_finer_than_floats(struct ffs_bound bound)
@@ -244,13 +244,22 @@ static bool add_if_present(struct ffs_resolver *r, const struct ffs_leaf *leaf, 
 	       (!doc_freq || add_value_term(r, leaf, value));
 }
 
-/* Dates are indexed in whole seconds, except in JSON fields up to tantivy 0.22. tantivy cuts none in a set.
- */
+static bool check_instant_of_set(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value date)
+{
+	return cut_date(date, FFS_NANOS_PER_SECOND).code == date.code ||
+	       ffs_doubt(r, leaf->syntax->text_at,
+			 "the field \"%s\" is not searched as finely as \"%.*s\", so as in tantivy a set may "
+			 "miss it; cut its fraction",
+			 leaf->target.field->name, FFS_QUOTED(leaf->syntax->text));
+}
+
+/* Dates are indexed in whole seconds, except in JSON fields up to tantivy 0.22. */
 static bool add_value_terms(struct ffs_resolver *r, const struct ffs_leaf *leaf, struct ffs_value value)
 {
 	struct ffs_value usual = value, others[MOST_SPELLINGS];
-	if (value.type == FFS_DATE && leaf->any->kind != FFS_CLAUSE_SET &&
-	    !cut_instant(r, leaf, FFS_NANOS_PER_SECOND, &usual))
+	if (value.type == FFS_DATE &&
+	    !(leaf->any->kind == FFS_CLAUSE_SET ? check_instant_of_set(r, leaf, value)
+						: cut_instant(r, leaf, FFS_NANOS_PER_SECOND, &usual)))
 		return false;
 	if (!add_value_term(r, leaf, &usual))
 		return false;
