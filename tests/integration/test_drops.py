@@ -42,8 +42,6 @@ class Ways(DropCase):
         self.mount()
         ways = [("bash", line) for line in COPIES + REDIRECTIONS] + [("dash", line) for line in REDIRECTIONS]
         for count, (interpreter, line) in enumerate(ways, 1):
-            # rsync would pass over a file that it takes to be there still.
-            (self.drops / "a.csv").unlink(missing_ok=True)
             done = self.script(f"({line}) >/dev/null; grep ^docs= $D/../info", GOOD, interpreter)
             self.assertEqual(done.stdout, b"docs=%d\n" % (2 * count), line)
             self.assertEqual(self.waiting(), [], line)
@@ -66,6 +64,22 @@ class Ways(DropCase):
             self.assertEqual(self.waiting(), [])
         self.assertEqual(index_files(self.index), before)
         self.assertIn(COMPLAINT, (self.point / "errors").read_text())
+
+    def test_rsync_passes_over_no_file_of_the_same_size_and_time(self):
+        self.mount()
+        for count, line in enumerate(("rsync -a a.csv $D/", "rsync -a --inplace a.csv $D/"), 1):
+            twice = f"touch -d 2024-01-31 a.csv; for n in 1 2; do {line} || echo failed; done"
+            self.assertEqual(self.script(twice, BAD).stdout, b"failed\n" * 2)
+            self.assertEqual(self.script(twice, GOOD).stdout, b"")
+            self.assertEqual(self.rows(), ROWS * 2 * count)
+
+    def test_what_an_interrupted_rsync_leaves_is_refused(self):
+        self.mount()
+        partial = "cp a.csv $D/.a.csv.Xy12zW; touch -c -d @0 $D/.a.csv.Xy12zW; mv $D/.a.csv.Xy12zW $D/a.csv"
+        self.assertTrue(self.script(partial, GOOD[:-2], check=False).returncode)
+        self.assertIn("unfinished", (self.drops / "a.csv.error").read_text())
+        self.script("rsync -P a.csv $D/", GOOD)
+        self.assertEqual(self.rows(), ROWS)
 
     def test_a_temporary_name_waits_for_its_rename(self):
         self.mount()

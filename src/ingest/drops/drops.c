@@ -10,6 +10,8 @@
 #include "ingest/formats/file_name.h"
 #include "io/files.h"
 
+#define REPORT_SIZE (NAME_MAX + sizeof(FFS_ERROR_SUFFIX))
+
 /* The newest of that name that is not finished. */
 static struct ffs_drop *find_live(const struct ffs_drops *drops, const char *name)
 {
@@ -50,6 +52,15 @@ static bool stat_spooled(const struct ffs_drops *drops, const char *name, struct
 	return ok;
 }
 
+static bool stat_error(const struct ffs_drops *drops, const char *name, char report[REPORT_SIZE],
+		       struct stat *status)
+{
+	snprintf(report, REPORT_SIZE, "%s" FFS_ERROR_SUFFIX, name);
+	return stat_spooled(drops, report, status, &(struct ffs_error){ 0 });
+}
+
+/* rsync passes over a file of the same size and time, and succeeds. So no finished drop shows its own time.
+ */
 bool ffs_drops_stat(struct ffs_drops *drops, const char *name, struct stat *status, struct ffs_error *err)
 {
 	struct ffs_error trial = { 0 };
@@ -60,8 +71,13 @@ bool ffs_drops_stat(struct ffs_drops *drops, const char *name, struct stat *stat
 	const struct ffs_accepted_file *accepted = drop || stat_spooled(drops, name, status, &trial)
 							   ? NULL
 							   : ffs_drops_find_accepted(drops, name);
-	if (accepted)
+	char report[REPORT_SIZE];
+	if (accepted) {
 		*status = accepted->status;
+		status->st_mtim = (struct timespec){ 0 };
+	} else if (!drop && ffs_ok(&trial) && stat_error(drops, name, report, &(struct stat){ 0 })) {
+		status->st_mtim.tv_sec = (time_t)((uint64_t)status->st_mtim.tv_sec + 1);
+	}
 	pthread_mutex_unlock(&drops->lock);
 	return accepted || ffs_error_merge(err, &trial);
 }
@@ -72,14 +88,6 @@ static bool change_file(int fd, const struct ffs_file_change *change, struct ffs
 		(!change->has_mode || fchmod(fd, spool_mode(change->mode)) == 0) &&
 		futimens(fd, change->times) == 0) ||
 	       ffs_fail_system(err, errno, "cannot change a dropped file");
-}
-
-static void change_accepted(struct ffs_accepted_file *accepted, const struct ffs_file_change *change)
-{
-	if (change->has_mode)
-		accepted->status.st_mode = S_IFREG | spool_mode(change->mode);
-	if (change->times[1].tv_nsec != UTIME_OMIT && change->times[1].tv_nsec != UTIME_NOW)
-		accepted->status.st_mtim = change->times[1];
 }
 
 static void note_change(struct ffs_drop *drop, uint64_t from, uint64_t size)
@@ -100,7 +108,8 @@ bool ffs_drops_change(struct ffs_drops *drops, struct ffs_drop *drop, const char
 	if (change->has_size && (accepted || (drop && drop->stage != FFS_DROP_OPEN)))
 		ffs_error_set_system(err, EPERM, "cannot change the size of %s, which was closed", name);
 	else if (accepted)
-		change_accepted(accepted, change);
+		accepted->status.st_mode =
+			change->has_mode ? S_IFREG | spool_mode(change->mode) : accepted->status.st_mode;
 	else if (ffs_error_merge(err, &trial) && change_file(drop ? drop->file.fd : fd, change, err) &&
 		 drop && change->has_size && change->size != drop->size)
 		note_change(drop, change->size, change->size);
@@ -117,12 +126,10 @@ static bool remove_kept(struct ffs_drops *drops, const char *name, struct ffs_er
 {
 	struct ffs_error absent = { 0 };
 	struct stat status;
-	char report[NAME_MAX + sizeof(FFS_ERROR_SUFFIX)];
-	snprintf(report, sizeof(report), "%s" FFS_ERROR_SUFFIX, name);
+	char report[REPORT_SIZE];
 	if (!ffs_spool_remove(drops->setup.dir, name, err))
 		return false;
-	if (stat_spooled(drops, report, &status, &absent) &&
-	    ffs_spool_remove(drops->setup.dir, report, &absent))
+	if (stat_error(drops, name, report, &status) && ffs_spool_remove(drops->setup.dir, report, &absent))
 		ffs_drops_add_accepted(drops, report, &status);
 	return true;
 }
@@ -207,8 +214,22 @@ static bool is_completed_by_rename(const struct ffs_drop *drop, const char *from
 	       ffs_file_name_is_temporary(from) && !ffs_file_name_is_temporary(to);
 }
 
+/* With --partial, an interrupted rsync renames .NAME.XXXXXX all the same, having set its time to 0. */
+static bool is_left_by_rsync(const struct ffs_drop *drop, const char *from)
+{
+	const char *suffix = strrchr(from, '.');
+	struct stat status;
+	return from[0] == '.' && suffix > from && strlen(suffix) == strlen(".XXXXXX") &&
+	       fstat(drop->file.fd, &status) == 0 && !status.st_mtim.tv_sec;
+}
+
 static void commit_renamed(struct ffs_drop *drop, const char *from, struct ffs_drop_reply reply)
 {
+	if (is_left_by_rsync(drop, from))
+		ffs_error_set(
+			&drop->damage, FFS_INVALID,
+			"rsync marked the file as unfinished, by a time of 0; run rsync again, or touch "
+			"the file if it is whole");
 	if (strcmp(from, drop->file.name) != 0)
 		snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
 	drop->finish.reply = reply;
