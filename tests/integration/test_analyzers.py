@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import unittest
 
@@ -108,6 +109,12 @@ class Searching(AnalyzerCase):
         index = self.index("default+fold", "default", rows="".join(rows))
         self.assertEqual(self.count(index, "body:Zoë"), (1, ""))
 
+    def test_a_word_that_only_its_stem_finds_gets_a_closer_look(self):
+        rows = [json.dumps({"body": f"red fox w{n}"}) + "\n" for n in range(200)]
+        rows[101] = '{"body":"running dogs"}\n'
+        index = self.index("default+stem:en", "default", rows="".join(rows))
+        self.assertEqual(self.count(index, "body:running"), (1, ""))
+
     def test_built_in_chains_agree(self):
         self.assertEqual(self.info(indexes.DEMO), ["simple+long:40+lower", "builtin", "1.000"])
         self.assertEqual(self.info(indexes.DEMO, "level"), ["raw", "builtin", "1.000"])
@@ -165,6 +172,22 @@ class Writing(AnalyzerCase):
             self.assert_refused("a.jsonl", ROWS, "only for searching", index=index, options=declare("verbatim", name))
             self.ingest("a.jsonl", ROWS, *declare("inferred", name), index=index)
             self.assertEqual(self.count(index, "hidden:runs"), (2, ""))
+
+    def test_an_applications_index_is_checked_in_depth(self):
+        rows = [json.dumps({"body": f"plain words number w{n}"}) + "\n" for n in range(20000)]
+        rows[10001] = '{"body":"Café noir"}\n'
+        index = self.index("default+fold", "default", rows="".join(rows))
+        shutil.rmtree(index / ".fastfs")
+        self.assert_refused("a.jsonl", '{"body":"crème"}', "--analyzer default=inferred", index=index)
+
+    def test_one_odd_token_stops_a_delete(self):
+        rows = [json.dumps({"body": f"plain words number w{n}"}) + "\n" for n in range(6000)]
+        chain = f"default+stop:@{self.file('words', 'acme')}"
+        index = self.index(chain, "default", rows="".join([*rows, '{"body":"acme rocket"}']))
+        source, agreement = self.info(index)[1:]
+        self.assertTrue(source == "builtin" and 0.99 <= float(agreement) < 1)
+        done = run("delete", "--yes", index, 'body:rocket -body:"acme rocket"', check=False)
+        self.assertEqual((done.returncode, b"contradicted" in done.stderr), (1, True))
 
     def test_inferred_needs_stored_text(self):
         index = self.index(stored=False)

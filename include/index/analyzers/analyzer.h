@@ -58,6 +58,9 @@ static inline bool ffs_chain_makes_words(const struct ffs_chain *chain)
 const char *ffs_unseen_filter(const struct ffs_searcher *searcher, const struct ffs_field *field,
 			      const struct ffs_analyzer *analyzer, struct ffs_bytes token,
 			      struct ffs_error *err);
+/* Whether such a filter would explain it, where the stored text may have had only a short look. */
+bool ffs_hints_at_filter(const struct ffs_searcher *searcher, const struct ffs_field *field,
+			 const struct ffs_analyzer *analyzer, struct ffs_bytes token, struct ffs_error *err);
 /* Fails if a chain was declared under the field's name, which is no tokenizer's. */
 bool ffs_check_declared_name(const struct ffs_schema *schema, const struct ffs_field *field,
 			     const struct ffs_analyzers *declared, struct ffs_error *err);
@@ -74,9 +77,10 @@ struct ffs_field_chains {
 /*
  * The chains with which to add rows to the index in `dir`, by field id, for the caller to free. `meta` is
  * NULL if there is no index yet. Fails, naming the field, rather than guess or contradict the index.
+ * `briefly` is for an index that only fastfs wrote, to keep small drops quick.
  */
 struct ffs_field_chains *ffs_chains_to_write(int dir, struct ffs_meta *meta, const struct ffs_schema *schema,
 					     struct ffs_dialect dialect, const struct ffs_analyzers *declared,
-					     struct ffs_error *err);
+					     bool briefly, struct ffs_error *err);
 
 #endif

@@ -78,24 +78,25 @@ static bool makes_a_term(struct inquiry *q, struct ffs_bytes word)
 	return passes(q, word) && !ffs_bytes_equal(q->filter.token, word) && has_term(q, q->filter.token);
 }
 
-static bool may_fold(struct inquiry *q, struct ffs_bytes word)
+static bool is_dropped(struct inquiry *q, struct ffs_bytes word)
 {
-	return makes_a_term(q, word) && !filter_dictionary(q).changed;
+	return !passes(q, word);
 }
 
-static bool may_stem(struct inquiry *q, struct ffs_bytes word)
+static bool looks_folded(struct inquiry *q)
 {
-	if (!makes_a_term(q, word))
-		return false;
+	return !filter_dictionary(q).changed;
+}
+
+static bool looks_stemmed(struct inquiry *q)
+{
 	struct tally tally = filter_dictionary(q);
 	return tally.words >= FEWEST_WORDS && tally.changed * WORDS_PER_CHANGED_STEM <= tally.words;
 }
 
-static bool may_stop(struct inquiry *q, struct ffs_bytes word)
+static bool lacks_stop_words(struct inquiry *q)
 {
 	static const char *const commonest[] = { "the", "of", "and", "to" };
-	if (passes(q, word))
-		return false;
 	for (size_t i = 0; i < FFS_COUNT(commonest); i++)
 		if (has_term(q, ffs_bytes_of(commonest[i])))
 			return false;
@@ -105,23 +106,22 @@ static bool may_stop(struct inquiry *q, struct ffs_bytes word)
 static const struct suspect {
 	const char *name, *chain;
 	bool (*explains)(struct inquiry *q, struct ffs_bytes word);
+	bool (*is_borne_out)(struct inquiry *q);
 } suspects[] = {
-	{ "fold", "raw+fold", may_fold },
-	{ "stop", "raw+stop:en", may_stop },
-	{ "stem", "raw+stem:en", may_stem },
+	{ "fold", "raw+fold", makes_a_term, looks_folded },
+	{ "stop", "raw+stop:en", is_dropped, lacks_stop_words },
+	{ "stem", "raw+stem:en", makes_a_term, looks_stemmed },
 };
 
 static bool leaves_room(const struct inquiry *q, const struct ffs_analyzer *analyzer)
 {
-	return (analyzer->source == FFS_ANALYZER_INFERRED ||
-		(analyzer->source == FFS_ANALYZER_BUILTIN && !q->field->stored)) &&
-	       q->field->type == FFS_STR && ffs_chain_makes_words(&analyzer->chain) && q->all->count &&
+	return q->field->type == FFS_STR && ffs_chain_makes_words(&analyzer->chain) && q->all->count &&
 	       !ffs_commit_is_quickwit(q->all->commit) && !ffs_segment_is_remote(q->all->readers[0].segment);
 }
 
-const char *ffs_unseen_filter(const struct ffs_searcher *searcher, const struct ffs_field *field,
-			      const struct ffs_analyzer *analyzer, struct ffs_bytes token,
-			      struct ffs_error *err)
+static const char *find_suspect(const struct ffs_searcher *searcher, const struct ffs_field *field,
+				const struct ffs_analyzer *analyzer, struct ffs_bytes token, bool borne_out,
+				struct ffs_error *err)
 {
 	struct inquiry q;
 	q.all = &searcher->commit->all;
@@ -136,11 +136,28 @@ const char *ffs_unseen_filter(const struct ffs_searcher *searcher, const struct 
 		    !ffs_chain_read(&chain, s->chain, err))
 			continue;
 		chain.new_stems = analyzer->chain.new_stems;
-		bool explains =
-			ffs_tokens_open(&q.filter, &chain, FFS_TOKENS_PLAIN, err) && s->explains(&q, token);
+		bool explains = ffs_tokens_open(&q.filter, &chain, FFS_TOKENS_PLAIN, err) &&
+				s->explains(&q, token) && (!borne_out || s->is_borne_out(&q));
 		ffs_tokens_free(&q.filter);
 		if (explains && ffs_ok(err))
 			return s->chain + strlen("raw+");
 	}
 	return NULL;
+}
+
+const char *ffs_unseen_filter(const struct ffs_searcher *searcher, const struct ffs_field *field,
+			      const struct ffs_analyzer *analyzer, struct ffs_bytes token,
+			      struct ffs_error *err)
+{
+	return analyzer->source == FFS_ANALYZER_INFERRED ||
+			       (analyzer->source == FFS_ANALYZER_BUILTIN && !field->stored)
+		       ? find_suspect(searcher, field, analyzer, token, true, err)
+		       : NULL;
+}
+
+bool ffs_hints_at_filter(const struct ffs_searcher *searcher, const struct ffs_field *field,
+			 const struct ffs_analyzer *analyzer, struct ffs_bytes token, struct ffs_error *err)
+{
+	return analyzer->source == FFS_ANALYZER_BUILTIN && field->stored &&
+	       find_suspect(searcher, field, analyzer, token, false, err);
 }

@@ -106,16 +106,16 @@ static bool needs_inference(const struct ffs_schema *schema, const struct ffs_an
 
 struct ffs_field_chains *ffs_chains_to_write(int dir, struct ffs_meta *meta, const struct ffs_schema *schema,
 					     struct ffs_dialect dialect, const struct ffs_analyzers *declared,
-					     struct ffs_error *err)
+					     bool briefly, struct ffs_error *err)
 {
-	bool inferring = needs_inference(schema, declared, dialect);
+	bool in_depth = !briefly || needs_inference(schema, declared, dialect);
 	struct ffs_field_chains *chains =
 		ffs_alloc(schema->count, sizeof(*chains) + FFS_CHAIN_TEXT_SIZE, err);
 	struct ffs_commit *commit =
-		chains && meta ? open_some(dir, meta, inferring ? MOST_SEGMENTS_OPENED : 4, err) : NULL;
+		chains && meta ? open_some(dir, meta, in_depth ? MOST_SEGMENTS_OPENED : 4, err) : NULL;
 	struct ffs_searcher empty = { .schema = schema };
 	struct ffs_question q = { commit ? &commit->all : &empty, NULL, declared, dialect,
-				  inferring ? FFS_IN_DEPTH : FFS_IN_BRIEF };
+				  in_depth ? FFS_IN_DEPTH : FFS_IN_BRIEF };
 	for (uint32_t id = 0; chains && id < schema->count && ffs_ok(err); id++) {
 		char *text = (char *)(chains + schema->count) + (size_t)id * FFS_CHAIN_TEXT_SIZE;
 		const struct ffs_field *own = ffs_schema_match(q.searcher->schema, &schema->fields[id]);

@@ -74,15 +74,40 @@ static bool add_unlisted(const struct ffs_managed *managed, const char *id, stru
 	return at > first;
 }
 
+static void read_ours(int index, struct ffs_buffer *lines)
+{
+	struct ffs_error ignored = { 0 };
+	int state = ffs_folder_open(index, FFS_STATE_FOLDER, false, &ignored);
+	if (state >= 0)
+		ffs_read_file(state, OURS_FILE, FFS_MAX_META_BYTES, lines, NULL, &ignored);
+	ffs_close(state);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return memcmp(a, b, FFS_SEGMENT_ID_LEN);
+}
+
+bool ffs_managed_all_ours(int index, const struct ffs_meta *meta)
+{
+	struct ffs_buffer lines = { 0 };
+	read_ours(index, &lines);
+	size_t count = lines.len / LINE_LEN, found = 0;
+	if (count)
+		qsort(lines.data, count, LINE_LEN, compare_ids);
+	while (count && found < meta->segment_count &&
+	       bsearch(meta->segments[found].id, lines.data, count, LINE_LEN, compare_ids))
+		found++;
+	ffs_buffer_free(&lines);
+	return found == meta->segment_count;
+}
+
 void ffs_managed_find_forgotten(struct ffs_managed *managed, int index, const struct ffs_live *before,
 				struct ffs_buffer *unwanted)
 {
 	struct ffs_error ignored = { 0 };
 	struct ffs_buffer lines = { 0 }, names = { 0 };
-	int state = ffs_folder_open(index, FFS_STATE_FOLDER, false, &ignored);
-	if (state >= 0)
-		ffs_read_file(state, OURS_FILE, FFS_MAX_META_BYTES, &lines, NULL, &ignored);
-	ffs_close(state);
+	read_ours(index, &lines);
 	for (size_t at = 0; at + LINE_LEN <= lines.len; at += LINE_LEN) {
 		char id[LINE_LEN] = { 0 };
 		memcpy(id, lines.data + at, FFS_SEGMENT_ID_LEN);

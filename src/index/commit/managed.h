@@ -24,6 +24,8 @@ bool ffs_managed_read(struct ffs_managed *managed, int index, const struct ffs_b
  */
 void ffs_managed_find_forgotten(struct ffs_managed *managed, int index, const struct ffs_live *before,
 				struct ffs_buffer *unwanted);
+/* Whether fastfs is known to have written each of the segments. */
+bool ffs_managed_all_ours(int index, const struct ffs_meta *meta);
 /* Keeps `ours` for the next commit. Losing it would only leave files on disk. */
 void ffs_managed_remember(struct ffs_managed *managed, const struct ffs_transaction *transaction);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "format/terms/term_key.h"
+#include "index/commit/managed.h"
 #include "index/source/loaders.h"
 #include "index/splits/plan.h"
 
@@ -215,8 +216,9 @@ bool ffs_target_read(int dir, const struct ffs_schema *schema, const struct ffs_
 	if (!target->meta)
 		json_object_put(ffs_new_meta(schema, err));
 	if (ffs_ok(err))
-		target->chains = ffs_chains_to_write(dir, target->meta, own, target->style.dialect,
-						     options->analyzers, err);
+		target->chains =
+			ffs_chains_to_write(dir, target->meta, own, target->style.dialect, options->analyzers,
+					    target->meta && ffs_managed_all_ours(dir, target->meta), err);
 	target->style.schema = schema;
 	target->style.chains = target->chains;
 	return ffs_ok(err);

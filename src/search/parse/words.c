@@ -3,13 +3,14 @@
 #include "search/parse/resolver.h"
 
 static const struct ffs_analyzer *find_analyzer(struct ffs_resolver *r, const struct ffs_syntax *words,
-						const struct ffs_field *field)
+						const struct ffs_field *field, bool in_depth)
 {
 	const struct ffs_searcher *searcher = r->query->searcher;
 	const struct ffs_analyzers *declared = r->options->analyzers;
 	const struct ffs_analyzer *analyzer =
-		r->options->strict ? ffs_field_analyzer(searcher, field, declared, r->err)
-				   : ffs_query_analyzer(searcher, field, declared, words->text, r->err);
+		in_depth || r->options->strict
+			? ffs_field_analyzer(searcher, field, declared, r->err)
+			: ffs_query_analyzer(searcher, field, declared, words->text, r->err);
 	r->fatal = !analyzer;
 	if (!analyzer)
 		return NULL;
@@ -19,13 +20,16 @@ static const struct ffs_analyzer *find_analyzer(struct ffs_resolver *r, const st
 	    !ffs_doubt(r, words->at, "%s", mistake.message))
 		return NULL;
 	bool named = analyzer->source == FFS_ANALYZER_BUILTIN || analyzer->source == FFS_ANALYZER_DECLARED;
-	if (r->options->strict && !(named && analyzer->exact)) {
+	/* A few odd tokens may be an application's stop words, which a delete cannot risk. */
+	bool doubted = analyzer->source == FFS_ANALYZER_BUILTIN && analyzer->agreement >= 0 &&
+		       analyzer->agreement < 1;
+	if (r->options->strict && !(named && analyzer->exact && !doubted)) {
 		ffs_query_error(r->query->text, words->at, r->err,
 				"the analyzer of the field \"%s\" is %s; declare it with --analyzer %s=CHAIN",
 				field->name,
-				analyzer->contradicted ? "contradicted by the index"
-				: named                ? "not exactly the application's"
-						       : "neither built in nor declared",
+				analyzer->contradicted || doubted ? "contradicted by the index"
+				: named                           ? "not exactly the application's"
+								  : "neither built in nor declared",
 				field->tokenizer);
 		return NULL;
 	}
@@ -88,17 +92,35 @@ static bool check_absent_words(struct ffs_resolver *r, const struct ffs_syntax *
 	return !r->fatal;
 }
 
+static bool needs_closer_look(struct ffs_resolver *r, const struct ffs_field *field,
+			      const struct ffs_analyzer *analyzer)
+{
+	const struct ffs_word *word = FFS_ITEMS(&r->words, struct ffs_word);
+	for (size_t i = 0; i < FFS_ITEM_COUNT(&r->words, struct ffs_word) && ffs_ok(r->err); i++)
+		if (ffs_hints_at_filter(r->query->searcher, field, analyzer, word[i].text, r->err))
+			return true;
+	return false;
+}
+
 bool ffs_analyze_words(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target)
 {
-	const struct ffs_analyzer *analyzer = find_analyzer(r, words, target.field);
-	return analyzer && run_analyzer(r, words, target, analyzer) &&
-	       check_absent_words(r, words, target.field, analyzer);
+	size_t dropped = r->query->dropped.len;
+	const struct ffs_analyzer *analyzer = find_analyzer(r, words, target.field, false);
+	if (!analyzer || !run_analyzer(r, words, target, analyzer))
+		return false;
+	if (!r->options->strict && needs_closer_look(r, target.field, analyzer)) {
+		r->query->dropped.len = dropped;
+		analyzer = find_analyzer(r, words, target.field, true);
+		if (!analyzer || !run_analyzer(r, words, target, analyzer))
+			return false;
+	}
+	return check_absent_words(r, words, target.field, analyzer);
 }
 
 bool ffs_analyze_word(struct ffs_resolver *r, const struct ffs_syntax *words, struct ffs_target target,
 		      struct ffs_word *word)
 {
-	const struct ffs_analyzer *analyzer = find_analyzer(r, words, target.field);
+	const struct ffs_analyzer *analyzer = find_analyzer(r, words, target.field, false);
 	if (!analyzer)
 		return false;
 	if (analyzer->verbatim) {
@@ -169,7 +191,7 @@ static bool check_stem(struct ffs_resolver *r, const struct ffs_syntax *wildcard
 bool ffs_analyze_wildcard(struct ffs_resolver *r, const struct ffs_syntax *wildcard, struct ffs_target target,
 			  struct ffs_bytes *text)
 {
-	const struct ffs_analyzer *analyzer = find_analyzer(r, wildcard, target.field);
+	const struct ffs_analyzer *analyzer = find_analyzer(r, wildcard, target.field, false);
 	*text = wildcard->text;
 	if (!analyzer || analyzer->verbatim)
 		return analyzer != NULL;

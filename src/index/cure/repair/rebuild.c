@@ -71,9 +71,9 @@ static bool find_chains(struct ffs_rebuild *r, const struct ffs_field *field, st
 	struct ffs_schema schema = { .fields = &alone,
 				     .count = 1,
 				     .by_name = (const struct ffs_field *[]){ &alone } };
-	plan->chains =
-		ffs_chains_to_write(r->repair->treatment->dir, sound->segment_count ? sound : NULL, &schema,
-				    r->style.dialect, r->repair->treatment->options.writing.analyzers, why);
+	plan->chains = ffs_chains_to_write(r->repair->treatment->dir, sound->segment_count ? sound : NULL,
+					   &schema, r->style.dialect,
+					   r->repair->treatment->options.writing.analyzers, false, why);
 	r->analyzers_untested |= plan->chains && field->tokenizer && !sound->segment_count;
 	return ffs_keep_shortage(err, why) && plan->chains;
 }

@@ -147,7 +147,7 @@ static bool prepare(struct rewriting *r, struct ffs_segment *segment, struct ffs
 	}
 	free(r->target.chains);
 	r->target.chains = ffs_chains_to_write(-1, NULL, &r->partial, r->target.style.dialect,
-					       r->writing.analyzers, err);
+					       r->writing.analyzers, false, err);
 	r->style = r->target.style;
 	r->style.schema = &r->partial;
 	r->style.chains = r->target.chains;
