@@ -304,19 +304,45 @@ class Partitions(MappingCase):
 
 
 class ChangedMapping(MappingCase):
+    def changed(self, old, new, old_rows, new_rows):
+        earlier = self.create(config(*old, version="0.9"), old_rows)
+        index = self.create(config(*new, version="0.9", doc_mapping_uid="1" * 26), new_rows)
+        ((split, file),), whole = mapping.splits(earlier), mapping.metastore(index)
+        file.rename(index / file.name)
+        (index / "metastore.json").write_text(json.dumps(whole | {"splits": [split, *whole["splits"]]}))
+        return index
+
+    def test_tables_have_the_values_or_warn(self):
+        old = field("a", "u64"), field("b", "u64", fast=True), field("same", "u64")
+        new = field("a", "u64", fast=True), field("b", "u64", fast=True, stored=False), field("c", "u64"), old[2]
+        index = self.changed(old, new, [{"a": 1, "b": 1, "c": 1}], [{"a": 2, "b": 2, "c": 2}])
+        self.assertEqual(
+            [(row["a"], row["b"]) for row in table(cat(index, "store/table.csv"))], [("1",) * 2, ("2",) * 2]
+        )
+        warnings = {"counts/a.csv": "other options", "select/c.csv": r"in _dynamic\.c", "select/same.csv": "^$"}
+        for path, warning in warnings.items():
+            self.assertRegex(run("cat", index, path).stderr.decode(), warning)
+
+    def test_a_rewrite_takes_the_newest_fields(self):
+        old = field("a", "u64", fast=True, stored=False), field("b", "u64")
+        new = field("a", "u64", fast=True), field("b", "i64")
+        index, copy = self.changed(old, new, [{"a": 1, "b": 1}], [{"a": 2, "b": -2}]), self.folder()
+        self.assertIn(b"a differs between splits", run("rewrite", index, copy).stdout)
+        self.assertEqual([(row["a"], row["b"]) for row in stored(copy)], [(1, 1), (2, -2)])
+
     def test_a_search_that_may_miss_older_splits_warns(self):
         same, row = field("same", "text"), [{"same": "a", "msg": "a", "host": "a", "n": 1, "m": 1}]
         old = field("msg", "text", tokenizer="raw"), field("n", "u64", indexed=False), field("m", "u64")
         new = field("msg", "text"), field("n", "u64"), field("m", "u64", fast=True), field("host", "text")
-        earlier = self.create(config(same, *old, version="0.9"), row)
-        index = self.create(config(same, *new, field("fresh", "text"), version="0.9", doc_mapping_uid="1" * 26), row)
-        ((split, file),), whole = mapping.splits(earlier), mapping.metastore(index)
-        file.rename(index / file.name)
-        (index / "metastore.json").write_text(json.dumps(whole | {"splits": [split, *whole["splits"]]}))
+        old += field("j", "json"), field("k", "u64")
+        new += field("j", "json", expand_dots=False), field("k", "i64"), field("fresh", "text")
+        index = self.changed((same, *old), (same, *new), row, row)
         warnings = {
             "msg:a": 'the field "msg" has another tokenizer in some splits',
             "n:1": 'the field "n" is not indexed in some splits',
             "m:*": 'the field "m" is not fast in some splits',
+            "j.a.b:1": 'the field "j" reads dots otherwise in some splits',
+            "k:1": 'the field "k" has another type in some splits',
             "host:a": "search for their values in _dynamic.host",
             "same:a m:1 m:>0 fresh:a": "^$",
         }

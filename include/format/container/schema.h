@@ -37,7 +37,9 @@ const struct ffs_field *ffs_schema_find(const struct ffs_schema *schema, struct 
 /* Its entry for a field of another schema: the one of the same name and type, or NULL. */
 const struct ffs_field *ffs_schema_match(const struct ffs_schema *schema, const struct ffs_field *field);
 
-/* The first field in which they differ in meaning, not just in how options are spelled; or NULL. */
+/* In meaning, however their options are spelled. */
+bool ffs_fields_equal(const struct ffs_field *a, const struct ffs_field *b);
+/* The first field in which they differ so, or NULL. */
 const struct ffs_field *ffs_schema_difference(const struct ffs_schema *a, const struct ffs_schema *b);
 
 /* FFS_COLUMN_TYPES or more where no one column holds the field. */

@@ -13,6 +13,7 @@
 #include "cli/progress.h"
 #include "cli/verb.h"
 #include "format/container/dynamic_field.h"
+#include "index/read/variants.h"
 #include "ingest/destination.h"
 #include "ingest/retype.h"
 #include "io/remote/bucket.h"
@@ -62,16 +63,35 @@ static struct ffs_slice slice_of(const struct ffs_buffer *text, struct ffs_origi
 	return (struct ffs_slice){ text->data, text->len, origin };
 }
 
-/* A copy of the schema's array, from the file or else from the index. */
-static struct json_object *first_fields(const char *file, const struct ffs_schema *own, struct ffs_error *err)
+/* Where splits differ in a field, it is as the newest has it. */
+static struct json_object *own_fields(const struct ffs_searcher *source, struct ffs_error *err)
+{
+	const struct ffs_schema *schema = source->schema;
+	struct json_object *fields = json_object_new_array();
+	for (const struct ffs_field *field = schema->fields;
+	     field < schema->fields + schema->count && ffs_ok(err); field++) {
+		const struct ffs_field *newest = ffs_field_variants(source, field).newest;
+		struct json_object *copy = NULL;
+		if (newest->type == field->type)
+			ffs_json_append(fields,
+					json_object_deep_copy(newest->json, &copy, NULL) == 0 ? copy : NULL,
+					err);
+	}
+	if (ffs_ok(err) && (fields || ffs_fail_nomem(err)))
+		return fields;
+	json_object_put(fields);
+	return NULL;
+}
+
+static struct json_object *fields_of_file(const char *file, struct ffs_error *err)
 {
 	struct ffs_buffer text = { 0 };
 	struct ffs_origin origin;
 	struct ffs_schema given = { 0 };
 	struct json_object *fields = NULL;
-	if (file && ffs_read_file(AT_FDCWD, file, FFS_MAX_SCHEMA_BYTES, &text, NULL, err))
+	if (ffs_read_file(AT_FDCWD, file, FFS_MAX_SCHEMA_BYTES, &text, NULL, err))
 		ffs_schema_parse(slice_of(&text, &origin, file), &given, err);
-	if (ffs_ok(err) && json_object_deep_copy(file ? given.json : own->json, &fields, NULL) != 0)
+	if (ffs_ok(err) && json_object_deep_copy(given.json, &fields, NULL) != 0)
 		ffs_error_set(err, FFS_NOMEM, "out of memory");
 	ffs_schema_free(&given);
 	ffs_buffer_free(&text);
@@ -122,11 +142,11 @@ static bool add_retyper(struct command *command, const char *word, const struct 
 			field->name);
 }
 
-static bool make_schema(struct command *command, const char *file, const struct ffs_schema *old,
+static bool make_schema(struct command *command, const char *file, const struct ffs_searcher *source,
 			struct ffs_error *err)
 {
 	struct ffs_strings types = command->own->types;
-	struct json_object *fields = first_fields(file, old, err);
+	struct json_object *fields = file ? fields_of_file(file, err) : own_fields(source, err);
 	for (size_t i = 0; fields && i < types.count && set_type(fields, types.items[i], err); i++)
 		continue;
 	if (ffs_ok(err) && ffs_schema_read(fields, &command->schema, err)) {
@@ -135,7 +155,7 @@ static bool make_schema(struct command *command, const char *file, const struct 
 	}
 	json_object_put(fields);
 	for (size_t i = 0; command->conversions && command->retyped && i < types.count && ffs_ok(err); i++)
-		add_retyper(command, types.items[i], old, err);
+		add_retyper(command, types.items[i], source->schema, err);
 	return ffs_ok(err);
 }
 
@@ -211,7 +231,7 @@ static int run(struct ffs_arguments *arguments, struct ffs_error *err)
 	if (commit && !commit->all.schema->count && !commit->meta_text.len)
 		ffs_error_set(err, FFS_NOT_FOUND, "there is no index to rewrite");
 	else if (commit && ffs_commit_supported(commit, err) &&
-		 make_schema(&command, arguments->opening.schema, commit->all.schema, err))
+		 make_schema(&command, arguments->opening.schema, &commit->all, err))
 		rewrite(&command, arguments, &commit->all,
 			source->kind == FFS_SOURCE_INDEX ? source->dir : -1, err);
 	for (uint32_t id = 0; command.conversions && id < command.schema.count; id++) {

@@ -192,7 +192,7 @@ static bool same_name(const char *a, const char *b)
 	return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-static bool same_field(const struct ffs_field *a, const struct ffs_field *b)
+bool ffs_fields_equal(const struct ffs_field *a, const struct ffs_field *b)
 {
 	return same_name(a->name, b->name) && a->type == b->type && a->indexed == b->indexed &&
 	       a->stored == b->stored && a->fast == b->fast && a->fieldnorms == b->fieldnorms &&
@@ -203,7 +203,7 @@ static bool same_field(const struct ffs_field *a, const struct ffs_field *b)
 const struct ffs_field *ffs_schema_difference(const struct ffs_schema *a, const struct ffs_schema *b)
 {
 	uint32_t id = 0;
-	while (id < a->count && id < b->count && same_field(&a->fields[id], &b->fields[id]))
+	while (id < a->count && id < b->count && ffs_fields_equal(&a->fields[id], &b->fields[id]))
 		id++;
 	return id < a->count ? &a->fields[id] : id < b->count ? &b->fields[id] : NULL;
 }

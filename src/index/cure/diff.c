@@ -48,13 +48,6 @@ static bool flush(struct comparison *c, struct ffs_error *err)
 	return ok;
 }
 
-static bool same_field(const struct ffs_field *a, const struct ffs_field *b)
-{
-	struct ffs_field left = *a, right = *b;
-	return !ffs_schema_difference(&(struct ffs_schema){ .fields = &left, .count = 1 },
-				      &(struct ffs_schema){ .fields = &right, .count = 1 });
-}
-
 static void add_json(struct ffs_buffer *out, struct json_object *json)
 {
 	const char *text = json_object_to_json_string_ext(json, JSON_C_TO_STRING_NOSLASHESCAPE);
@@ -71,7 +64,7 @@ static bool compare_fields(struct comparison *c, size_t side)
 		const struct ffs_field *field = &own->fields[id], *twin = ffs_schema_match(other, field);
 		reordered |= twin && twin->id < last;
 		last = twin ? twin->id : last;
-		if (twin && same_field(field, twin))
+		if (twin && ffs_fields_equal(field, twin))
 			continue;
 		ffs_buffer_printf(&c->out, "%c field ", "<>"[side]);
 		add_json(&c->out, field->json);

@@ -9,3 +9,4 @@ libfastfs_a_SOURCES += src/index/read/pruning.c
 libfastfs_a_SOURCES += src/index/read/segment.c
 libfastfs_a_SOURCES += src/index/read/shelf.c
 libfastfs_a_SOURCES += src/index/read/term_merge.c
+libfastfs_a_SOURCES += src/index/read/variants.c

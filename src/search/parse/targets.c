@@ -248,10 +248,15 @@ static void warn_of_misfits(struct ffs_resolver *r, const struct ffs_field *fiel
 static const char *shortfall(const struct ffs_field *whole, const struct ffs_field *own,
 			     const struct ffs_syntax *leaf)
 {
+	if (whole->expand_dots != own->expand_dots)
+		return "reads dots otherwise";
 	if (leaf->kind == FFS_SYNTAX_STAR)
 		return whole->fast && !own->fast ? "is not fast" : NULL;
 	if (leaf->kind == FFS_SYNTAX_RANGE && own->fast)
-		return NULL;
+		return strcmp(own->fast_tokenizer ? own->fast_tokenizer : "",
+			      whole->fast_tokenizer ? whole->fast_tokenizer : "") != 0
+			       ? "has another normalizer"
+			       : NULL;
 	if (!own->indexed)
 		return whole->indexed || whole->fast != own->fast ? "is not indexed" : NULL;
 	return own->tokenizer && strcmp(own->tokenizer, whole->tokenizer) != 0 ? "has another tokenizer"
@@ -272,8 +277,10 @@ static void warn_of_other_mappings(struct ffs_resolver *r, const struct ffs_fiel
 			continue;
 		before = meta;
 		const struct ffs_field *own = ffs_schema_match(&meta->schema, field);
-		fault = fault || !own ? fault : shortfall(field, own, leaf);
-		unmapped |= !ffs_schema_find(&meta->schema, ffs_bytes_of(field->name));
+		bool named = ffs_schema_find(&meta->schema, ffs_bytes_of(field->name));
+		if (named && !fault)
+			fault = own ? shortfall(field, own, leaf) : "has another type";
+		unmapped |= !named;
 	}
 	if (fault)
 		ffs_warn(r, "the field \"%s\" %s in some splits, whose hits may be missing", field->name,

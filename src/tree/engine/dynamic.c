@@ -1,10 +1,11 @@
-/* Names that lead into _dynamic, and the warning that some of a field's values lie there. */
+/* Names that lead into _dynamic, and the warnings that some values of a field lie there or elsewhere. */
 #include "tree/engine/dynamic.h"
 
 #include "codec/text/name.h"
 #include "format/container/dynamic_field.h"
 #include "format/terms/term_key.h"
 #include "index/read/inverted.h"
+#include "index/read/variants.h"
 
 /* `dot` is how the name's dots are written: they part a path, or belong to one key. */
 static struct ffs_named *find_path(const struct ffs_searcher *searcher, struct ffs_bytes name,
@@ -96,10 +97,26 @@ static bool has_misfits(const struct ffs_searcher *searcher, const struct ffs_fi
 	return found;
 }
 
-bool ffs_warn_of_misfits(const struct ffs_node *node, const struct ffs_field *field, struct ffs_error *err)
+static void warn_of_variants(const struct ffs_node *node, const struct ffs_field *field)
+{
+	struct ffs_variants variants = ffs_field_variants(node->searcher, field);
+	if (variants.kept_otherwise)
+		ffs_node_warn(
+			node,
+			"%s has another type or other options in some splits, whose values may be missing",
+			field->name);
+	if (variants.unmapped)
+		ffs_node_warn(node, "some splits have no field %s; any values of theirs are in %s.%s",
+			      field->name, FFS_DYNAMIC_FIELD, field->name);
+}
+
+bool ffs_warn_of_missing_values(const struct ffs_node *node, const struct ffs_field *field,
+				struct ffs_error *err)
 {
 	const struct ffs_searcher *searcher = node->searcher;
 	const struct ffs_field *dynamic = field ? ffs_dynamic_field(searcher->schema) : NULL;
+	if (field)
+		warn_of_variants(node, field);
 	/* Quickwit's mapper puts nothing of a declared field there, and a look could cost a request. */
 	enum ffs_source_kind kind = node->tree->source->kind;
 	if (!dynamic || dynamic == field || kind != FFS_SOURCE_INDEX)

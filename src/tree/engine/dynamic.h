@@ -10,7 +10,11 @@ typedef struct ffs_named *ffs_find_fn(const struct ffs_searcher *searcher, struc
 /* What `find` gives for the name, or where no field has that name, for the same path in _dynamic. */
 struct ffs_named *ffs_find_or_alias(const struct ffs_searcher *searcher, struct ffs_bytes name,
 				    ffs_find_fn *find, struct ffs_error *err);
-/* Warns if _dynamic has values under the field's name. `field` may be NULL. Fails only for lack of memory. */
-bool ffs_warn_of_misfits(const struct ffs_node *node, const struct ffs_field *field, struct ffs_error *err);
+/*
+ * Warns if _dynamic has values under the field's name, or splits differ in the field. `field` may be NULL.
+ * Fails only for lack of memory.
+ */
+bool ffs_warn_of_missing_values(const struct ffs_node *node, const struct ffs_field *field,
+				struct ffs_error *err);
 
 #endif

@@ -41,7 +41,7 @@ struct ffs_text *ffs_text_open(struct ffs_node *node, const struct ffs_cancel *c
 	text->faults_at_open = ffs_mapping_faults();
 	*node = (struct ffs_node){ 0 };
 	add_columns(&text->frame, file->columns);
-	if (ffs_warn_of_misfits(&text->node, text->node.named ? text->node.named->field : NULL, err) &&
+	if (ffs_warn_of_missing_values(&text->node, text->node.named ? text->node.named->field : NULL, err) &&
 	    open_file(text, cancel, err) && ffs_frame_finish(&text->frame, err)) {
 		text->parts = FFS_MAX(text->parts, 1);
 		return text;

@@ -9,6 +9,7 @@
 #include "index/build/segment_builder.h"
 #include "index/commit/changes.h"
 #include "index/merge/rewrite/recovery.h"
+#include "index/read/variants.h"
 #include "index/source/loaders.h"
 #include "io/folder.h"
 
@@ -165,6 +166,14 @@ static void describe(const struct rewriting *r, const bool *rebuilt, struct ffs_
 	for (const struct ffs_field *field = old->fields; field < old->fields + old->count; field++)
 		if (!ffs_schema_find(schema, ffs_bytes_of(field->name)))
 			ffs_buffer_printf(lines, "%s: dropped\n", field->name);
+	for (const struct ffs_field *field = schema->fields; field < schema->fields + schema->count;
+	     field++) {
+		const struct ffs_field *was = ffs_schema_find(old, ffs_bytes_of(field->name));
+		if (was && ffs_field_variants(r->request->source, was).differ)
+			ffs_buffer_printf(
+				lines, "%s differs between splits, and keeps only what its new options do\n",
+				field->name);
+	}
 }
 
 static bool has_tokenizer(const struct ffs_field *field, const char *name)

@@ -65,7 +65,7 @@ bool ffs_announce_choices(struct ffs_text *text, const struct ffs_buffer *choice
 		const struct ffs_choice *choice = &FFS_ITEMS(choices, struct ffs_choice)[i];
 		ffs_frame_add_column(&text->frame, ffs_bytes_of(choice->own_heading ? choice->own_heading
 										    : choice->heading));
-		if (!ffs_warn_of_misfits(&text->node, choice->field, err))
+		if (!ffs_warn_of_missing_values(&text->node, choice->field, err))
 			return false;
 	}
 	return true;

@@ -1,0 +1,26 @@
+/* Compares a field with those of its name in each split's own schema. */
+#include "index/read/variants.h"
+
+#include "format/container/dynamic_field.h"
+#include "index/read/shelf.h"
+
+struct ffs_variants ffs_field_variants(const struct ffs_searcher *searcher, const struct ffs_field *field)
+{
+	struct ffs_variants variants = { field };
+	const struct ffs_meta *before = NULL;
+	for (size_t i = 0; searcher->commit->splits.splits.len && i < searcher->count; i++) {
+		const struct ffs_meta *meta = ffs_segment_outline(searcher->readers[i].segment);
+		if (!meta || meta == before)
+			continue;
+		before = meta;
+		const struct ffs_field *own = ffs_schema_find(&meta->schema, ffs_bytes_of(field->name));
+		variants.unmapped |= !own && ffs_dynamic_field(&meta->schema);
+		if (!own)
+			continue;
+		variants.newest = own;
+		variants.differ |= !ffs_fields_equal(own, field);
+		variants.kept_otherwise |= own->type != field->type || own->indexed != field->indexed ||
+					   own->stored != field->stored || own->fast != field->fast;
+	}
+	return variants;
+}
