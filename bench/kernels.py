@@ -33,6 +33,7 @@ def sets(setting: Setting) -> Iterator[Figure]:
         "Print the simple columns": setting.cat(setting.columns(), *map(values, SIMPLE)),
         "Print postings": setting.cat(setting.logs(), POSTINGS),
         "Print documents": setting.cat(setting.logs(), DOCUMENTS),
+        "Check the checksums": [setting.fastfs, "check", "--quick", setting.logs()],
         "Count the hits of AND": searching.asking(setting, searching.KINDS["AND"], "count"),
         "Rank the hits of OR": searching.asking(setting, searching.KINDS["OR"], "top10.csv"),
     }

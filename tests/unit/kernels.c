@@ -295,11 +295,22 @@ static void test_utf8(const struct ffs_kernels *set, uint64_t *seed)
 	}
 }
 
+static void test_checksum(const struct ffs_kernels *set, uint64_t *seed)
+{
+	CHECK(set->checksum(ffs_bytes_of("123456789")) == 0xcbf43926);
+	for (size_t len = 0; len < 100000; len += len < 1100 ? 1 : len / 3) {
+		uint8_t *bytes = random_bytes(seed, len);
+		CHECK(set->checksum(ffs_bytes_at(bytes, len)) == scalar->checksum(ffs_bytes_at(bytes, len)));
+		free(bytes);
+	}
+}
+
 static void test_set(const struct ffs_kernels *set)
 {
 	uint64_t seed = 1;
 	CHECK(ffs_kernels_select(set->name) == set);
 	test_utf8(set, &seed);
+	test_checksum(set, &seed);
 	for (size_t round = 0; round < 50; round++) {
 		test_blocks(set, &seed);
 		test_locate(set, &seed);

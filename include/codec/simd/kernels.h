@@ -103,6 +103,8 @@ struct ffs_kernels {
 	 * Moves past them and returns their number.
 	 */
 	size_t (*decode_gv32)(struct ffs_bytes *rest, size_t most, uint32_t *out);
+	/* CRC-32, as in a footer. */
+	uint32_t (*checksum)(struct ffs_bytes bytes);
 };
 
 extern const struct ffs_kernels ffs_scalar_kernels;

@@ -7,6 +7,7 @@ libfastfs_a_SOURCES += src/codec/simd/avx2_postings.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_rows.c
 libfastfs_a_SOURCES += src/codec/simd/avx2_text.c
 libfastfs_a_SOURCES += src/codec/simd/avx512.c
+libfastfs_a_SOURCES += src/codec/simd/crc.c
 libfastfs_a_SOURCES += src/codec/simd/kernels.c
 libfastfs_a_SOURCES += src/codec/simd/neon.c
 libfastfs_a_SOURCES += src/codec/simd/scalar.c

@@ -32,10 +32,12 @@ static void find_sets(void)
 	ffs_add_avx2_rows(&avx2);
 	ffs_add_avx2_text(&avx2);
 	ffs_add_avx2_group_varint(&avx2);
+	ffs_add_crc(&avx2, false);
 	if (!ffs_has_avx512())
 		return;
 	begin_set(&avx512, "avx512");
 	ffs_add_avx512(&avx512);
+	ffs_add_crc(&avx512, true);
 #elif defined(__aarch64__)
 	static struct ffs_kernels neon;
 	begin_set(&neon, "neon");

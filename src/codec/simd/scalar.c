@@ -1,4 +1,5 @@
 /* The kernels in plain C, which say what every other set must give. */
+#include <libdeflate.h>
 #include <math.h>
 #include <unistr.h>
 
@@ -317,6 +318,11 @@ static size_t decode_gv32(struct ffs_bytes *rest, size_t most, uint32_t *out)
 	return groups;
 }
 
+static uint32_t checksum(struct ffs_bytes bytes)
+{
+	return libdeflate_crc32(0, bytes.data, bytes.len);
+}
+
 const struct ffs_kernels ffs_scalar_kernels = {
 	.name = "scalar",
 	.unpack_block = unpack_block,
@@ -342,4 +348,5 @@ const struct ffs_kernels ffs_scalar_kernels = {
 	.json_copy_utf8 = json_copy_utf8,
 	.is_utf8 = is_utf8,
 	.decode_gv32 = decode_gv32,
+	.checksum = checksum,
 };

@@ -14,6 +14,8 @@ void ffs_add_avx2_text(struct ffs_kernels *set);
 void ffs_add_avx2_group_varint(struct ffs_kernels *set);
 bool ffs_has_avx512(void);
 void ffs_add_avx512(struct ffs_kernels *set);
+/* Only where the CPU also has VPCLMULQDQ. */
+void ffs_add_crc(struct ffs_kernels *set, bool avx512);
 void ffs_add_neon(struct ffs_kernels *set);
 
 #endif

@@ -1,11 +1,11 @@
 /* file := body, JSON of the writer's version and the body's CRC-32, u32 its length, u32 1337. */
 #include "format/container/footer.h"
 
-#include <libdeflate.h>
 #include <stdlib.h>
 #include <zlib.h>
 
 #include "base/json.h"
+#include "codec/simd/kernels.h"
 #include "format/columnar/columnar.h"
 #include "format/container/composite.h"
 #include "io/range.h"
@@ -89,7 +89,8 @@ bool ffs_footer_supported(const struct ffs_footer *footer, struct ffs_error *err
 
 uint32_t ffs_footer_partial_crc(const struct ffs_footer *footer, size_t start, size_t end)
 {
-	uint32_t crc = libdeflate_crc32(0, ffs_slice_from(footer->body, start).data, end - start);
+	uint32_t crc =
+		ffs_kernels()->checksum(ffs_bytes_at(ffs_slice_from(footer->body, start).data, end - start));
 	return (uint32_t)crc32_combine(crc, 0, (z_off_t)(footer->body.len - end));
 }
 
