@@ -277,6 +277,46 @@ class Meta(RepairCase):
         self.repair(index, *(f"--keep={name}" for name in live))
         self.assertEqual(documents(index), [{"id": 2}, {"id": 4}, {"id": 5}])
 
+    def test_what_is_taken_back_after_an_old_meta_json_brings_no_document_back(self):
+        index = self.index([{"id": 1}, {"id": 2}, {"id": 3}])
+        old = (index / "meta.json").read_bytes()
+        run("delete", index, "id:2", "--yes")
+        indexes.append(index, [{"id": 4}])
+        (first, later), deletes = ids(index), largest(index, "del")
+        (index / "meta.json").write_bytes(old)
+        for kept in (first, later):
+            self.assertIn(f"--keep {deletes.name} ", self.assert_fails("pick", "repair", index, "--keep", kept))
+        copy, text = shutil.copytree(index, self.folder() / "copy"), deletes.read_bytes()
+        run("delete", copy, "id:3", "--yes")
+        self.assertEqual((copy / deletes.name).read_bytes(), text)
+        self.repair(index, "--keep", later, "--keep", deletes.name)
+        self.assertEqual(documents(index), [{"id": 1}, {"id": 3}, {"id": 4}])
+
+    def test_an_orphan_is_not_taken_beside_the_segment_that_it_replaced(self):
+        index = self.index([{"id": 1}, {"id": 2}])
+        backup, (replaced,) = shutil.copytree(index, self.folder() / "backup"), ids(index)
+        run("delete", index, "id:2", "--yes", "--purge")
+        (purged,) = ids(index)
+        shutil.copytree(backup, index, dirs_exist_ok=True)
+        self.assertIn(f"--leave {replaced}", self.assert_fails("pick", "repair", index, "--keep", purged))
+        self.repair(index, "--keep", purged, "--leave", replaced)
+        self.assertEqual(documents(index), [{"id": 1}])
+
+    def test_a_segment_of_another_index_is_not_adopted(self):
+        index, other = self.index([{"id": 1}]), self.fixture("demo")
+        stranger = ids(other)[0]
+        for file in other.glob(f"{stranger}.*"):
+            shutil.copy(file, index)
+        self.assert_fails("schema does not fit", "repair", index, "--keep", stranger)
+
+    def test_deletes_that_the_schemas_file_records_are_missed(self):
+        index = self.index([{"id": 1}, {"id": 2}])
+        run("delete", index, "id:2", "--yes")
+        schema = shutil.move(index / "meta.json", self.folder())
+        for file in (largest(index, "del"), index / ".managed.json"):
+            file.unlink()
+        self.assertIn(".none", self.assert_fails("pick", "repair", index, "--schema", schema, "--keep", "all"))
+
     def test_a_broken_meta_json_gives_its_own_schema(self):
         text = DEMO_META.read_bytes()
         for contents in (b"\xef\xbb\xbf" + text, text + bytes(99), text[: text.rindex(b"]") + 1]):

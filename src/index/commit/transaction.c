@@ -6,7 +6,9 @@
 
 #include "codec/packing.h"
 #include "format/container/footer_writer.h"
+#include "index/commit/live.h"
 #include "index/commit/publish.h"
+#include "index/source/loaders.h"
 
 struct ffs_transaction *ffs_transaction_begin(int index, const struct ffs_transaction_options *options,
 					      struct ffs_error *err)
@@ -51,7 +53,15 @@ void ffs_transaction_remove_file(struct ffs_transaction *transaction, const char
 	ffs_buffer_add(&transaction->unwanted, name, strlen(name) + 1);
 }
 
-/* Above every opstamp of the index, so that the names of the new .del files are not in use. */
+static void note_opstamp(void *highest, const char *name)
+{
+	if (ffs_is_segment_file(name) && ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(".del")))
+		*(uint64_t *)highest =
+			FFS_MAX(*(uint64_t *)highest, strtoull(name + FFS_SEGMENT_ID_LEN + 1, NULL, 10));
+}
+
+/* Above every opstamp of the index and its orphans, so that the names of the new .del files are not in use.
+ */
 static bool choose_delete_opstamp(struct ffs_transaction *t, struct ffs_error *err)
 {
 	struct ffs_target present = { 0 };
@@ -62,6 +72,7 @@ static bool choose_delete_opstamp(struct ffs_transaction *t, struct ffs_error *e
 	for (size_t i = 0; meta && i < meta->segment_count; i++)
 		highest = FFS_MAX(highest, meta->segments[i].delete_opstamp);
 	ffs_target_free(&present);
+	ffs_folder_scan(t->workspace.index, note_opstamp, &highest, err);
 	t->delete_opstamp = ffs_ok(err) ? highest + 1 : 0;
 	return t->delete_opstamp || ffs_fail(err, FFS_LIMIT, "the index has used up its opstamps");
 }

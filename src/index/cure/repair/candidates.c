@@ -9,6 +9,8 @@
 #include "index/source/inventory.h"
 #include "index/source/loaders.h"
 
+#define LATER_DELETES "it has later deletes than meta.json says, which may be an old one"
+
 static int by_id(const void *a, const void *b)
 {
 	return memcmp(((const struct ffs_candidate *)a)->info.id, ((const struct ffs_candidate *)b)->info.id,
@@ -55,7 +57,7 @@ static bool read_managed(const struct ffs_repair *repair, struct ffs_candidates 
 			ffs_is_segment_file(name) ? find(c->all, c->count, name) : NULL;
 		uint64_t opstamp;
 		if (candidate && ffs_is_delete_file(name, &opstamp))
-			candidate->managed_deletes = FFS_MAX(candidate->managed_deletes, opstamp + 1);
+			candidate->known_deletes = FFS_MAX(candidate->known_deletes, opstamp + 1);
 		else if (candidate)
 			candidate->managed = true;
 		else if (!repair->has_list && ffs_is_segment_file(name) &&
@@ -150,7 +152,7 @@ static void look_at_deletes(const struct ffs_repair *repair, const struct ffs_ca
 			    struct ffs_candidate *candidate, struct ffs_error *err)
 {
 	struct ffs_segment_meta *info = &candidate->info;
-	uint64_t latest = candidate->managed_deletes, opstamp;
+	uint64_t latest = candidate->known_deletes, opstamp;
 	for (size_t i = candidate->first_name; i < candidate->end_name; i++)
 		if (ffs_is_delete_file(c->names.names[i], &opstamp))
 			latest = FFS_MAX(latest, opstamp + 1);
@@ -195,7 +197,7 @@ static void add_stored_docs(const struct ffs_repair *repair, struct ffs_candidat
 				       &(struct stored_doc){ ffs_fingerprint(printer, ffs_slice_bytes(bytes)),
 							     index },
 				       sizeof(struct stored_doc));
-	if (!ffs_ok(&damage) && !candidate->doubt)
+	if (!ffs_ok(&damage) && !candidate->doubt && !repair->has_list)
 		candidate->doubt = "its store is damaged, so it cannot be compared with the others";
 	ffs_store_reader_free(&reader);
 	ffs_segment_release(segment);
@@ -203,14 +205,14 @@ static void add_stored_docs(const struct ffs_repair *repair, struct ffs_candidat
 }
 
 /* A merge copies stored documents byte for byte, and its inputs stay until they are collected. */
-static void doubt_copies(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
+static void find_copies(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
 {
 	struct ffs_fingerprinter printer;
 	struct ffs_buffer buffer = { 0 };
 	ffs_fingerprinter_init(&printer);
 	for (size_t i = 0; i < c->count && ffs_ok(err); i++) {
 		ffs_treatment_progress(repair->treatment, "comparing segments", i, c->count);
-		if (c->all[i].counted)
+		if (c->all[i].live)
 			add_stored_docs(repair, &c->all[i], i, &printer, &buffer, err);
 	}
 	struct stored_doc *docs = FFS_ITEMS(&buffer, struct stored_doc);
@@ -219,11 +221,21 @@ static void doubt_copies(const struct ffs_repair *repair, struct ffs_candidates 
 		qsort(docs, count, sizeof(*docs), by_fingerprint);
 	for (size_t i = 1; i < count; i++)
 		if (docs[i - 1].fingerprint == docs[i].fingerprint &&
-		    docs[i - 1].candidate != docs[i].candidate)
-			c->all[docs[i - 1].candidate].doubt = c->all[docs[i].candidate].doubt =
-				"it has documents that another has too, so one may have been merged into the "
-				"other";
+		    docs[i - 1].candidate != docs[i].candidate &&
+		    (c->all[docs[i - 1].candidate].rank == SIZE_MAX ||
+		     c->all[docs[i].candidate].rank == SIZE_MAX))
+			c->all[docs[i - 1].candidate].shares_documents =
+				c->all[docs[i].candidate].shares_documents = true;
 	ffs_buffer_free(&buffer);
+}
+
+static void doubt_copies(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
+{
+	find_copies(repair, c, err);
+	for (struct ffs_candidate *one = c->all; one < c->all + c->count; one++)
+		if (one->shares_documents && !one->named)
+			one->doubt = "it has documents that another has too, so one may have been merged "
+				     "into the other";
 }
 
 static void doubt_without_list(const struct ffs_repair *repair, struct ffs_candidates *c, bool has_managed,
@@ -262,11 +274,37 @@ static void doubt_the_list(struct ffs_candidates *c)
 	}
 	for (struct ffs_candidate *one = c->all; stale && one < c->all + c->count; one++) {
 		if (one->later_deletes && !one->doubt_of_deletes)
-			one->doubt_of_deletes =
-				"it has later deletes than meta.json says, which may be an old one";
+			one->doubt_of_deletes = LATER_DELETES;
 		if (!one->live && one->counted)
 			one->doubt = "meta.json does not name it, but names files that are gone, so that may "
 				     "be an old one";
+	}
+}
+
+bool ffs_candidates_doubt_more(const struct ffs_repair *repair, struct ffs_candidates *c,
+			       struct ffs_error *err)
+{
+	bool orphan_kept = false;
+	for (const struct ffs_candidate *one = c->all; one < c->all + c->count; one++)
+		orphan_kept |= one->live && one->rank == SIZE_MAX;
+	for (struct ffs_candidate *one = c->all; one < c->all + c->count; one++)
+		if (one->later_deletes && (orphan_kept || one->named) && !one->deletes_named &&
+		    !one->doubt_of_deletes)
+			one->doubt_of_deletes = LATER_DELETES;
+	if (orphan_kept)
+		doubt_copies(repair, c, err);
+	return ffs_ok(err);
+}
+
+/* Deletes are never taken back, so those of any earlier commit show that there must be some. */
+static void note_earlier_deletes(const struct ffs_meta *earlier, struct ffs_candidates *c)
+{
+	for (size_t i = 0; earlier && i < earlier->segment_count; i++) {
+		const struct ffs_segment_meta *segment = &earlier->segments[i];
+		struct ffs_candidate *candidate = find(c->all, c->count, segment->id);
+		if (candidate && segment->deleted)
+			candidate->known_deletes =
+				FFS_MAX(candidate->known_deletes, segment->delete_opstamp + 1);
 	}
 }
 
@@ -279,6 +317,7 @@ bool ffs_candidates_find(const struct ffs_repair *repair, struct ffs_candidates 
 	if (!c->all)
 		return false;
 	gather(repair->found, c);
+	note_earlier_deletes(repair->given, c);
 	bool has_managed = read_managed(repair, c, err);
 	for (size_t i = 0; i < c->count && ffs_ok(err); i++) {
 		look_at_files(repair, &c->all[i], err);

@@ -11,11 +11,13 @@ struct ffs_candidate {
 	unsigned footers;             /* how many of its six files have one */
 	bool counted;                 /* `max_doc` is known */
 	bool file_missing, deletes_missing, managed;
-	bool later_deletes;       /* than those that meta.json gives it */
-	bool announced;           /* a fastfs writer was killed around its commit */
-	uint64_t managed_deletes; /* one more than the highest opstamp that .managed.json lists for it */
+	bool later_deletes;     /* than those that meta.json gives it */
+	bool announced;         /* a fastfs writer was killed around its commit */
+	uint64_t known_deletes; /* one more than its highest opstamp in .managed.json or in --schema */
 	const char *doubt, *doubt_of_deletes;
 	bool live;
+	bool named, deletes_named; /* by the user */
+	bool shares_documents;     /* with another that is compared */
 };
 
 struct ffs_candidates {
@@ -27,6 +29,9 @@ struct ffs_candidates {
 /* Free them also after a failure. */
 bool ffs_candidates_find(const struct ffs_repair *repair, struct ffs_candidates *candidates,
 			 struct ffs_error *err);
+/* Once the user has named segments beside a list: what that shows of the list is doubted too. */
+bool ffs_candidates_doubt_more(const struct ffs_repair *repair, struct ffs_candidates *candidates,
+			       struct ffs_error *err);
 void ffs_candidates_free(struct ffs_candidates *candidates);
 /* Gives `info` the deletes of that opstamp. False without an error if the file is missing or damaged. */
 bool ffs_take_deletes(const struct ffs_repair *repair, struct ffs_segment_meta *info, uint64_t opstamp,

@@ -28,6 +28,7 @@ static bool choose_deletes(const struct ffs_repair *repair, struct ffs_candidate
 	char *end;
 	uint64_t opstamp = strtoull(ending + 1, &end, 10);
 	one->doubt_of_deletes = NULL;
+	one->deletes_named = true;
 	if (strcmp(ending, ".none") == 0) {
 		one->info.has_deletes = false;
 		one->info.delete_opstamp = one->info.deleted = 0;
@@ -47,6 +48,7 @@ static bool answer_for_one(const struct ffs_repair *repair, struct ffs_candidate
 		return ffs_fail(err, FFS_INVALID, "nothing tells how many documents segment %s has",
 				one->info.id);
 	one->live = keep;
+	one->named = true;
 	one->doubt = NULL;
 	const char *ending = strchr(answer, '.');
 	return !keep || !ending || choose_deletes(repair, one, ending, err);
@@ -89,6 +91,8 @@ static bool apply_answers(const struct ffs_repair *repair, struct ffs_candidates
 				answer_for_one(repair, c, answers[kind].items[i], kind == 0, err);
 		}
 	}
+	if (ffs_ok(err) && repair->has_list)
+		ffs_candidates_doubt_more(repair, c, err);
 	if (ffs_ok(err) && all[0] && repair->has_list && answers[0].count + answers[1].count == 1 &&
 	    !refuse_all_of_none(repair, c, err))
 		return false;
@@ -172,7 +176,9 @@ static bool report_choice(const struct ffs_repair *repair, const struct ffs_cand
 	if (one->counted) {
 		ffs_buffer_add_string(report, ", with ");
 		ffs_say_count(report, now->max_doc, "document");
-		ffs_buffer_printf(report, ", %u deleted\n", now->deleted);
+		ffs_buffer_printf(
+			report, ", %u deleted%s\n", now->deleted,
+			one->live && one->shares_documents ? "; another segment has some of them too" : "");
 	} else {
 		ffs_buffer_add_string(report, ", as nothing tells how many documents it has\n");
 	}

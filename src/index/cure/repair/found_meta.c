@@ -66,7 +66,12 @@ static struct ffs_meta *put_together(const struct ffs_schema *schema, const stru
 static bool stand_in(struct ffs_repair *repair, const struct ffs_schema *schema,
 		     const struct ffs_buffer *const texts[2], struct ffs_error *err)
 {
-	struct ffs_error bad_list = { 0 };
+	struct ffs_error bad_list = { 0 }, only_schema = { 0 };
+	struct json_object *given =
+		texts[1]->len ? parse(repair->request->schema, texts[1], &only_schema) : NULL;
+	repair->given = given ? ffs_meta_read(given, &only_schema) : NULL;
+	if (!ffs_keep_shortage(err, &only_schema))
+		return false;
 	repair->has_list = true;
 	repair->found = put_together(schema, texts, &repair->has_list, &bad_list);
 	if (!repair->found && ffs_keep_shortage(err, &bad_list)) {

@@ -69,6 +69,14 @@ static bool is_as_written(struct ffs_segment *segment, const struct ffs_segment_
 	return ffs_keep_shortage(err, &cut) && first && same;
 }
 
+static bool was_listed(const struct ffs_repair *repair, const char *id)
+{
+	for (size_t i = 0; !repair->meta_lost && i < repair->found->segment_count; i++)
+		if (strcmp(repair->found->segments[i].id, id) == 0)
+			return true;
+	return false;
+}
+
 /* What only looks like damage must not be mended away. */
 static bool is_damage(const struct ffs_repair *repair, size_t index, struct ffs_error *err)
 {
@@ -78,7 +86,7 @@ static bool is_damage(const struct ffs_repair *repair, size_t index, struct ffs_
 		return ffs_fail(err, FFS_UNSUPPORTED,
 				"segment %s may be sound, but fastfs cannot read it: %s", segment->info.id,
 				finding_in(repair, segment->info.id));
-	if (repair->meta_lost && is_as_written(segment, damage, err))
+	if (!was_listed(repair, segment->info.id) && is_as_written(segment, damage, err))
 		return ffs_fail(err, FFS_INVALID,
 				"the schema does not fit a segment whose checksums hold: %s",
 				finding_in(repair, segment->info.id));
@@ -220,6 +228,7 @@ static bool look_before_locking(struct ffs_repair *repair, struct ffs_error *err
 	if (ffs_repair_read_meta(&trial, err) && !trial.has_list)
 		ffs_folder_each(repair->treatment->dir, note_if_announced, repair, err);
 	ffs_meta_release(trial.found);
+	ffs_meta_release(trial.given);
 	repair->treatment->report.len = 0;
 	return ffs_ok(err);
 }
@@ -241,6 +250,7 @@ bool ffs_repair(struct ffs_treatment *treatment, const char *path, const struct 
 	ffs_commit_release(repair.commit);
 	ffs_meta_release(repair.base);
 	ffs_meta_release(repair.found);
+	ffs_meta_release(repair.given);
 	ffs_buffer_free(&repair.announced);
 	return ffs_buffer_ok(&treatment->report, err) && ffs_ok(err);
 }

@@ -16,6 +16,7 @@ struct ffs_repair {
 		announced; /* the ids, each with its NUL, of segments that killed writers were adding */
 
 	struct ffs_meta *found; /* meta.json, or what stands in for it */
+	struct ffs_meta *given; /* the file of --schema if it is a whole meta.json and stands in; or NULL */
 	bool meta_lost;         /* or broken */
 	bool has_list;          /* `found` lists the segments that were live */
 
