@@ -168,8 +168,14 @@ class Rewrite(Case):
     def test_a_column_keeps_the_nanoseconds_that_an_old_store_cut(self):
         moment = "2024-01-01T00:00:00.123456789Z"
         index = self.ingest("a.csv", f"t\n{moment}\n", "--release=0.22")
-        for kind in ("date", "raw"):
-            self.assertEqual(table(cat(self.rewrite(index, f"--type=t={kind}"), "select/t.csv"))[0]["t"], moment)
+        for kind, source in (("date", index), ("raw", self.rewrite(index, "--release=0.24"))):
+            self.assertEqual(table(cat(self.rewrite(source, f"--type=t={kind}"), "select/t.csv"))[0]["t"], moment)
+
+    def test_a_json_field_keeps_its_way_with_dots(self):
+        dotted = field("j", "json_object")
+        dotted["options"]["expand_dots_enabled"] = True
+        index = self.ingest("a.jsonl", '{"j":{"a.b":1}}', index=self.index_with(dotted))
+        self.assertEqual(cat(self.rewrite(index, "--type=j=json"), "search/j.a.b:1/count"), b"1\n")
 
     def test_an_unchanged_schema_keeps_the_answers(self):
         for name in ("demo", "quickwit", "release-0.22", "split", "splits"):

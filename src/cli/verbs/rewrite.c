@@ -98,6 +98,15 @@ static struct json_object *fields_of_file(const char *file, struct ffs_error *er
 	return ffs_ok(err) ? fields : NULL;
 }
 
+/* Or a JSON field that stays one would answer to other paths. `old` may be NULL. */
+static void keep_dots(struct json_object *old, struct json_object *next, struct ffs_error *err)
+{
+	const char *key = "expand_dots_enabled";
+	struct json_object *dots = json_object_object_get(json_object_object_get(old, "options"), key);
+	if (dots && strcmp(ffs_json_string(next, "type"), ffs_schema_type_name(FFS_JSON)) == 0)
+		ffs_json_set(json_object_object_get(next, "options"), key, json_object_get(dots), err);
+}
+
 /* Replaces the field that --type names, or adds it. */
 static bool set_type(struct json_object *fields, const char *word, struct ffs_error *err)
 {
@@ -113,6 +122,8 @@ static bool set_type(struct json_object *fields, const char *word, struct ffs_er
 		if (name && ffs_bytes_equal(ffs_bytes_of(name), ffs_retyper_name(retyper)))
 			break;
 	}
+	if (entry)
+		keep_dots(json_object_array_get_idx(fields, at), entry, err);
 	if (entry && json_object_array_put_idx(fields, at, entry) != 0) {
 		json_object_put(entry);
 		ffs_error_set(err, FFS_NOMEM, "out of memory");

@@ -3,6 +3,7 @@
 
 #include "analysis/registry.h"
 #include "format/container/dynamic_field.h"
+#include "index/read/variants.h"
 
 /* The releases from which whole JSON floats are indexed as integers, JSON dates have columns, and stems
  * differ. */
@@ -13,7 +14,7 @@
 struct comparison {
 	const struct ffs_rewrite_plan *plan;
 	const struct ffs_field *old, *next;
-	unsigned release, store_version; /* of the segment */
+	unsigned release; /* of the segment */
 };
 
 /* Segments that are older than their index are carried over as they are, as its own merges would. */
@@ -61,10 +62,10 @@ static enum ffs_value_source source_of(const struct ffs_field *old, const struct
 										      : FFS_NO_VALUES;
 }
 
-/* The first version of the store cuts dates to microseconds, and their column may not. */
-static bool column_is_finer(const struct comparison *c)
+/* Stored dates were cut to microseconds if a release up to 0.22 ever held them. */
+static bool column_is_exact(const struct comparison *c)
 {
-	return c->old->type == FFS_DATE && c->old->fast && c->old->precision == 1 && c->store_version == 1;
+	return c->old->type == FFS_DATE && c->old->fast && c->old->precision == 1;
 }
 
 static bool plan_field(struct ffs_rewrite_plan *plan, const struct comparison *c, struct ffs_error *err)
@@ -80,17 +81,20 @@ static bool plan_field(struct ffs_rewrite_plan *plan, const struct comparison *c
 	if (!old || next->type == FFS_TIE_BREAKER || !(next->stored || rebuilt->terms || rebuilt->columns) ||
 	    !(old->stored || old->indexed || old->fast))
 		return true;
-	field->source = (rebuilt->columns || field->converts) && column_is_finer(c) ? FFS_FROM_COLUMN
+	field->source = (rebuilt->columns || field->converts) && column_is_exact(c) ? FFS_FROM_COLUMN
 										    : source_of(old, next);
 	return field->source != FFS_NO_VALUES ||
 	       ffs_fail(
 		       err, FFS_UNSUPPORTED,
 		       "field \"%s\": its values are needed to %s, and the index has them neither stored nor "
-		       "whole in a column; keep the field as it is, or leave it out of --schema",
+		       "whole in a column; %s, or leave it out of --schema",
 		       next->name,
 		       rebuilt->terms     ? "make its terms for this type, analyzer and release"
 		       : rebuilt->columns ? "make its column"
-					  : "store them");
+					  : "store them",
+		       ffs_field_variants(plan->request->source, old).differ
+			       ? "splits differ in it, so take only some with --splits or --since"
+			       : "keep the field as it is");
 }
 
 bool ffs_rewrite_plan_segment(struct ffs_rewrite_plan *plan, struct ffs_segment *segment,
@@ -99,7 +103,6 @@ bool ffs_rewrite_plan_segment(struct ffs_rewrite_plan *plan, struct ffs_segment 
 	const struct ffs_schema *schema = plan->schema, *old_schema = &segment->meta->schema;
 	const struct ffs_field *catch_all = ffs_schema_find(old_schema, ffs_bytes_of(FFS_DYNAMIC_FIELD));
 	const struct ffs_footer *footer = ffs_segment_footer(segment, FFS_TERM, err);
-	const struct ffs_store *store = ffs_segment_store(segment, err);
 	plan->catch_all = NULL;
 	for (const struct ffs_field *next = schema->fields; next < schema->fields + schema->count; next++) {
 		const struct ffs_field *old = ffs_schema_find(old_schema, ffs_bytes_of(next->name));
@@ -112,10 +115,10 @@ bool ffs_rewrite_plan_segment(struct ffs_rewrite_plan *plan, struct ffs_segment 
 		if (field->claims)
 			plan->catch_all = catch_all;
 	}
-	for (uint32_t id = 0; footer && store && id < schema->count && ffs_ok(err); id++)
+	for (uint32_t id = 0; footer && id < schema->count && ffs_ok(err); id++)
 		plan_field(plan,
 			   &(struct comparison){ plan, plan->fields[id].old, &schema->fields[id],
-						 footer->release.minor, store->version },
+						 footer->release.minor },
 			   err);
 	return ffs_ok(err);
 }

@@ -170,9 +170,11 @@ static void describe(const struct rewriting *r, const bool *rebuilt, struct ffs_
 	     field++) {
 		const struct ffs_field *was = ffs_schema_find(old, ffs_bytes_of(field->name));
 		if (was && ffs_field_variants(r->request->source, was).differ)
-			ffs_buffer_printf(
-				lines, "%s differs between splits, and keeps only what its new options do\n",
-				field->name);
+			ffs_buffer_printf(lines, "%s differs between splits%s%s%s\n", field->name,
+					  was->stored && !field->stored ? "; its stored values are dropped"
+									: "",
+					  was->indexed && !field->indexed ? "; its terms are dropped" : "",
+					  was->fast && !field->fast ? "; its column is dropped" : "");
 	}
 }
 
