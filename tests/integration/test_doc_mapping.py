@@ -334,14 +334,15 @@ class ChangedMapping(MappingCase):
         same, row = field("same", "text"), [{"same": "a", "msg": "a", "host": "a", "n": 1, "m": 1}]
         old = field("msg", "text", tokenizer="raw"), field("n", "u64", indexed=False), field("m", "u64")
         new = field("msg", "text"), field("n", "u64"), field("m", "u64", fast=True), field("host", "text")
-        old += field("j", "json"), field("k", "u64")
-        new += field("j", "json", expand_dots=False), field("k", "i64"), field("fresh", "text")
+        old += field("j", "json"), field("k", "u64"), AT | {"fast_precision": "milliseconds"}
+        new += field("j", "json", expand_dots=False), field("k", "i64"), field("fresh", "text"), AT
         index = self.changed((same, *old), (same, *new), row, row)
         warnings = {
             "msg:a": 'the field "msg" has another tokenizer in some splits',
             "n:1": 'the field "n" is not indexed in some splits',
             "m:*": 'the field "m" is not fast in some splits',
             "j.a.b:1": 'the field "j" reads dots otherwise in some splits',
+            "at:>2024-01-01": 'the field "at" has another precision in some splits',
             "k:1": 'the field "k" has another type in some splits',
             "host:a": "search for their values in _dynamic.host",
             "same:a m:1 m:>0 fresh:a": "^$",

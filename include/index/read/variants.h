@@ -7,7 +7,8 @@
 struct ffs_variants {
 	const struct ffs_field *newest; /* of that name, in the last split that has one */
 	bool differ;                    /* in anything */
-	bool kept_otherwise;            /* in type, or in being indexed, stored or fast */
+	bool values_differ;             /* in type, or in being stored or fast */
+	bool terms_differ;              /* in being indexed */
 	bool unmapped;                  /* some split has no such field, and has _dynamic */
 };
 

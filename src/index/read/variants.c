@@ -19,8 +19,9 @@ struct ffs_variants ffs_field_variants(const struct ffs_searcher *searcher, cons
 			continue;
 		variants.newest = own;
 		variants.differ |= !ffs_fields_equal(own, field);
-		variants.kept_otherwise |= own->type != field->type || own->indexed != field->indexed ||
-					   own->stored != field->stored || own->fast != field->fast;
+		variants.values_differ |=
+			own->type != field->type || own->stored != field->stored || own->fast != field->fast;
+		variants.terms_differ |= own->indexed != field->indexed;
 	}
 	return variants;
 }

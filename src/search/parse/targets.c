@@ -252,6 +252,8 @@ static const char *shortfall(const struct ffs_field *whole, const struct ffs_fie
 		return "reads dots otherwise";
 	if (leaf->kind == FFS_SYNTAX_STAR)
 		return whole->fast && !own->fast ? "is not fast" : NULL;
+	if (leaf->kind == FFS_SYNTAX_RANGE && own->fast && own->precision != whole->precision)
+		return "has another precision";
 	if (leaf->kind == FFS_SYNTAX_RANGE && own->fast)
 		return strcmp(own->fast_tokenizer ? own->fast_tokenizer : "",
 			      whole->fast_tokenizer ? whole->fast_tokenizer : "") != 0

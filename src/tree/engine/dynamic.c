@@ -100,7 +100,7 @@ static bool has_misfits(const struct ffs_searcher *searcher, const struct ffs_fi
 static void warn_of_variants(const struct ffs_node *node, const struct ffs_field *field)
 {
 	struct ffs_variants variants = ffs_field_variants(node->searcher, field);
-	if (variants.kept_otherwise)
+	if (variants.values_differ || (variants.terms_differ && node->named))
 		ffs_node_warn(
 			node,
 			"%s has another type or other options in some splits, whose values may be missing",
