@@ -214,22 +214,23 @@ static bool is_completed_by_rename(const struct ffs_drop *drop, const char *from
 	       ffs_file_name_is_temporary(from) && !ffs_file_name_is_temporary(to);
 }
 
-/* With --partial, an interrupted rsync renames .NAME.XXXXXX all the same, having set its time to 0. */
+/* With --partial --times, an interrupted rsync renames .NAME.XXXXXX all the same, having set its time to 0.
+ */
 static bool is_left_by_rsync(const struct ffs_drop *drop, const char *from)
 {
-	const char *suffix = strrchr(from, '.');
+	size_t len = strlen(drop->file.name);
 	struct stat status;
-	return from[0] == '.' && suffix > from && strlen(suffix) == strlen(".XXXXXX") &&
+	return strlen(from) == len + strlen("..XXXXXX") && from[0] == '.' && from[len + 1] == '.' &&
 	       fstat(drop->file.fd, &status) == 0 && !status.st_mtim.tv_sec;
 }
 
 static void commit_renamed(struct ffs_drop *drop, const char *from, struct ffs_drop_reply reply)
 {
 	if (is_left_by_rsync(drop, from))
-		ffs_error_set(
-			&drop->damage, FFS_INVALID,
-			"rsync marked the file as unfinished, by a time of 0; run rsync again, or touch "
-			"the file if it is whole");
+		ffs_error_set(&drop->damage, FFS_INVALID,
+			      "rsync marked this copy as unfinished, by a time of 0; run rsync again, after "
+			      "touching "
+			      "the original if that has this time");
 	if (strcmp(from, drop->file.name) != 0)
 		snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
 	drop->finish.reply = reply;

@@ -240,9 +240,10 @@ const char *ffs_date_format_fault(const char *format)
 		return "the format is too long";
 	if (find_conversion(format, "Z"))
 		return "%Z would ignore the zone; use %z, or spell the zone out if it is UTC";
-	if (find_conversion(format, "VGg"))
+	bool has_day = find_conversion(format, "deFDjcxs");
+	if (!has_day && find_conversion(format, "VGg"))
 		return "strptime would ignore an ISO week";
-	if (find_conversion(format, "UW") && !find_conversion(format, "aAuw"))
+	if (!has_day && find_conversion(format, "UW") && !find_conversion(format, "aAuw"))
 		return "strptime would ignore a week without its weekday";
 	if (!find_conversion(format, "Il") != !find_conversion(format, "p"))
 		return "an hour of twelve needs %p, and %p needs %I in place of %H";
