@@ -187,7 +187,7 @@ class Writing(AnalyzerCase):
         source, agreement = self.info(index)[1:]
         self.assertTrue(source == "builtin" and 0.99 <= float(agreement) < 1)
         done = run("delete", "--yes", index, 'body:rocket -body:"acme rocket"', check=False)
-        self.assertEqual((done.returncode, b"contradicted" in done.stderr), (1, True))
+        self.assertEqual((done.returncode, b"not borne out" in done.stderr), (1, True))
 
     def test_inferred_needs_stored_text(self):
         index = self.index(stored=False)

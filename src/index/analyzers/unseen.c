@@ -132,8 +132,9 @@ static const char *find_suspect(const struct ffs_searcher *searcher, const struc
 		return NULL;
 	for (const struct suspect *s = suspects; s < suspects + FFS_COUNT(suspects); s++) {
 		struct ffs_chain chain;
-		if (ffs_chain_find(&analyzer->chain, s->name) || !ffs_ok(err) ||
-		    !ffs_chain_read(&chain, s->chain, err))
+		/* That a stop word is no term hints at nothing by itself. */
+		if (ffs_chain_find(&analyzer->chain, s->name) || (!borne_out && s->explains == is_dropped) ||
+		    !ffs_ok(err) || !ffs_chain_read(&chain, s->chain, err))
 			continue;
 		chain.new_stems = analyzer->chain.new_stems;
 		bool explains = ffs_tokens_open(&q.filter, &chain, FFS_TOKENS_PLAIN, err) &&

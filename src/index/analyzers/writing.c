@@ -51,14 +51,36 @@ static bool refuse(const struct ffs_verdict *verdict, const char *name, struct f
 	return false;
 }
 
+/* A chain that the stored fields of its tokenizer have borne out together. */
+struct confirmed {
+	const char *name;
+	const struct ffs_chain *chain;
+};
+
+static bool take_confirmed(const struct ffs_buffer *confirmed, const struct ffs_field *field,
+			   struct ffs_chain *chain)
+{
+	const struct confirmed *all = FFS_ITEMS(confirmed, struct confirmed);
+	for (size_t i = 0; field->stored && i < FFS_ITEM_COUNT(confirmed, struct confirmed); i++) {
+		if (strcmp(all[i].name, field->tokenizer) == 0) {
+			*chain = *all[i].chain;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* An inferred chain borrows its text, which goes to `text`. */
-static bool choose_for_terms(const struct ffs_question *q, struct ffs_chain *chain, char *text,
-			     struct ffs_error *err)
+static bool choose_for_terms(const struct ffs_question *q, struct ffs_buffer *confirmed,
+			     struct ffs_chain *chain, char *text, struct ffs_error *err)
 {
 	struct ffs_verdict v;
 	const char *name = q->field->tokenizer;
-	if (!ffs_check_declared_name(q->searcher->schema, q->field, q->declared, err) ||
-	    !ffs_verdict_reach(q, &v, err))
+	if (!ffs_check_declared_name(q->searcher->schema, q->field, q->declared, err))
+		return false;
+	if (take_confirmed(confirmed, q->field, chain))
+		return true;
+	if (!ffs_verdict_reach(q, &v, err))
 		return false;
 	if (v.meaning == FFS_MEANS_VERBATIM)
 		return ffs_fail(err, FFS_UNSUPPORTED,
@@ -72,7 +94,9 @@ static bool choose_for_terms(const struct ffs_question *q, struct ffs_chain *cha
 	} else if (v.overruled || v.analyzer.source == FFS_ANALYZER_INFERRED || v.analyzer.verbatim) {
 		return refuse(&v, name, err);
 	}
-	return ffs_ok(err) && can_stem(chain, name, q->dialect, err);
+	if (v.shared)
+		ffs_buffer_add(confirmed, &(struct confirmed){ name, chain }, sizeof(struct confirmed));
+	return ffs_buffer_ok(confirmed, err) && ffs_ok(err) && can_stem(chain, name, q->dialect, err);
 }
 
 /* A column's tokenizer is registered apart from the others, so it is never inferred. */
@@ -113,6 +137,7 @@ struct ffs_field_chains *ffs_chains_to_write(int dir, struct ffs_meta *meta, con
 		ffs_alloc(schema->count, sizeof(*chains) + FFS_CHAIN_TEXT_SIZE, err);
 	struct ffs_commit *commit =
 		chains && meta ? open_some(dir, meta, in_depth ? MOST_SEGMENTS_OPENED : 4, err) : NULL;
+	struct ffs_buffer confirmed = { 0 };
 	struct ffs_searcher empty = { .schema = schema };
 	struct ffs_question q = { commit ? &commit->all : &empty, NULL, declared, dialect,
 				  in_depth ? FFS_IN_DEPTH : FFS_IN_BRIEF };
@@ -120,10 +145,11 @@ struct ffs_field_chains *ffs_chains_to_write(int dir, struct ffs_meta *meta, con
 		char *text = (char *)(chains + schema->count) + (size_t)id * FFS_CHAIN_TEXT_SIZE;
 		const struct ffs_field *own = ffs_schema_match(q.searcher->schema, &schema->fields[id]);
 		q.field = own ? own : &schema->fields[id];
-		if ((q.field->tokenizer && !choose_for_terms(&q, &chains[id].terms, text, err)) ||
+		if ((q.field->tokenizer && !choose_for_terms(&q, &confirmed, &chains[id].terms, text, err)) ||
 		    (q.field->fast_tokenizer && !choose_for_column(&q, &chains[id].column, err)))
 			ffs_error_prefix(err, "field \"%s\"", q.field->name);
 	}
+	ffs_buffer_free(&confirmed);
 	ffs_commit_release(commit);
 	if (ffs_ok(err))
 		return chains;

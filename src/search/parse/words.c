@@ -27,9 +27,10 @@ static const struct ffs_analyzer *find_analyzer(struct ffs_resolver *r, const st
 		ffs_query_error(r->query->text, words->at, r->err,
 				"the analyzer of the field \"%s\" is %s; declare it with --analyzer %s=CHAIN",
 				field->name,
-				analyzer->contradicted || doubted ? "contradicted by the index"
-				: named                           ? "not exactly the application's"
-								  : "neither built in nor declared",
+				analyzer->contradicted ? "contradicted by the index"
+				: doubted              ? "not borne out by every sampled token"
+				: named                ? "not exactly the application's"
+						       : "neither built in nor declared",
 				field->tokenizer);
 		return NULL;
 	}
