@@ -106,9 +106,28 @@ class Logs(IngestCase):
             r'time=2023-11-14T22:13:20.5Z msg="a \"b\"\n" n=1 ok=true': {"msg": 'a "b"\n', "n": 1, "ok": True},
             "ts=1700000000500 n=1 n=2 line=9 none=": {"ts": 1700000000500, "n": 2, "line_2": 9},
             "t=1700000000.5 time=3ms": {"t": 1700000000.5, "time_2": "3ms"},
+            f"timestamp={time} time=1500000000": {"timestamp": time, "time_2": "1500000000"},
+            "date=2023-11-14 time=22:13:20.5Z": {"date": "2023-11-14T00:00:00Z"},
+            rf'time={time} msg="caf\u00E9 \\u003c \ud83d"': {"msg": r"café \u003c \ud83d"},
         }
-        self.assert_lines("app.log", {line: fields | {"time": time} for line, fields in lines.items()})
+        self.assert_lines("app.log", {line: fields | {"time": time} for line, fields in lines.items()}, "repeated keys")
         self.assert_lines("a.log", {'a=1 time="2024-01-31 12:00"': {"a": 1, "time": "2024-01-31T12:00:00Z"}}, "UTC")
+
+    def test_a_prefix_is_not_taken_for_the_client(self):
+        for prefix in ("web-1  | ", "[pod/a/b] ", "2024-03-01T00:00:00.1Z stdout F "):
+            self.assert_lines("a.log", {prefix + HIT: {}})
+        self.assertEqual(self.load("a.log", f"Mar  1 00:00:00 h nginx: {HIT}")[0][0]["message"], HIT)
+
+    def test_a_leap_day_outside_the_assumed_year_gets_a_note(self):
+        file = self.file("a.log", "Feb 29 12:00:00 h a[1]: x\n")
+        for year, noted in ((2024, False), (2025, True)):
+            os.utime(file, (0, calendar.timegm((year, 6, 1, 0, 0, 0))))
+            self.assertEqual(b"29 February" in run("ingest", self.folder(), file).stderr, noted)
+
+    def test_json_below_a_banner_gets_a_note(self):
+        lines = "Starting up", '{"n":1}', '{"n":2}'
+        self.assert_lines("a.log", {line: {} for line in lines}, "--format jsonl --skip-bad")
+        self.assertEqual(self.load("a.log", text(*lines), "--format=jsonl", "--skip-bad=1")[0], [{"n": 1}, {"n": 2}])
 
     def test_w3c(self):
         first, second = "2025-02-03 09:00:00 192.0.2.7 GET /a - 200 15", "2025-02-03\t09:00:00\tshop one\t404"

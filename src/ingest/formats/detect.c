@@ -58,6 +58,12 @@ static const char *advise(const struct sample *sample)
 {
 	if (starts_as_json(sample->lines[0]))
 		return "the file was read as lines, but starts like JSON; --format json reads that";
+	size_t objects = 0;
+	for (size_t i = 0; i < sample->count; i++)
+		objects += starts_as_json(sample->lines[i]);
+	if (2 * objects >= sample->count)
+		return "the file was read as lines, but many look like JSON; --format jsonl --skip-bad N "
+		       "reads those";
 	for (const char *separator = FFS_SEPARATORS; sample->count > 1 && *separator; separator++) {
 		size_t wanted = count_of(sample->lines[0], *separator), agreeing = 1;
 		while (agreeing < sample->count && count_of(sample->lines[agreeing], *separator) == wanted)

@@ -405,7 +405,10 @@ void ffs_reader_notes(const struct ffs_reader *reader, uint64_t last_bad_line, s
 	note_count(notes, "cells trimmed of the spaces around them, which quotes would keep",
 		   place->tally.trimmed_cells);
 	note_count(notes, "cells with a JSON array, read as several values", place->tally.array_cells);
-	note_count(notes, "repeated keys in JSON objects, of which the last was kept",
+	note_count(notes,
+		   place->found.format == FFS_FORMAT_LOGFMT
+			   ? "repeated keys, of which the last was kept"
+			   : "repeated keys in JSON objects, of which the last was kept",
 		   place->tally.shadowed_keys);
 }
 

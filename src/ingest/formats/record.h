@@ -65,7 +65,7 @@ struct ffs_tally {
 	uint64_t unmatched_lines, first_unmatched;
 	uint64_t first_quoted_row; /* the line of a quoted cell of TSV that holds what looks like a row */
 	size_t widest_row;
-	bool assumed_year;
+	bool assumed_year, earlier_leap_day;
 };
 
 /* Text being parsed. After FFS_STEP_MORE it is thrown away, and the record is parsed again from its start. */

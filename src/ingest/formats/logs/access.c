@@ -40,7 +40,7 @@ static void cut_proxies(struct ffs_scan *scan, struct ffs_bytes *client, struct 
 	ffs_add_log_column(scan, "proxies", proxies);
 }
 
-static const char *split_sender(struct ffs_scan *scan, struct ffs_bytes *rest)
+static const char *split_sender(const struct ffs_log *log, struct ffs_scan *scan, struct ffs_bytes *rest)
 {
 	static const struct {
 		const char *name, *delimiter, *expected;
@@ -49,6 +49,7 @@ static const char *split_sender(struct ffs_scan *scan, struct ffs_bytes *rest)
 			{ "ident", " ", "an identity" },
 			{ "user", " [", "a user and a time in brackets" },
 			{ "time", "] ", "a time in brackets" } };
+	bool has_ident = false;
 	for (size_t i = !has_vhost(*rest); i < FFS_COUNT(leading); i++) {
 		struct ffs_bytes part;
 		if (!ffs_cut_at(rest, leading[i].delimiter, &part)) {
@@ -57,6 +58,13 @@ static const char *split_sender(struct ffs_scan *scan, struct ffs_bytes *rest)
 		}
 		if (strcmp(leading[i].name, "client") == 0)
 			cut_proxies(scan, &part, rest);
+		/* Or whatever Docker or syslog put before the line would pass for the client. */
+		if (has_ident && log->format != FFS_FORMAT_COMBINED && memchr(part.data, ' ', part.len)) {
+			*rest = part;
+			return "a user";
+		}
+		has_ident =
+			strcmp(leading[i].name, "ident") == 0 && !ffs_bytes_equal(part, ffs_bytes_of("-"));
 		ffs_add_log_column(scan, leading[i].name, part);
 	}
 	return NULL;
@@ -65,7 +73,7 @@ static const char *split_sender(struct ffs_scan *scan, struct ffs_bytes *rest)
 const char *ffs_split_access(struct ffs_log *log, struct ffs_scan *scan, struct ffs_bytes *rest)
 {
 	struct ffs_bytes part, referer, agent;
-	const char *expected = split_sender(scan, rest);
+	const char *expected = split_sender(log, scan, rest);
 	if (expected)
 		return expected;
 	if (!ffs_cut_quoted(scan, rest, false, &part))

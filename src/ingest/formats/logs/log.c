@@ -115,6 +115,9 @@ void ffs_log_notes(const struct ffs_log *log, const struct ffs_tally *tally, str
 			"the log gives no year, so the twelve months up to %04d-%02d-%02d were assumed, "
 			"when the file last changed\n",
 			day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
+	if (tally->earlier_leap_day)
+		ffs_buffer_add_string(notes, "those months have no 29 February, so only that day was put in "
+					     "an earlier year; touch -d gives the file its real date\n");
 	ffs_note_unmatched(tally, kinds[log->format].name, notes);
 }
 

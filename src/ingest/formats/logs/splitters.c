@@ -2,6 +2,25 @@
 #include "ingest/formats/logs/splitters.h"
 
 #include <ctype.h>
+#include <unistr.h>
+
+#define UNICODE_ESCAPE_LEN 6
+
+/* Writes the character of a \uXXXX that starts the text, and returns its length; or 0. */
+static size_t undo_unicode_escape(struct ffs_bytes text, uint8_t *out)
+{
+	ucs4_t character = 0;
+	if (text.len < UNICODE_ESCAPE_LEN || !ffs_bytes_start_with(text, ffs_bytes_of("\\u")))
+		return 0;
+	for (const uint8_t *digit = text.data + 2; digit < text.data + UNICODE_ESCAPE_LEN; digit++) {
+		if (!isxdigit(*digit))
+			return 0;
+		character = character << 4 |
+			    (ucs4_t)(isdigit(*digit) ? *digit - '0' : tolower(*digit) - 'a' + 10);
+	}
+	int len = u8_uctomb(out, character, UNICODE_ESCAPE_LEN);
+	return len > 0 ? (size_t)len : 0;
+}
 
 /* A \xNN stays as it is, since it need not be UTF-8. */
 bool ffs_cut_quoted(struct ffs_scan *scan, struct ffs_bytes *rest, bool controls, struct ffs_bytes *part)
@@ -18,6 +37,14 @@ bool ffs_cut_quoted(struct ffs_scan *scan, struct ffs_bytes *rest, bool controls
 	*part = ffs_bytes_at(scan->spare, 0);
 	size_t at = 1;
 	for (; at < rest->len && rest->data[at] != '"'; at++) {
+		size_t written =
+			controls ? undo_unicode_escape(ffs_bytes_after(*rest, at), scan->spare + part->len)
+				 : 0;
+		if (written) {
+			part->len += written;
+			at += UNICODE_ESCAPE_LEN - 1;
+			continue;
+		}
 		const char *letter =
 			rest->data[at] == '\\' && at + 1 < rest->len
 				? memchr(letters, rest->data[at + 1], controls ? sizeof(letters) : 2)

@@ -26,7 +26,8 @@ static inline bool ffs_cut_at(struct ffs_bytes *rest, const char *delimiter, str
 	return stop != NULL;
 }
 
-/* A text in double quotes, and the spaces after it. Undoes \" and \\, and with `controls` \n, \r and \t. */
+/* A text in double quotes, and the spaces after it. Undoes \" and \\, and with `controls` \n, \r, \t and
+ * \uXXXX. */
 bool ffs_cut_quoted(struct ffs_scan *scan, struct ffs_bytes *rest, bool controls, struct ffs_bytes *part);
 bool ffs_all_digits(struct ffs_bytes text);
 

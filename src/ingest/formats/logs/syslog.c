@@ -52,6 +52,8 @@ static bool add_in_last_year(struct ffs_log *log, struct ffs_scan *scan, int mon
 			/* The log gives no zone, so neither does the cell. */
 			ffs_add_log_column(scan, "time", ffs_bytes_at(log->time, (size_t)len - 1));
 			scan->tally.assumed_year = true;
+			scan->tally.earlier_leap_day |=
+				latest - nanos / FFS_NANOS_PER_SECOND > INT64_C(366) * FFS_SECONDS_PER_DAY;
 			return true;
 		}
 	}
