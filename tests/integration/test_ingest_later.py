@@ -172,13 +172,13 @@ class LaterFiles(IngestCase):
         index = self.later("id,p\n1,1.5\n2,-3\n", "id,p\n3,1.5\n4,about 3\n")
         self.assertEqual(self.hits(index, "p:IN [1.5 -3]"), [1, 2, 3])
 
-    def test_a_header_matches_later_columns_in_any_letter_case(self):
-        index = self.ingest("b.csv", "ID,City,n\n1,Paris,5\n", index=self.ingest("a.csv", "id\n0\n"))
-        self.ingest("c.csv", "id,other\n2,x\n", index=index)
-        self.ingest("d.csv", "N,city,Id\n$6,Paris,3\n", "--type", "N=i64", index=index)
-        self.assertEqual(cat(index, "select/City,n.csv"), b"_doc,City,n\n0,,\n1,Paris,5\n2,,\n3,Paris,6\n")
-        for header, keys in (("CITY,city", ["CITY", "city"]), ("city,x", ["city", "x"])):
-            self.assertEqual(sorted(self.load("e.csv", f"{header}\na,b\n", index=index)[0][0]["_dynamic"]), keys)
+    def test_a_later_column_keeps_its_letter_case(self):
+        index = self.ingest("b.csv", "ID,City\n1,Paris\n", index=self.ingest("a.csv", "id\n0\n"))
+        for noted in (True, False):
+            rows, said = self.load("c.csv", f"city,Id\n{noted}ville,2\n", index=index)
+            self.assertEqual(rows, [{"id": 2, "_dynamic": {"city": f"{noted}ville"}}])
+            self.assertEqual('"city" in another letter case' in said, noted)
+        self.assertEqual(cat(index, "search/_dynamic.city:trueville/count", "search/City:Paris/count"), b"1\n1\n")
 
     def test_a_later_object_answers_to_its_name(self):
         rows = '{"id":1,"user":{"n":"bob","at":{"x":[1,2]}}}\n{"id":2,"username":"x"}\n'

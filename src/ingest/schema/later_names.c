@@ -18,22 +18,22 @@ struct matching {
 static int compare_ignoring_case(const void *a, const void *b)
 {
 	const struct ffs_later_name *left = a, *right = b;
-	if (left->len != right->len)
-		return left->len < right->len ? -1 : 1;
-	for (size_t i = 0; i < left->len; i++)
-		if (tolower(left->own[i]) != tolower(right->own[i]))
-			return tolower(left->own[i]) - tolower(right->own[i]);
+	if (left->own.len != right->own.len)
+		return left->own.len < right->own.len ? -1 : 1;
+	for (size_t i = 0; i < left->own.len; i++)
+		if (tolower(left->own.data[i]) != tolower(right->own.data[i]))
+			return tolower(left->own.data[i]) - tolower(right->own.data[i]);
 	return 0;
 }
 
 static void meet(struct matching *m, struct ffs_bytes key)
 {
-	struct ffs_later_name *name = bsearch(&(struct ffs_later_name){ key.data, .len = key.len }, m->names,
-					      m->count, sizeof(*name), compare_ignoring_case);
+	struct ffs_later_name *name = bsearch(&(struct ffs_later_name){ key }, m->names, m->count,
+					      sizeof(*name), compare_ignoring_case);
 	if (!name || name->settled)
 		return;
-	memcpy(name->known, key.data, key.len);
-	name->settled = memcmp(name->own, key.data, key.len) == 0;
+	name->settled = ffs_bytes_equal(name->own, key);
+	name->has_namesake = !name->settled;
 	m->unsettled -= name->settled;
 }
 
@@ -50,7 +50,7 @@ static void search_segment(struct matching *m, struct ffs_segment *segment, stru
 	ffs_column_walk_free(&walk);
 }
 
-bool ffs_respell_later_names(int dir, struct ffs_later_name *names, size_t count, struct ffs_error *err)
+bool ffs_find_namesakes(int dir, struct ffs_later_name *names, size_t count, struct ffs_error *err)
 {
 	struct matching m = { names, count };
 	qsort(names, count, sizeof(*names), compare_ignoring_case);

@@ -32,9 +32,9 @@ struct ffs_mapper {
 	struct target *targets; /* one for each field */
 	uint64_t records;
 	struct ffs_buffer fields;  /* the field, or NULL, of each column of the last record */
-	struct ffs_buffer header;  /* a table's names one after another, spelled as _dynamic has them */
 	struct ffs_buffer members; /* struct ffs_member: what goes to `dynamic` */
 	struct ffs_conversion conversion;
+	struct ffs_witness namesake; /* a new column that _dynamic has only in another letter case */
 	struct findings found, marked;
 };
 
@@ -116,7 +116,6 @@ void ffs_mapper_free(struct ffs_mapper *mapper)
 	if (!mapper)
 		return;
 	ffs_buffer_free(&mapper->fields);
-	ffs_buffer_free(&mapper->header);
 	ffs_buffer_free(&mapper->members);
 	ffs_conversion_free(&mapper->conversion);
 	free(mapper->targets);
@@ -151,31 +150,25 @@ static void match_loosely(struct ffs_mapper *mapper, const struct ffs_input_reco
 	}
 }
 
-/* A field's name is left alone, as in _dynamic it is that of the field's misfits. */
-static bool spell_header(struct ffs_mapper *mapper, const struct ffs_input_record *record,
-			 const struct ffs_field **fields, struct ffs_error *err)
+/* Looks for a new column that an earlier file added in another letter case. */
+static bool compare_header(struct ffs_mapper *mapper, const struct ffs_input_record *record,
+			   const struct ffs_field **fields, struct ffs_error *err)
 {
 	const struct ffs_input_node *nodes = ffs_record_begin(record);
 	struct ffs_buffer later = { 0 };
-	mapper->header.len = 0;
 	for (size_t i = 0; i < ffs_record_count(record); i += nodes[i].span)
-		ffs_buffer_add_bytes(&mapper->header, nodes[i].key);
-	size_t at = 0;
-	for (size_t i = 0; i < ffs_record_count(record) && !mapper->header.failed;
-	     at += nodes[i].key.len, i += nodes[i].span)
 		if (!*fields++ && nodes[i].key.len &&
 		    !ffs_bytes_equal(nodes[i].key, ffs_bytes_of(FFS_IGNORED_COLUMN)))
-			ffs_buffer_add(&later,
-				       &(struct ffs_later_name){ nodes[i].key.data, mapper->header.data + at,
-								 nodes[i].key.len },
+			ffs_buffer_add(&later, &(struct ffs_later_name){ nodes[i].key },
 				       sizeof(struct ffs_later_name));
 	struct ffs_later_name *names = FFS_ITEMS(&later, struct ffs_later_name);
 	size_t count = FFS_ITEM_COUNT(&later, struct ffs_later_name);
-	if (ffs_buffer_ok(&mapper->header, err) && ffs_buffer_ok(&later, err) && count)
-		ffs_respell_later_names(mapper->dir, names, count, err);
-	for (size_t i = 0; i < count; i++)
-		if (ffs_schema_find(mapper->schema, ffs_bytes_at(names[i].known, names[i].len)))
-			memcpy(names[i].known, names[i].own, names[i].len);
+	if (ffs_buffer_ok(&later, err) && count)
+		ffs_find_namesakes(mapper->dir, names, count, err);
+	mapper->namesake.line = 0;
+	for (size_t i = 0; i < count && !mapper->namesake.line; i++)
+		if (names[i].has_namesake)
+			mapper->namesake = (struct ffs_witness){ record->line, ffs_excerpt(names[i].own) };
 	ffs_buffer_free(&later);
 	return ffs_ok(err);
 }
@@ -200,8 +193,8 @@ static const struct ffs_field **find_fields(struct ffs_mapper *mapper, const str
 	mapper->fields.len = column * sizeof(const struct ffs_field *);
 	if (record->tabular)
 		match_loosely(mapper, record, fields);
-	return !record->tabular || !mapper->dynamic || spell_header(mapper, record, fields, err) ? fields
-												 : NULL;
+	return !record->tabular || !mapper->dynamic || compare_header(mapper, record, fields, err) ? fields
+												   : NULL;
 }
 
 /* The format's own types count as declared where the fields have them. */
@@ -231,17 +224,14 @@ static bool is_spare(const struct ffs_input_record *record, const struct ffs_inp
 	return record->derived && node != ffs_record_begin(record);
 }
 
-static bool map_without_field(struct ffs_mapper *mapper, const struct ffs_input_node *node, size_t name_at,
+static bool map_without_field(struct ffs_mapper *mapper, const struct ffs_input_node *node,
 			      struct ffs_error *err)
 {
 	const struct ffs_input_record *record = mapper->conversion.record;
 	if (ffs_bytes_equal(node->key, ffs_bytes_of(FFS_IGNORED_COLUMN)))
 		return true;
-	struct ffs_bytes key = record->tabular && mapper->header.len
-				       ? ffs_bytes_at(mapper->header.data + name_at, node->key.len)
-				       : node->key;
 	if (mapper->dynamic)
-		add_member(mapper, (struct ffs_member){ node, key, FFS_LATER_COLUMN, NULL },
+		add_member(mapper, (struct ffs_member){ node, node->key, FFS_LATER_COLUMN, NULL },
 			   &mapper->found.first_later);
 	if (mapper->dynamic || is_spare(record, node))
 		return true;
@@ -285,8 +275,7 @@ static bool map_columns(struct ffs_mapper *mapper, const struct ffs_input_record
 	const struct ffs_input_node *nodes = ffs_record_begin(record), *own_dynamic = NULL;
 	mapper->records++;
 	mapper->members.len = 0;
-	for (size_t i = 0, name_at = 0; i < ffs_record_count(record);
-	     name_at += nodes[i].key.len, i += nodes[i].span) {
+	for (size_t i = 0; i < ffs_record_count(record); i += nodes[i].span) {
 		const struct ffs_input_node *node = &nodes[i];
 		const struct ffs_field *field = *fields++;
 		if (node->kind == FFS_NODE_NULL || (field && field->type == FFS_TIE_BREAKER))
@@ -300,7 +289,7 @@ static bool map_columns(struct ffs_mapper *mapper, const struct ffs_input_record
 		if (field && field == mapper->dynamic)
 			own_dynamic = node;
 		else if (!(field ? map_to_field(mapper, field, node, err)
-				 : map_without_field(mapper, node, name_at, err)))
+				 : map_without_field(mapper, node, err)))
 			return false;
 	}
 	return !mapper->dynamic ||
@@ -391,6 +380,11 @@ void ffs_mapper_notes(const struct ffs_mapper *mapper, struct ffs_buffer *notes)
 				  "columns without a field went into " FFS_DYNAMIC_FIELD
 				  ", first %s on line %" PRIu64 "\n",
 				  found->first_later.cell.text, found->first_later.line);
+	if (mapper->namesake.line)
+		ffs_buffer_printf(notes,
+				  "an earlier file added the column %s in another letter case, and the two "
+				  "stay apart; --skip 1 --columns renames a header\n",
+				  mapper->namesake.cell.text);
 	if (found->misfits)
 		ffs_buffer_printf(notes,
 				  "values that do not fit their field went into " FFS_DYNAMIC_FIELD
