@@ -58,6 +58,12 @@ static inline bool ffs_bytes_equal(struct ffs_bytes a, struct ffs_bytes b)
 	return a.len == b.len && ffs_bytes_start_with(a, b);
 }
 
+/* Either may be NULL, which equals only NULL. */
+static inline bool ffs_strings_equal(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
 static inline bool ffs_bytes_end_with(struct ffs_bytes bytes, struct ffs_bytes suffix)
 {
 	return suffix.len <= bytes.len &&

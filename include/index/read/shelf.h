@@ -83,6 +83,17 @@ static inline const struct ffs_meta *ffs_segment_outline(const struct ffs_segmen
 	return ffs_segment_is_deferred(segment) ? segment->shelved->outline : segment->meta;
 }
 
+/*
+ * The schema of that segment's outline, unless the segment before has the same, as neighbours mostly do. Also
+ * NULL for a split that could not be opened.
+ */
+static inline const struct ffs_schema *ffs_schema_brought_by(const struct ffs_searcher *searcher, size_t i)
+{
+	const struct ffs_meta *meta = ffs_segment_outline(searcher->readers[i].segment);
+	return meta && (!i || meta != ffs_segment_outline(searcher->readers[i - 1].segment)) ? &meta->schema
+											     : NULL;
+}
+
 /* Changes when pointers into the segment cease to be good. */
 static inline unsigned ffs_segment_closings(const struct ffs_segment *segment)
 {

@@ -187,17 +187,13 @@ const struct ffs_field *ffs_schema_match(const struct ffs_schema *schema, const 
 	return NULL;
 }
 
-static bool same_name(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 bool ffs_fields_equal(const struct ffs_field *a, const struct ffs_field *b)
 {
-	return same_name(a->name, b->name) && a->type == b->type && a->indexed == b->indexed &&
+	return ffs_strings_equal(a->name, b->name) && a->type == b->type && a->indexed == b->indexed &&
 	       a->stored == b->stored && a->fast == b->fast && a->fieldnorms == b->fieldnorms &&
 	       a->expand_dots == b->expand_dots && a->record == b->record && a->precision == b->precision &&
-	       same_name(a->tokenizer, b->tokenizer) && same_name(a->fast_tokenizer, b->fast_tokenizer);
+	       ffs_strings_equal(a->tokenizer, b->tokenizer) &&
+	       ffs_strings_equal(a->fast_tokenizer, b->fast_tokenizer);
 }
 
 const struct ffs_field *ffs_schema_difference(const struct ffs_schema *a, const struct ffs_schema *b)

@@ -55,13 +55,12 @@ void ffs_transaction_remove_file(struct ffs_transaction *transaction, const char
 
 static void note_opstamp(void *highest, const char *name)
 {
-	if (ffs_is_segment_file(name) && ffs_bytes_end_with(ffs_bytes_of(name), ffs_bytes_of(".del")))
-		*(uint64_t *)highest =
-			FFS_MAX(*(uint64_t *)highest, strtoull(name + FFS_SEGMENT_ID_LEN + 1, NULL, 10));
+	uint64_t opstamp;
+	if (ffs_is_delete_file(name, &opstamp))
+		*(uint64_t *)highest = FFS_MAX(*(uint64_t *)highest, opstamp);
 }
 
-/* Above every opstamp of the index and its orphans, so that the names of the new .del files are not in use.
- */
+/* Above every opstamp of the index and its orphans, so that the new .del files have names of their own. */
 static bool choose_delete_opstamp(struct ffs_transaction *t, struct ffs_error *err)
 {
 	struct ffs_target present = { 0 };

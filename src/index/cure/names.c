@@ -3,11 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "index/source/loaders.h"
 #include "io/files.h"
 
 /* fastfs's own folders are three deep. */
@@ -19,17 +15,6 @@ const char *ffs_segment_ending(const struct ffs_meta *meta, size_t index)
 		return ffs_component_name((enum ffs_component)index);
 	struct json_object *plugins = meta->plugin_extensions;
 	return plugins ? json_object_get_string(json_object_array_get_idx(plugins, index - FFS_DEL)) : NULL;
-}
-
-bool ffs_is_delete_file(const char *name, uint64_t *opstamp)
-{
-	if (!ffs_is_segment_file(name))
-		return false;
-	const char *ending = name + FFS_SEGMENT_ID_LEN + 1;
-	char spelled[32];
-	*opstamp = strtoull(ending, NULL, 10);
-	snprintf(spelled, sizeof(spelled), "%" PRIu64 ".del", *opstamp);
-	return strcmp(ending, spelled) == 0;
 }
 
 struct measuring {

@@ -11,8 +11,6 @@
 
 /* What follows the id in each file that every segment has, the plugins' last. NULL after those. */
 const char *ffs_segment_ending(const struct ffs_meta *meta, size_t index);
-/* Whether it is ID.OPSTAMP.del, as tantivy spells that. */
-bool ffs_is_delete_file(const char *name, uint64_t *opstamp);
 
 struct ffs_folder_size {
 	uint64_t files, bytes;

@@ -7,14 +7,12 @@
 struct ffs_variants ffs_field_variants(const struct ffs_searcher *searcher, const struct ffs_field *field)
 {
 	struct ffs_variants variants = { field };
-	const struct ffs_meta *before = NULL;
 	for (size_t i = 0; searcher->commit->splits.splits.len && i < searcher->count; i++) {
-		const struct ffs_meta *meta = ffs_segment_outline(searcher->readers[i].segment);
-		if (!meta || meta == before)
+		const struct ffs_schema *schema = ffs_schema_brought_by(searcher, i);
+		if (!schema)
 			continue;
-		before = meta;
-		const struct ffs_field *own = ffs_schema_find(&meta->schema, ffs_bytes_of(field->name));
-		variants.unmapped |= !own && ffs_dynamic_field(&meta->schema);
+		const struct ffs_field *own = ffs_schema_find(schema, ffs_bytes_of(field->name));
+		variants.unmapped |= !own && ffs_dynamic_field(schema);
 		if (!own)
 			continue;
 		variants.newest = own;

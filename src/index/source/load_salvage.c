@@ -1,5 +1,6 @@
 /* Segment files without a meta.json, and a lone column file. Their bytes tell what meta.json would. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,6 +11,17 @@
 bool ffs_is_segment_file(const char *name)
 {
 	return strspn(name, "0123456789abcdef") == FFS_SEGMENT_ID_LEN && name[FFS_SEGMENT_ID_LEN] == '.';
+}
+
+bool ffs_is_delete_file(const char *name, uint64_t *opstamp)
+{
+	if (!ffs_is_segment_file(name))
+		return false;
+	const char *ending = name + FFS_SEGMENT_ID_LEN + 1;
+	char spelled[32];
+	*opstamp = strtoull(ending, NULL, 10);
+	snprintf(spelled, sizeof(spelled), "%" PRIu64 ".del", *opstamp);
+	return strcmp(ending, spelled) == 0;
 }
 
 static bool docs_in_file(struct ffs_segment *segment, enum ffs_component component, uint32_t *docs,

@@ -49,6 +49,8 @@ bool ffs_size_remote_plugin_files(const struct ffs_source *source, struct ffs_se
 				  struct ffs_error *err);
 /* Whether a file's name is a segment's id, a dot and more. */
 bool ffs_is_segment_file(const char *name);
+/* Whether it is ID.OPSTAMP.del, as tantivy spells that. */
+bool ffs_is_delete_file(const char *name, uint64_t *opstamp);
 /* Whether a fastfs writer has put that file in `dir` for a commit, and has not ended since. */
 bool ffs_is_announced(int dir, const char *name);
 /* What the segments' bytes tell of their fields, as a schema array. */

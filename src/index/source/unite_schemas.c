@@ -36,13 +36,6 @@ static bool add_new_fields(struct json_object *fields, struct json_object *seen,
 	return ffs_ok(err);
 }
 
-/* Neighbours mostly share theirs, and a split that could not be opened has none. */
-static bool brings_schema(const struct ffs_searcher *all, size_t i)
-{
-	const struct ffs_meta *meta = ffs_segment_outline(all->readers[i].segment);
-	return meta && (!i || meta != ffs_segment_outline(all->readers[i - 1].segment));
-}
-
 static bool note_id(struct json_object *seen, const struct ffs_segment *segment, struct ffs_error *err)
 {
 	if (json_object_object_get_ex(seen, segment->info.id, NULL))
@@ -56,9 +49,9 @@ bool ffs_unite_schemas(struct ffs_commit *commit, struct ffs_error *err)
 	bool ok = (fields && seen) || ffs_fail_nomem(err);
 	for (size_t i = 0; ok && i < commit->all.count; i++) {
 		const struct ffs_segment *segment = commit->all.readers[i].segment;
+		const struct ffs_schema *part = ffs_schema_brought_by(&commit->all, i);
 		ok = (ffs_segment_is_deferred(segment) || note_id(seen, segment, err)) &&
-		     (!brings_schema(&commit->all, i) ||
-		      add_new_fields(fields, seen, &ffs_segment_outline(segment)->schema, err));
+		     (!part || add_new_fields(fields, seen, part, err));
 	}
 	json_object_put(seen);
 	commit->meta = ffs_meta_of_schema(fields, err);
@@ -66,10 +59,10 @@ bool ffs_unite_schemas(struct ffs_commit *commit, struct ffs_error *err)
 		return false;
 	struct ffs_schema *whole = &commit->meta->schema;
 	for (size_t i = 0; i < commit->all.count; i++) {
-		const struct ffs_meta *part = ffs_segment_outline(commit->all.readers[i].segment);
-		for (uint32_t id = 0; brings_schema(&commit->all, i) && id < part->schema.count; id++)
-			widen_field(&whole->fields[ffs_schema_match(whole, &part->schema.fields[id])->id],
-				    &part->schema.fields[id]);
+		const struct ffs_schema *part = ffs_schema_brought_by(&commit->all, i);
+		for (uint32_t id = 0; part && id < part->count; id++)
+			widen_field(&whole->fields[ffs_schema_match(whole, &part->fields[id])->id],
+				    &part->fields[id]);
 	}
 	return true;
 }

@@ -71,18 +71,6 @@ FFS_INLINE const uint8_t *plain_text_end(const struct ffs_scan *scan, const uint
 	return at + ffs_kernels()->json_copy_utf8(ffs_bytes_at(at, (size_t)(scan->end - at)), scan->spare);
 }
 
-/* Four hex digits as a number, or over 0xffff if they are not that. */
-FFS_INLINE uint32_t hex_number(const uint8_t *digits)
-{
-	/* One more than each digit's value. */
-	static const uint8_t values[256] = {
-		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
-		12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16
-	};
-	return (values[digits[0]] - 1U) << 12 | (values[digits[1]] - 1U) << 8 |
-	       (values[digits[2]] - 1U) << 4 | (values[digits[3]] - 1U);
-}
-
 /* Many programs spell every character beyond ASCII as \uXXXX. Takes a run of those that need no second half.
  */
 static void read_escaped_letters(struct ffs_scan *scan)
@@ -90,7 +78,7 @@ static void read_escaped_letters(struct ffs_scan *scan)
 	const uint8_t *at = scan->at, *end = scan->end;
 	uint8_t *out = scan->spare;
 	for (; end - at >= 6 && at[0] == '\\' && at[1] == 'u'; at += 6) {
-		uint32_t c = hex_number(at + 2);
+		uint32_t c = ffs_hex_number(at + 2);
 		if (c < 0x80 || c > 0xffff || c >> 11 == 0xd800 >> 11)
 			break;
 		if (c < 0x800) {
@@ -117,7 +105,7 @@ static enum ffs_step read_code_unit(struct ffs_scan *scan, uint32_t *unit)
 			return unexpected(scan, i < 2 ? "the second half of a surrogate pair"
 						      : "\\u and four hex digits");
 	}
-	*unit = hex_number(scan->at + 2);
+	*unit = ffs_hex_number(scan->at + 2);
 	scan->at += 6;
 	return FFS_STEP_DONE;
 }

@@ -84,6 +84,18 @@ static inline struct ffs_bytes ffs_scan_rest(const struct ffs_scan *scan)
 	return ffs_bytes_at(scan->at, (size_t)(scan->end - scan->at));
 }
 
+/* Four hex digits as a number, or over 0xffff if they are not that. */
+FFS_INLINE uint32_t ffs_hex_number(const uint8_t *digits)
+{
+	/* One more than each digit's value. */
+	static const uint8_t values[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+		12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16
+	};
+	return (values[digits[0]] - 1U) << 12 | (values[digits[1]] - 1U) << 8 |
+	       (values[digits[2]] - 1U) << 4 | (values[digits[3]] - 1U);
+}
+
 static inline void ffs_scan_start_record(struct ffs_scan *scan)
 {
 	scan->record->nodes.len = 0;

@@ -131,11 +131,6 @@ static struct ffs_index_config *read_config(struct json_object *metastore, struc
 	return config;
 }
 
-static bool is_same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 bool ffs_publisher_fits(struct ffs_publisher *publisher, struct ffs_revision *revision, struct ffs_error *err)
 {
 	if (!revision->json && publisher->existed)
@@ -150,7 +145,7 @@ bool ffs_publisher_fits(struct ffs_publisher *publisher, struct ffs_revision *re
 	struct ffs_index_config *now = read_config(revision->json, err);
 	if (!now)
 		return false;
-	if (!is_same_text(ffs_index_config_version(now), ffs_index_config_version(publisher->config)))
+	if (!ffs_strings_equal(ffs_index_config_version(now), ffs_index_config_version(publisher->config)))
 		ffs_error_set(err, FFS_INVALID, "it is for Quickwit %s", ffs_index_config_version(now));
 	else
 		ffs_index_config_agrees(publisher->config, now, err);

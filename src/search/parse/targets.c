@@ -255,10 +255,9 @@ static const char *shortfall(const struct ffs_field *whole, const struct ffs_fie
 	if (leaf->kind == FFS_SYNTAX_RANGE && own->fast && own->precision != whole->precision)
 		return "has another precision";
 	if (leaf->kind == FFS_SYNTAX_RANGE && own->fast)
-		return strcmp(own->fast_tokenizer ? own->fast_tokenizer : "",
-			      whole->fast_tokenizer ? whole->fast_tokenizer : "") != 0
-			       ? "has another normalizer"
-			       : NULL;
+		return ffs_strings_equal(own->fast_tokenizer, whole->fast_tokenizer)
+			       ? NULL
+			       : "has another normalizer";
 	if (!own->indexed)
 		return whole->indexed || whole->fast != own->fast ? "is not indexed" : NULL;
 	return own->tokenizer && strcmp(own->tokenizer, whole->tokenizer) != 0 ? "has another tokenizer"
@@ -270,16 +269,14 @@ static void warn_of_other_mappings(struct ffs_resolver *r, const struct ffs_fiel
 				   const struct ffs_syntax *leaf)
 {
 	const struct ffs_searcher *searcher = r->query->searcher;
-	const struct ffs_meta *before = NULL;
 	const char *fault = NULL;
 	bool unmapped = false;
 	for (size_t i = 0; searcher->commit->splits.splits.len && i < searcher->count; i++) {
-		const struct ffs_meta *meta = ffs_segment_outline(searcher->readers[i].segment);
-		if (!meta || meta == before)
+		const struct ffs_schema *schema = ffs_schema_brought_by(searcher, i);
+		if (!schema)
 			continue;
-		before = meta;
-		const struct ffs_field *own = ffs_schema_match(&meta->schema, field);
-		bool named = ffs_schema_find(&meta->schema, ffs_bytes_of(field->name));
+		const struct ffs_field *own = ffs_schema_match(schema, field);
+		bool named = ffs_schema_find(schema, ffs_bytes_of(field->name));
 		if (named && !fault)
 			fault = own ? shortfall(field, own, leaf) : "has another type";
 		unmapped |= !named;

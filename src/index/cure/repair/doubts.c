@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "index/cure/names.h"
 #include "index/cure/repair/candidates.h"
 #include "index/cure/words.h"
+#include "index/source/loaders.h"
 
 static struct ffs_candidate *named(const struct ffs_candidates *c, const char *answer, struct ffs_error *err)
 {

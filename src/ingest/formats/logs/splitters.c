@@ -9,16 +9,10 @@
 /* Writes the character of a \uXXXX that starts the text, and returns its length; or 0. */
 static size_t undo_unicode_escape(struct ffs_bytes text, uint8_t *out)
 {
-	ucs4_t character = 0;
 	if (text.len < UNICODE_ESCAPE_LEN || !ffs_bytes_start_with(text, ffs_bytes_of("\\u")))
 		return 0;
-	for (const uint8_t *digit = text.data + 2; digit < text.data + UNICODE_ESCAPE_LEN; digit++) {
-		if (!isxdigit(*digit))
-			return 0;
-		character = character << 4 |
-			    (ucs4_t)(isdigit(*digit) ? *digit - '0' : tolower(*digit) - 'a' + 10);
-	}
-	int len = u8_uctomb(out, character, UNICODE_ESCAPE_LEN);
+	ucs4_t character = ffs_hex_number(text.data + 2);
+	int len = character <= 0xffff ? u8_uctomb(out, character, UNICODE_ESCAPE_LEN) : 0;
 	return len > 0 ? (size_t)len : 0;
 }
 
