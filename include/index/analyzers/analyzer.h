@@ -58,7 +58,7 @@ static inline bool ffs_chain_makes_words(const struct ffs_chain *chain)
 const char *ffs_unseen_filter(const struct ffs_searcher *searcher, const struct ffs_field *field,
 			      const struct ffs_analyzer *analyzer, struct ffs_bytes token,
 			      struct ffs_error *err);
-/* Whether such a filter would explain it, where the stored text may have had only a short look. */
+/* Whether a stemmer would explain it, where the stored text may have had only a short look. */
 bool ffs_hints_at_filter(const struct ffs_searcher *searcher, const struct ffs_field *field,
 			 const struct ffs_analyzer *analyzer, struct ffs_bytes token, struct ffs_error *err);
 /* Fails if a chain was declared under the field's name, which is no tokenizer's. */

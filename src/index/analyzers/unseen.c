@@ -78,25 +78,24 @@ static bool makes_a_term(struct inquiry *q, struct ffs_bytes word)
 	return passes(q, word) && !ffs_bytes_equal(q->filter.token, word) && has_term(q, q->filter.token);
 }
 
-static bool is_dropped(struct inquiry *q, struct ffs_bytes word)
+static bool may_fold(struct inquiry *q, struct ffs_bytes word)
 {
-	return !passes(q, word);
+	return makes_a_term(q, word) && !filter_dictionary(q).changed;
 }
 
-static bool looks_folded(struct inquiry *q)
+static bool may_stem(struct inquiry *q, struct ffs_bytes word)
 {
-	return !filter_dictionary(q).changed;
-}
-
-static bool looks_stemmed(struct inquiry *q)
-{
+	if (!makes_a_term(q, word))
+		return false;
 	struct tally tally = filter_dictionary(q);
 	return tally.words >= FEWEST_WORDS && tally.changed * WORDS_PER_CHANGED_STEM <= tally.words;
 }
 
-static bool lacks_stop_words(struct inquiry *q)
+static bool may_stop(struct inquiry *q, struct ffs_bytes word)
 {
 	static const char *const commonest[] = { "the", "of", "and", "to" };
+	if (passes(q, word))
+		return false;
 	for (size_t i = 0; i < FFS_COUNT(commonest); i++)
 		if (has_term(q, ffs_bytes_of(commonest[i])))
 			return false;
@@ -106,12 +105,14 @@ static bool lacks_stop_words(struct inquiry *q)
 static const struct suspect {
 	const char *name, *chain;
 	bool (*explains)(struct inquiry *q, struct ffs_bytes word);
-	bool (*is_borne_out)(struct inquiry *q);
 } suspects[] = {
-	{ "fold", "raw+fold", makes_a_term, looks_folded },
-	{ "stop", "raw+stop:en", is_dropped, lacks_stop_words },
-	{ "stem", "raw+stem:en", makes_a_term, looks_stemmed },
+	{ "fold", "raw+fold", may_fold },
+	{ "stop", "raw+stop:en", may_stop },
+	{ "stem", "raw+stem:en", may_stem },
 };
+
+/* A query that `fold` could change has had the whole sample, and an absent stop word hints at nothing. */
+static const struct suspect hint = { "stem", "raw+stem:en", makes_a_term };
 
 static bool leaves_room(const struct inquiry *q, const struct ffs_analyzer *analyzer)
 {
@@ -119,9 +120,9 @@ static bool leaves_room(const struct inquiry *q, const struct ffs_analyzer *anal
 	       !ffs_commit_is_quickwit(q->all->commit) && !ffs_segment_is_remote(q->all->readers[0].segment);
 }
 
-static const char *find_suspect(const struct ffs_searcher *searcher, const struct ffs_field *field,
-				const struct ffs_analyzer *analyzer, struct ffs_bytes token, bool borne_out,
-				struct ffs_error *err)
+static const char *find_filter(const struct suspect *first, size_t count, const struct ffs_searcher *searcher,
+			       const struct ffs_field *field, const struct ffs_analyzer *analyzer,
+			       struct ffs_bytes token, struct ffs_error *err)
 {
 	struct inquiry q;
 	q.all = &searcher->commit->all;
@@ -130,15 +131,14 @@ static const char *find_suspect(const struct ffs_searcher *searcher, const struc
 	ffs_error_clear(&q.trouble);
 	if (!leaves_room(&q, analyzer) || has_term(&q, token))
 		return NULL;
-	for (const struct suspect *s = suspects; s < suspects + FFS_COUNT(suspects); s++) {
+	for (const struct suspect *s = first; s < first + count; s++) {
 		struct ffs_chain chain;
-		/* That a stop word is no term hints at nothing by itself. */
-		if (ffs_chain_find(&analyzer->chain, s->name) || (!borne_out && s->explains == is_dropped) ||
-		    !ffs_ok(err) || !ffs_chain_read(&chain, s->chain, err))
+		if (ffs_chain_find(&analyzer->chain, s->name) || !ffs_ok(err) ||
+		    !ffs_chain_read(&chain, s->chain, err))
 			continue;
 		chain.new_stems = analyzer->chain.new_stems;
-		bool explains = ffs_tokens_open(&q.filter, &chain, FFS_TOKENS_PLAIN, err) &&
-				s->explains(&q, token) && (!borne_out || s->is_borne_out(&q));
+		bool explains =
+			ffs_tokens_open(&q.filter, &chain, FFS_TOKENS_PLAIN, err) && s->explains(&q, token);
 		ffs_tokens_free(&q.filter);
 		if (explains && ffs_ok(err))
 			return s->chain + strlen("raw+");
@@ -152,7 +152,7 @@ const char *ffs_unseen_filter(const struct ffs_searcher *searcher, const struct 
 {
 	return analyzer->source == FFS_ANALYZER_INFERRED ||
 			       (analyzer->source == FFS_ANALYZER_BUILTIN && !field->stored)
-		       ? find_suspect(searcher, field, analyzer, token, true, err)
+		       ? find_filter(suspects, FFS_COUNT(suspects), searcher, field, analyzer, token, err)
 		       : NULL;
 }
 
@@ -160,5 +160,5 @@ bool ffs_hints_at_filter(const struct ffs_searcher *searcher, const struct ffs_f
 			 const struct ffs_analyzer *analyzer, struct ffs_bytes token, struct ffs_error *err)
 {
 	return analyzer->source == FFS_ANALYZER_BUILTIN && field->stored &&
-	       find_suspect(searcher, field, analyzer, token, false, err);
+	       find_filter(&hint, 1, searcher, field, analyzer, token, err);
 }

@@ -229,8 +229,7 @@ static void commit_renamed(struct ffs_drop *drop, const char *from, struct ffs_d
 	if (is_left_by_rsync(drop, from))
 		ffs_error_set(&drop->damage, FFS_INVALID,
 			      "rsync marked this copy as unfinished, by a time of 0; run rsync again, after "
-			      "touching "
-			      "the original if that has this time");
+			      "touching the original if that has this time");
 	if (strcmp(from, drop->file.name) != 0)
 		snprintf(drop->renamed_from, sizeof(drop->renamed_from), "%s", from);
 	drop->finish.reply = reply;

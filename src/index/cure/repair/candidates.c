@@ -205,7 +205,7 @@ static void add_stored_docs(const struct ffs_repair *repair, struct ffs_candidat
 }
 
 /* A merge copies stored documents byte for byte, and its inputs stay until they are collected. */
-static void find_copies(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
+static void doubt_copies(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
 {
 	struct ffs_fingerprinter printer;
 	struct ffs_buffer buffer = { 0 };
@@ -227,11 +227,6 @@ static void find_copies(const struct ffs_repair *repair, struct ffs_candidates *
 			c->all[docs[i - 1].candidate].shares_documents =
 				c->all[docs[i].candidate].shares_documents = true;
 	ffs_buffer_free(&buffer);
-}
-
-static void doubt_copies(const struct ffs_repair *repair, struct ffs_candidates *c, struct ffs_error *err)
-{
-	find_copies(repair, c, err);
 	for (struct ffs_candidate *one = c->all; one < c->all + c->count; one++)
 		if (one->shares_documents && !one->named)
 			one->doubt = "it has documents that another has too, so one may have been merged "

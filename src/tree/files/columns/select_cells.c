@@ -54,11 +54,12 @@ void ffs_cell_source_open(struct ffs_cell_source *source, const struct ffs_cell_
 {
 	const struct ffs_field *field = source->choice->field;
 	struct ffs_segment *segment = place->run->reader->segment;
-	const struct ffs_field *own =
-		source->choice->column ? NULL : ffs_schema_match(&segment->meta->schema, field);
-	if (source->choice->column)
+	if (source->choice->column) {
 		open_columns(source, place, out);
-	else if (own && own->stored)
+		return;
+	}
+	const struct ffs_field *own = ffs_schema_match(&segment->meta->schema, field);
+	if (own && own->stored)
 		source->stored = own;
 	else if (own || !field->stored)
 		ffs_unstored_open(&source->object, place->node, place->run, field, place->dictionaries, out);
